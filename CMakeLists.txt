@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS include/twite/core.h version_line REGEX "define TWITE_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(twite VERSION ${version} LANGUAGES C)
+
+set(top_level OFF)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(top_level ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+option(TWITE_COMMANDS "Build the twite command (needs Jansson, ERFA and cairo)" ${top_level})
+option(TWITE_TESTS "Build the C tests (needs cmocka)" OFF)
+option(TWITE_BENCH "Build the benchmark's peer (needs FFTW)" OFF)
+option(TWITE_WERROR "Treat warnings as errors" OFF)
+set(TWITE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(cmake/Flags.cmake)
+include(cmake/Kernels.cmake)
+
+add_subdirectory(src)
+if(TWITE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TWITE_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,48 @@
+/** Status codes, error messages and facts about the library.
+ *
+ * The library needs no init call, and never prints, exits or aborts.
+ */
+#ifndef TWITE_CORE_H
+#define TWITE_CORE_H
+
+#define TWITE_VERSION "0.1.0"
+
+#if defined(__GNUC__)
+#define TWITE_API __attribute__((visibility("default")))
+#else
+#define TWITE_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The result of a call. Later versions may add failures, so compare with TWITE_OK. */
+typedef enum twite_status {
+    TWITE_OK = 0,
+    TWITE_ERROR_ARGUMENT = 1,    /**< An argument or option is invalid or past its limit. */
+    TWITE_ERROR_MEMORY = 2,      /**< Memory ran out. */
+    TWITE_ERROR_UNSUPPORTED = 3, /**< The request is valid, but this build cannot serve it. */
+    TWITE_ERROR_STOPPED = 4,     /**< A callback asked to stop. */
+    TWITE_ERROR_DATA = 5,        /**< Input data are damaged or incomplete. */
+    TWITE_ERROR_IO = 6           /**< A read or write failed. */
+} twite_status;
+
+/** One line on the calling thread's last failure, valid until its next one. Never NULL. */
+TWITE_API const char *twite_error_message(void);
+
+/** The version of the library that is running, in the form of TWITE_VERSION. */
+TWITE_API const char *twite_version(void);
+
+/** The instruction set that new objects use: "generic", "avx2", "avx512" or "neon".
+ *
+ * It is the best that the CPU has, capped by the environment variable TWITE_ISA.
+ * NULL, with an error message, if TWITE_ISA holds none of these names.
+ */
+TWITE_API const char *twite_isa(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

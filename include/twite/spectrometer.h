@@ -1,0 +1,147 @@
+/** A streaming FFT spectrometer: samples go in, integrated power spectra come out.
+ *
+ * A time step holds one sample of each input: streams (polarisations), and within each stream its
+ * coarse channels. A frame is the time steps of one FFT: 2 x channels real samples, of which bins 0
+ * to channels - 1 are kept, or `channels` complex ones, with DC at index channels / 2.
+ *
+ * A value is the mean over the valid frames of |X|^2 / sum(w^2), for the window w. White noise
+ * therefore reads its variance in every channel. On one instruction set, the values have the same
+ * bits for any thread count, and however the samples are cut into calls.
+ *
+ * One thread at a time may use a spectrometer, and its callbacks must not call it. Once a callback
+ * has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED.
+ */
+#ifndef TWITE_SPECTROMETER_H
+#define TWITE_SPECTROMETER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "twite/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TWITE_MIN_CHANNELS 8
+#define TWITE_MAX_CHANNELS 16777216
+#define TWITE_MAX_INPUTS 65536    /**< Streams x coarse channels. */
+#define TWITE_MAX_VALUES 67108864 /**< Streams x coarse channels x channels. */
+#define TWITE_MAX_THREADS 1024
+
+/** The type of a real sample, or of each part of a complex one, in the machine's byte order. */
+typedef enum twite_sample_type {
+    TWITE_SAMPLE_I8 = 0,
+    TWITE_SAMPLE_U8 = 1, /**< Zero is at 127.5. */
+    TWITE_SAMPLE_I16 = 2,
+    TWITE_SAMPLE_F32 = 3 /**< A frame with a NaN or an infinity is not valid. */
+} twite_sample_type;
+
+/** Windows, in their periodic forms. */
+typedef enum twite_window {
+    TWITE_WINDOW_RECT = 0,
+    TWITE_WINDOW_HANN = 1,
+    TWITE_WINDOW_HAMMING = 2,
+    TWITE_WINDOW_BLACKMAN_HARRIS = 3 /**< Four terms, side lobes at -92 dB. */
+} twite_window;
+
+typedef enum twite_products {
+    TWITE_PRODUCTS_I = 0,   /**< One product: the sum over the streams. */
+    TWITE_PRODUCTS_PPQQ = 1 /**< One product for each stream. */
+} twite_products;
+
+/** One integration. It and its arrays are valid until the sink returns. */
+typedef struct twite_spectrum {
+    uint64_t index;  /**< From 0. */
+    uint64_t frames; /**< The frames that it spans, valid or not. */
+    size_t products;
+    size_t channels; /**< Of all coarse channels together. */
+    /** products x channels values, in rising frequency. NaN where an input had no valid frame. */
+    const float *values;
+    size_t inputs;
+    const uint64_t *valid_frames; /**< For each input, in the order of a time step. */
+} twite_spectrum;
+
+/** Receives each spectrum, in order, on the thread that called the spectrometer.
+ * Returns 0 to go on, or anything else to stop. */
+typedef int twite_spectrum_sink(void *context, const twite_spectrum *spectrum);
+
+/** Writes `count` time steps, from step `first` on, to `samples`. It is called from several threads
+ * at once and in any order. Returns 0, or anything else to stop. */
+typedef int twite_sample_source(void *context, uint64_t first, size_t count, void *samples);
+
+/** Start from `{.size = sizeof options}`: zero is the default of every field but `sink`. */
+typedef struct twite_spectrometer_options {
+    size_t size;
+    size_t channels;        /**< A power of two, in each coarse channel. Default 1024. */
+    uint64_t integrate;     /**< Frames in a spectrum. Default: all, until the finish call. */
+    size_t streams;         /**< Default 1. */
+    size_t coarse_channels; /**< Default 1. */
+    size_t threads; /**< Default: the CPUs allowed, or as many as work within 2 GiB if fewer. */
+    twite_sample_type sample_type;
+    int complex_samples; /**< Nonzero: a sample is a real part, then an imaginary part. */
+    int lower_sideband;  /**< Nonzero: frequency falls with the bin, so spectra are reversed. */
+    twite_window window;
+    twite_products products;
+    int reserved; /**< 0. */
+    twite_spectrum_sink *sink;
+    void *sink_context;
+} twite_spectrometer_options;
+
+/** What a spectrometer's options came to. The caller sets `size`. */
+typedef struct twite_spectrometer_info {
+    size_t size;
+    size_t frame_steps; /**< Time steps in a frame. */
+    size_t step_bytes;  /**< Bytes in a time step. */
+    size_t products;
+    size_t channels; /**< Of all coarse channels together. */
+    size_t threads;
+    const char *isa; /**< As from twite_isa(). */
+} twite_spectrometer_info;
+
+typedef struct twite_spectrometer twite_spectrometer;
+
+/** Makes a spectrometer, with all the memory that it will need. On failure `*created` is NULL. */
+TWITE_API twite_status twite_spectrometer_create(const twite_spectrometer_options *options,
+                                                 twite_spectrometer **created);
+
+/** Drops whatever has not reached the sink. Takes NULL. */
+TWITE_API void twite_spectrometer_destroy(twite_spectrometer *spectrometer);
+
+TWITE_API twite_status twite_spectrometer_describe(const twite_spectrometer *spectrometer,
+                                                   twite_spectrometer_info *info);
+
+/** Adds `count` time steps.
+ *
+ * `samples` may have any alignment, may end in the middle of a frame, and may be reused on return.
+ * With several threads, small pushes are copied and worked on while the caller goes on. Spectra
+ * reach the sink in this call or a later one, at the latest in twite_spectrometer_flush().
+ */
+TWITE_API twite_status twite_spectrometer_push(twite_spectrometer *spectrometer,
+                                               const void *samples, size_t count);
+
+/** Adds time steps `first` to `first + count - 1` of `source`, which is not called after return.
+ *
+ * Each thread fetches its own frames just before it needs them. That is the fastest way to read a
+ * file, in the least memory.
+ */
+TWITE_API twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer,
+                                               twite_sample_source *source, void *context,
+                                               uint64_t first, uint64_t count);
+
+/** Adds `count` lost time steps. The frames that they touch keep their place, and are not valid. */
+TWITE_API twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count);
+
+/** Delivers every spectrum whose samples have all been added. It changes no result. */
+TWITE_API twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer);
+
+/** Ends the input. It flushes and, where `integrate` is 0, delivers the one spectrum of all whole
+ * frames, if there was any. An incomplete frame or integration is dropped. The spectrometer is
+ * then as new. */
+TWITE_API twite_status twite_spectrometer_finish(twite_spectrometer *spectrometer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

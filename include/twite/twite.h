@@ -1,0 +1,8 @@
+/** Twite: real-time, low-energy signal processing. This header includes all the others. */
+#ifndef TWITE_TWITE_H
+#define TWITE_TWITE_H
+
+#include "twite/core.h"
+#include "twite/spectrometer.h"
+
+#endif

@@ -1,0 +1,83 @@
+find_package(Threads REQUIRED)
+
+twite_add_kernels(twite_kernels kernel_objects fft/kernels.c spectrometer/kernels.c)
+add_library(twite_objects OBJECT
+  core/cpus.c
+  core/error.c
+  core/fp_mode.c
+  core/isa.c
+  core/memory.c
+  core/pool.c
+  core/sized.c
+  core/version.c
+  fft/column.c
+  fft/dispatch.c
+  fft/roots.c
+  fft/two_pass.c
+  spectrometer/backend.c
+  spectrometer/combiner.c
+  spectrometer/dispatch.c
+  spectrometer/layout.c
+  spectrometer/power.c
+  spectrometer/scheduler.c
+  spectrometer/spectrometer.c
+  spectrometer/window.c)
+
+add_library(twite SHARED $<TARGET_OBJECTS:twite_objects> ${kernel_objects})
+add_library(twite_static STATIC $<TARGET_OBJECTS:twite_objects> ${kernel_objects})
+add_library(twite::twite ALIAS twite)
+set_target_properties(twite PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(twite_static PROPERTIES OUTPUT_NAME twite)
+foreach(library twite twite_static)
+  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${library} PRIVATE Threads::Threads m)
+endforeach()
+
+if(NOT TWITE_COMMANDS)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa cairo)
+
+# Private to the commands.
+add_library(twite_jobs STATIC
+  formats/input_file.c
+  formats/interrupt.c
+  formats/json.c
+  formats/npy.c
+  formats/number.c
+  formats/output_file.c
+  formats/text.c
+  formats/utc.c
+  formats/radio/csv_spectra.c
+  formats/radio/dada.c
+  formats/radio/dada_header.c
+  formats/radio/npy_spectra.c
+  formats/radio/raw.c
+  formats/radio/reader.c
+  formats/radio/recording.c
+  formats/radio/sigproc.c
+  formats/radio/spectra.c
+  plot/axes.c
+  plot/canvas.c
+  plot/heat_map.c
+  plot/overview.c
+  plot/spectrum_figure.c
+  jobs/feed.c
+  jobs/signal_generator.c
+  jobs/spectrum.c
+  jobs/synth.c
+  jobs/tones.c)
+target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
+
+add_executable(twite_command
+  cli/console.c
+  cli/info.c
+  cli/main.c
+  cli/options.c
+  cli/spectrum.c
+  cli/synth.c
+  cli/values.c)
+set_target_properties(twite_command PROPERTIES OUTPUT_NAME twite)
+target_link_libraries(twite_command PRIVATE twite_jobs)

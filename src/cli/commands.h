@@ -1,0 +1,12 @@
+/* The commands. Each parses its arguments, of which argv[0] is its name, runs a job and prints. */
+#ifndef TW_CLI_COMMANDS_H
+#define TW_CLI_COMMANDS_H
+
+#include "cli/console.h"
+#include "twite/core.h"
+
+typedef twite_status tw_command(int argc, char **argv, tw_console *console);
+
+tw_command tw_spectrum_command, tw_info_command, tw_synth_command;
+
+#endif

@@ -1,0 +1,157 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "core/error.h"
+#include "formats/radio/reader.h"
+
+typedef struct arguments {
+    const char *input, *input_format;
+    tw_recording given;
+    bool json;
+} arguments;
+
+static const tw_option file_options[] = {
+    {"input-format", "NAME", tw_parse_text, offsetof(arguments, input_format),
+     .help = "dada or raw, whatever the content says"},
+    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print JSON"},
+    {0}};
+
+/* Each fact goes into JSON or, where `stream` is set, onto a line. */
+typedef struct report {
+    FILE *stream;
+    json_t *values, *origins;
+} report;
+
+typedef struct fact {
+    const char *key, *label;
+    const char *origin; /* NULL where the value is unknown. */
+    json_t *value;
+} fact;
+
+__attribute__((format(printf, 3, 4))) static void add(report *to, fact what, const char *format,
+                                                      ...) {
+    char text[2 * TW_NAME_BYTES] = "unknown";
+    va_list values;
+    va_start(values, format);
+    if (what.origin)
+        vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    if (to->stream && what.origin)
+        tw_print_line(to->stream, "%-16s %-32s %s", what.label, text, what.origin);
+    else if (to->stream)
+        tw_print_line(to->stream, "%-16s %s", what.label, text);
+    json_object_set(to->values, what.key, what.origin ? what.value : json_null());
+    json_object_set_new(to->origins, what.key, tw_json_text(what.origin));
+    json_decref(what.value);
+}
+
+static void add_quantity(report *to, const char *key, const char *label, const char *origin,
+                         double value, const char *unit) {
+    add(to, (fact){key, label, isfinite(value) ? origin : NULL, tw_json_number(value)}, "%s",
+        tw_with_prefix(value, 12, unit).text);
+}
+
+static const char *or_default(const char *origin) {
+    return origin ? origin : "default";
+}
+
+static void add_samples(report *to, const tw_reader *reader) {
+    const tw_recording *recording = &reader->recording;
+    const tw_origins *origins = &recording->origins;
+    const tw_dtype *dtype =
+        recording->dtype ? recording->dtype : tw_dtype_of(TWITE_SAMPLE_I8, false);
+    add(to, (fact){"format", "format", reader->format_origin, json_string(reader->format->name)},
+        "%s", reader->format->name);
+    add(to, (fact){"dtype", "sample type", origins->dtype, json_string(dtype->name)},
+        "%s (%s, %zu bits)", dtype->name, dtype->complex_samples ? "complex" : "real", dtype->bits);
+    add(to,
+        (fact){"pols", "polarisations", or_default(origins->pols), tw_json_count(recording->pols)},
+        "%zu", recording->pols);
+    add(to,
+        (fact){"coarse_channels", "coarse channels", or_default(origins->coarse_channels),
+               tw_json_count(recording->coarse_channels)},
+        "%zu", recording->coarse_channels);
+    add_quantity(to, "rate_hz", "sample rate", origins->rate, recording->rate, "S/s");
+    const char *length = reader->file.seekable && recording->dtype ? "file length" : NULL;
+    uint64_t steps = length ? tw_reader_steps(reader) : 0;
+    add(to, (fact){"samples", "samples", length, tw_json_count(steps)}, "%" PRIu64, steps);
+    add_quantity(to, "duration_s", "duration", length, (double)steps / recording->rate, "s");
+}
+
+static void add_sky(report *to, const tw_recording *recording) {
+    const tw_origins *origins = &recording->origins;
+    const tw_utc *start = tw_recording_start(recording);
+    const char *sideband = recording->lower_sideband ? "lower" : "upper";
+    char text[TW_UTC_TEXT_BYTES];
+    add(to, (fact){"start_utc", "start", origins->start, tw_json_utc(start)}, "%s",
+        start ? tw_utc_format(*start, 9, text) : "");
+    add(to, (fact){"start_mjd", "start (MJD)", origins->start, tw_json_mjd(start)}, "%.11f",
+        tw_utc_mjd(recording->start));
+    add_quantity(to, "centre_hz", "band centre", origins->centre, recording->centre, "Hz");
+    const char *sampled = recording->dtype ? origins->rate : NULL;
+    add_quantity(to, "bandwidth_hz", "bandwidth", origins->bandwidth ? origins->bandwidth : sampled,
+                 recording->bandwidth, "Hz");
+    add(to, (fact){"sideband", "sideband", or_default(origins->sideband), json_string(sideband)},
+        "%s", sideband);
+    add(to, (fact){"source", "source", origins->source, tw_json_text(recording->source)}, "%s",
+        recording->source);
+    add(to,
+        (fact){"telescope", "telescope", origins->telescope, tw_json_text(recording->telescope)},
+        "%s", recording->telescope);
+    double degrees = 15 * recording->right_ascension;
+    add(to,
+        (fact){"ra_deg", "right ascension", origins->position ? "RA" : NULL,
+               tw_json_number(degrees)},
+        "%.6f deg", degrees);
+    add(to,
+        (fact){"dec_deg", "declination", origins->position ? "DEC" : NULL,
+               tw_json_number(recording->declination)},
+        "%.6f deg", recording->declination);
+}
+
+static twite_status describe(const arguments *parsed, tw_reader *reader, tw_console *console) {
+    TW_TRY(tw_reader_open(reader, parsed->input, parsed->input_format, &parsed->given,
+                          &console->notes));
+    if (reader->unsupported[0])
+        tw_note(&console->notes, "%s: %s", reader->file.name, reader->unsupported);
+    else if (reader->file.seekable)
+        tw_reader_note_cut(reader);
+    report to = {parsed->json ? NULL : tw_console_results(console), json_object(), json_object()};
+    if (to.stream)
+        tw_print_line(to.stream, "%-16s %-32s %s", "", "value", "from");
+    add_samples(&to, reader);
+    add_sky(&to, &reader->recording);
+    json_object_set_new(to.values, "supported", json_boolean(!reader->unsupported[0]));
+    json_object_set_new(to.values, "from", to.origins);
+    if (parsed->json)
+        return tw_console_json(console, to.values);
+    json_decref(to.values);
+    return TWITE_OK;
+}
+
+twite_status tw_info_command(int argc, char **argv, tw_console *console) {
+    arguments parsed = {0};
+    const tw_option_group groups[] = {{TW_INPUT_OPTIONS_TITLE, tw_recording_options, &parsed.given},
+                                      {"Files and results", file_options, &parsed},
+                                      {0}};
+    tw_usage usage = {
+        "info",
+        "INPUT [OPTION]...",
+        "Shows what a recording holds, and which header field or flag each value came\n"
+        "from. INPUT may be - for standard input.",
+        "  twite info obs.dada\n"
+        "  twite info capture.bin --dtype cu8 --rate 2M --json",
+        &parsed.input,
+        groups};
+    bool answered = false;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
+    if (answered)
+        return TWITE_OK;
+    tw_reader reader;
+    twite_status status = describe(&parsed, &reader, console);
+    tw_reader_close(&reader);
+    return status;
+}

@@ -1,0 +1,98 @@
+#include "cli/values.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/error.h"
+#include "formats/number.h"
+#include "formats/radio/recording.h"
+#include "formats/text.h"
+
+twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,
+                               uint64_t *value) {
+    if (tw_parse_count(text, value) && *value >= lowest && *value <= highest)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a whole number from %" PRIu64 " to %" PRIu64, lowest,
+                   highest);
+}
+
+twite_status tw_parse_choice(const char *text, const char *const *words, int *choice) {
+    *choice = tw_find_word(words, text);
+    if (*choice >= 0)
+        return TWITE_OK;
+    tw_set_message("%s", words[0]);
+    for (size_t i = 1; words[i]; i++)
+        tw_set_message("%s%s%s", twite_error_message(), words[i + 1] ? ", " : " or ", words[i]);
+    return TWITE_ERROR_ARGUMENT;
+}
+
+twite_status tw_parse_duration(const char *text, void *field) {
+    double *seconds = field;
+    if (tw_parse_seconds(text, seconds) && *seconds > 0)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a time above 0, such as 0.5 or 10ms");
+}
+
+static twite_status parse_dtype(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.dtype = "--dtype";
+    recording->dtype = tw_dtype_named(text);
+    return recording->dtype
+               ? TWITE_OK
+               : TW_FAIL(TWITE_ERROR_ARGUMENT, "one of the supported types: " TW_DTYPE_NAMES);
+}
+
+static twite_status parse_rate(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.rate = "--rate";
+    if (tw_parse_hertz(text, &recording->rate) && recording->rate >= TW_LOWEST_RATE &&
+        recording->rate <= TW_HIGHEST_RATE)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a rate from %g to %g samples a second, such as 2.4M",
+                   TW_LOWEST_RATE, TW_HIGHEST_RATE);
+}
+
+static twite_status parse_centre(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.centre = "--freq";
+    if (tw_parse_hertz(text, &recording->centre) && fabs(recording->centre) <= TW_HIGHEST_FREQUENCY)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a frequency of at most %g Hz, such as 1420.4M",
+                   TW_HIGHEST_FREQUENCY);
+}
+
+static twite_status parse_pols(const char *text, void *field) {
+    tw_recording *recording = field;
+    uint64_t pols = 0;
+    TW_TRY(tw_parse_in_range(text, 1, TW_MOST_POLS, &pols));
+    recording->origins.pols = "--pols";
+    recording->pols = (size_t)pols;
+    return TWITE_OK;
+}
+
+static twite_status parse_start(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.start = "--start";
+    if (tw_utc_parse(text, &recording->start))
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "an ISO 8601 time, such as 2024-03-01T12:00:00.5Z");
+}
+
+static twite_status parse_sideband(const char *text, void *field) {
+    tw_recording *recording = field;
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, (const char *const[]){"upper", "lower", NULL}, &choice));
+    recording->origins.sideband = "--sideband";
+    recording->lower_sideband = choice == 1;
+    return TWITE_OK;
+}
+
+const tw_option tw_recording_options[] = {
+    {"dtype", "TYPE", parse_dtype,
+     .help = "ri8, ru8, ri16_le, rf32_le (real), or\nci8, cu8, ci16_le, cf32_le (complex)"},
+    {"rate", "HZ", parse_rate, .help = "samples a second, as 1G or 2.4e6"},
+    {"freq", "HZ", parse_centre, .help = "centre of the band, as 1420.4M"},
+    {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},
+    {"start", "TIME", parse_start, .help = "time of the first sample, in ISO 8601 (UTC)"},
+    {"sideband", "SIDE", parse_sideband, .help = "upper (default) or lower"},
+    {0}};

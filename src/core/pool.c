@@ -1,0 +1,194 @@
+#include "core/pool.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "core/error.h"
+
+typedef struct worker {
+    tw_pool *pool;
+    pthread_t thread;
+} worker;
+
+struct tw_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t task_queued, task_done;
+    tw_task *first, *last;
+    size_t holding_fork; /* Running tasks that a fork waits for. */
+    bool forking, closing;
+    bool must_start; /* This process has none of the threads yet. */
+    size_t threads_started;
+    tw_pool *next_pool;
+    size_t worker_count;
+    worker workers[];
+};
+
+/* Every pool with threads, for the fork handlers. */
+static tw_pool *pools;
+static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
+
+static void init_signals(tw_pool *pool) {
+    pool->task_queued = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->task_done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+}
+
+/* The child must not inherit a task half done. */
+static void before_fork(void) {
+    pthread_mutex_lock(&pools_lock);
+    for (tw_pool *pool = pools; pool; pool = pool->next_pool) {
+        pthread_mutex_lock(&pool->lock);
+        pool->forking = true;
+        while (pool->holding_fork)
+            pthread_cond_wait(&pool->task_done, &pool->lock);
+        pool->forking = false;
+    }
+}
+
+static void after_fork_in_parent(void) {
+    for (tw_pool *pool = pools; pool; pool = pool->next_pool) {
+        pthread_cond_broadcast(&pool->task_queued);
+        pthread_cond_broadcast(&pool->task_done);
+        pthread_mutex_unlock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pools_lock);
+}
+
+static void after_fork_in_child(void) {
+    for (tw_pool *pool = pools; pool; pool = pool->next_pool) {
+        init_signals(pool); /* They still count the parent's threads as waiting. */
+        pool->threads_started = 0;
+        pool->must_start = true;
+        pthread_mutex_unlock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pools_lock);
+}
+
+static void install_fork_handlers(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* Called with the lock held, which it lets go of while the task runs. False if none can start. */
+static bool run_next(tw_pool *pool, size_t index) {
+    tw_task *task = pool->first;
+    if (!task || pool->forking)
+        return false;
+    pool->first = task->next;
+    pool->holding_fork += !task->calls_back;
+    pthread_mutex_unlock(&pool->lock);
+    task->run(task->argument, index);
+    pthread_mutex_lock(&pool->lock);
+    pool->holding_fork -= !task->calls_back;
+    task->pending = false;
+    pthread_cond_broadcast(&pool->task_done);
+    return true;
+}
+
+static void *work(void *argument) {
+    worker *self = argument;
+    tw_pool *pool = self->pool;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        if (!run_next(pool, (size_t)(self - pool->workers)))
+            pthread_cond_wait(&pool->task_queued, &pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void start_threads(tw_pool *pool) {
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    while (pool->threads_started + 1 < pool->worker_count) {
+        worker *next = &pool->workers[pool->threads_started + 1];
+        next->pool = pool;
+        if (pthread_create(&next->thread, NULL, work, next) != 0)
+            break;
+        pool->threads_started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pool->must_start = false;
+}
+
+twite_status tw_pool_create(size_t workers, tw_pool **created) {
+    tw_pool *pool = calloc(1, sizeof *pool + workers * sizeof(worker));
+    *created = pool;
+    if (!pool)
+        return TW_OUT_OF_MEMORY();
+    pool->worker_count = workers;
+    if (workers == 1)
+        return TWITE_OK;
+    pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    init_signals(pool);
+    start_threads(pool);
+    pthread_once(&handlers_once, install_fork_handlers);
+    pthread_mutex_lock(&pools_lock);
+    pool->next_pool = pools;
+    pools = pool;
+    pthread_mutex_unlock(&pools_lock);
+    return TWITE_OK;
+}
+
+static void stop_threads(tw_pool *pool) {
+    pthread_mutex_lock(&pools_lock);
+    tw_pool **link = &pools;
+    while (*link != pool)
+        link = &(*link)->next_pool;
+    *link = pool->next_pool;
+    pthread_mutex_unlock(&pools_lock);
+
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->task_queued);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 1; i <= pool->threads_started; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+    pthread_cond_destroy(&pool->task_queued);
+    pthread_cond_destroy(&pool->task_done);
+    pthread_mutex_destroy(&pool->lock);
+}
+
+void tw_pool_destroy(tw_pool *pool) {
+    if (pool && pool->worker_count > 1)
+        stop_threads(pool);
+    free(pool);
+}
+
+void tw_pool_submit(tw_pool *pool, tw_task *task) {
+    if (pool->worker_count == 1) {
+        task->run(task->argument, 0);
+        return;
+    }
+    if (pool->must_start)
+        start_threads(pool);
+    pthread_mutex_lock(&pool->lock);
+    task->pending = true;
+    task->next = NULL;
+    *(pool->first ? &pool->last->next : &pool->first) = task;
+    pool->last = task;
+    pthread_cond_signal(&pool->task_queued);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool tw_pool_is_done(tw_pool *pool, const tw_task *task) {
+    if (pool->worker_count == 1)
+        return true;
+    pthread_mutex_lock(&pool->lock);
+    bool done = !task->pending;
+    pthread_mutex_unlock(&pool->lock);
+    return done;
+}
+
+void tw_pool_wait(tw_pool *pool, const tw_task *task) {
+    if (pool->worker_count == 1)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    while (task->pending) {
+        if (!run_next(pool, 0))
+            pthread_cond_wait(&pool->task_done, &pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}

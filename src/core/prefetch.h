@@ -1,0 +1,31 @@
+/* Prefetching spread over a computation. The driver knows what memory comes next and aims a
+ * cursor at it; the kernel advances the cursor once per butterfly. */
+#ifndef TW_CORE_PREFETCH_H
+#define TW_CORE_PREFETCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/memory.h"
+
+/* All zeros fetches nothing. Addresses are integers because they may lie past any object:
+ * a prefetch never faults. */
+typedef struct tw_prefetch {
+    uintptr_t next;
+    size_t lines; /* In a step. */
+} tw_prefetch;
+
+/* A cursor that covers at least `bytes` in `steps` steps; or nothing, where `start` is 0. */
+static inline tw_prefetch tw_prefetch_over(uintptr_t start, size_t bytes, size_t steps) {
+    size_t step_bytes = steps * TW_CACHE_LINE;
+    return (tw_prefetch){start, start ? (bytes + step_bytes - 1) / step_bytes : 0};
+}
+
+static inline void tw_prefetch_step(tw_prefetch *cursor) {
+    for (size_t i = cursor->lines; i > 0; i--) {
+        __builtin_prefetch((const void *)cursor->next, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        cursor->next += TW_CACHE_LINE;
+    }
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Public structs start with their size, so that they can grow. */
+#ifndef TW_CORE_SIZED_H
+#define TW_CORE_SIZED_H
+
+#include <stddef.h>
+
+#include "twite/core.h"
+
+/* Reads the caller's struct into ours. Fields that the caller lacks become zero; fields that we
+ * lack must be zero. `name` is the argument's, for messages. */
+twite_status tw_sized_read(void *ours, size_t our_size, const void *theirs, const char *name);
+
+/* Fills the caller's struct from ours, but for its size. Fields that we lack become zero. */
+twite_status tw_sized_write(void *theirs, const void *ours, size_t our_size, const char *name);
+
+#endif

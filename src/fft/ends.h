@@ -1,0 +1,36 @@
+/* The two ends of a transform. Its user makes these kernels from end_templates.h, so that
+ * whatever turns samples into floats, and outputs into results, is fused with a butterfly. */
+#ifndef TW_FFT_ENDS_H
+#define TW_FFT_ENDS_H
+
+#include "fft/kernels.h"
+
+/* The first stage of the first pass, on `lanes` adjacent columns. Leg j of butterfly q is row
+ * j butterflies + q, found at j leg_bytes + q step_bytes. Output k goes to point q of group k. */
+typedef struct tw_fft_entry {
+    const char *samples;
+    size_t leg_bytes, step_bytes;
+    size_t butterflies;  /* A multiple of the kernels' radix. */
+    const float *window; /* A vector for each leg of each butterfly, in that order; or unused. */
+    float *groups;
+    size_t group_pitch;
+    /* Real input has twice the legs, and keeps groups 1 and up, from the start of `groups`. In
+     * place of group 0 it writes the sum of its even legs to row q here, and that of its odd legs
+     * to row butterflies + q. */
+    float *folded;
+    size_t folded_pitch;
+} tw_fft_entry;
+
+typedef void tw_fft_entry_fn(const tw_fft_entry *entry, tw_prefetch *prefetch);
+
+/* The last stage of the second pass: one butterfly on each of `runs` runs. Output k of run r is
+ * result vector r radix + k. */
+typedef void tw_fft_exit_fn(const float *data, size_t runs, const float *twiddles, float *results,
+                            tw_prefetch *prefetch);
+
+/* Puts `lanes` frames of `values` numbers side by side, as values / 2 points. `window` has a
+ * weight for each number, or is unused. */
+typedef void tw_fft_gather_fn(const char *const *frames, size_t values, const float *window,
+                              float *points);
+
+#endif

@@ -1,0 +1,142 @@
+/* The kernels between a transform's two ends. Compiled once per instruction set. */
+#include "fft/kernels.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+#include "fft/legs.h"
+
+INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float *data,
+                  size_t blocks, const float *twiddles, tw_prefetch *prefetch) {
+    const tw_fft_stage stage = *shape;
+    tw_prefetch ahead = *prefetch;
+    for (size_t block = 0; block < blocks; block++) {
+        const float *own = twiddles ? twiddles + 2 * (radix - 1) * block : NULL;
+        for (size_t run = 0; run < stage.runs; run++) {
+            float *first = data + block * stage.block_pitch + run * RUN;
+            for (size_t i = 0; i < stage.run_length; i++, first += POINT) {
+                tw_prefetch_step(&ahead);
+                butterfly(radix, load, &(leg_source){first, stage.leg, own}, store_plain,
+                          &(leg_target){first, stage.leg});
+            }
+        }
+    }
+    prefetch->next = ahead.next;
+}
+
+INLINE void any_stage(size_t radix, const tw_fft_stage *stage, float *data, size_t blocks,
+                      const float *twiddles, tw_prefetch *prefetch) {
+    if (twiddles)
+        sweep(radix, load_twiddled, stage, data, blocks, twiddles, prefetch);
+    else
+        sweep(radix, load_plain, stage, data, blocks, NULL, prefetch);
+}
+
+typedef struct twist_target {
+    leg_target legs;
+    cvec factor;
+} twist_target;
+
+INLINE void store_twisted(void *target, size_t leg, cvec value) {
+    twist_target *to = target;
+    store_plain(&to->legs, leg, cvec_mul(value, to->factor));
+}
+
+INLINE void any_twist(size_t radix, const tw_fft_stage *shape, float *data, const float *twists,
+                      tw_prefetch *prefetch) {
+    const tw_fft_stage stage = *shape;
+    const float *factor = twists + (radix - 1) * POINT;
+    tw_prefetch ahead = *prefetch;
+    for (size_t run = 0; run < stage.runs; run++) {
+        float *first = data + run * RUN;
+        for (size_t i = 0; i < RADIX; i++, first += POINT, factor += POINT) {
+            tw_prefetch_step(&ahead);
+            butterfly(radix, load_twisted, &(leg_source){first, stage.leg, twists}, store_twisted,
+                      &(twist_target){{first, stage.leg}, cvec_load(factor)});
+        }
+    }
+    prefetch->next = ahead.next;
+}
+
+#define DEFINE_RADIX(radix)                                                                        \
+    static void stage_##radix(const tw_fft_stage *stage, float *data, size_t blocks,               \
+                              const float *twiddles, tw_prefetch *prefetch) {                      \
+        any_stage(radix, stage, data, blocks, twiddles, prefetch);                                 \
+    }                                                                                              \
+    static void twist_##radix(const tw_fft_stage *stage, float *data, const float *twists,         \
+                              tw_prefetch *prefetch) {                                             \
+        any_twist(radix, stage, data, twists, prefetch);                                           \
+    }
+
+DEFINE_RADIX(2)
+DEFINE_RADIX(4)
+DEFINE_RADIX(8)
+DEFINE_RADIX(16)
+
+INLINE void store_in_tiles(void *target, size_t leg, cvec value) {
+    vec(*parts)[RADIX] = target;
+    parts[0][leg] = value.re;
+    parts[1][leg] = value.im;
+}
+
+static void turn(const float *data, size_t runs, const float *twiddles, float *rows,
+                 size_t row_pitch, tw_prefetch *prefetch) {
+    tw_prefetch ahead = *prefetch;
+    for (size_t run = 0; run < runs; run++, data += RUN, twiddles += 2 * (RADIX - 1)) {
+        tw_prefetch_step(&ahead);
+        vec parts[2][RADIX];
+        butterfly(RADIX, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles,
+                  parts);
+        UNROLL
+        for (size_t tile = 0; tile < RADIX; tile += LANES) {
+            UNROLL
+            for (size_t part = 0; part < 2; part++) {
+                vec_transpose(parts[part] + tile);
+                UNROLL
+                for (size_t j = 0; j < LANES; j++)
+                    vec_store(rows + j * POINT + part * LANES, parts[part][tile + j]);
+            }
+            rows += row_pitch;
+        }
+    }
+    prefetch->next = ahead.next;
+}
+
+/* Copies a line from each of four rows. */
+INLINE void strip_four(size_t width, const char *line, size_t leg_bytes, char *to,
+                       size_t strip_bytes) {
+    UNROLL
+    for (size_t i = 0; i < TW_CACHE_LINE / width; i++) {
+        UNROLL
+        for (size_t j = 0; j < 4; j++)
+            memcpy(to + i * strip_bytes + j * width, line + j * leg_bytes + i * width, width);
+    }
+}
+
+INLINE void any_strip(size_t width, const tw_fft_strips *strips, const char *rows, char *to) {
+    const tw_fft_strips shape = *strips;
+    size_t leg_bytes = shape.butterflies * shape.row_bytes;
+    for (size_t leg = 0; leg < shape.legs; leg += 4) {
+        for (size_t q = 0; q < shape.butterflies; q++)
+            strip_four(width, rows + leg * leg_bytes + q * shape.row_bytes, leg_bytes,
+                       to + (q * shape.legs + leg) * width, shape.strip_bytes);
+    }
+}
+
+#define DEFINE_STRIP(width)                                                                        \
+    static void strip_##width(const tw_fft_strips *shape, const char *rows, char *strips) {        \
+        any_strip(width, shape, rows, strips);                                                     \
+    }
+
+DEFINE_STRIP(4)
+DEFINE_STRIP(8)
+DEFINE_STRIP(16)
+
+const tw_fft_kernels ISA_NAME(tw_fft_kernels) = {
+    .lanes = LANES,
+    .radix = RADIX,
+    .stage = {stage_2, stage_4, stage_8, stage_16},
+    .twist = {twist_2, twist_4, twist_8, twist_16},
+    .turn = turn,
+    .strip = {strip_4, strip_8, strip_16},
+};

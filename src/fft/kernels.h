@@ -1,0 +1,80 @@
+/* The FFT kernels, and the layout that they share.
+ *
+ * A point is one complex value of `lanes` independent transforms: a vector of real parts, then one
+ * of imaginary parts. A run is `radix` points and one point of padding, which keeps the legs of a
+ * butterfly out of each other's cache sets. Pitches and legs are counted in floats.
+ *
+ * Transforms work in place, from natural order to digit-reversed order. A stage splits each block
+ * into as many smaller ones as its radix. Its twiddles multiply the inputs.
+ */
+#ifndef TW_FFT_KERNELS_H
+#define TW_FFT_KERNELS_H
+
+#include <stddef.h>
+
+#include "core/isa.h"
+#include "core/prefetch.h"
+
+enum {
+    TW_FFT_MAX_LANES = 16,
+    TW_FFT_RADICES = 4,
+    TW_FFT_STRIP_WIDTHS = 3,
+    TW_FFT_WIDEST_STRIP = 16
+};
+
+typedef struct tw_fft_stage {
+    size_t radix;
+    size_t block_pitch;
+    size_t leg;        /* From one input of a butterfly to the next. */
+    size_t runs;       /* Runs in a leg, */
+    size_t run_length; /* and butterflies in each: 1 where the whole butterfly lies in one run. */
+} tw_fft_stage;
+
+/* Runs a stage on `blocks` blocks. `twiddles` has, for each block, a complex number for each leg
+ * from 1 up; or it is NULL where all are 1. */
+typedef void tw_fft_stage_fn(const tw_fft_stage *stage, float *data, size_t blocks,
+                             const float *twiddles, tw_prefetch *prefetch);
+
+/* The first stage of the six-step method's second pass, on one block. `twists` holds the
+ * six-step twiddles as points, in two factors: one for each leg from 1 up, which multiplies that
+ * input, then one for each butterfly, which multiplies all its outputs. */
+typedef void tw_fft_twist_fn(const tw_fft_stage *stage, float *data, const float *twists,
+                             tw_prefetch *prefetch);
+
+/* The last stage of the first pass: one butterfly on each of `runs` runs, transposed as it is
+ * stored. Lane j of output k of run r becomes lane k % lanes of point j in row block
+ * (r radix + k) / lanes. Row blocks are `row_pitch` apart. */
+typedef void tw_fft_turn_fn(const float *data, size_t runs, const float *twiddles, float *rows,
+                            size_t row_pitch, tw_prefetch *prefetch);
+
+/* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width. Piece
+ * i of row j butterflies + q goes to place q legs + j of strip i. `legs` is a multiple of 4. */
+typedef struct tw_fft_strips {
+    size_t row_bytes, legs, butterflies;
+    size_t strip_bytes; /* From one strip to the next. */
+} tw_fft_strips;
+
+typedef void tw_fft_strip_fn(const tw_fft_strips *shape, const char *rows, char *strips);
+
+typedef struct tw_fft_kernels {
+    size_t lanes;
+    size_t radix; /* The widest butterfly that suits the registers; a multiple of `lanes`. */
+    tw_fft_stage_fn *stage[TW_FFT_RADICES]; /* Radix 2, 4, 8, 16. */
+    tw_fft_twist_fn *twist[TW_FFT_RADICES];
+    tw_fft_turn_fn *turn;
+    tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4, 8, 16 bytes. */
+} tw_fft_kernels;
+
+/* `isa` is available. */
+const tw_fft_kernels *tw_fft_kernels_for(tw_isa isa);
+
+static inline size_t tw_fft_point_size(const tw_fft_kernels *kernels) {
+    return 2 * kernels->lanes;
+}
+
+/* Where point `index` starts, padding included. */
+static inline size_t tw_fft_offset(const tw_fft_kernels *kernels, size_t index) {
+    return (index + (index >> __builtin_ctzll(kernels->radix))) * tw_fft_point_size(kernels);
+}
+
+#endif

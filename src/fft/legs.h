@@ -1,0 +1,47 @@
+/* Loads and stores of butterfly legs in the layout of kernels.h. */
+#ifndef TW_FFT_LEGS_H
+#define TW_FFT_LEGS_H
+
+#include "fft/butterflies.h"
+
+/* Radix 16 needs the 32 registers of AVX-512. */
+#define RADIX ((size_t)(LANES == 16 ? 16 : 8))
+#define POINT ((size_t)2 * LANES)
+#define RUN ((RADIX + 1) * POINT)
+
+typedef struct leg_source {
+    const float *data;
+    size_t leg;
+    const float *twiddles;
+} leg_source;
+
+typedef struct leg_target {
+    float *data;
+    size_t leg;
+} leg_target;
+
+INLINE cvec load_plain(const void *source, size_t leg) {
+    const leg_source *from = source;
+    return cvec_load(from->data + leg * from->leg);
+}
+
+/* With one twiddle for all lanes. */
+INLINE cvec load_twiddled(const void *source, size_t leg) {
+    const leg_source *from = source;
+    cvec x = load_plain(source, leg);
+    return leg == 0 ? x : cvec_mul(x, cvec_set(from->twiddles + 2 * (leg - 1)));
+}
+
+/* With a twiddle for each lane. */
+INLINE cvec load_twisted(const void *source, size_t leg) {
+    const leg_source *from = source;
+    cvec x = load_plain(source, leg);
+    return leg == 0 ? x : cvec_mul(x, cvec_load(from->twiddles + POINT * (leg - 1)));
+}
+
+INLINE void store_plain(void *target, size_t leg, cvec value) {
+    const leg_target *to = target;
+    cvec_store(to->data + leg * to->leg, value);
+}
+
+#endif

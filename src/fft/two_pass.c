@@ -1,0 +1,219 @@
+#include "fft/two_pass.h"
+
+#include "core/error.h"
+#include "core/integer.h"
+
+/* The stages after a column's first work through this much at a time, so that it stays in L1. */
+enum { CHUNK_BYTES = 16 << 10 };
+
+/* Addresses this far apart share an L1 set. */
+enum { L1_WAY_BYTES = 4096 };
+
+static size_t complex_points(size_t length, bool real) {
+    return real ? length / 2 : length;
+}
+
+bool tw_two_pass_takes(const tw_fft_kernels *kernels, size_t length, bool real) {
+    return complex_points(length, real) >= TW_TWO_PASS_FEW_GROUPS * kernels->radix * kernels->radix;
+}
+
+static void choose_split(tw_two_pass *plan) {
+    size_t radix = plan->kernels->radix;
+    size_t points = complex_points(plan->length, plan->real);
+    plan->entry_groups = points >= radix * radix * radix ? radix : TW_TWO_PASS_FEW_GROUPS;
+    size_t height = plan->entry_groups * radix;
+    /* A first pass of two stages keeps its column in L1, so it grows a third only where the second
+     * pass would need a fourth. The largest sizes end square. */
+    size_t three_stages = radix * radix * radix;
+    if (points / height > three_stages)
+        height *= radix;
+    while (points / height > tw_max(three_stages, height))
+        height *= 2;
+    plan->rows = plan->real ? 2 * height : height;
+    plan->columns = points / height;
+}
+
+/* One point of six-step twiddles: those of a block's rows at one column. */
+static float *put_twist(float *point, const tw_two_pass *plan, const tw_roots *roots, size_t block,
+                        size_t column) {
+    size_t lanes = plan->kernels->lanes;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        uint64_t row = plan->first.bins[block * lanes + lane];
+        tw_complex root = tw_root(roots, row * column, plan->length);
+        point[lane] = (float)root.re;
+        point[lanes + lane] = (float)root.im;
+    }
+    return point + 2 * lanes;
+}
+
+static twite_status make_twists(tw_two_pass *plan, tw_arena *arena, const tw_roots *roots) {
+    size_t legs = plan->twist.radix;
+    size_t leg_columns = plan->columns / legs;
+    size_t butterflies = tw_two_pass_exit_twists(plan) ? 0 : leg_columns;
+    plan->twists_per_block = (legs - 1 + butterflies) * tw_fft_point_size(plan->kernels);
+    plan->twists = tw_arena_array(arena, plan->row_blocks * plan->twists_per_block, sizeof(float));
+    if (!plan->twists)
+        return TWITE_ERROR_MEMORY;
+    float *point = plan->twists;
+    for (size_t block = 0; block < plan->row_blocks; block++) {
+        for (size_t leg = 1; leg < legs; leg++)
+            point = put_twist(point, plan, roots, block, leg * leg_columns);
+        for (size_t column = 0; column < butterflies; column++)
+            point = put_twist(point, plan, roots, block, column);
+    }
+    return TWITE_OK;
+}
+
+static size_t count_butterflies(const tw_two_pass *plan) {
+    size_t points = plan->row_blocks * plan->columns;
+    size_t count = points / plan->entry_groups + points / plan->twist.radix;
+    for (size_t i = 0; i < plan->first.stage_count; i++)
+        count += points / plan->first.stages[i].shape.radix;
+    for (size_t i = 0; i < plan->second.stage_count; i++)
+        count += points / plan->second.stages[i].shape.radix;
+    return count;
+}
+
+twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_kernels *kernels,
+                              const tw_roots *roots, size_t length, bool real) {
+    *plan = (tw_two_pass){.kernels = kernels, .length = length, .real = real};
+    choose_split(plan);
+    size_t groups = plan->entry_groups;
+    tw_column_start entry =
+        real ? (tw_column_start){2 * groups, 1, groups - 1} : (tw_column_start){groups, 0, groups};
+    TW_TRY(tw_column_init(&plan->first, arena, kernels, roots, plan->rows, entry));
+    plan->row_blocks = plan->first.groups * plan->first.group_length / kernels->lanes;
+    /* A point more, so that the first pass's stores to all blocks fall into different sets. */
+    plan->row_pitch = tw_fft_offset(kernels, plan->columns) + tw_fft_point_size(kernels);
+
+    size_t radix = tw_column_next_radix(kernels, plan->columns);
+    plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
+    TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
+                          (tw_column_start){radix, 0, radix}));
+    plan->butterflies = count_butterflies(plan);
+    return make_twists(plan, arena, roots);
+}
+
+size_t tw_two_pass_window_start(const tw_two_pass *plan, size_t index) {
+    size_t butterflies = plan->first.group_length;
+    size_t legs = plan->rows / butterflies;
+    size_t row = index % legs * butterflies + index / legs % butterflies;
+    return row * plan->columns + index / plan->rows * plan->kernels->lanes;
+}
+
+/* The scratch holds the strips, one column and the rows, in that order. */
+
+static size_t strips_size(const tw_two_pass *plan) {
+    /* A line from each row, and a line of padding for each of up to 16 strips. */
+    return (plan->rows + 16) * TW_CACHE_LINE / sizeof(float);
+}
+
+static size_t column_size(const tw_two_pass *plan) {
+    return tw_fft_offset(plan->kernels, plan->first.groups * plan->first.group_length);
+}
+
+size_t tw_two_pass_scratch_size(const tw_two_pass *plan) {
+    return strips_size(plan) + column_size(plan) + plan->row_blocks * plan->row_pitch;
+}
+
+static size_t groups_per_chunk(const tw_column *column) {
+    size_t group_bytes = column->group_length * tw_fft_point_size(column->kernels) * sizeof(float);
+    return column->stage_count == 1 ? column->groups : tw_max(1, CHUNK_BYTES / group_bytes);
+}
+
+/* Points the entry at the columns from `first` on.
+ *
+ * Where they are much narrower than a cache line and the legs share an L1 set, every load would
+ * miss. Then a line of each row is first cut into strips, which the next entries read in order. */
+static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two_pass_frame *frame,
+                      size_t first, char *strips) {
+    size_t width = plan->kernels->lanes * frame->sample_bytes;
+    size_t row_bytes = plan->columns * frame->sample_bytes;
+    size_t offset = first * frame->sample_bytes;
+    entry->samples = frame->samples + offset;
+    entry->step_bytes = row_bytes;
+    entry->leg_bytes = row_bytes * entry->butterflies;
+    entry->window = frame->window ? frame->window + first * plan->rows : NULL;
+    entry->folded = plan->real ? frame->folded + first : NULL;
+    if (width > TW_FFT_WIDEST_STRIP || row_bytes < TW_CACHE_LINE || entry->leg_bytes < L1_WAY_BYTES)
+        return;
+
+    tw_fft_strips shape = {row_bytes, plan->rows / entry->butterflies, entry->butterflies,
+                           plan->rows * width + TW_CACHE_LINE};
+    if (offset % TW_CACHE_LINE == 0)
+        plan->kernels->strip[tw_log2(width) - 2](&shape, entry->samples, strips);
+    entry->samples = strips + offset % TW_CACHE_LINE / width * shape.strip_bytes;
+    entry->step_bytes = shape.legs * width;
+    entry->leg_bytes = width;
+}
+
+static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch,
+                       float *rows, tw_prefetch *prefetch) {
+    const tw_fft_kernels *kernels = plan->kernels;
+    const tw_column *column = &plan->first;
+    size_t last_stage = column->stage_count - 1;
+    size_t chunk = groups_per_chunk(column);
+    size_t runs_per_group = column->group_length / kernels->radix;
+    size_t blocks_per_group = column->group_length / kernels->lanes;
+    float *groups = scratch + strips_size(plan);
+    tw_fft_entry entry = {.butterflies = column->group_length,
+                          .groups = groups,
+                          .group_pitch = tw_fft_offset(kernels, column->group_length),
+                          .folded_pitch = plan->columns};
+    for (size_t first = 0; first < plan->columns; first += kernels->lanes) {
+        aim_entry(&entry, plan, frame, first, (char *)scratch);
+        frame->entry(&entry, prefetch);
+        float *target = rows + tw_fft_offset(kernels, first);
+        for (size_t group = 0; group < column->groups; group += chunk) {
+            size_t count = tw_min(chunk, column->groups - group);
+            tw_column_run(column, last_stage, groups, group, count, prefetch);
+            kernels->turn(groups + group * entry.group_pitch, count * runs_per_group,
+                          tw_column_twiddles(column, last_stage, group),
+                          target + group * blocks_per_group * plan->row_pitch, plan->row_pitch,
+                          prefetch);
+        }
+    }
+}
+
+static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *rows,
+                        tw_prefetch *prefetch) {
+    const tw_fft_kernels *kernels = plan->kernels;
+    const tw_column *column = &plan->second;
+    tw_fft_twist_fn *twist = kernels->twist[tw_log2(plan->twist.radix) - 1];
+    size_t last_stage = column->stage_count - 1;
+    size_t chunk = groups_per_chunk(column);
+    size_t runs_per_group = column->group_length / kernels->radix;
+    for (size_t block = 0; block < plan->row_blocks; block++) {
+        float *data = rows + block * plan->row_pitch;
+        float *results = frame->results + block * plan->columns * frame->result_size;
+        twist(&plan->twist, data, plan->twists + block * plan->twists_per_block, prefetch);
+        for (size_t group = 0; group < column->groups; group += chunk) {
+            size_t count = tw_min(chunk, column->groups - group);
+            size_t point = group * column->group_length;
+            tw_column_run(column, last_stage, data, group, count, prefetch);
+            frame->exit(data + tw_fft_offset(kernels, point), count * runs_per_group,
+                        tw_column_twiddles(column, last_stage, group),
+                        results + point * frame->result_size, prefetch);
+        }
+    }
+}
+
+/* Rows of one run need no stage but the exit. */
+static void short_second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
+                              const float *rows, tw_prefetch *prefetch) {
+    for (size_t block = 0; block < plan->row_blocks; block++)
+        frame->exit(rows + block * plan->row_pitch, 1,
+                    plan->twists + block * plan->twists_per_block,
+                    frame->results + block * plan->columns * frame->result_size, prefetch);
+}
+
+void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
+    float *rows = scratch + strips_size(plan) + column_size(plan);
+    tw_prefetch prefetch =
+        tw_prefetch_over(frame->upcoming, plan->length * frame->sample_bytes, plan->butterflies);
+    first_pass(plan, frame, scratch, rows, &prefetch);
+    if (tw_two_pass_exit_twists(plan))
+        short_second_pass(plan, frame, rows, &prefetch);
+    else
+        second_pass(plan, frame, rows, &prefetch);
+}

@@ -1,0 +1,106 @@
+#include "formats/input_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "formats/interrupt.h"
+
+enum { WAIT_MILLISECONDS = 100 };
+
+/* The most that Linux gives without privileges. With the default of 64 kB, the writer would stand
+ * still during each long transform. */
+enum { PIPE_BYTES = 1 << 20 };
+
+static twite_status failed(const tw_input_file *file, const char *action) {
+    char cause[128];
+    return TW_FAIL(TWITE_ERROR_IO, "%s: cannot %s: %s", file->name, action,
+                   strerror_r(errno, cause, sizeof cause));
+}
+
+twite_status tw_input_open(tw_input_file *file, const char *path) {
+    bool standard = strcmp(path, "-") == 0;
+    *file = (tw_input_file){.name = standard ? "standard input" : path};
+    file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                : open(path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0 || fstat(file->descriptor, &file->identity) != 0)
+        return failed(file, "open");
+    if (isatty(file->descriptor) && standard)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "standard input is a terminal; pipe samples into it");
+    off_t origin = lseek(file->descriptor, 0, SEEK_CUR);
+    if (S_ISREG(file->identity.st_mode) && origin >= 0 && file->identity.st_size > origin) {
+        file->seekable = true;
+        file->origin = (uint64_t)origin;
+        file->size = (uint64_t)(file->identity.st_size - origin);
+        posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    } else if (S_ISFIFO(file->identity.st_mode) &&
+               fcntl(file->descriptor, F_GETPIPE_SZ) < PIPE_BYTES) {
+        fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    }
+    return TWITE_OK;
+}
+
+void tw_input_close(tw_input_file *file) {
+    if (file->name && file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->buffer);
+    *file = (tw_input_file){0};
+}
+
+static twite_status reserve(tw_input_file *file, size_t bytes) {
+    if (file->capacity > bytes)
+        return TWITE_OK;
+    char *larger = realloc(file->buffer, bytes + 1);
+    if (!larger)
+        return TW_OUT_OF_MEMORY();
+    larger[file->buffered] = '\0';
+    file->buffer = larger;
+    file->capacity = bytes + 1;
+    return TWITE_OK;
+}
+
+twite_status tw_input_read_some(tw_input_file *file, size_t bytes) {
+    TW_TRY(reserve(file, bytes));
+    struct pollfd readable = {.fd = file->descriptor, .events = POLLIN};
+    if (file->ended || file->buffered >= bytes || poll(&readable, 1, WAIT_MILLISECONDS) <= 0)
+        return TWITE_OK;
+    ssize_t count = read(file->descriptor, file->buffer + file->buffered, bytes - file->buffered);
+    if (count < 0)
+        return errno == EINTR || errno == EAGAIN ? TWITE_OK : failed(file, "read");
+    file->ended = count == 0;
+    file->buffered += (size_t)count;
+    file->buffer[file->buffered] = '\0';
+    return TWITE_OK;
+}
+
+twite_status tw_input_peek(tw_input_file *file, size_t bytes) {
+    while (file->buffered < bytes && !file->ended) {
+        if (tw_interrupted())
+            return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before any samples", file->name);
+        TW_TRY(tw_input_read_some(file, bytes));
+    }
+    return TWITE_OK;
+}
+
+void tw_input_consume(tw_input_file *file, size_t bytes) {
+    file->buffered -= bytes;
+    memmove(file->buffer, file->buffer + bytes, file->buffered + 1);
+}
+
+twite_status tw_input_read_at(const tw_input_file *file, uint64_t offset, size_t bytes, void *to) {
+    for (size_t done = 0; done < bytes;) {
+        ssize_t count = pread(file->descriptor, (char *)to + done, bytes - done,
+                              (off_t)(file->origin + offset + done));
+        if (count == 0)
+            return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
+                           file->name);
+        if (count < 0 && errno != EINTR)
+            return failed(file, "read");
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return TWITE_OK;
+}

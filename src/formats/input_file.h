@@ -1,0 +1,40 @@
+/* Bytes from a file, a pipe or a device. Errors name the file. */
+#ifndef TW_FORMATS_INPUT_FILE_H
+#define TW_FORMATS_INPUT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "twite/core.h"
+
+typedef struct tw_input_file {
+    const char *name; /* For messages. */
+    int descriptor;
+    struct stat identity;
+    bool seekable;
+    uint64_t origin; /* Where a seekable file stood when it was opened. Offsets count from there. */
+    uint64_t size;   /* Of a seekable file. */
+    /* Bytes that were read in order and not yet consumed, with a NUL after them. */
+    char *buffer;
+    size_t buffered, capacity;
+    bool ended;
+} tw_input_file;
+
+/* "-" is standard input. The file must be closed even on failure. */
+twite_status tw_input_open(tw_input_file *file, const char *path);
+void tw_input_close(tw_input_file *file);
+
+/* Reads until `bytes` are buffered or the input ends. Fails if it is interrupted. */
+twite_status tw_input_peek(tw_input_file *file, size_t bytes);
+
+/* Buffers whatever comes within a tenth of a second, up to `bytes` in all. */
+twite_status tw_input_read_some(tw_input_file *file, size_t bytes);
+
+void tw_input_consume(tw_input_file *file, size_t bytes);
+
+/* Reads exactly these bytes of a seekable file. Threads may call it at once. */
+twite_status tw_input_read_at(const tw_input_file *file, uint64_t offset, size_t bytes, void *to);
+
+#endif

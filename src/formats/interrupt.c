@@ -1,0 +1,32 @@
+#include "formats/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_int caught;
+
+static void remember(int number) {
+    caught = number;
+}
+
+void tw_interrupt_catch(void) {
+    /* Without SA_RESTART, a blocked call returns. */
+    struct sigaction action = {.sa_handler = remember};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int tw_interrupted(void) {
+    return caught;
+}
+
+void tw_interrupt_end(void) {
+    if (caught) {
+        signal(caught, SIG_DFL);
+        raise(caught);
+    }
+}

@@ -1,0 +1,14 @@
+/* SIGINT and SIGTERM as a request to finish early. Waits on files end soon after one. */
+#ifndef TW_FORMATS_INTERRUPT_H
+#define TW_FORMATS_INTERRUPT_H
+
+/* Starts catching them. It also turns a closed pipe and a file size limit into failed writes. */
+void tw_interrupt_catch(void);
+
+/* The signal that was caught, or 0. */
+int tw_interrupted(void);
+
+/* Ends the process by the signal that was caught, if any, so that a shell sees why it ended. */
+void tw_interrupt_end(void);
+
+#endif

@@ -1,0 +1,227 @@
+#include "formats/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "formats/interrupt.h"
+
+enum { BUFFER_BYTES = 256 << 10 };
+
+/* After an interrupt, a reader that takes nothing for this long is given up on. */
+enum { PATIENCE_MILLISECONDS = 1000 };
+
+static twite_status failed(const tw_output_file *file, const char *action) {
+    if (errno == EPIPE)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: the reader closed the pipe", file->name);
+    return TW_FAIL(TWITE_ERROR_IO, "%s: cannot %s: %s", file->name, action, strerror(errno));
+}
+
+static twite_status exists(const char *path) {
+    return TW_FAIL(TWITE_ERROR_IO, "%s: already exists; give --force to replace it", path);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool tw_output_is_standard(const char *path) {
+    struct stat named;
+    struct stat standard;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+            same_file(&named, &standard) && (!S_ISCHR(named.st_mode) || isatty(STDOUT_FILENO)));
+}
+
+bool tw_output_is_direct(const char *path) {
+    struct stat target;
+    return tw_output_is_standard(path) ||
+           (stat(path, &target) == 0 && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode));
+}
+
+static twite_status check_not_in_use(const char *name, const struct stat *target,
+                                     tw_output_rules rules) {
+    bool holds_data = S_ISREG(target->st_mode) || S_ISBLK(target->st_mode);
+    if (holds_data && rules.input && same_file(target, &rules.input->identity))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is the input; name another output", name);
+    struct stat sibling;
+    if (holds_data && rules.sibling && fstat(rules.sibling->descriptor, &sibling) == 0 &&
+        same_file(target, &sibling))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is named for two outputs", rules.sibling->name);
+    return TWITE_OK;
+}
+
+static twite_status check_replaceable(const char *path, tw_output_rules rules) {
+    struct stat target;
+    if (stat(path, &target) != 0)
+        return TWITE_OK;
+    if (S_ISDIR(target.st_mode))
+        return TW_FAIL(TWITE_ERROR_IO, "%s: is a directory; name a file", path);
+    TW_TRY(check_not_in_use(path, &target, rules));
+    return rules.force ? TWITE_OK : exists(path);
+}
+
+static twite_status open_direct(tw_output_file *file, const char *path, tw_output_rules rules) {
+    bool standard = tw_output_is_standard(path);
+    file->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                : open(path, O_WRONLY | O_CLOEXEC);
+    struct stat target;
+    if (file->descriptor < 0 || fstat(file->descriptor, &target) != 0)
+        return failed(file, "open");
+    bool appends = fcntl(file->descriptor, F_GETFL) & O_APPEND;
+    file->seekable = !appends && lseek(file->descriptor, 0, SEEK_CUR) == 0;
+    return check_not_in_use(file->name, &target, rules);
+}
+
+static twite_status create_part(tw_output_file *file, const char *part_path,
+                                tw_output_rules rules) {
+    /* One that exists is in use, or holds what a failed run saved. */
+    TW_TRY(check_replaceable(part_path, rules));
+    if (rules.force)
+        unlink(part_path);
+    file->descriptor = open(part_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file->descriptor < 0 ? failed(file, "create") : TWITE_OK;
+}
+
+static twite_status open_part(tw_output_file *file, const char *path, tw_output_rules rules) {
+    TW_TRY(check_replaceable(path, rules));
+    struct stat link;
+    if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode)) {
+        file->path = realpath(path, NULL);
+        if (!file->path && !rules.force)
+            return exists(path);
+    }
+    if (!file->path)
+        file->path = strdup(path);
+    char *part_path = NULL;
+    if (!file->path || asprintf(&part_path, "%s.part", file->path) < 0)
+        return TW_OUT_OF_MEMORY();
+    twite_status status = create_part(file, part_path, rules);
+    if (status == TWITE_OK)
+        file->part_path = part_path;
+    else
+        free(part_path);
+    file->seekable = true;
+    return status;
+}
+
+twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules) {
+    *file = (tw_output_file){.descriptor = -1, .force = rules.force};
+    if (!*path)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "the output's name is empty");
+    file->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
+    file->buffer = malloc(BUFFER_BYTES);
+    if (!file->name || !file->buffer)
+        return TW_OUT_OF_MEMORY();
+    return tw_output_is_direct(path) ? open_direct(file, path, rules)
+                                     : open_part(file, path, rules);
+}
+
+twite_status tw_output_refuse_terminal(const tw_output_file *file) {
+    if (isatty(file->descriptor))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is a terminal; redirect it, or name a file with -o", file->name);
+    return TWITE_OK;
+}
+
+static twite_status write_all(tw_output_file *file, const char *data, size_t bytes) {
+    struct pollfd writable = {.fd = file->descriptor, .events = POLLOUT};
+    while (bytes > 0) {
+        size_t piece = bytes;
+        if (tw_interrupted() && !file->seekable) {
+            /* No further signal may come to end a write that blocks, so make none that can. */
+            if (poll(&writable, 1, PATIENCE_MILLISECONDS) == 0)
+                return TW_FAIL(TWITE_ERROR_IO, "%s: interrupted while its reader took nothing",
+                               file->name);
+            piece = tw_min(bytes, PIPE_BUF);
+        }
+        ssize_t count = write(file->descriptor, data, piece);
+        if (count >= 0) {
+            data += count;
+            bytes -= (size_t)count;
+            file->written += (uint64_t)count;
+        } else if (errno == EAGAIN) {
+            poll(&writable, 1, PATIENCE_MILLISECONDS);
+        } else if (errno != EINTR) {
+            return failed(file, "write");
+        }
+    }
+    return TWITE_OK;
+}
+
+twite_status tw_output_flush(tw_output_file *file) {
+    size_t bytes = file->buffered;
+    file->buffered = 0;
+    return write_all(file, file->buffer, bytes);
+}
+
+twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
+    if (bytes > BUFFER_BYTES - file->buffered)
+        TW_TRY(tw_output_flush(file));
+    if (bytes >= BUFFER_BYTES)
+        return write_all(file, data, bytes);
+    memcpy(file->buffer + file->buffered, data, bytes);
+    file->buffered += bytes;
+    return TWITE_OK;
+}
+
+twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data,
+                             size_t bytes) {
+    ssize_t count = pwrite(file->descriptor, data, bytes, (off_t)offset);
+    if (count >= 0 && (size_t)count < bytes)
+        errno = ENOSPC;
+    return count == (ssize_t)bytes ? TWITE_OK : failed(file, "write");
+}
+
+static twite_status rename_part(const tw_output_file *file) {
+    if (!file->force) {
+        if (renameat2(AT_FDCWD, file->part_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)
+            return TWITE_OK;
+        /* Some file systems lack the flag. */
+        if (errno == EEXIST || access(file->path, F_OK) == 0)
+            return exists(file->name);
+    }
+    return rename(file->part_path, file->path) == 0 ? TWITE_OK : failed(file, "rename");
+}
+
+twite_status tw_output_commit(tw_output_file *file) {
+    TW_TRY(tw_output_flush(file));
+    /* A network file system may report a full disk only on a close. */
+    int copy = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0 && close(copy) != 0 && errno != EINTR)
+        return failed(file, "write");
+    if (!file->part_path)
+        return TWITE_OK;
+    TW_TRY(rename_part(file));
+    free(file->part_path);
+    file->part_path = NULL;
+    return TWITE_OK;
+}
+
+void tw_output_keep_part(tw_output_file *file, uint64_t bytes) {
+    if (!file->part_path)
+        return;
+    if (ftruncate(file->descriptor, (off_t)bytes) == 0)
+        tw_set_message("%s; what was complete is in %s", twite_error_message(), file->part_path);
+    free(file->part_path);
+    file->part_path = NULL;
+}
+
+void tw_output_close(tw_output_file *file) {
+    if (file->name && file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->part_path)
+        unlink(file->part_path);
+    free(file->name);
+    free(file->path);
+    free(file->part_path);
+    free(file->buffer);
+    *file = (tw_output_file){0};
+}

@@ -1,0 +1,62 @@
+/* An output that never looks whole before it is.
+ *
+ * A file is written as NAME.part and renamed by the commit. Standard output, devices and FIFOs
+ * are written directly. Errors name the file.
+ */
+#ifndef TW_FORMATS_OUTPUT_FILE_H
+#define TW_FORMATS_OUTPUT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "formats/input_file.h"
+
+/* An existing file is replaced only with `force`, and the job's other files never. */
+typedef struct tw_output_rules {
+    bool force;
+    const tw_input_file *input;           /* Or NULL. */
+    const struct tw_output_file *sibling; /* An open output, or NULL. */
+} tw_output_rules;
+
+/* All zeros is an output that is not open. */
+typedef struct tw_output_file {
+    char *name;      /* For messages. */
+    char *path;      /* With links resolved. */
+    char *part_path; /* NULL where the output is written directly, or has been committed. */
+    int descriptor;
+    bool force;
+    bool seekable;
+    char *buffer;
+    size_t buffered;
+    uint64_t written; /* Bytes that have left the buffer. */
+} tw_output_file;
+
+/* Whether the path is "-" or another name of standard output. */
+bool tw_output_is_standard(const char *path);
+
+/* Whether the path is standard output, a device or a FIFO. */
+bool tw_output_is_direct(const char *path);
+
+/* The output must be closed even on failure. */
+twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules);
+
+/* For an output that is not text. */
+twite_status tw_output_refuse_terminal(const tw_output_file *file);
+
+twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes);
+twite_status tw_output_flush(tw_output_file *file);
+
+/* Replaces bytes that have left the buffer, in a seekable output. */
+twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
+
+/* Flushes, and gives the file its name. */
+twite_status tw_output_commit(tw_output_file *file);
+
+/* Closes, and removes NAME.part if there was no commit. */
+void tw_output_close(tw_output_file *file);
+
+/* Lets the first `bytes` of NAME.part outlive the close, and adds that to the error message. */
+void tw_output_keep_part(tw_output_file *file, uint64_t bytes);
+
+#endif

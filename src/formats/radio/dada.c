@@ -1,0 +1,324 @@
+/* What a PSRDADA header says about its recording. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "formats/number.h"
+#include "formats/radio/dada_header.h"
+#include "formats/radio/reader.h"
+
+/* Headers round TSAMP, so BW may differ from it by this much and still be the better figure. */
+static const double rounding_tolerance = 2e-3;
+
+typedef struct parser {
+    tw_reader *reader;
+    tw_dada_text header;
+    tw_dada_value value; /* Of the key that was found last. */
+    const char *key;
+    double step_bits;
+} parser;
+
+static bool find(parser *dada, const char *key) {
+    dada->key = key;
+    if (!tw_dada_find(dada->header, key, &dada->value))
+        return false;
+    if (dada->value.disputed)
+        tw_note(dada->reader->notes, "%s: %s is set twice; the first value, %.40s, is used",
+                dada->reader->file.name, key, dada->value.text);
+    return true;
+}
+
+/* `flag` can stand in for the key, or is NULL. */
+static twite_status missing(const parser *dada, const char *flag) {
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no %s; %s%s", dada->reader->file.name,
+                   dada->key, flag ? "give " : "add it", flag ? flag : "");
+}
+
+static twite_status absurd(const parser *dada, const char *expected, const char *flag) {
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: %s is '%.40s', not %s; correct the header%s%s",
+                   dada->reader->file.name, dada->key, dada->value.text, expected,
+                   flag ? " or give " : "", flag ? flag : "");
+}
+
+static void refuse_layout(const parser *dada, const char *meaning) {
+    tw_reader *reader = dada->reader;
+    if (!reader->unsupported[0])
+        snprintf(reader->unsupported, sizeof reader->unsupported,
+                 "%s %.40s (%s) is not supported yet", dada->key, dada->value.text, meaning);
+}
+
+static bool is_one_of(const parser *dada, const char *const *words) {
+    return tw_find_word(words, dada->value.text) >= 0;
+}
+
+static bool is_number(const parser *dada, double lowest, double highest, double *number) {
+    return tw_parse_decimal(dada->value.text, number) && *number >= lowest && *number <= highest;
+}
+
+static bool is_count(const parser *dada, uint64_t lowest, uint64_t highest, uint64_t *count) {
+    double number = 0;
+    return tw_parse_decimal(dada->value.text, &number) && tw_parse_count(dada->value.text, count) &&
+           *count >= lowest && *count <= highest;
+}
+
+static twite_status load_header(parser *dada) {
+    tw_input_file *file = &dada->reader->file;
+    dada->key = "HDR_SIZE";
+    dada->header = (tw_dada_text){file->buffer, file->buffered};
+    if (!tw_dada_find(dada->header, dada->key, &dada->value)) {
+        if (tw_dada_format.recognise(file->buffer, file->buffered))
+            return missing(dada, NULL);
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
+                       "--input-format raw and --dtype",
+                       file->name);
+    }
+    uint64_t bytes = 0;
+    if (!is_count(dada, 64, TW_DADA_MOST_HEADER_BYTES, &bytes))
+        return absurd(dada, "a size from 64 bytes to 16 MiB", NULL);
+    TW_TRY(tw_input_peek(file, (size_t)bytes));
+    if (file->buffered < bytes)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is cut: it ends after %zu bytes, inside its header (HDR_SIZE %" PRIu64
+                       ")",
+                       file->name, file->buffered, bytes);
+    dada->header = (tw_dada_text){file->buffer, (size_t)bytes};
+    dada->reader->header_bytes = bytes;
+    return TWITE_OK;
+}
+
+static twite_status read_dtype(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    if (recording->origins.dtype) {
+        dada->step_bits =
+            (double)recording->dtype->bits * (recording->dtype->complex_samples ? 2 : 1);
+        return TWITE_OK;
+    }
+    uint64_t parts = 1;
+    if (find(dada, "NDIM") && (!is_count(dada, 1, 4, &parts) || parts == 3))
+        return absurd(dada, "1 (real) or 2 (complex)", "--dtype");
+    if (parts == 4)
+        refuse_layout(dada, "detected powers");
+    if (!find(dada, "NBIT"))
+        return missing(dada, "--dtype");
+    /* Some writers mark floats with a minus, as FITS does. */
+    uint64_t bits = 32;
+    if (strcmp(dada->value.text, "-32") != 0 && !is_count(dada, 1, 64, &bits))
+        return absurd(dada, "a number of bits", "--dtype");
+    dada->step_bits = (double)(bits * parts);
+    if (bits != 8 && bits != 16 && bits != 32)
+        refuse_layout(dada, "samples other than 8, 16 or 32 bits");
+    if (bits > 8 && find(dada, "ENDIAN") && is_one_of(dada, (const char *const[]){"BIG", NULL}))
+        refuse_layout(dada, "big-endian samples");
+    bool offset = find(dada, "ENCODING") &&
+                  is_one_of(dada, (const char *const[]){"OFFSETBINARY", "OFFSET_BINARY", NULL});
+    if (offset && bits != 8)
+        refuse_layout(dada, "unsigned samples of more than 8 bits");
+    if (dada->reader->unsupported[0])
+        return TWITE_OK;
+    twite_sample_type byte = offset ? TWITE_SAMPLE_U8 : TWITE_SAMPLE_I8;
+    recording->dtype = tw_dtype_of(bits == 8    ? byte
+                                   : bits == 16 ? TWITE_SAMPLE_I16
+                                                : TWITE_SAMPLE_F32,
+                                   parts == 2);
+    recording->origins.dtype = offset ? "NBIT, NDIM, ENCODING" : "NBIT, NDIM";
+    return TWITE_OK;
+}
+
+static twite_status read_inputs(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    uint64_t count = 0;
+    if (!recording->origins.pols) {
+        if (!find(dada, "NPOL"))
+            return missing(dada, "--pols");
+        if (!is_count(dada, 1, 4, &count) || count == 3)
+            return absurd(dada, "1 or 2", "--pols");
+        if (count > TW_MOST_POLS)
+            refuse_layout(dada, "detected powers");
+        recording->pols = (size_t)count;
+        recording->origins.pols = "NPOL";
+    }
+    count = 1;
+    if (find(dada, "NCHAN")) {
+        if (!is_count(dada, 1, TWITE_MAX_CHANNELS, &count))
+            return absurd(dada, "a number of channels", NULL);
+        if (count > 1)
+            refuse_layout(dada, "input that is already in channels");
+        recording->origins.coarse_channels = "NCHAN";
+    }
+    recording->coarse_channels = (size_t)count;
+    dada->step_bits *= (double)(recording->pols * recording->coarse_channels);
+    return TWITE_OK;
+}
+
+/* Layouts that would read without complaint, and give wrong spectra. */
+static void check_layout(parser *dada) {
+    static const char *const own_layouts[] = {"MKBF", "MKBFRo", "CASPSR", "CPSR2",
+                                              "UWB",  "Medusa", NULL};
+    static const char *const pol_first[] = {"PT", "FPT", "PFT", "PTF", NULL};
+    static const char *const detected[] = {"Intensity", "PPQQ", "Coherence", "Stokes", NULL};
+    if (find(dada, "INSTRUMENT") && is_one_of(dada, own_layouts))
+        refuse_layout(dada, "an order of samples of its own");
+    if (dada->reader->recording.pols > 1 && find(dada, "ORDER") && is_one_of(dada, pol_first))
+        refuse_layout(dada, "polarisations in blocks");
+    if (find(dada, "STATE") && is_one_of(dada, detected))
+        refuse_layout(dada, "detected powers");
+}
+
+static twite_status read_rate(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    if (recording->origins.rate)
+        return TWITE_OK;
+    double microseconds = 0;
+    if (!find(dada, "TSAMP"))
+        return missing(dada, "--rate");
+    if (!is_number(dada, 1e6 / TW_HIGHEST_RATE, 1e6 / TW_LOWEST_RATE, &microseconds))
+        return absurd(dada, "a sampling interval in microseconds", "--rate");
+    recording->rate = 1e6 / microseconds;
+    recording->origins.rate = "TSAMP";
+    return TWITE_OK;
+}
+
+static twite_status read_centre(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    if (recording->origins.centre || !find(dada, "FREQ"))
+        return TWITE_OK;
+    double megahertz = 0;
+    if (!is_number(dada, 0, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
+        return absurd(dada, "a frequency in MHz", "--freq");
+    recording->centre = megahertz * 1e6;
+    recording->origins.centre = "FREQ";
+    return TWITE_OK;
+}
+
+static twite_status read_band(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    if (!find(dada, "BW"))
+        return TWITE_OK;
+    double megahertz = 0;
+    if (!is_number(dada, -TW_HIGHEST_RATE / 1e6, TW_HIGHEST_RATE / 1e6, &megahertz) ||
+        megahertz == 0)
+        return recording->origins.sideband ? TWITE_OK
+                                           : absurd(dada, "a bandwidth in MHz", "--sideband");
+    if (!recording->origins.sideband) {
+        recording->lower_sideband = megahertz < 0;
+        recording->origins.sideband = "BW";
+    }
+    if (recording->origins.rate[0] == '-')
+        return TWITE_OK;
+    double stated = fabs(megahertz) * 1e6;
+    double sampled = recording->dtype ? tw_recording_sampled_bandwidth(recording) : stated;
+    if (fabs(stated / sampled - 1) <= rounding_tolerance) {
+        recording->bandwidth = stated;
+        recording->origins.bandwidth = "BW";
+    } else {
+        tw_note(dada->reader->notes,
+                "%s: BW is %.9g MHz, but samples at this TSAMP span %.9g MHz, which is used; "
+                "give --rate if TSAMP is wrong",
+                dada->reader->file.name, stated / 1e6, sampled / 1e6);
+    }
+    return TWITE_OK;
+}
+
+static twite_status read_start(parser *dada) {
+    static const char *const sums[2][4] = {{"UTC_START", "UTC_START + PICOSECONDS",
+                                            "UTC_START + OBS_OFFSET",
+                                            "UTC_START + PICOSECONDS + OBS_OFFSET"},
+                                           {"MJD_START", NULL, "MJD_START + OBS_OFFSET", NULL}};
+    tw_recording *recording = &dada->reader->recording;
+    if (recording->origins.start)
+        return TWITE_OK;
+    bool from_mjd = !find(dada, "UTC_START");
+    double picoseconds = 0;
+    if (from_mjd) {
+        if (!find(dada, "MJD_START"))
+            return TWITE_OK;
+        if (!tw_utc_parse_mjd(dada->value.text, &recording->start))
+            return absurd(dada, "a modified Julian date", "--start");
+    } else {
+        if (!tw_utc_parse(dada->value.text, &recording->start))
+            return absurd(dada, "a time as YYYY-MM-DD-hh:mm:ss", "--start");
+        if (find(dada, "PICOSECONDS") && !is_number(dada, -1e12, 1e12, &picoseconds))
+            return absurd(dada, "a fraction of a second", "--start");
+    }
+    uint64_t offset = 0;
+    if (find(dada, "OBS_OFFSET") && !is_count(dada, 0, UINT64_MAX, &offset))
+        return absurd(dada, "a number of bytes", "--start");
+    double seconds = picoseconds * 1e-12 + (double)offset * 8 / dada->step_bits / recording->rate;
+    if (!tw_utc_add(&recording->start, seconds))
+        return absurd(dada, "an offset that ends before the year 10000", "--start");
+    recording->origins.start = sums[from_mjd][(picoseconds != 0) + 2 * (offset != 0)];
+    return TWITE_OK;
+}
+
+static const char *read_name(parser *dada, const char *key, char name[TW_NAME_BYTES]) {
+    if (!find(dada, key))
+        return NULL;
+    tw_clean_text(name, TW_NAME_BYTES, dada->value.text);
+    return key;
+}
+
+/* A position is only passed on, so a bad one costs a note, not the observation. */
+static bool read_angle(parser *dada, const char *key, double lowest, double highest,
+                       double *angle) {
+    if (!find(dada, key))
+        return false;
+    /* A bare number could be hours, degrees or radians. */
+    bool has_fields = strpbrk(dada->value.text, ": ") != NULL;
+    if (tw_parse_sexagesimal(dada->value.text, angle) && (has_fields || *angle == 0) &&
+        *angle >= lowest && *angle <= highest)
+        return true;
+    tw_note(dada->reader->notes, "%s: %s is '%.40s', not an angle as 12:34:56.7; it is left out",
+            dada->reader->file.name, key, dada->value.text);
+    return false;
+}
+
+static void read_labels(parser *dada) {
+    tw_recording *recording = &dada->reader->recording;
+    recording->origins.source = read_name(dada, "SOURCE", recording->source);
+    recording->origins.telescope = read_name(dada, "TELESCOPE", recording->telescope);
+    if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
+        read_angle(dada, "DEC", -90, 90, &recording->declination))
+        recording->origins.position = "RA, DEC";
+    /* Writers differ on whether FILE_SIZE counts the header, so it is a lower bound at best. */
+    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->reader->promised_bytes))
+        dada->reader->promised_bytes = 0;
+}
+
+static twite_status read_header(tw_reader *reader) {
+    parser dada = {.reader = reader};
+    TW_TRY(load_header(&dada));
+    TW_TRY(read_dtype(&dada));
+    TW_TRY(read_inputs(&dada));
+    check_layout(&dada);
+    TW_TRY(read_rate(&dada));
+    TW_TRY(read_centre(&dada));
+    TW_TRY(read_band(&dada));
+    TW_TRY(read_start(&dada));
+    read_labels(&dada);
+    if (reader->recording.dtype)
+        tw_recording_complete(&reader->recording);
+    if (!reader->recording.origins.centre)
+        tw_note(reader->notes,
+                "%s: the header has no FREQ, so frequencies are those of the "
+                "baseband; give --freq",
+                reader->file.name);
+    return TWITE_OK;
+}
+
+/* There is no magic number, but samples do not spell out these keys. */
+static bool recognise(const char *head, size_t bytes) {
+    static const char *const keys[] = {"HDR_SIZE", "HDR_VERSION", "UTC_START", "TSAMP"};
+    tw_dada_value value;
+    for (size_t i = 0; i < TW_COUNT(keys); i++) {
+        if (tw_dada_find((tw_dada_text){head, bytes}, keys[i], &value))
+            return true;
+    }
+    return false;
+}
+
+const tw_radio_format tw_dada_format = {"dada", recognise, read_header};

@@ -1,0 +1,86 @@
+/* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "formats/json.h"
+#include "formats/npy.h"
+#include "formats/radio/spectra.h"
+
+static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
+    if (!writer->file.seekable && writer->axes->expected_spectra == 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: a .npy starts with its length, which piped input does not tell; write "
+                       "a file, or .fil",
+                       writer->file.name);
+    if (!writer->file.part_path)
+        return TWITE_OK;
+    char *side_path = NULL;
+    if (asprintf(&side_path, "%s.json", path) < 0)
+        return TW_OUT_OF_MEMORY();
+    twite_status status = tw_output_open(&writer->side_file, side_path, rules);
+    free(side_path);
+    return status;
+}
+
+static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes *axes,
+                        uint64_t rows) {
+    tw_npy_header(header, "<f4", (const uint64_t[]){rows, axes->products, axes->channels}, 3);
+}
+
+static twite_status write_header(tw_spectra_writer *writer) {
+    char header[TW_NPY_HEADER_BYTES];
+    make_header(header, writer->axes, writer->file.seekable ? 0 : writer->axes->expected_spectra);
+    return tw_output_write(&writer->file, header, sizeof header);
+}
+
+static twite_status write_row(tw_spectra_writer *writer, const float *values) {
+    return tw_output_write(&writer->file, values,
+                           writer->axes->products * writer->axes->channels * sizeof(float));
+}
+
+static twite_status count_rows(tw_spectra_writer *writer) {
+    char header[TW_NPY_HEADER_BYTES];
+    make_header(header, writer->axes, writer->spectra);
+    return writer->file.seekable ? tw_output_patch(&writer->file, 0, header, sizeof header)
+                                 : TWITE_OK;
+}
+
+static json_t *axes_as_json(const tw_spectra_writer *writer) {
+    const tw_spectra_axes *axes = writer->axes;
+    const tw_recording *recording = axes->recording;
+    json_t *products = json_array();
+    for (size_t i = 0; i < axes->products; i++)
+        json_array_append_new(products, json_string(axes->product_names[i]));
+    const tw_json_field fields[] = {
+        {"axes", json_pack("[sss]", "time", "product", "channel")},
+        {"shape", json_pack("[ooo]", tw_json_count(writer->spectra), tw_json_count(axes->products),
+                            tw_json_count(axes->channels))},
+        {"start_utc", tw_json_utc(tw_recording_start(recording))},
+        {"start_mjd", tw_json_mjd(tw_recording_start(recording))},
+        {"time_step_s", tw_json_number(tw_spectra_interval(writer))},
+        {"products", products},
+        {"frequency_start_hz", tw_json_number(axes->lowest_frequency)},
+        {"frequency_step_hz", tw_json_number(axes->channel_width)},
+        {"integrate", tw_json_count(writer->frames)},
+        {"window", json_string(axes->window)},
+        {"source", tw_json_text(recording->source)},
+        {"telescope", tw_json_text(recording->telescope)},
+        {"input", tw_json_text(axes->input_name)},
+        {"twite", json_string(twite_version())},
+        {NULL, NULL}};
+    return tw_json_object(fields);
+}
+
+static twite_status describe(tw_spectra_writer *writer) {
+    char *text = tw_json_dump(axes_as_json(writer));
+    if (!text)
+        return TW_OUT_OF_MEMORY();
+    twite_status status = tw_output_write(&writer->side_file, text, strlen(text));
+    free(text);
+    return status == TWITE_OK ? tw_output_write(&writer->side_file, "\n", 1) : status;
+}
+
+const tw_spectra_format tw_npy_spectra_format = {"npy",     true,       prepare, write_header,
+                                                 write_row, count_rows, describe};

@@ -1,0 +1,93 @@
+#include "formats/radio/spectra.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "formats/text.h"
+
+twite_status tw_spectra_format_for(const char *path, const char *name,
+                                   const tw_spectra_format **format) {
+    static const tw_spectra_format *const formats[] = {&tw_sigproc_format, &tw_npy_spectra_format,
+                                                       &tw_csv_spectra_format};
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        *format = formats[i];
+        if (name ? strcasecmp(name, formats[i]->name) == 0
+                 : tw_has_extension(path, formats[i]->name))
+            return TWITE_OK;
+    }
+    if (name)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--output-format: '%s' is not fil, npy or csv", name);
+    *format = &tw_sigproc_format;
+    if (tw_output_is_direct(path))
+        return TWITE_OK;
+    return TW_FAIL(
+        TWITE_ERROR_ARGUMENT,
+        "%s: unknown output format; end the name in .fil, .npy or .csv, or give --output-format",
+        path);
+}
+
+twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
+                             const char *path, tw_output_rules rules, const tw_spectra_axes *axes) {
+    *writer = (tw_spectra_writer){.format = format, .axes = axes};
+    TW_TRY(tw_output_open(&writer->file, path, rules));
+    if (format->binary)
+        TW_TRY(tw_output_refuse_terminal(&writer->file));
+    return format->prepare ? format->prepare(writer, path, rules) : TWITE_OK;
+}
+
+twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum) {
+    if (writer->spectra == 0) {
+        writer->frames = spectrum->frames;
+        TW_TRY(writer->format->write_header(writer));
+        writer->header_bytes = writer->file.written + writer->file.buffered;
+    }
+    TW_TRY(writer->format->write_row(writer, spectrum->values));
+    writer->spectra++;
+    return TWITE_OK;
+}
+
+twite_status tw_spectra_flush(tw_spectra_writer *writer) {
+    TW_TRY(tw_output_flush(&writer->file));
+    if (writer->spectra > 0 && writer->format->count_rows)
+        return writer->format->count_rows(writer);
+    return TWITE_OK;
+}
+
+twite_status tw_spectra_commit(tw_spectra_writer *writer) {
+    TW_TRY(tw_spectra_flush(writer));
+    if (writer->side_file.name) {
+        TW_TRY(writer->format->describe(writer));
+        TW_TRY(tw_output_commit(&writer->side_file));
+    }
+    return tw_output_commit(&writer->file);
+}
+
+/* Saves what it can after a failure, whose message stays the one that is reported. */
+static void keep_whole_rows(tw_spectra_writer *writer) {
+    char cause[2 * TW_NOTE_BYTES];
+    snprintf(cause, sizeof cause, "%s", twite_error_message());
+    tw_output_flush(&writer->file);
+    uint64_t bytes = writer->file.written;
+    if (writer->format->binary && bytes > writer->header_bytes) {
+        uint64_t row_bytes = writer->axes->products * writer->axes->channels * sizeof(float);
+        writer->spectra = (bytes - writer->header_bytes) / row_bytes;
+        bytes = writer->header_bytes + writer->spectra * row_bytes;
+        if (writer->format->count_rows)
+            writer->format->count_rows(writer);
+    }
+    tw_set_message("%s", cause);
+    if (bytes > writer->header_bytes)
+        tw_output_keep_part(&writer->file, bytes);
+}
+
+void tw_spectra_close(tw_spectra_writer *writer) {
+    if (writer->file.part_path && writer->spectra > 0)
+        keep_whole_rows(writer);
+    tw_output_close(&writer->file);
+    tw_output_close(&writer->side_file);
+    free(writer->row);
+    writer->row = NULL;
+}

@@ -1,0 +1,71 @@
+/* Writes spectra in any format. */
+#ifndef TW_FORMATS_RADIO_SPECTRA_H
+#define TW_FORMATS_RADIO_SPECTRA_H
+
+#include "formats/output_file.h"
+#include "formats/radio/recording.h"
+
+/* What the spectra of a run are. Times and frequencies are NaN where the rate is unknown. */
+typedef struct tw_spectra_axes {
+    const tw_recording *recording;
+    const char *input_name;
+    const char *window;
+    size_t products, channels;
+    const char *const *product_names;
+    double lowest_frequency; /* The centre of channel 0, in Hz. */
+    double channel_width;
+    double frame_seconds;
+    uint64_t expected_spectra; /* 0 where the input's length is not known. */
+} tw_spectra_axes;
+
+typedef struct tw_spectra_writer {
+    const struct tw_spectra_format *format;
+    const tw_spectra_axes *axes;
+    tw_output_file file;
+    tw_output_file side_file; /* Open where the format has one. */
+    float *row;               /* For a format that reorders values. */
+    uint64_t header_bytes;
+    uint64_t spectra;
+    uint64_t frames; /* In each spectrum. Known once there is one. */
+} tw_spectra_writer;
+
+typedef struct tw_spectra_format {
+    const char *name; /* Also its extension. */
+    bool binary;      /* A header, then rows of floats. */
+    /* Optional. Runs once the file is open, before any samples are read. */
+    twite_status (*prepare)(tw_spectra_writer *writer, const char *path, tw_output_rules rules);
+    /* Runs just before the first row. */
+    twite_status (*write_header)(tw_spectra_writer *writer);
+    twite_status (*write_row)(tw_spectra_writer *writer, const float *values);
+    /* Optional. Makes the file say that it holds `writer->spectra` rows. */
+    twite_status (*count_rows)(tw_spectra_writer *writer);
+    /* Optional. Fills the side file. */
+    twite_status (*describe)(tw_spectra_writer *writer);
+} tw_spectra_format;
+
+extern const tw_spectra_format tw_sigproc_format, tw_npy_spectra_format, tw_csv_spectra_format;
+
+/* By `name` or, where that is NULL, by the path. */
+twite_status tw_spectra_format_for(const char *path, const char *name,
+                                   const tw_spectra_format **format);
+
+/* The writer must be closed even on failure. `axes` must outlive it. */
+twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
+                             const char *path, tw_output_rules rules, const tw_spectra_axes *axes);
+
+twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum);
+
+/* Puts every spectrum so far where a reader, or a crash, will find it. */
+twite_status tw_spectra_flush(tw_spectra_writer *writer);
+
+/* There is at least one spectrum. */
+twite_status tw_spectra_commit(tw_spectra_writer *writer);
+
+/* Without a commit, the whole spectra stay in NAME.part, and the error message says so. */
+void tw_spectra_close(tw_spectra_writer *writer);
+
+static inline double tw_spectra_interval(const tw_spectra_writer *writer) {
+    return (double)writer->frames * writer->axes->frame_seconds;
+}
+
+#endif

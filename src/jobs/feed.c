@@ -1,0 +1,87 @@
+#include "jobs/feed.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "core/error.h"
+#include "formats/interrupt.h"
+#include "jobs/progress.h"
+
+/* Each thread's share of the first piece of a file: two of the largest units. */
+enum { FIRST_SHARE_BYTES = 32 << 20 };
+
+/* Error messages belong to a thread, so the first to fail leaves its own here. */
+typedef struct file_source {
+    const tw_reader *reader;
+    atomic_flag claimed;
+    twite_status status;
+    char message[2 * TW_NOTE_BYTES];
+} file_source;
+
+static int read_samples(void *context, uint64_t first, size_t count, void *samples) {
+    file_source *source = context;
+    twite_status status = tw_reader_read_at(source->reader, first, count, samples);
+    if (status != TWITE_OK && !atomic_flag_test_and_set(&source->claimed)) {
+        source->status = status;
+        snprintf(source->message, sizeof source->message, "%s", twite_error_message());
+    }
+    return status != TWITE_OK;
+}
+
+static twite_status checkpoint(tw_feed *feed, double *last) {
+    if (tw_clock() - *last < TW_PROGRESS_SECONDS)
+        return TWITE_OK;
+    TW_TRY(twite_spectrometer_flush(feed->spectrometer));
+    *last = tw_clock();
+    return feed->checkpoint(feed->context);
+}
+
+/* The threads wait for each other at the end of a piece, so pieces are as long as they can be while
+ * progress and Ctrl-C stay prompt. */
+static twite_status feed_file(tw_feed *feed) {
+    twite_spectrometer_info info = {.size = sizeof info};
+    TW_TRY(twite_spectrometer_describe(feed->spectrometer, &info));
+    file_source source = {.reader = feed->reader, .claimed = ATOMIC_FLAG_INIT};
+    uint64_t total = tw_reader_steps(feed->reader);
+    uint64_t least = (uint64_t)info.threads * info.frame_steps;
+    uint64_t piece = (uint64_t)info.threads * (FIRST_SHARE_BYTES / info.step_bytes);
+    double last = tw_clock();
+    while (feed->steps < total && !tw_interrupted()) {
+        piece = piece > least ? piece : least;
+        uint64_t count = piece < total - feed->steps ? piece : total - feed->steps;
+        double start = tw_clock();
+        twite_status status =
+            twite_spectrometer_pull(feed->spectrometer, read_samples, &source, feed->steps, count);
+        if (source.status != TWITE_OK)
+            return TW_FAIL(source.status, "%s", source.message);
+        TW_TRY(status);
+        feed->steps += count;
+        double seconds = tw_clock() - start;
+        if (seconds < TW_PROGRESS_SECONDS / 2)
+            piece *= 2;
+        else if (seconds > 2 * TW_PROGRESS_SECONDS)
+            piece /= 2;
+        TW_TRY(checkpoint(feed, &last));
+    }
+    return TWITE_OK;
+}
+
+static twite_status feed_stream(tw_feed *feed) {
+    double last = tw_clock();
+    while (!tw_reader_ended(feed->reader) && !tw_interrupted()) {
+        const void *samples = NULL;
+        size_t count = 0;
+        TW_TRY(tw_reader_next(feed->reader, &samples, &count));
+        TW_TRY(twite_spectrometer_push(feed->spectrometer, samples, count));
+        feed->steps += count;
+        TW_TRY(checkpoint(feed, &last));
+    }
+    return TWITE_OK;
+}
+
+twite_status tw_feed_run(tw_feed *feed) {
+    TW_TRY(feed->reader->file.seekable ? feed_file(feed) : feed_stream(feed));
+    if (!tw_interrupted())
+        tw_reader_note_cut(feed->reader);
+    return twite_spectrometer_finish(feed->spectrometer);
+}

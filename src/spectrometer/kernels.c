@@ -1,0 +1,182 @@
+/* Compiled once per instruction set. */
+#include "spectrometer/kernels.h"
+
+#include <string.h>
+
+#include "fft/end_templates.h"
+#include "fft/two_pass.h"
+#include "twite/spectrometer.h"
+
+INLINE vec load_centred_u8(const void *from) {
+    return vec_sub(vec_load_u8(from), vec_set(127.5F));
+}
+
+#define DEFINE_ENTRY(name, groups, load_real, load_complex, windowed)                              \
+    static void name(const tw_fft_entry *entry, tw_prefetch *prefetch) {                           \
+        entry_template(groups, load_real, load_complex, windowed, entry, prefetch);                \
+    }
+
+/* Instantiates every template for one sample_reader. */
+#define DEFINE_ENTRIES(name, convert, bytes, windowed)                                             \
+    INLINE vec name##_real(const void *source, size_t leg) {                                       \
+        return read_real_leg((sample_reader){convert, bytes, windowed}, source, leg);              \
+    }                                                                                              \
+    INLINE cvec name##_complex(const void *source, size_t leg) {                                   \
+        return read_complex_leg((sample_reader){convert, bytes, windowed}, source, leg);           \
+    }                                                                                              \
+    DEFINE_ENTRY(name##_complex_few, TW_TWO_PASS_FEW_GROUPS, NULL, name##_complex, windowed)       \
+    DEFINE_ENTRY(name##_complex_many, RADIX, NULL, name##_complex, windowed)                       \
+    DEFINE_ENTRY(name##_real_few, TW_TWO_PASS_FEW_GROUPS, name##_real, NULL, windowed)             \
+    DEFINE_ENTRY(name##_real_many, RADIX, name##_real, NULL, windowed)                             \
+    static void name##_gather(const char *const *frames, size_t values, const float *window,       \
+                              float *points) {                                                     \
+        gather_template((sample_reader){convert, bytes, windowed}, frames, values, window,         \
+                        points);                                                                   \
+    }
+
+#define ENTRIES(name)                                                                              \
+    {                                                                                              \
+        {{name##_complex_few, name##_complex_many}, {name##_real_few, name##_real_many}},          \
+            name##_gather                                                                          \
+    }
+
+DEFINE_ENTRIES(i8, vec_load_i8, 1, false)
+DEFINE_ENTRIES(u8, load_centred_u8, 1, false)
+DEFINE_ENTRIES(i16, vec_load_i16, 2, false)
+DEFINE_ENTRIES(f32, vec_load_f32, 4, false)
+DEFINE_ENTRIES(windowed_i8, vec_load_i8, 1, true)
+DEFINE_ENTRIES(windowed_u8, load_centred_u8, 1, true)
+DEFINE_ENTRIES(windowed_i16, vec_load_i16, 2, true)
+DEFINE_ENTRIES(windowed_f32, vec_load_f32, 4, true)
+
+INLINE void store_added_power(void *target, size_t leg, cvec x) {
+    float *sums = (float *)target + leg * LANES;
+    vec_store(sums, vec_fma(x.im, x.im, vec_fma(x.re, x.re, vec_load(sums))));
+}
+
+static void add_power(const float *data, size_t runs, const float *twiddles, float *sums,
+                      tw_prefetch *prefetch) {
+    exit_template(load_twiddled, store_added_power, LANES, data, runs, twiddles, sums, prefetch);
+}
+
+static void add_twisted_power(const float *data, size_t runs, const float *twists, float *sums,
+                              tw_prefetch *prefetch) {
+    exit_template(load_twisted, store_added_power, LANES, data, runs, twists, sums, prefetch);
+}
+
+/* Real frames ride in lanes as half as many complex samples, z. With m the mirror image of bin k
+ * and w its root, 2 X[k] = (Z[k] + conj Z[m]) - i w (Z[k] - conj Z[m]). */
+INLINE cvec real_bin(const float *points, const tw_channel_source *source) {
+    cvec z = cvec_load(points + source->offset);
+    cvec mirror = cvec_load(points + source->mirror);
+    cvec even = {vec_add(z.re, mirror.re), vec_sub(z.im, mirror.im)};
+    cvec odd = {vec_add(z.im, mirror.im), vec_sub(mirror.re, z.re)};
+    cvec root = cvec_set(source->root);
+    return (cvec){vec_fnma(root.im, odd.im, vec_fma(root.re, odd.re, even.re)),
+                  vec_fma(root.im, odd.re, vec_fma(root.re, odd.im, even.im))};
+}
+
+INLINE void detect(bool real, const float *points, const tw_channel_source *sources,
+                   size_t channels, float *const *sums, size_t frames) {
+    vec scale = vec_set(real ? 0.25F : 1.0F);
+    bool one_target = frames == LANES;
+    for (size_t frame = 1; frame < frames; frame++)
+        one_target = one_target && sums[frame] == sums[0];
+    for (size_t first = 0; first < channels; first += LANES) {
+        vec powers[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++) {
+            const tw_channel_source *source = sources + first + i;
+            cvec x = real ? real_bin(points, source) : cvec_load(points + source->offset);
+            powers[i] = vec_fma(x.im, x.im, vec_mul(x.re, x.re));
+        }
+        vec_transpose(powers);
+        if (one_target) {
+            /* The same additions as below, without a trip through memory between them. */
+            vec sum = vec_load(sums[0] + first);
+            UNROLL
+            for (size_t frame = 0; frame < LANES; frame++)
+                sum = vec_fma(scale, powers[frame], sum);
+            vec_store(sums[0] + first, sum);
+            continue;
+        }
+        UNROLL
+        for (size_t frame = 0; frame < LANES; frame++) {
+            if (frame < frames) {
+                float *sum = sums[frame] + first;
+                vec_store(sum, vec_fma(scale, powers[frame], vec_load(sum)));
+            }
+        }
+    }
+}
+
+static void detect_complex(const float *points, const tw_channel_source *sources, size_t channels,
+                           float *const *sums, size_t frames) {
+    detect(false, points, sources, channels, sums, frames);
+}
+
+static void detect_real(const float *points, const tw_channel_source *sources, size_t channels,
+                        float *const *sums, size_t frames) {
+    detect(true, points, sources, channels, sums, frames);
+}
+
+/* The compiler vectorises the plain loops from here on. */
+
+#define DEFINE_SPLIT(bytes)                                                                        \
+    static void split_##bytes(const char *restrict samples, size_t steps, char *restrict first,    \
+                              char *restrict second) {                                             \
+        for (size_t i = 0; i < steps; i++) {                                                       \
+            memcpy(first + i * (bytes), samples + 2 * i * (bytes), bytes);                         \
+            memcpy(second + i * (bytes), samples + (2 * i + 1) * (bytes), bytes);                  \
+        }                                                                                          \
+    }
+
+DEFINE_SPLIT(1)
+DEFINE_SPLIT(2)
+DEFINE_SPLIT(4)
+DEFINE_SPLIT(8)
+
+static bool all_finite(const char *floats, size_t count) {
+    /* Adding 1 to the exponent carries into the sign bit only where the exponent is all ones. */
+    uint32_t carries = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = 0;
+        memcpy(&bits, floats + i * sizeof bits, sizeof bits);
+        carries |= (bits & 0x7F800000U) + 0x00800000U;
+    }
+    return carries >> 31 == 0;
+}
+
+static void drain(float *restrict sums, double *restrict totals, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        totals[i] += (double)sums[i];
+        sums[i] = 0;
+    }
+}
+
+static void scale_totals(double *restrict totals, double scale, float *restrict means,
+                         size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        means[i] = (float)(totals[i] * scale);
+        totals[i] = 0;
+    }
+}
+
+static void scale_sums(float *sums, double scale, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] = (float)((double)sums[i] * scale);
+}
+
+const tw_spectrometer_kernels ISA_NAME(tw_spectrometer_kernels) = {
+    .entries = {[TWITE_SAMPLE_I8] = {ENTRIES(i8), ENTRIES(windowed_i8)},
+                [TWITE_SAMPLE_U8] = {ENTRIES(u8), ENTRIES(windowed_u8)},
+                [TWITE_SAMPLE_I16] = {ENTRIES(i16), ENTRIES(windowed_i16)},
+                [TWITE_SAMPLE_F32] = {ENTRIES(f32), ENTRIES(windowed_f32)}},
+    .add_power = {add_power, add_twisted_power},
+    .detect = {detect_complex, detect_real},
+    .split = {split_1, split_2, split_4, split_8},
+    .all_finite = all_finite,
+    .drain = drain,
+    .scale_totals = scale_totals,
+    .scale_sums = scale_sums,
+};

@@ -1,0 +1,50 @@
+/* The spectrometer's kernels: the ends of its transforms, and the loops around them. */
+#ifndef TW_SPECTROMETER_KERNELS_H
+#define TW_SPECTROMETER_KERNELS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "fft/ends.h"
+
+enum { TW_NUMBER_TYPES = 4 }; /* The values of twite_sample_type. */
+
+/* The ways into a transform, for one number type, with or without a window. */
+typedef struct tw_entry_kernels {
+    tw_fft_entry_fn *entry[2][2]; /* [real][as many groups as the radix, not the few] */
+    tw_fft_gather_fn *gather;
+} tw_entry_kernels;
+
+/* Where a channel of frames in lanes comes from: a point, and for real input the point of its
+ * mirror image and the root that joins them. Offsets are in floats. */
+typedef struct tw_channel_source {
+    uint32_t offset, mirror;
+    float root[2];
+} tw_channel_source;
+
+/* Adds the powers of `channels` channels, a multiple of `lanes`, from each of the first `frames`
+ * lanes to that frame's sums. Frames may share sums, and are added in order. */
+typedef void tw_detect_fn(const float *points, const tw_channel_source *sources, size_t channels,
+                          float *const *sums, size_t frames);
+
+/* Separates `steps` time steps of two interleaved inputs. */
+typedef void tw_split_fn(const char *samples, size_t steps, char *first, char *second);
+
+typedef struct tw_spectrometer_kernels {
+    tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
+    tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
+    tw_detect_fn *detect[2];                      /* [real] */
+    tw_split_fn *split[4];                        /* By log2 of a sample's bytes. */
+    bool (*all_finite)(const char *floats, size_t count);
+    /* Adds the sums to the totals, and clears them. */
+    void (*drain)(float *sums, double *totals, size_t count);
+    /* Writes the totals times `scale` to the means, and clears them. */
+    void (*scale_totals)(double *totals, double scale, float *means, size_t count);
+    /* The same bits as drain then scale_totals, in place. */
+    void (*scale_sums)(float *sums, double scale, size_t count);
+} tw_spectrometer_kernels;
+
+/* `isa` is available. */
+const tw_spectrometer_kernels *tw_spectrometer_kernels_for(tw_isa isa);
+
+#endif

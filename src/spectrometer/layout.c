@@ -1,0 +1,76 @@
+#include "spectrometer/layout.h"
+
+#include "core/error.h"
+#include "core/sized.h"
+#include "spectrometer/power.h"
+
+enum { DEFAULT_CHANNELS = 1024 };
+
+/* 32 additions keep a float sum within 1e-6. Long frames get smaller units, down to 2, because each
+ * thread may have to hold the samples of two units. */
+enum { MOST_UNIT_FRAMES = 32, FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
+
+static const uint64_t all_frames = (uint64_t)1 << 62;
+
+static twite_status check_choice(const char *name, int value, int last) {
+    if (value < 0 || value > last)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is %d; it must be from 0 to %d", name, value,
+                       last);
+    return TWITE_OK;
+}
+
+static twite_status check_sizes(const twite_spectrometer_options *options) {
+    size_t channels = options->channels;
+    if (!tw_is_power_of_two(channels) || channels < TWITE_MIN_CHANNELS ||
+        channels > TWITE_MAX_CHANNELS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "channels is %zu; it must be a power of two from %d to %d", channels,
+                       TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS);
+    size_t inputs = tw_saturating_product(options->streams, options->coarse_channels);
+    if (inputs > TWITE_MAX_INPUTS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "streams x coarse_channels is above the limit of %d",
+                       TWITE_MAX_INPUTS);
+    if (tw_saturating_product(inputs, channels) > TWITE_MAX_VALUES)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "streams x coarse_channels x channels is above the limit of %d",
+                       TWITE_MAX_VALUES);
+    if (options->threads > TWITE_MAX_THREADS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "threads is %zu; the limit is %d", options->threads,
+                       TWITE_MAX_THREADS);
+    if (options->integrate > all_frames)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "integrate is above the limit of 2^62");
+    return TWITE_OK;
+}
+
+static twite_status read_options(twite_spectrometer_options *options,
+                                 const twite_spectrometer_options *given) {
+    TW_TRY(tw_sized_read(options, sizeof *options, given, "options"));
+    options->channels = options->channels ? options->channels : DEFAULT_CHANNELS;
+    options->streams = tw_max(options->streams, 1);
+    options->coarse_channels = tw_max(options->coarse_channels, 1);
+    TW_TRY(check_sizes(options));
+    TW_TRY(check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
+    TW_TRY(check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
+    TW_TRY(check_choice("products", (int)options->products, TWITE_PRODUCTS_PPQQ));
+    TW_TRY(check_choice("reserved", options->reserved, 0));
+    return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+}
+
+twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options) {
+    TW_TRY(read_options(&layout->options, options));
+    options = &layout->options;
+    layout->inputs = options->streams * options->coarse_channels;
+    layout->products = options->products == TWITE_PRODUCTS_I ? 1 : options->streams;
+    layout->sample_bytes =
+        tw_number_bytes(options->sample_type) * (options->complex_samples ? 2 : 1);
+    layout->step_bytes = layout->inputs * layout->sample_bytes;
+    layout->frame_steps = options->channels * (options->complex_samples ? 1 : 2);
+    layout->frame_bytes = layout->frame_steps * layout->step_bytes;
+    layout->integration_frames = options->integrate ? options->integrate : all_frames;
+    layout->unit_frames = tw_at_most(
+        tw_clamp(UNIT_CHANNELS / options->channels, FEWEST_UNIT_FRAMES, MOST_UNIT_FRAMES),
+        layout->integration_frames);
+    layout->integration_units =
+        (layout->integration_frames + layout->unit_frames - 1) / layout->unit_frames;
+    return TWITE_OK;
+}

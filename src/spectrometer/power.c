@@ -1,0 +1,176 @@
+#include "spectrometer/power.h"
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "spectrometer/window.h"
+
+size_t tw_number_bytes(twite_sample_type type) {
+    return type == TWITE_SAMPLE_F32 ? 4 : type == TWITE_SAMPLE_I16 ? 2 : 1;
+}
+
+static size_t frame_length(const tw_power_plan *plan) {
+    return plan->real ? 2 * plan->channels : plan->channels;
+}
+
+static size_t folded_length(const tw_power_link *link) {
+    return link->fft.real ? link->fft.length / link->fft.entry_groups : 0;
+}
+
+/* The channel of a bin, in a transform of the frame folded to `length` samples. */
+static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t length) {
+    if (!plan->real)
+        return bin ^ (length / 2);
+    return tw_min(bin, length - bin) << (tw_log2(frame_length(plan)) - tw_log2(length));
+}
+
+static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                             size_t length, const tw_entry_kernels *entries, size_t number_bytes) {
+    tw_power_link *link = &plan->links[plan->link_count++];
+    tw_two_pass *fft = &link->fft;
+    TW_TRY(tw_two_pass_init(fft, arena, plan->fft_kernels, roots, length, plan->real));
+    link->entry = entries->entry[plan->real][fft->entry_groups != TW_TWO_PASS_FEW_GROUPS];
+    link->sample_bytes = plan->real ? number_bytes : 2 * number_bytes;
+    link->sums_offset = plan->sums_size;
+    uint32_t place = (uint32_t)plan->sums_size;
+    for (size_t block = 0; block < fft->row_blocks; block++) {
+        for (size_t column = 0; column < fft->columns; column++) {
+            for (size_t lane = 0; lane < plan->fft_kernels->lanes; lane++) {
+                size_t bin = tw_two_pass_bin(fft, block, column, lane);
+                plan->places[channel_of_bin(plan, bin, length)] = place++;
+            }
+        }
+    }
+    plan->sums_size += tw_two_pass_outputs(fft);
+    plan->scratch_size = tw_max(plan->scratch_size, tw_two_pass_scratch_size(fft));
+    return TWITE_OK;
+}
+
+static twite_status add_lanes(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                              size_t length, const tw_entry_kernels *entries) {
+    const tw_fft_kernels *kernels = plan->fft_kernels;
+    tw_power_lanes *lanes = &plan->lanes;
+    size_t points = plan->real ? length / 2 : length;
+    *lanes = (tw_power_lanes){.points = points,
+                              .gather = entries->gather,
+                              .padded_channels = tw_round_up(points, kernels->lanes),
+                              .sums_offset = plan->sums_size};
+    TW_TRY(tw_column_init(&lanes->fft, arena, kernels, roots, points, (tw_column_start){1, 0, 1}));
+    for (size_t i = 0; i < lanes->fft.stage_count; i++)
+        lanes->butterflies += points / lanes->fft.stages[i].shape.radix;
+    lanes->sources = tw_arena_array(arena, lanes->padded_channels, sizeof *lanes->sources);
+    if (!lanes->sources)
+        return TWITE_ERROR_MEMORY;
+    for (size_t point = 0; point < points; point++) {
+        size_t bin = lanes->fft.bins[point];
+        tw_complex root = tw_root(roots, bin, length);
+        tw_channel_source *source = &lanes->sources[bin];
+        source->offset = (uint32_t)tw_fft_offset(kernels, point);
+        source->root[0] = (float)root.re;
+        source->root[1] = (float)root.im;
+        lanes->sources[bin ? points - bin : 0].mirror = source->offset;
+        plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(lanes->sums_offset + bin);
+    }
+    plan->sums_size += lanes->padded_channels;
+    plan->scratch_size = tw_max(plan->scratch_size, tw_fft_offset(kernels, points));
+    return TWITE_OK;
+}
+
+/* The transforms take turns at the start of the scratch; the folded frames follow. Those of the
+ * last link wait there, one for each lane. */
+static void place_folded_frames(tw_power_plan *plan) {
+    for (size_t i = 0; i < plan->link_count; i++) {
+        size_t frames = i + 1 == plan->link_count ? plan->fft_kernels->lanes : 1;
+        plan->links[i].folded_offset = plan->scratch_size;
+        plan->scratch_size += frames * (folded_length(&plan->links[i]) + TW_FFT_MAX_LANES);
+    }
+}
+
+static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                                twite_window window) {
+    size_t lanes = plan->fft_kernels->lanes;
+    size_t count = plan->link_count ? frame_length(plan) : 2 * plan->channels;
+    plan->window = tw_arena_array(arena, count, sizeof(float));
+    if (!plan->window)
+        return TWITE_ERROR_MEMORY;
+    /* Frames in lanes are weighed number by number, so complex ones need each weight twice. */
+    unsigned repeat_bits = !plan->link_count && !plan->real;
+    for (size_t i = 0; i < count; i += lanes) {
+        size_t first =
+            plan->link_count ? tw_two_pass_window_start(&plan->links[0].fft, i / lanes) : i;
+        for (size_t lane = 0; lane < lanes; lane++)
+            plan->window[i + lane] =
+                (float)tw_window_weight(window, roots, (first + lane) >> repeat_bits);
+    }
+    return TWITE_OK;
+}
+
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                           twite_sample_type type, bool real, twite_window window) {
+    *plan = (tw_power_plan){tw_fft_kernels_for(isa), tw_spectrometer_kernels_for(isa), real,
+                            .channels = channels, .number_bytes = tw_number_bytes(type)};
+    size_t length = frame_length(plan);
+    tw_roots roots;
+    TW_TRY(tw_roots_init(&roots, arena, length));
+    plan->places = tw_arena_array(arena, channels, sizeof *plan->places);
+    if (!plan->places)
+        return TWITE_ERROR_MEMORY;
+
+    const tw_entry_kernels *entries = &plan->kernels->entries[type][window != TWITE_WINDOW_RECT];
+    size_t number_bytes = plan->number_bytes;
+    while (tw_two_pass_takes(plan->fft_kernels, length, real)) {
+        TW_TRY(add_link(plan, arena, &roots, length, entries, number_bytes));
+        length = folded_length(&plan->links[plan->link_count - 1]);
+        entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
+        number_bytes = sizeof(float);
+    }
+    if (length)
+        TW_TRY(add_lanes(plan, arena, &roots, length, entries));
+    place_folded_frames(plan);
+    return window == TWITE_WINDOW_RECT ? TWITE_OK : make_window(plan, arena, &roots, window);
+}
+
+/* Returns what is left of the frame for the lanes. */
+static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame, size_t lane,
+                             float *scratch) {
+    const char *samples = frame->samples;
+    for (size_t i = 0; i < plan->link_count; i++) {
+        const tw_power_link *link = &plan->links[i];
+        float *folded = scratch + link->folded_offset;
+        if (i + 1 == plan->link_count)
+            folded += lane * (folded_length(link) + TW_FFT_MAX_LANES);
+        tw_two_pass_frame step = {.entry = link->entry,
+                                  .samples = samples,
+                                  .sample_bytes = link->sample_bytes,
+                                  .window = i == 0 ? plan->window : NULL,
+                                  .folded = folded,
+                                  .exit =
+                                      plan->kernels->add_power[tw_two_pass_exit_twists(&link->fft)],
+                                  .results = frame->sums + link->sums_offset,
+                                  .result_size = plan->fft_kernels->lanes,
+                                  .upcoming = i == 0 ? frame->upcoming : 0};
+        tw_two_pass_run(&link->fft, &step, scratch);
+        samples = (const char *)folded;
+    }
+    return samples;
+}
+
+void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                  float *scratch) {
+    const tw_power_lanes *lanes = &plan->lanes;
+    const char *samples[TW_FFT_MAX_LANES];
+    float *sums[TW_FFT_MAX_LANES];
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = run_links(plan, &frames[i], i, scratch);
+        sums[i] = frames[i].sums + lanes->sums_offset;
+    }
+    if (count == 0 || lanes->points == 0)
+        return;
+    for (size_t i = count; i < plan->fft_kernels->lanes; i++)
+        samples[i] = samples[0];
+    size_t frame_bytes = 2 * lanes->points * plan->number_bytes;
+    tw_prefetch prefetch = tw_prefetch_over(plan->link_count ? 0 : frames[0].upcoming,
+                                            count * frame_bytes, lanes->butterflies);
+    lanes->gather(samples, 2 * lanes->points, plan->window, scratch);
+    tw_column_run(&lanes->fft, lanes->fft.stage_count, scratch, 0, 1, &prefetch);
+    plan->kernels->detect[plan->real](scratch, lanes->sources, lanes->padded_channels, sums, count);
+}

@@ -1,0 +1,66 @@
+/* Adds the power spectra of frames to float sums, in an order of its own.
+ *
+ * A frame goes through a chain of two-pass transforms, each on the folded frame that the one
+ * before leaves (see two_pass.h), until it is short enough to share the lanes of one transform
+ * with other frames. A short frame starts there; a long complex one has one link and no more.
+ */
+#ifndef TW_SPECTROMETER_POWER_H
+#define TW_SPECTROMETER_POWER_H
+
+#include "fft/two_pass.h"
+#include "spectrometer/kernels.h"
+#include "twite/spectrometer.h"
+
+enum { TW_POWER_MAX_LINKS = 10 };
+
+typedef struct tw_power_link {
+    tw_two_pass fft;
+    tw_fft_entry_fn *entry;
+    size_t sample_bytes;
+    size_t sums_offset;
+    size_t folded_offset; /* In the scratch. */
+} tw_power_link;
+
+typedef struct tw_power_lanes {
+    size_t points; /* 0 where the chain does not end in lanes. */
+    tw_column fft;
+    size_t butterflies;
+    tw_fft_gather_fn *gather;
+    tw_channel_source *sources;
+    size_t padded_channels;
+    size_t sums_offset;
+} tw_power_lanes;
+
+typedef struct tw_power_plan {
+    const tw_fft_kernels *fft_kernels;
+    const tw_spectrometer_kernels *kernels;
+    bool real;
+    size_t channels;
+    size_t number_bytes;
+    float *window; /* In the order of the first transform; NULL for the rectangular one. */
+    size_t link_count;
+    tw_power_link links[TW_POWER_MAX_LINKS];
+    tw_power_lanes lanes;
+    size_t sums_size;    /* Floats; a whole number of vectors. */
+    size_t scratch_size; /* Floats. */
+    uint32_t *places;    /* For each channel in rising frequency, where its sum is. */
+} tw_power_plan;
+
+/* One frame of one input. */
+typedef struct tw_power_frame {
+    const char *samples;
+    float *sums;
+    uintptr_t upcoming; /* Where to prefetch as many bytes as the frame has; or 0. */
+} tw_power_frame;
+
+size_t tw_number_bytes(twite_sample_type type);
+
+/* `channels` is a power of two from 8 up. The plan's tables live in `arena`. */
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                           twite_sample_type type, bool real, twite_window window);
+
+/* Adds up to `lanes` frames, in order. The bits do not depend on how frames are batched. */
+void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                  float *scratch);
+
+#endif
