@@ -1,0 +1,51 @@
+# Each target installs the packages that it needs, and works in build/. CMake does the building.
+
+MAKEFLAGS += --no-print-directory
+PYTHON = build/venv/bin/python
+ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+      -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
+
+.PHONY: all demo test test-sanitized test-neon lint bench clean
+.NOTPARALLEL:
+.SILENT:
+
+all:
+	scripts/install-packages build
+	scripts/build build
+
+demo: all
+	scripts/demo
+
+test:
+	scripts/install-packages build test
+	scripts/install-python tests/requirements.txt
+	scripts/build build -DTWITE_TESTS=ON
+	$(PYTHON) tests/run.py build --pytest
+
+test-sanitized:
+	scripts/install-packages build test
+	scripts/install-python tests/requirements.txt
+	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_SANITIZE=address,undefined
+	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized'
+	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
+	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R'
+
+test-neon:
+	scripts/install-packages build python arm
+	scripts/build build/neon $(ARM) -DTWITE_TESTS=ON -DTWITE_COMMANDS=OFF -DTWITE_WERROR=ON
+	python3 tests/run.py build/neon --launcher qemu-aarch64 --tiers generic neon
+
+lint:
+	scripts/install-packages build test lint
+	scripts/install-python .ci/lint-requirements.txt
+	scripts/lint
+
+bench:
+	scripts/install-packages build bench
+	scripts/install-python bench/requirements.txt
+	scripts/build build -DTWITE_BENCH=ON
+	bench/build-fftw.sh build/fftw
+	$(PYTHON) bench/spectrum.py $(BENCH_OPTIONS)
+
+clean:
+	rm -rf build

@@ -1,0 +1,106 @@
+"""The programs that the spectrometer benchmark runs, each timed and checked in the same way."""
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+TWITE = BUILD / "twite"
+WORK = BUILD / "bench-work"
+TUNED_FFTW = BUILD / "fftw" / "lib"
+HEADER_BYTES = 4096
+MAIN_CHANNELS = 262144
+
+
+@dataclass(frozen=True)
+class Job:
+    """One recording at one resolution."""
+
+    kind: str = "real"
+    channels: int = MAIN_CHANNELS
+    name: str = ""
+
+    @property
+    def recording(self) -> Path:
+        return WORK / f"{self.name or self.kind}.dada"
+
+
+@dataclass(frozen=True)
+class Twite:
+    """`twite spectrum`, timed as a whole process."""
+
+    job: Job
+    threads: int = 1
+    isa: str = ""
+    piped: bool = False
+    integrate: int = 0
+
+    @property
+    def output(self) -> Path:
+        return WORK / ("twite.fil" if self.integrate else "twite.npy")
+
+    def run(self, launcher: tuple[str, ...] = ()) -> float:
+        for old in WORK.glob("twite.*"):
+            old.unlink()
+        source = "-" if self.piped else str(self.job.recording)
+        command = [*launcher, str(TWITE), "spectrum", source, "-o", str(self.output)]
+        command += ["--channels", str(self.job.channels), "--threads", str(self.threads)]
+        command += ["--integrate", str(self.integrate or "all")]
+        environment = {**os.environ, "TWITE_ISA": self.isa}
+        start = time.perf_counter()
+        if self.piped:
+            with subprocess.Popen(["cat", self.job.recording], stdout=subprocess.PIPE) as cat:
+                subprocess.run(
+                    command,
+                    stdin=cat.stdout,
+                    stdout=subprocess.DEVNULL,
+                    env=environment,
+                    check=True,
+                )
+        else:
+            subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True)
+        return time.perf_counter() - start
+
+    def peak_megabytes(self) -> float:
+        report = WORK / "memory.txt"
+        self.run(("/usr/bin/time", "--format=%M", f"--output={report}"))
+        return int(report.read_text()) * 1024 / 1e6
+
+    def spectrum(self) -> NDArray[np.float64]:
+        """The mean spectrum of the last run."""
+        if not self.integrate:
+            return np.asarray(np.load(self.output)[0, 0], dtype=np.float64)
+        content = self.output.read_bytes()
+        start = content.index(b"HEADER_END") + len(b"HEADER_END")
+        rows = np.frombuffer(content, "<f4", offset=start).reshape(-1, self.job.channels)
+        return np.asarray(rows.mean(axis=0, dtype=np.float64))[::-1]
+
+
+@dataclass(frozen=True)
+class Fftw:
+    """The loop around FFTW. It times itself, without its start-up and planning."""
+
+    job: Job
+    tuned: bool = False
+
+    def run_for_version(self) -> tuple[float, str]:
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(TUNED_FFTW) if self.tuned else ""}
+        wisdom = WORK / ("tuned.wisdom" if self.tuned else "system.wisdom")
+        arguments = [self.job.recording, HEADER_BYTES, self.job.channels, self.job.kind, wisdom]
+        command = [str(word) for word in (BUILD / "fftw_loop", *arguments, WORK / "fftw.f32")]
+        seconds, version = subprocess.check_output(command, env=environment, text=True).split()
+        return float(seconds), version
+
+    def run(self) -> float:
+        return self.run_for_version()[0]
+
+    def spectrum(self) -> NDArray[np.float64]:
+        return np.fromfile(WORK / "fftw.f32", "<f4").astype(np.float64)
+
+
+Contender = Twite | Fftw

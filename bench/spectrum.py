@@ -1,0 +1,170 @@
+"""Times `twite spectrum` beside a loop around FFTW, and prints the tables of docs/performance.md.
+
+The contenders take turns in each round. A ratio is the median over the rounds, with its range.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from contenders import (
+    BUILD,
+    HEADER_BYTES,
+    MAIN_CHANNELS,
+    TUNED_FFTW,
+    TWITE,
+    WORK,
+    Contender,
+    Fftw,
+    Job,
+    Twite,
+)
+
+GIB = 1 << 30
+MAIN = Job()
+ONE_FRAME = Job(name="one-frame")
+LONG = Job(name="long")
+Times = dict[Contender, list[float]]
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    twite: Twite
+
+
+CASES = [
+    Case("262144 channels, real", Twite(MAIN)),
+    Case("the same, two threads", Twite(MAIN, threads=2)),
+    Case("the same, through a pipe", Twite(MAIN, piped=True)),
+    Case("the same, `--integrate 16` to `.fil`", Twite(MAIN, integrate=16)),
+    Case("the same, pipe and `.fil`", Twite(MAIN, piped=True, integrate=16)),
+    Case("the same, `TWITE_ISA=avx2`", Twite(MAIN, isa="avx2")),
+    *(
+        Case(f"{channels} channels, {kind}", Twite(Job(kind, channels)))
+        for channels in (65536, 4096, 1024)
+        for kind in ("real", "complex")
+    ),
+]
+
+
+def synthesize(job: Job, size: int) -> None:
+    dtype, samples = ("ri8", size) if job.kind == "real" else ("ci8", size // 2)
+    command = [str(TWITE), "synth", "-o", str(job.recording), "--dtype", dtype, "--force"]
+    command += ["--samples", str(samples), "--tone", "123.456M:0.5"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+
+def peers_of(job: Job) -> list[Fftw]:
+    return [Fftw(job), *([Fftw(job, tuned=True)] if TUNED_FFTW.exists() else [])]
+
+
+def in_turn(cases: list[Case]) -> list[Contender]:
+    """Each contender once, with the peers right after the first case of their job."""
+    order = (each for case in cases for each in (case.twite, *peers_of(case.twite.job)))
+    return list(dict.fromkeys(order))
+
+
+def check_results(contenders: list[Contender]) -> None:
+    """Also plans FFTW, and warms the page cache."""
+    spectra = {}
+    for contender in contenders:
+        contender.run()
+        spectra[contender] = contender.spectrum()
+    for contender, spectrum in spectra.items():
+        reference = spectra[Twite(contender.job)]
+        error = np.linalg.norm(spectrum - reference) / np.linalg.norm(reference)
+        if not error < 2e-6:
+            sys.exit(f"{contender} differs from the plain run of Twite by {error:.2g}")
+    if not np.array_equal(spectra[Twite(MAIN)], spectra[Twite(MAIN, threads=2)]):
+        sys.exit("two threads give other bits than one")
+
+
+def take_times(contenders: list[Contender], rounds: int) -> Times:
+    times: Times = {contender: [] for contender in contenders}
+    for number in range(1, rounds + 1):
+        print(f"round {number} of {rounds}", file=sys.stderr)
+        for contender in contenders:
+            times[contender].append(contender.run())
+    return times
+
+
+def ratio(times: Times, above: Contender, below: Contender, scale: float = 1) -> str:
+    if above not in times:
+        return "not built"
+    ratios = [scale * a / b for a, b in zip(times[above], times[below], strict=True)]
+    return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def print_speeds(cases: list[Case], times: Times) -> None:
+    def milliseconds(contender: Contender) -> str:
+        return f"{1e3 * statistics.median(times[contender]):.0f}" if contender in times else "-"
+
+    print("| 1 GiB of int8 | Twite, ms | system FFTW, ms | ratio | AVX-512 FFTW, ms | ratio |")
+    print("|---|--:|--:|---|--:|---|")
+    for case in cases:
+        cells = [case.label, milliseconds(case.twite)]
+        for peer in Fftw(case.twite.job), Fftw(case.twite.job, tuned=True):
+            cells += [milliseconds(peer), ratio(times, peer, case.twite)]
+        print(f"| {' | '.join(cells)} |")
+    main = Twite(MAIN)
+    seconds = statistics.median(times[main])
+    print(f"\n- One frame of 2^19 samples: {seconds / (GIB / 2**19) * 1e6:.0f} us.")
+    print(f"- Real-time factor at 1 GS/s: {GIB / 1e9 / seconds:.2f}.")
+    print(f"- Two threads over one: {ratio(times, main, replace(main, threads=2))}.")
+    print(f"- Start-up, in % of the 1 GiB run: {ratio(times, Twite(ONE_FRAME), main, 100)}.")
+
+
+def print_memory() -> None:
+    # Zeros in a sparse file: memory does not depend on the values.
+    shutil.copy(ONE_FRAME.recording, LONG.recording)
+    os.truncate(LONG.recording, HEADER_BYTES + 10 * GIB)
+    print("\n| peak resident memory, MB | file | pipe |\n|---|--:|--:|")
+    for label, job in ("1 GiB", MAIN), ("10 GiB", LONG):
+        cells = (f"{Twite(job, piped=piped).peak_megabytes():.1f}" for piped in (False, True))
+        print(f"| {label} | {' | '.join(cells)} |")
+
+
+def print_machine() -> None:
+    lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
+    cpu = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    command = [str(TWITE), "spectrum", str(ONE_FRAME.recording), "-o", os.devnull, "--json"]
+    isa = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["isa"]
+    versions = ", ".join(peer.run_for_version()[1] for peer in peers_of(ONE_FRAME))
+    print(f"{cpu.get('model name')} (family {cpu.get('cpu family')}), {isa}; {versions}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--main-only", action="store_true", help="only 262144 channels, no memory")
+    options = parser.parse_args()
+    cases = [case for case in CASES if case.twite.job == MAIN or not options.main_only]
+    WORK.mkdir(exist_ok=True)
+    try:
+        print(f"writing recordings in {WORK.relative_to(BUILD.parent)}", file=sys.stderr)
+        for kind in sorted({case.twite.job.kind for case in cases}):
+            synthesize(Job(kind), GIB)
+        synthesize(ONE_FRAME, 2 * MAIN_CHANNELS)
+        os.sync()
+        contenders = in_turn(cases)
+        print("planning FFTW, and checking every result", file=sys.stderr)
+        check_results(contenders)
+        times = take_times([*contenders, Twite(ONE_FRAME)], options.rounds)
+        print_machine()
+        print_speeds(cases, times)
+        if not options.main_only:
+            print_memory()
+    finally:
+        shutil.rmtree(WORK)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+# tests/run.py runs every program that is built into this folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+
+add_library(test_support STATIC support/reference.c)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC twite_static m)
+
+# It needs no cmocka, so that it can be built for another CPU.
+add_executable(kernels kernels/check.c kernels/fft.c kernels/power.c kernels/spectrometer.c)
+target_link_libraries(kernels PRIVATE test_support)
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+function(twite_add_test name)
+  add_executable(${name} c/${name}.c)
+  target_link_libraries(${name} PRIVATE test_support PkgConfig::CMOCKA Threads::Threads ${ARGN})
+endfunction()
+
+twite_add_test(core)
+twite_add_test(spectrometer)
+twite_add_test(allocation -Wl,--wrap=calloc,--wrap=malloc,--wrap=posix_memalign,--wrap=free,--wrap=mmap64,--wrap=munmap)
+if(TWITE_COMMANDS)
+  twite_add_test(formats twite_jobs)
+endif()

@@ -1,0 +1,109 @@
+/* The linker routes the library's allocations through here, to count them and to make them fail. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "c/testing.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
+void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+int __real_posix_memalign(void **array, size_t alignment, size_t bytes);
+int __wrap_posix_memalign(void **array, size_t alignment, size_t bytes);
+void __real_free(void *array), __wrap_free(void *array);
+void *__real_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
+void *__wrap_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
+int __real_munmap(void *start, size_t bytes), __wrap_munmap(void *start, size_t bytes);
+
+static atomic_long attempts, live, failing_attempt;
+
+static bool allow(void) {
+    bool allowed = ++attempts != failing_attempt;
+    live += allowed;
+    return allowed;
+}
+
+void *__wrap_malloc(size_t bytes) {
+    return allow() ? __real_malloc(bytes) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return allow() ? __real_calloc(count, size) : NULL;
+}
+
+int __wrap_posix_memalign(void **array, size_t alignment, size_t bytes) {
+    return allow() ? __real_posix_memalign(array, alignment, bytes) : ENOMEM;
+}
+
+void *__wrap_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset) {
+    return allow() ? __real_mmap64(at, bytes, protection, flags, file, offset) : MAP_FAILED;
+}
+
+void __wrap_free(void *array) {
+    live -= array != NULL;
+    __real_free(array);
+}
+
+int __wrap_munmap(void *start, size_t bytes) {
+    live--;
+    return __real_munmap(start, bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static int count_spectrum(void *context, const twite_spectrum *spectrum) {
+    *(uint64_t *)context = spectrum->index + 1;
+    return 0;
+}
+
+static uint64_t spectra;
+
+static const twite_spectrometer_options options = {.size = sizeof options,
+                                                   .channels = 4096,
+                                                   .integrate = 40,
+                                                   .streams = 2,
+                                                   .threads = 2,
+                                                   .window = TWITE_WINDOW_HANN,
+                                                   .sink = count_spectrum,
+                                                   .sink_context = &spectra};
+
+TEST(any_allocation_may_fail_and_nothing_leaks) {
+    twite_status status = TWITE_ERROR_MEMORY;
+    long failures = 0;
+    while (status != TWITE_OK) {
+        attempts = live = 0;
+        failing_attempt = failures + 1;
+        twite_spectrometer *spectrometer = NULL;
+        status = twite_spectrometer_create(&options, &spectrometer);
+        if (attempts >= failing_attempt) {
+            assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
+            assert_null(spectrometer);
+            failures++;
+        } else {
+            assert_ok(status);
+        }
+        twite_spectrometer_destroy(spectrometer);
+        assert_int_equal(live, 0);
+    }
+    failing_attempt = 0;
+    assert_true(failures > 10);
+}
+
+TEST(running_allocates_nothing) {
+    static char samples[2 * 100003];
+    twite_spectrometer *spectrometer = NULL;
+    assert_ok(twite_spectrometer_create(&options, &spectrometer));
+    attempts = 0;
+    for (int i = 0; i < 20; i++)
+        assert_ok(twite_spectrometer_push(spectrometer, samples, sizeof samples / 2));
+    assert_ok(twite_spectrometer_finish(spectrometer));
+    assert_int_equal(spectra, 20 * 100003 / 8192 / 40);
+    assert_int_equal(attempts, 0);
+    twite_spectrometer_destroy(spectrometer);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
+                                       cmocka_unit_test(running_allocates_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

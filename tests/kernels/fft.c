@@ -1,0 +1,130 @@
+#include <string.h>
+
+#include "core/integer.h"
+#include "fft/column.h"
+#include "kernels/check.h"
+
+/* Prefetches start at a page that may not be read, which must do no harm. */
+static tw_prefetch forbidden_prefetch(void) {
+    return (tw_prefetch){(uintptr_t)guarded(0, 0), 2};
+}
+
+/* `twists` is NULL for an ordinary stage. */
+static bool stage_is_right(const tw_fft_kernels *kernels, const float *before, const float *after,
+                           size_t length, size_t radix, size_t blocks, const float *twiddles,
+                           const float *twists) {
+    size_t leg_points = length / radix;
+    error_sum sum = {0};
+    for (size_t i = 0; i < blocks * leg_points * kernels->lanes; i++) {
+        size_t lane = i % kernels->lanes;
+        size_t butterfly = i / kernels->lanes % leg_points;
+        size_t block = i / kernels->lanes / leg_points;
+        size_t first = tw_fft_offset(kernels, block * length) + tw_fft_offset(kernels, butterfly);
+        size_t leg = tw_fft_offset(kernels, leg_points);
+        double complex outputs[MOST_LEGS];
+        const float *own = twiddles ? twiddles + 2 * (radix - 1) * block : twists;
+        reference_butterfly(kernels, outputs, before + first, leg, radix, lane, own,
+                            twists != NULL);
+        double complex factor =
+            twists ? lane_of(kernels, twists + (radix - 1 + butterfly) * 2 * kernels->lanes, lane)
+                   : 1;
+        for (size_t k = 0; k < radix; k++)
+            add_error(&sum, lane_of(kernels, after + first + k * leg, lane), outputs[k] * factor);
+    }
+    return error_within(sum, float_tolerance(radix));
+}
+
+static void check_stage(const tw_fft_kernels *kernels, tw_fft_stage_fn *kernel, size_t radix) {
+    bool passed = true;
+    /* Within a run, where the radix fits one, then legs of one and of three runs. */
+    for (size_t runs = radix <= kernels->radix ? 0 : 1; runs <= 3; runs += runs ? 2 : 1) {
+        size_t length = runs ? radix * runs * kernels->radix : radix;
+        size_t blocks = runs || radix == kernels->radix ? 3 : 1;
+        tw_fft_stage shape = tw_column_stage_shape(kernels, length, radix);
+        for (int twiddled = 0; twiddled < 2; twiddled++) {
+            float *data = random_floats(span_of(kernels, blocks * length));
+            const float *before = copy_of(data, span_of(kernels, blocks * length));
+            const float *twiddles = twiddled ? random_floats(2 * (radix - 1) * blocks) : NULL;
+            tw_prefetch prefetch = forbidden_prefetch();
+            kernel(&shape, data, blocks, twiddles, &prefetch);
+            passed = stage_is_right(kernels, before, data, length, radix, blocks, twiddles, NULL) &&
+                     passed;
+        }
+    }
+    report(passed, (any_kernel *)kernel, "stage of radix %zu", radix);
+}
+
+static void check_twist(const tw_fft_kernels *kernels, tw_fft_twist_fn *kernel, size_t radix) {
+    size_t length = radix * 3 * kernels->radix;
+    tw_fft_stage shape = tw_column_stage_shape(kernels, length, radix);
+    float *data = random_floats(span_of(kernels, length));
+    const float *before = copy_of(data, span_of(kernels, length));
+    const float *twists = random_floats((radix - 1 + length / radix) * 2 * kernels->lanes);
+    tw_prefetch prefetch = forbidden_prefetch();
+    kernel(&shape, data, twists, &prefetch);
+    report(stage_is_right(kernels, before, data, length, radix, 1, NULL, twists),
+           (any_kernel *)kernel, "twist of radix %zu", radix);
+}
+
+static void check_turn(const tw_fft_kernels *kernels) {
+    enum { RUNS = 3 };
+    size_t lanes = kernels->lanes;
+    size_t radix = kernels->radix;
+    size_t point = 2 * lanes;
+    size_t pitch = (lanes + 2) * point;
+    const float *data = random_floats(span_of(kernels, RUNS * radix));
+    const float *twiddles = random_floats(2 * (radix - 1) * RUNS);
+    float *rows = random_floats((RUNS * radix / lanes - 1) * pitch + lanes * point);
+    float between = rows[lanes * point];
+    tw_prefetch prefetch = forbidden_prefetch();
+    kernels->turn(data, RUNS, twiddles, rows, pitch, &prefetch);
+    error_sum sum = {0};
+    for (size_t run = 0; run < RUNS; run++) {
+        for (size_t lane = 0; lane < lanes; lane++) {
+            double complex outputs[MOST_LEGS];
+            reference_butterfly(kernels, outputs, data + tw_fft_offset(kernels, run * radix), point,
+                                radix, lane, twiddles + 2 * (radix - 1) * run, false);
+            for (size_t k = 0; k < radix; k++)
+                add_error(&sum,
+                          lane_of(kernels, rows + (run * radix + k) / lanes * pitch + lane * point,
+                                  k % lanes),
+                          outputs[k]);
+        }
+    }
+    report(error_within(sum, float_tolerance(radix)) && rows[lanes * point] == between,
+           (any_kernel *)kernels->turn, "turn");
+}
+
+static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
+    size_t pieces = TW_CACHE_LINE / width;
+    bool passed = true;
+    for (size_t slack = 0; slack < TW_CACHE_LINE; slack += 7) {
+        tw_fft_strips shape = {
+            .row_bytes = 192, .legs = 12, .butterflies = 5, .strip_bytes = 60 * width + 16};
+        size_t rows = shape.legs * shape.butterflies;
+        size_t bytes = (rows - 1) * shape.row_bytes + TW_CACHE_LINE;
+        char *input = guarded(bytes, slack);
+        char *strips = guarded((pieces - 1) * shape.strip_bytes + rows * width, 0);
+        fill_random(input, bytes, TWITE_SAMPLE_U8);
+        kernel(&shape, input, strips);
+        for (size_t row = 0; row < rows; row++) {
+            size_t place = row % shape.butterflies * shape.legs + row / shape.butterflies;
+            for (size_t i = 0; i < pieces; i++)
+                passed = passed && memcmp(strips + i * shape.strip_bytes + place * width,
+                                          input + row * shape.row_bytes + i * width, width) == 0;
+        }
+    }
+    report(passed, (any_kernel *)kernel, "strips of %zu bytes", width);
+}
+
+void check_fft_kernels(tw_isa isa) {
+    const tw_fft_kernels *kernels = tw_fft_kernels_for(isa);
+    for (size_t i = 0; i < TW_COUNT(kernels->stage); i++) {
+        check_stage(kernels, kernels->stage[i], (size_t)2 << i);
+        check_twist(kernels, kernels->twist[i], (size_t)2 << i);
+    }
+    check_turn(kernels);
+    for (size_t i = 0; i < TW_COUNT(kernels->strip); i++)
+        check_strip(kernels->strip[i], (size_t)4 << i);
+    report_coverage("FFT", kernels->stage, kernels + 1);
+}

@@ -1,0 +1,250 @@
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/integer.h"
+#include "fft/two_pass.h"
+#include "kernels/check.h"
+#include "spectrometer/kernels.h"
+
+/* Inputs end at a guard page, start at one, and are misaligned. */
+static const size_t slacks[] = {0, AT_START, 1, 6, 35};
+
+/* Loops that the compiler vectorises are tried on every length up to this, for their tails. */
+enum { LONGEST_TAIL = 131 };
+
+static const char *const type_names[] = {"i8", "u8", "i16", "f32"};
+
+typedef struct entry_case {
+    twite_sample_type type;
+    bool windowed, real;
+    size_t groups;
+} entry_case;
+
+static void compare_entry_lane(const tw_fft_kernels *fft, entry_case is, const tw_fft_entry *entry,
+                               size_t q, size_t lane, error_sum *sum) {
+    size_t legs = is.real ? 2 * is.groups : is.groups;
+    double complex values[MOST_LEGS];
+    double sums[2] = {0, 0};
+    for (size_t j = 0; j < legs; j++) {
+        const char *row = entry->samples + j * entry->leg_bytes + q * entry->step_bytes;
+        values[j] = is.real ? number_at(row, lane, is.type)
+                            : number_at(row, 2 * lane, is.type) +
+                                  number_at(row, 2 * lane + 1, is.type) * (double complex)I;
+        values[j] *= is.windowed ? (double)entry->window[(q * legs + j) * fft->lanes + lane] : 1;
+        sums[j % 2] += creal(values[j]);
+    }
+    reference_dft(values, legs);
+    for (size_t k = is.real; k < is.groups; k++)
+        add_error(
+            sum,
+            lane_of(fft, entry->groups + (k - is.real) * entry->group_pitch + tw_fft_offset(fft, q),
+                    lane),
+            values[k]);
+    for (size_t odd = 0; is.real && odd < 2; odd++)
+        add_error(sum, entry->folded[(odd * entry->butterflies + q) * entry->folded_pitch + lane],
+                  sums[odd]);
+}
+
+static void check_entry(const tw_fft_kernels *fft, tw_fft_entry_fn *kernel, entry_case is) {
+    size_t legs = is.real ? 2 * is.groups : is.groups;
+    size_t butterflies = 2 * fft->radix;
+    size_t width = fft->lanes * (is.real ? 1 : 2) * number_bytes(is.type);
+    size_t bytes = (legs * butterflies - 1) * 3 * width + width;
+    error_sum sum = {0};
+    for (size_t i = 0; i < TW_COUNT(slacks); i++) {
+        char *samples = guarded(bytes, slacks[i]);
+        fill_random(samples, bytes / number_bytes(is.type), is.type);
+        tw_fft_entry entry = {
+            .samples = samples,
+            .leg_bytes = butterflies * 3 * width,
+            .step_bytes = 3 * width,
+            .butterflies = butterflies,
+            .window = is.windowed ? random_floats(legs * butterflies * fft->lanes) : NULL,
+            .groups = random_floats(span_of(fft, (is.groups - is.real) * butterflies)),
+            .group_pitch = tw_fft_offset(fft, butterflies),
+            .folded = is.real ? random_floats((4 * butterflies - 1) * fft->lanes) : NULL,
+            .folded_pitch = 2 * fft->lanes};
+        kernel(&entry, &(tw_prefetch){0});
+        for (size_t j = 0; j < butterflies * fft->lanes; j++)
+            compare_entry_lane(fft, is, &entry, j / fft->lanes, j % fft->lanes, &sum);
+    }
+    report(error_within(sum, float_tolerance(legs)), (any_kernel *)kernel,
+           "entry of %zu %s %s legs%s", legs, is.real ? "real" : "complex", type_names[is.type],
+           is.windowed ? ", windowed" : "");
+}
+
+static void check_gather(const tw_fft_kernels *fft, tw_fft_gather_fn *kernel,
+                         twite_sample_type type, bool windowed) {
+    bool passed = true;
+    for (size_t values = 16; values <= 128; values *= 2) {
+        const char *frames[TW_FFT_MAX_LANES];
+        for (size_t lane = 0; lane < fft->lanes; lane++) {
+            char *frame = guarded(values * number_bytes(type), slacks[lane % TW_COUNT(slacks)]);
+            fill_random(frame, values, type);
+            frames[lane] = frame;
+        }
+        const float *window = windowed ? random_floats(values) : NULL;
+        float *points = random_floats(span_of(fft, values / 2));
+        kernel(frames, values, window, points);
+        for (size_t lane = 0; lane < fft->lanes; lane++) {
+            for (size_t i = 0; i < values; i++) {
+                float expected = (float)number_at(frames[lane], i, type) * (window ? window[i] : 1);
+                passed = passed &&
+                         points[tw_fft_offset(fft, i / 2) + i % 2 * fft->lanes + lane] == expected;
+            }
+        }
+    }
+    report(passed, (any_kernel *)kernel, "gather of %s%s", type_names[type],
+           windowed ? ", windowed" : "");
+}
+
+static double power_of(double complex value) {
+    return creal(value * conj(value));
+}
+
+static void check_exit(const tw_fft_kernels *fft, tw_fft_exit_fn *kernel, bool per_lane) {
+    enum { RUNS = 3 };
+    size_t twiddles_per_run = (fft->radix - 1) * (per_lane ? 2 * fft->lanes : 2);
+    const float *data = random_floats(span_of(fft, RUNS * fft->radix));
+    const float *twiddles = random_floats(RUNS * twiddles_per_run);
+    float *sums = random_floats(RUNS * fft->radix * fft->lanes);
+    const float *before = copy_of(sums, RUNS * fft->radix * fft->lanes);
+    kernel(data, RUNS, twiddles, sums, &(tw_prefetch){0});
+    error_sum sum = {0};
+    for (size_t run = 0; run < RUNS; run++) {
+        for (size_t lane = 0; lane < fft->lanes; lane++) {
+            double complex outputs[MOST_LEGS];
+            reference_butterfly(fft, outputs, data + tw_fft_offset(fft, run * fft->radix),
+                                2 * fft->lanes, fft->radix, lane, twiddles + run * twiddles_per_run,
+                                per_lane);
+            for (size_t k = 0; k < fft->radix; k++) {
+                size_t at = (run * fft->radix + k) * fft->lanes + lane;
+                add_error(&sum, sums[at], (double)before[at] + power_of(outputs[k]));
+            }
+        }
+    }
+    report(error_within(sum, float_tolerance(fft->radix)), (any_kernel *)kernel, "exit to powers%s",
+           per_lane ? ", twisted" : "");
+}
+
+enum { DETECTED = 32 };
+
+static double reference_detection(const tw_fft_kernels *fft, const float *points,
+                                  const tw_channel_source *source, size_t lane, bool real) {
+    double complex z = lane_of(fft, points + source->offset, lane);
+    double complex mirror = conj(lane_of(fft, points + source->mirror, lane));
+    double complex root = (double)source->root[0] + (double)source->root[1] * (double complex)I;
+    return power_of(real ? (z + mirror) / 2 - (double complex)I * root * (z - mirror) / 2 : z);
+}
+
+static void check_detect(const tw_fft_kernels *fft, tw_detect_fn *kernel, bool real) {
+    const float *points = random_floats(span_of(fft, DETECTED));
+    tw_channel_source *sources = guarded(DETECTED * sizeof *sources, 0);
+    for (size_t i = 0; i < DETECTED; i++)
+        sources[i] = (tw_channel_source){(uint32_t)tw_fft_offset(fft, random_below(DETECTED)),
+                                         (uint32_t)tw_fft_offset(fft, random_below(DETECTED)),
+                                         {random_float(), random_float()}};
+    error_sum sum = {0};
+    for (size_t frames = 1; frames <= fft->lanes; frames++) {
+        for (size_t targets = 1; targets <= 3; targets++) {
+            float *sums = guarded(targets * DETECTED * sizeof(float), 0);
+            float *of_frame[TW_FFT_MAX_LANES] = {0};
+            double expected[3 * DETECTED] = {0};
+            for (size_t frame = 0; frame < frames; frame++) {
+                of_frame[frame] = sums + frame % targets * DETECTED;
+                for (size_t i = 0; i < DETECTED; i++)
+                    expected[frame % targets * DETECTED + i] +=
+                        2 * reference_detection(fft, points, &sources[i], frame, real);
+            }
+            kernel(points, sources, DETECTED, of_frame, frames);
+            kernel(points, sources, DETECTED, of_frame, frames);
+            for (size_t i = 0; i < targets * DETECTED; i++)
+                add_error(&sum, sums[i], expected[i]);
+        }
+    }
+    report(error_within(sum, float_tolerance(fft->lanes)), (any_kernel *)kernel,
+           "detection of %s frames", real ? "real" : "complex");
+}
+
+static void check_split(tw_split_fn *kernel, size_t size) {
+    bool passed = true;
+    for (size_t steps = 0; steps <= LONGEST_TAIL; steps++) {
+        char *samples = guarded(2 * steps * size, slacks[steps % TW_COUNT(slacks)]);
+        char *inputs[2] = {guarded(steps * size, 0), guarded(steps * size, 0)};
+        fill_random(samples, 2 * steps * size, TWITE_SAMPLE_U8);
+        kernel(samples, steps, inputs[0], inputs[1]);
+        for (size_t i = 0; i < 2 * steps; i++)
+            passed = passed && memcmp(inputs[i % 2] + i / 2 * size, samples + i * size, size) == 0;
+    }
+    report(passed, (any_kernel *)kernel, "split of %zu-byte samples", size);
+}
+
+static void check_all_finite(const tw_spectrometer_kernels *kernels) {
+    static const float finite[] = {FLT_MAX, -FLT_MAX, FLT_TRUE_MIN, -0.0F, 1};
+    static const float others[] = {NAN, -NAN, INFINITY, -INFINITY};
+    bool passed = true;
+    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
+        char *floats = guarded(count * sizeof(float), slacks[count % TW_COUNT(slacks)]);
+        for (size_t i = 0; i < count; i++)
+            memcpy(floats + i * sizeof(float), &finite[i % TW_COUNT(finite)], sizeof(float));
+        passed = passed && kernels->all_finite(floats, count);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(floats + i * sizeof(float), &others[i % TW_COUNT(others)], sizeof(float));
+            passed = passed && !kernels->all_finite(floats, count);
+            memcpy(floats + i * sizeof(float), &finite[0], sizeof(float));
+        }
+    }
+    report(passed, (any_kernel *)kernels->all_finite, "all_finite");
+}
+
+static void check_combining(const tw_spectrometer_kernels *kernels) {
+    const double scale = 1 / 3.0;
+    bool drained = true;
+    bool totals_scaled = true;
+    bool sums_scaled = true;
+    for (size_t count = 0; count <= LONGEST_TAIL; count++) {
+        float *sums = random_floats(count);
+        float *before = copy_of(sums, count);
+        double *totals = guarded(count * sizeof(double), 0);
+        for (size_t i = 0; i < count; i++)
+            totals[i] = (double)i;
+        kernels->drain(sums, totals, count);
+        for (size_t i = 0; i < count; i++)
+            drained = drained && sums[i] == 0 && totals[i] == (double)i + (double)before[i];
+        kernels->scale_totals(totals, scale, sums, count);
+        for (size_t i = 0; i < count; i++)
+            totals_scaled = totals_scaled && totals[i] == 0 &&
+                            sums[i] == (float)(((double)i + (double)before[i]) * scale);
+        memcpy(sums, before, count * sizeof(float));
+        kernels->scale_sums(sums, scale, count);
+        for (size_t i = 0; i < count; i++)
+            sums_scaled = sums_scaled && sums[i] == (float)((double)before[i] * scale);
+    }
+    report(drained, (any_kernel *)kernels->drain, "drain");
+    report(totals_scaled, (any_kernel *)kernels->scale_totals, "scale_totals");
+    report(sums_scaled, (any_kernel *)kernels->scale_sums, "scale_sums");
+}
+
+void check_spectrometer_kernels(tw_isa isa) {
+    const tw_fft_kernels *fft = tw_fft_kernels_for(isa);
+    const tw_spectrometer_kernels *kernels = tw_spectrometer_kernels_for(isa);
+    for (int i = 0; i < 2 * TW_NUMBER_TYPES; i++) {
+        twite_sample_type type = (twite_sample_type)(i / 2);
+        const tw_entry_kernels *entries = &kernels->entries[type][i % 2];
+        for (int j = 0; j < 4; j++)
+            check_entry(
+                fft, entries->entry[j / 2][j % 2],
+                (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_TWO_PASS_FEW_GROUPS});
+        check_gather(fft, entries->gather, type, i % 2);
+    }
+    for (int i = 0; i < 2; i++) {
+        check_exit(fft, kernels->add_power[i], i);
+        check_detect(fft, kernels->detect[i], i);
+    }
+    for (size_t i = 0; i < TW_COUNT(kernels->split); i++)
+        check_split(kernels->split[i], (size_t)1 << i);
+    check_all_finite(kernels);
+    check_combining(kernels);
+    report_coverage("spectrometer", kernels, kernels + 1);
+}

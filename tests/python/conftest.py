@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2024)
+
+
+@pytest.fixture
+def radio():
+    """The folder of real recordings."""
+    if not os.environ.get("TWITE_TEST_DATA"):
+        pytest.skip("TWITE_TEST_DATA does not name a folder of real recordings")
+    return Path(os.environ["TWITE_TEST_DATA"]) / "radio"

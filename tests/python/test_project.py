@@ -1,0 +1,41 @@
+"""What the README, the help and the library promise."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from command import BUILD, ROOT, twite
+
+
+def output_of(*command):
+    return subprocess.check_output(command, text=True)
+
+
+@pytest.mark.parametrize("command", ["", "spectrum", "info", "synth"])
+def test_help_has_examples_and_its_flags_are_in_the_manual(command):
+    text = twite(f"{command} --help").stdout.decode()
+    assert "Examples:\n  twite" in text
+    manual = (ROOT / "docs/commands.md").read_text()
+    assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
+    assert re.fullmatch(rb"twite \d+\.\d+\.\d+\n", twite(f"{command} --version").stdout)
+
+
+@pytest.mark.unsanitized
+def test_the_library_exports_its_headers_and_needs_only_the_c_library():
+    headers = "".join(path.read_text() for path in (ROOT / "include/twite").iterdir())
+    declared = set(re.findall(r"TWITE_API [\w *]+?(twite_\w+)\(", headers))
+    library = BUILD / "libtwite.so"
+    exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
+    assert set(exported.split()) == declared
+    needed = re.findall(r"NEEDED.*\[([a-z]+)", output_of("readelf", "--dynamic", library))
+    assert set(needed) <= {"libc", "libm", "libpthread", "ld"}
+
+
+@pytest.mark.unsanitized
+def test_the_example_in_the_manual_runs():
+    page = (ROOT / "docs/library.md").read_text()
+    Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    flags = [f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-Wall", "-Werror"]
+    output_of("cc", "example.c", *flags, "-ltwite", "-lm", "-o", "example")
+    assert output_of("./example") == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
