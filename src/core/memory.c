@@ -8,10 +8,8 @@
 #include "core/error.h"
 #include "core/integer.h"
 
-/* Arrays from HUGE_FROM bytes up share huge pages. Besides saving TLB entries, physically
- * contiguous memory spreads evenly over the sets of L2. They are packed, since each page costs time
- * to clear. */
-enum { HUGE_PAGE = 2 << 20, HUGE_FROM = 64 << 10, LEAST_MAPPING = 8 * HUGE_PAGE };
+/* Arrays from MAPPED_FROM bytes up are mapped, so that they cost nothing until they are touched. */
+enum { MAPPED_FROM = 64 << 10, HUGE_PAGE = 2 << 20 };
 
 /* AddressSanitizer sees the bounds of heap arrays only. */
 #if defined(TW_SANITIZED)
@@ -26,61 +24,46 @@ typedef struct tw_arena_block {
     size_t mapped_bytes; /* 0 for a block from the heap. */
 } block;
 
-static block *add_block(tw_arena *arena) {
-    block *added = calloc(1, sizeof *added);
-    if (added) {
-        added->next = arena->blocks;
-        arena->blocks = added;
-    }
-    return added;
-}
-
-static bool add_mapping(tw_arena *arena, size_t bytes) {
-    size_t usable = tw_round_up(tw_max(bytes, LEAST_MAPPING), HUGE_PAGE);
-    block *owner = add_block(arena);
-    char *start = owner ? mmap(NULL, usable + HUGE_PAGE, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                        : MAP_FAILED;
+/* Huge pages save TLB entries and spread evenly over the sets of L2, but a fresh one can take
+ * milliseconds in a virtual machine. So only an array that fills more than one gets them. */
+static void *map(block *owner, size_t bytes) {
+    size_t slack = bytes > HUGE_PAGE ? HUGE_PAGE : 0;
+    char *start =
+        mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
-        return false;
+        return NULL;
     owner->start = start;
-    owner->mapped_bytes = usable + HUGE_PAGE;
-    arena->spare = start + (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
-    arena->spare_bytes = usable;
+    owner->mapped_bytes = bytes + slack;
+    if (slack) {
+        start += (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
 #if defined(MADV_HUGEPAGE)
-    madvise(arena->spare, usable, MADV_HUGEPAGE);
+        madvise(start, bytes, MADV_HUGEPAGE);
 #endif
-    return true;
+    }
+    return start;
 }
 
-static void *take_mapped(tw_arena *arena, size_t bytes) {
-    bytes = tw_round_up(bytes, TW_CACHE_LINE);
-    if (bytes > arena->spare_bytes && !add_mapping(arena, bytes))
+static void *allocate_from_heap(block *owner, size_t bytes) {
+    if (posix_memalign(&owner->start, TW_CACHE_LINE, tw_max(bytes, 1)) != 0)
         return NULL;
-    arena->spare += bytes;
-    arena->spare_bytes -= bytes;
-    return arena->spare - bytes;
-}
-
-static void *take_from_heap(tw_arena *arena, size_t bytes) {
-    block *owner = add_block(arena);
-    void *array = NULL;
-    if (!owner || posix_memalign(&array, TW_CACHE_LINE, tw_max(bytes, 1)) != 0)
-        return NULL;
-    owner->start = array;
-    return memset(array, 0, bytes);
+    return memset(owner->start, 0, bytes);
 }
 
 void *tw_arena_array(tw_arena *arena, size_t count, size_t element_size) {
     size_t bytes = tw_saturating_product(count, element_size);
+    block *owner = bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof *owner) : NULL;
     void *array = NULL;
-    if (bytes < PTRDIFF_MAX / 2)
-        array = use_mappings && bytes >= HUGE_FROM ? take_mapped(arena, bytes)
-                                                   : take_from_heap(arena, bytes);
+    if (owner)
+        array = use_mappings && bytes >= MAPPED_FROM ? map(owner, bytes)
+                                                     : allocate_from_heap(owner, bytes);
     if (!array) {
+        free(owner);
         arena->failed = true;
         tw_set_message("out of memory for an array of %zu bytes", bytes);
+        return NULL;
     }
+    owner->next = arena->blocks;
+    arena->blocks = owner;
     return array;
 }
 
@@ -94,5 +77,5 @@ void tw_arena_free(tw_arena *arena) {
             free(owner->start);
         free(owner);
     }
-    *arena = (tw_arena){0};
+    arena->failed = false;
 }

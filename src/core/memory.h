@@ -10,8 +10,6 @@ enum { TW_CACHE_LINE = 64 };
 /* All zeros is an empty arena. */
 typedef struct tw_arena {
     struct tw_arena_block *blocks;
-    char *spare; /* The unused end of the latest mapping. */
-    size_t spare_bytes;
     bool failed; /* Set by the first failed allocation, so that one check covers several. */
 } tw_arena;
 

@@ -7,7 +7,8 @@
 
 /* How an entry reads its input. Every field is a compile-time constant. */
 typedef struct sample_reader {
-    vec (*convert)(const void *numbers); /* LANES numbers, as floats. */
+    vec (*unpack_real)(const void *samples); /* These turn LANES samples into floats. */
+    cvec (*unpack_complex)(const void *samples);
     size_t number_bytes;
     bool windowed;
 } sample_reader;
@@ -28,15 +29,13 @@ INLINE vec weigh(sample_reader reader, vec x, const float *window, size_t vector
 }
 
 INLINE vec read_real_leg(sample_reader reader, const sample_source *from, size_t leg) {
-    return weigh(reader, reader.convert(from->samples + leg * from->leg_bytes), from->window, leg);
+    return weigh(reader, reader.unpack_real(from->samples + leg * from->leg_bytes), from->window,
+                 leg);
 }
 
 INLINE cvec read_complex_leg(sample_reader reader, const sample_source *from, size_t leg) {
-    const char *pairs = from->samples + leg * from->leg_bytes;
-    vec low = reader.convert(pairs);
-    vec high = reader.convert(pairs + LANES * reader.number_bytes);
-    return (cvec){weigh(reader, vec_evens(low, high), from->window, leg),
-                  weigh(reader, vec_odds(low, high), from->window, leg)};
+    cvec x = reader.unpack_complex(from->samples + leg * from->leg_bytes);
+    return (cvec){weigh(reader, x.re, from->window, leg), weigh(reader, x.im, from->window, leg)};
 }
 
 INLINE void store_folding(void *target, size_t leg, cvec value) {
@@ -99,7 +98,7 @@ INLINE void gather_template(sample_reader reader, const char *const *frames, siz
         vec tile[LANES];
         UNROLL
         for (size_t lane = 0; lane < LANES; lane++) {
-            vec numbers = reader.convert(frames[lane] + first * reader.number_bytes);
+            vec numbers = reader.unpack_real(frames[lane] + first * reader.number_bytes);
             tile[lane] = weigh(reader, numbers, window, first / LANES);
         }
         vec_transpose(tile);

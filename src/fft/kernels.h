@@ -43,7 +43,7 @@ typedef void tw_fft_twist_fn(const tw_fft_stage *stage, float *data, const float
 
 /* The last stage of the first pass: one butterfly on each of `runs` runs, transposed as it is
  * stored. Lane j of output k of run r becomes lane k % lanes of point j in row block
- * (r radix + k) / lanes. Row blocks are `row_pitch` apart. */
+ * (r radix + k) / lanes. Row blocks are `row_pitch` apart, and each may replace its run. */
 typedef void tw_fft_turn_fn(const float *data, size_t runs, const float *twiddles, float *rows,
                             size_t row_pitch, tw_prefetch *prefetch);
 

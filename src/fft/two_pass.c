@@ -83,8 +83,10 @@ twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_k
         real ? (tw_column_start){2 * groups, 1, groups - 1} : (tw_column_start){groups, 0, groups};
     TW_TRY(tw_column_init(&plan->first, arena, kernels, roots, plan->rows, entry));
     plan->row_blocks = plan->first.groups * plan->first.group_length / kernels->lanes;
-    /* A point more, so that the first pass's stores to all blocks fall into different sets. */
-    plan->row_pitch = tw_fft_offset(kernels, plan->columns) + tw_fft_point_size(kernels);
+    /* An odd number of points, so that the first pass's stores fall into different sets. */
+    plan->row_pitch = tw_fft_offset(kernels, plan->columns) | tw_fft_point_size(kernels);
+    /* The same for whoever sorts the results: neighbouring bins are in different blocks. */
+    plan->results_pitch = plan->columns + !tw_two_pass_exit_twists(plan);
 
     size_t radix = tw_column_next_radix(kernels, plan->columns);
     plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
@@ -185,7 +187,7 @@ static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     size_t runs_per_group = column->group_length / kernels->radix;
     for (size_t block = 0; block < plan->row_blocks; block++) {
         float *data = rows + block * plan->row_pitch;
-        float *results = frame->results + block * plan->columns * frame->result_size;
+        float *results = frame->results + block * plan->results_pitch * frame->result_size;
         twist(&plan->twist, data, plan->twists + block * plan->twists_per_block, prefetch);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
@@ -198,22 +200,38 @@ static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     }
 }
 
-/* Rows of one run need no stage but the exit. */
-static void short_second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
-                              const float *rows, tw_prefetch *prefetch) {
-    for (size_t block = 0; block < plan->row_blocks; block++)
-        frame->exit(rows + block * plan->row_pitch, 1,
-                    plan->twists + block * plan->twists_per_block,
-                    frame->results + block * plan->columns * frame->result_size, prefetch);
+/* A frame of one column, whose groups are one run each. A run turns in place into a block of rows,
+ * and goes out while it is still in L1. */
+static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *runs,
+                        tw_prefetch *prefetch) {
+    enum { RUNS_AT_ONCE = 4 };
+    size_t lanes = plan->kernels->lanes;
+    size_t width = lanes * frame->sample_bytes;
+    const float *twiddles = plan->first.stages[0].twiddles;
+    tw_fft_entry entry = {frame->samples, lanes * width,   width,         lanes, frame->window,
+                          runs,           plan->row_pitch, frame->folded, lanes};
+    frame->entry(&entry, prefetch);
+    for (size_t first = 0; first < plan->row_blocks; first += RUNS_AT_ONCE) {
+        size_t count = tw_min(RUNS_AT_ONCE, plan->row_blocks - first);
+        float *data = runs + first * plan->row_pitch;
+        plan->kernels->turn(data, count, twiddles + first * 2 * (lanes - 1), data, plan->row_pitch,
+                            prefetch);
+        frame->exit(data, count, plan->twists + first * plan->twists_per_block,
+                    frame->results + first * plan->results_pitch * frame->result_size, prefetch);
+    }
 }
 
 void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
-    float *rows = scratch + strips_size(plan) + column_size(plan);
     tw_prefetch prefetch =
         tw_prefetch_over(frame->upcoming, plan->length * frame->sample_bytes, plan->butterflies);
+    if (plan->columns == plan->kernels->lanes) {
+        both_passes(plan, frame, scratch, &prefetch);
+        return;
+    }
+    float *rows = scratch + strips_size(plan) + column_size(plan);
     first_pass(plan, frame, scratch, rows, &prefetch);
     if (tw_two_pass_exit_twists(plan))
-        short_second_pass(plan, frame, rows, &prefetch);
+        frame->exit(rows, plan->row_blocks, plan->twists, frame->results, &prefetch);
     else
         second_pass(plan, frame, rows, &prefetch);
 }

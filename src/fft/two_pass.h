@@ -26,8 +26,9 @@ typedef struct tw_two_pass {
     bool real;
     size_t entry_groups; /* G */
     size_t rows, columns;
-    size_t row_blocks; /* Of `lanes` rows each, after the first pass. */
-    size_t row_pitch;  /* From one of them to the next. */
+    size_t row_blocks;    /* Of `lanes` rows each, after the first pass. */
+    size_t row_pitch;     /* From one of them to the next. */
+    size_t results_pitch; /* From one block's first result to the next one's, in results. */
     tw_column first, second;
     tw_fft_stage twist; /* Unused where the second pass is its exit alone. */
     size_t twists_per_block;
@@ -59,12 +60,7 @@ static inline bool tw_two_pass_exit_twists(const tw_two_pass *plan) {
     return plan->columns == plan->kernels->radix;
 }
 
-/* The number of complex outputs. Output i is lane i % lanes of result i / lanes. */
-static inline size_t tw_two_pass_outputs(const tw_two_pass *plan) {
-    return plan->row_blocks * plan->kernels->lanes * plan->columns;
-}
-
-/* The bin, from 0 to length - 1, of a lane of result `block` columns + `column`. */
+/* The bin, from 0 to length - 1, of a lane of result `block` results_pitch + `column`. */
 static inline size_t tw_two_pass_bin(const tw_two_pass *plan, size_t block, size_t column,
                                      size_t lane) {
     return plan->first.bins[block * plan->kernels->lanes + lane] +

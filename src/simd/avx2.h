@@ -58,6 +58,10 @@ INLINE vec vec_load_u8(const void *from) {
     return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
 }
 
+INLINE vec vec_widen_u16(const void *from) {
+    return _mm256_castsi256_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)));
+}
+
 /* A shuffle of two vectors works in each half, and leaves pairs in the order 0, 2, 1, 3. */
 INLINE vec order_pairs(vec x) {
     return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(x), 0xD8));

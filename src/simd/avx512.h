@@ -58,6 +58,10 @@ INLINE vec vec_load_u8(const void *from) {
     return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128(from)));
 }
 
+INLINE vec vec_widen_u16(const void *from) {
+    return _mm512_castsi512_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)));
+}
+
 INLINE vec vec_evens(vec a, vec b) {
     __m512i lanes = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
     return _mm512_permutex2var_ps(a, lanes, b);

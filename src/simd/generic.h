@@ -71,6 +71,12 @@ INLINE vec vec_load_u8(const void *from) {
     return __builtin_convertvector((int_vec){x[0], x[1], x[2], x[3]}, vec);
 }
 
+INLINE vec vec_widen_u16(const void *from) {
+    uint16_t x[LANES];
+    memcpy(x, from, sizeof x);
+    return (vec)(int_vec){x[0], x[1], x[2], x[3]};
+}
+
 INLINE vec vec_evens(vec a, vec b) {
     return SHUFFLE(a, b, 0, 2, 4, 6);
 }

@@ -64,6 +64,10 @@ INLINE vec vec_load_u8(const void *from) {
     return vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from)))));
 }
 
+INLINE vec vec_widen_u16(const void *from) {
+    return vreinterpretq_f32_u32(vmovl_u16(vreinterpret_u16_u8(vld1_u8(from))));
+}
+
 INLINE vec vec_evens(vec a, vec b) {
     return vuzp1q_f32(a, b);
 }

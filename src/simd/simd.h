@@ -8,6 +8,7 @@
  *   vec_load, vec_store   at an address aligned to the vector
  *   vec_load_f32, _i16,   LANES values of that type at any address, as floats; reads nothing more
  *            _i8, _u8
+ *   vec_widen_u16         the same for 16 bits, zero-extended and not converted
  *   vec_pin(x)            x, held in a register: the compiler may not load it again for each use
  *   vec_add, _sub, _mul
  *   vec_fma(a, b, c)      a b + c, in one rounding where the instruction set can
@@ -18,6 +19,8 @@
  */
 #ifndef TW_SIMD_SIMD_H
 #define TW_SIMD_SIMD_H
+
+#include <stdint.h>
 
 /* Kernels are built from small functions with constant arguments, some of them functions. Forced
  * inlining and unrolling turn each kernel into straight code on registers. */
@@ -37,5 +40,8 @@
 #else
 #include "simd/generic.h"
 #endif
+
+/* The bits of a vec, for the compiler's own integer operators. A cast converts either way. */
+typedef int32_t vec_bits __attribute__((vector_size(sizeof(vec))));
 
 #endif

@@ -5,24 +5,26 @@
 
 #include "fft/end_templates.h"
 #include "fft/two_pass.h"
+#include "spectrometer/unpack.h"
 #include "twite/spectrometer.h"
-
-INLINE vec load_centred_u8(const void *from) {
-    return vec_sub(vec_load_u8(from), vec_set(127.5F));
-}
 
 #define DEFINE_ENTRY(name, groups, load_real, load_complex, windowed)                              \
     static void name(const tw_fft_entry *entry, tw_prefetch *prefetch) {                           \
         entry_template(groups, load_real, load_complex, windowed, entry, prefetch);                \
     }
 
+#define READER(type, bytes, windowed)                                                              \
+    (sample_reader) {                                                                              \
+        unpack_real_##type, unpack_complex_##type, bytes, windowed                                 \
+    }
+
 /* Instantiates every template for one sample_reader. */
-#define DEFINE_ENTRIES(name, convert, bytes, windowed)                                             \
+#define DEFINE_ENTRIES(name, type, bytes, windowed)                                                \
     INLINE vec name##_real(const void *source, size_t leg) {                                       \
-        return read_real_leg((sample_reader){convert, bytes, windowed}, source, leg);              \
+        return read_real_leg(READER(type, bytes, windowed), source, leg);                          \
     }                                                                                              \
     INLINE cvec name##_complex(const void *source, size_t leg) {                                   \
-        return read_complex_leg((sample_reader){convert, bytes, windowed}, source, leg);           \
+        return read_complex_leg(READER(type, bytes, windowed), source, leg);                       \
     }                                                                                              \
     DEFINE_ENTRY(name##_complex_few, TW_TWO_PASS_FEW_GROUPS, NULL, name##_complex, windowed)       \
     DEFINE_ENTRY(name##_complex_many, RADIX, NULL, name##_complex, windowed)                       \
@@ -30,8 +32,7 @@ INLINE vec load_centred_u8(const void *from) {
     DEFINE_ENTRY(name##_real_many, RADIX, name##_real, NULL, windowed)                             \
     static void name##_gather(const char *const *frames, size_t values, const float *window,       \
                               float *points) {                                                     \
-        gather_template((sample_reader){convert, bytes, windowed}, frames, values, window,         \
-                        points);                                                                   \
+        gather_template(READER(type, bytes, windowed), frames, values, window, points);            \
     }
 
 #define ENTRIES(name)                                                                              \
@@ -40,14 +41,14 @@ INLINE vec load_centred_u8(const void *from) {
             name##_gather                                                                          \
     }
 
-DEFINE_ENTRIES(i8, vec_load_i8, 1, false)
-DEFINE_ENTRIES(u8, load_centred_u8, 1, false)
-DEFINE_ENTRIES(i16, vec_load_i16, 2, false)
-DEFINE_ENTRIES(f32, vec_load_f32, 4, false)
-DEFINE_ENTRIES(windowed_i8, vec_load_i8, 1, true)
-DEFINE_ENTRIES(windowed_u8, load_centred_u8, 1, true)
-DEFINE_ENTRIES(windowed_i16, vec_load_i16, 2, true)
-DEFINE_ENTRIES(windowed_f32, vec_load_f32, 4, true)
+DEFINE_ENTRIES(i8, i8, 1, false)
+DEFINE_ENTRIES(u8, u8, 1, false)
+DEFINE_ENTRIES(i16, i16, 2, false)
+DEFINE_ENTRIES(f32, f32, 4, false)
+DEFINE_ENTRIES(windowed_i8, i8, 1, true)
+DEFINE_ENTRIES(windowed_u8, u8, 1, true)
+DEFINE_ENTRIES(windowed_i16, i16, 2, true)
+DEFINE_ENTRIES(windowed_f32, f32, 4, true)
 
 INLINE void store_added_power(void *target, size_t leg, cvec x) {
     float *sums = (float *)target + leg * LANES;

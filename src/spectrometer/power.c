@@ -31,16 +31,18 @@ static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_root
     link->entry = entries->entry[plan->real][fft->entry_groups != TW_TWO_PASS_FEW_GROUPS];
     link->sample_bytes = plan->real ? number_bytes : 2 * number_bytes;
     link->sums_offset = plan->sums_size;
-    uint32_t place = (uint32_t)plan->sums_size;
-    for (size_t block = 0; block < fft->row_blocks; block++) {
-        for (size_t column = 0; column < fft->columns; column++) {
-            for (size_t lane = 0; lane < plan->fft_kernels->lanes; lane++) {
+    size_t lanes = plan->fft_kernels->lanes;
+    /* In this order, `places` is written a few lines at a time. */
+    for (size_t column = 0; column < fft->columns; column++) {
+        for (size_t block = 0; block < fft->row_blocks; block++) {
+            size_t place = link->sums_offset + (block * fft->results_pitch + column) * lanes;
+            for (size_t lane = 0; lane < lanes; lane++) {
                 size_t bin = tw_two_pass_bin(fft, block, column, lane);
-                plan->places[channel_of_bin(plan, bin, length)] = place++;
+                plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(place + lane);
             }
         }
     }
-    plan->sums_size += tw_two_pass_outputs(fft);
+    plan->sums_size += fft->row_blocks * fft->results_pitch * lanes;
     plan->scratch_size = tw_max(plan->scratch_size, tw_two_pass_scratch_size(fft));
     return TWITE_OK;
 }
