@@ -50,6 +50,7 @@ add_library(twite_jobs STATIC
   formats/output_file.c
   formats/text.c
   formats/utc.c
+  formats/write_queue.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c

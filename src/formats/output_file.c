@@ -2,21 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/integer.h"
-#include "formats/interrupt.h"
-
-enum { BUFFER_BYTES = 256 << 10 };
-
-/* After an interrupt, a reader that takes nothing for this long is given up on. */
-enum { PATIENCE_MILLISECONDS = 1000 };
 
 static twite_status failed(const tw_output_file *file, const char *action) {
     if (errno == EPIPE)
@@ -117,11 +108,13 @@ twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_ru
     if (!*path)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "the output's name is empty");
     file->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
-    file->buffer = malloc(BUFFER_BYTES);
-    if (!file->name || !file->buffer)
+    if (!file->name)
         return TW_OUT_OF_MEMORY();
-    return tw_output_is_direct(path) ? open_direct(file, path, rules)
-                                     : open_part(file, path, rules);
+    TW_TRY(tw_output_is_direct(path) ? open_direct(file, path, rules)
+                                     : open_part(file, path, rules));
+    return tw_write_queue_init(&file->queue, file->descriptor, !file->seekable) == 0
+               ? TWITE_OK
+               : TW_OUT_OF_MEMORY();
 }
 
 twite_status tw_output_refuse_terminal(const tw_output_file *file) {
@@ -131,45 +124,25 @@ twite_status tw_output_refuse_terminal(const tw_output_file *file) {
     return TWITE_OK;
 }
 
-static twite_status write_all(tw_output_file *file, const char *data, size_t bytes) {
-    struct pollfd writable = {.fd = file->descriptor, .events = POLLOUT};
-    while (bytes > 0) {
-        size_t piece = bytes;
-        if (tw_interrupted() && !file->seekable) {
-            /* No further signal may come to end a write that blocks, so make none that can. */
-            if (poll(&writable, 1, PATIENCE_MILLISECONDS) == 0)
-                return TW_FAIL(TWITE_ERROR_IO, "%s: interrupted while its reader took nothing",
-                               file->name);
-            piece = tw_min(bytes, PIPE_BUF);
-        }
-        ssize_t count = write(file->descriptor, data, piece);
-        if (count >= 0) {
-            data += count;
-            bytes -= (size_t)count;
-            file->written += (uint64_t)count;
-        } else if (errno == EAGAIN) {
-            poll(&writable, 1, PATIENCE_MILLISECONDS);
-        } else if (errno != EINTR) {
-            return failed(file, "write");
-        }
-    }
-    return TWITE_OK;
+static twite_status checked(const tw_output_file *file, int error) {
+    if (error == EINTR)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: interrupted while its reader took nothing", file->name);
+    errno = error;
+    return error ? failed(file, "write") : TWITE_OK;
 }
 
 twite_status tw_output_flush(tw_output_file *file) {
-    size_t bytes = file->buffered;
-    file->buffered = 0;
-    return write_all(file, file->buffer, bytes);
+    return checked(file, tw_write_queue_flush(&file->queue));
 }
 
 twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
-    if (bytes > BUFFER_BYTES - file->buffered)
-        TW_TRY(tw_output_flush(file));
-    if (bytes >= BUFFER_BYTES)
-        return write_all(file, data, bytes);
-    memcpy(file->buffer + file->buffered, data, bytes);
-    file->buffered += bytes;
-    return TWITE_OK;
+    file->size += bytes;
+    return checked(file, tw_write_queue_add(&file->queue, data, bytes));
+}
+
+uint64_t tw_output_salvage(tw_output_file *file) {
+    tw_write_queue_flush(&file->queue);
+    return file->queue.written;
 }
 
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data,
@@ -215,6 +188,7 @@ void tw_output_keep_part(tw_output_file *file, uint64_t bytes) {
 }
 
 void tw_output_close(tw_output_file *file) {
+    tw_write_queue_free(&file->queue);
     if (file->name && file->descriptor >= 0)
         close(file->descriptor);
     if (file->part_path)
@@ -222,6 +196,5 @@ void tw_output_close(tw_output_file *file) {
     free(file->name);
     free(file->path);
     free(file->part_path);
-    free(file->buffer);
     *file = (tw_output_file){0};
 }

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "formats/input_file.h"
+#include "formats/write_queue.h"
 
 /* An existing file is replaced only with `force`, and the job's other files never. */
 typedef struct tw_output_rules {
@@ -27,9 +28,8 @@ typedef struct tw_output_file {
     int descriptor;
     bool force;
     bool seekable;
-    char *buffer;
-    size_t buffered;
-    uint64_t written; /* Bytes that have left the buffer. */
+    tw_write_queue queue;
+    uint64_t size; /* Bytes given so far. */
 } tw_output_file;
 
 /* Whether the path is "-" or another name of standard output. */
@@ -47,7 +47,7 @@ twite_status tw_output_refuse_terminal(const tw_output_file *file);
 twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes);
 twite_status tw_output_flush(tw_output_file *file);
 
-/* Replaces bytes that have left the buffer, in a seekable output. */
+/* Replaces bytes that have been flushed, in a seekable output. */
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
 
 /* Flushes, and gives the file its name. */
@@ -55,6 +55,10 @@ twite_status tw_output_commit(tw_output_file *file);
 
 /* Closes, and removes NAME.part if there was no commit. */
 void tw_output_close(tw_output_file *file);
+
+/* Flushes what it can after a failure, and returns the bytes that did reach the file. It leaves the
+ * error message alone. */
+uint64_t tw_output_salvage(tw_output_file *file);
 
 /* Lets the first `bytes` of NAME.part outlive the close, and adds that to the error message. */
 void tw_output_keep_part(tw_output_file *file, uint64_t bytes);

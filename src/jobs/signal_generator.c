@@ -32,6 +32,10 @@ static phasor times(phasor a, phasor b) {
     return (phasor){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+static long double cycles_at(const tw_wave *wave, long double sample) {
+    return sample * ((long double)wave->frequency + (long double)wave->sweep * sample / 2);
+}
+
 twite_status tw_signal_init(tw_signal_generator *generator) {
     tw_arena *arena = &generator->arena;
     generator->quantiles = tw_arena_array(arena, QUANTILES, sizeof(float));
@@ -43,8 +47,7 @@ twite_status tw_signal_init(tw_signal_generator *generator) {
     for (size_t wave = 0; wave < generator->wave_count; wave++) {
         float *cosines = generator->phasors + wave * 2 * TW_SIGNAL_BLOCK;
         for (size_t i = 0; i < TW_SIGNAL_BLOCK; i++) {
-            phasor turn =
-                phasor_of((long double)generator->waves[wave].frequency * (long double)i, 1);
+            phasor turn = phasor_of(cycles_at(&generator->waves[wave], (long double)i), 1);
             cosines[i] = (float)turn.re;
             cosines[TW_SIGNAL_BLOCK + i] = (float)turn.im;
         }
@@ -62,16 +65,26 @@ static void add_mixture(float *restrict sum, const float *restrict cosines, floa
         sum[i] += of_cosine * cosines[i] + of_sine * cosines[TW_SIGNAL_BLOCK + i];
 }
 
-static void add_chirp(const tw_wave *wave, long double first, phasor value, float *real,
-                      float *imaginary) {
-    phasor step =
-        phasor_of((long double)wave->frequency + (long double)wave->sweep * (first + 0.5L), 1);
-    phasor change = phasor_of((long double)wave->sweep, 1);
-    for (size_t i = 0; i < TW_SIGNAL_BLOCK; i++) {
-        real[i] += (float)value.re;
-        imaginary[i] += (float)value.im;
-        value = times(value, step);
-        step = times(step, change);
+/* Any block of a chirp is its first block times a tone, of the frequency gained since. The tone is
+ * made in strides from one short table, so that the loop has no chain of dependent products. */
+static void add_chirp(const float *restrict cosines, long double gained, phasor start,
+                      float *restrict real, float *restrict imaginary) {
+    enum { STRIDE = 64 };
+    float tone[2][STRIDE];
+    phasor step = phasor_of(gained, 1);
+    phasor stride = {1, 0};
+    for (size_t i = 0; i < STRIDE; i++, stride = times(stride, step)) {
+        tone[0][i] = (float)stride.re;
+        tone[1][i] = (float)stride.im;
+    }
+    const float *sines = cosines + TW_SIGNAL_BLOCK;
+    for (size_t first = 0; first < TW_SIGNAL_BLOCK; first += STRIDE, start = times(start, stride)) {
+        for (size_t i = 0; i < STRIDE; i++) {
+            float re = (float)start.re * tone[0][i] - (float)start.im * tone[1][i];
+            float im = (float)start.re * tone[1][i] + (float)start.im * tone[0][i];
+            real[first + i] += re * cosines[first + i] - im * sines[first + i];
+            imaginary[first + i] += re * sines[first + i] + im * cosines[first + i];
+        }
     }
 }
 
@@ -83,12 +96,10 @@ void tw_signal_waves(const tw_signal_generator *generator, uint64_t block, float
     long double first = (long double)block * TW_SIGNAL_BLOCK;
     for (size_t i = 0; i < generator->wave_count; i++) {
         const tw_wave *wave = &generator->waves[i];
-        long double cycles =
-            first * ((long double)wave->frequency + (long double)wave->sweep * first / 2);
-        phasor start = phasor_of(cycles, wave->amplitude);
+        phasor start = phasor_of(cycles_at(wave, first), wave->amplitude);
         const float *cosines = generator->phasors + i * 2 * TW_SIGNAL_BLOCK;
         if (wave->sweep != 0) {
-            add_chirp(wave, first, start, real, imaginary);
+            add_chirp(cosines, (long double)wave->sweep * first, start, real, imaginary);
             continue;
         }
         add_mixture(real, cosines, (float)start.re, (float)-start.im);

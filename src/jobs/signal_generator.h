@@ -27,7 +27,7 @@ typedef struct tw_signal_generator {
 
     tw_arena arena;
     float *quantiles;
-    float *phasors; /* For each wave, a block of cosines and one of sines. */
+    float *phasors; /* For each wave, the cosines of its first block, then the sines. */
 } tw_signal_generator;
 
 twite_status tw_signal_init(tw_signal_generator *generator);

@@ -169,7 +169,7 @@ static twite_status run(job *self, tw_synth_result *result) {
                           (tw_output_rules){.force = self->request->force}));
     TW_TRY(tw_output_refuse_terminal(&self->file));
     TW_TRY(write_recording(self, started));
-    *result = (tw_synth_result){format_names[self->format], self->samples, self->file.written,
+    *result = (tw_synth_result){format_names[self->format], self->samples, self->file.size,
                                 (double)self->clipped / (double)(self->samples * self->parts),
                                 tw_clock() - started};
     return TWITE_OK;

@@ -8,7 +8,7 @@
 #include "core/integer.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
-enum { STREAM_BYTES = 256 << 10 };
+enum { STREAM_BYTES = 512 << 10 };
 
 static const tw_radio_format *const formats[] = {&tw_dada_format, &tw_raw_format};
 

@@ -42,7 +42,7 @@ twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *s
     if (writer->spectra == 0) {
         writer->frames = spectrum->frames;
         TW_TRY(writer->format->write_header(writer));
-        writer->header_bytes = writer->file.written + writer->file.buffered;
+        writer->header_bytes = writer->file.size;
     }
     TW_TRY(writer->format->write_row(writer, spectrum->values));
     writer->spectra++;
@@ -69,8 +69,7 @@ twite_status tw_spectra_commit(tw_spectra_writer *writer) {
 static void keep_whole_rows(tw_spectra_writer *writer) {
     char cause[2 * TW_NOTE_BYTES];
     snprintf(cause, sizeof cause, "%s", twite_error_message());
-    tw_output_flush(&writer->file);
-    uint64_t bytes = writer->file.written;
+    uint64_t bytes = tw_output_salvage(&writer->file);
     if (writer->format->binary && bytes > writer->header_bytes) {
         uint64_t row_bytes = writer->axes->products * writer->axes->channels * sizeof(float);
         writer->spectra = (bytes - writer->header_bytes) / row_bytes;
