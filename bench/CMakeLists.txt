@@ -4,7 +4,8 @@ pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 add_executable(fftw_loop fftw_loop.c)
 target_link_libraries(fftw_loop PRIVATE PkgConfig::FFTW)
 # The peer gets its best shot: its own loops are built for this very CPU, at full vector width.
-target_compile_options(fftw_loop PRIVATE -O3 -march=native -ffp-contract=fast)
+# With -fPIC, the version string is that of whichever FFTW is loaded.
+target_compile_options(fftw_loop PRIVATE -O3 -march=native -ffp-contract=fast -fPIC)
 if(TWITE_TARGET_X86_64)
   target_compile_options(fftw_loop PRIVATE -mprefer-vector-width=512)
 endif()

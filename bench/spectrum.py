@@ -68,7 +68,9 @@ def peers_of(job: Job) -> list[Fftw]:
 
 def in_turn(cases: list[Case]) -> list[Contender]:
     """Each contender once, with the peers right after the first case of their job."""
-    order = (each for case in cases for each in (case.twite, *peers_of(case.twite.job)))
+    order: list[Contender] = []
+    for case in cases:
+        order += [case.twite, *peers_of(case.twite.job)]
     return list(dict.fromkeys(order))
 
 

@@ -13,9 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 NATIVE_TIERS = {"x86_64": ["generic", "avx2", "avx512"], "aarch64": ["generic", "neon"]}
+KNOWN_LEAKS = Path(__file__).resolve().with_name("leaks.supp")
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1",
-    "LSAN_OPTIONS": f"suppressions={Path(__file__).resolve().parent}/leaks.supp:print_suppressions=0",
+    "LSAN_OPTIONS": f"suppressions={KNOWN_LEAKS}:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:allocator_may_return_null=1",
 }

@@ -79,10 +79,10 @@ INLINE void store_in_tiles(void *target, size_t leg, cvec value) {
     parts[1][leg] = value.im;
 }
 
-static void turn(const float *data, size_t runs, const float *twiddles, float *rows,
-                 size_t row_pitch, tw_prefetch *prefetch) {
+static void turn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
+                 float *rows, size_t row_pitch, tw_prefetch *prefetch) {
     tw_prefetch ahead = *prefetch;
-    for (size_t run = 0; run < runs; run++, data += RUN, twiddles += 2 * (RADIX - 1)) {
+    for (size_t run = 0; run < runs; run++, data += run_pitch, twiddles += 2 * (RADIX - 1)) {
         tw_prefetch_step(&ahead);
         vec parts[2][RADIX];
         butterfly(RADIX, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles,

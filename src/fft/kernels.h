@@ -41,11 +41,12 @@ typedef void tw_fft_stage_fn(const tw_fft_stage *stage, float *data, size_t bloc
 typedef void tw_fft_twist_fn(const tw_fft_stage *stage, float *data, const float *twists,
                              tw_prefetch *prefetch);
 
-/* The last stage of the first pass: one butterfly on each of `runs` runs, transposed as it is
- * stored. Lane j of output k of run r becomes lane k % lanes of point j in row block
- * (r radix + k) / lanes. Row blocks are `row_pitch` apart, and each may replace its run. */
-typedef void tw_fft_turn_fn(const float *data, size_t runs, const float *twiddles, float *rows,
-                            size_t row_pitch, tw_prefetch *prefetch);
+/* The last stage of the first pass: one butterfly on each of `runs` runs, which are `run_pitch`
+ * apart, transposed as it is stored. Lane j of output k of run r becomes lane k % lanes of point j
+ * in row block (r radix + k) / lanes. Row blocks are `row_pitch` apart, and may replace the runs.
+ */
+typedef void tw_fft_turn_fn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
+                            float *rows, size_t row_pitch, tw_prefetch *prefetch);
 
 /* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width. Piece
  * i of row j butterflies + q goes to place q legs + j of strip i. `legs` is a multiple of 4. */

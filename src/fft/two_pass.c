@@ -157,20 +157,23 @@ static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, 
     size_t chunk = groups_per_chunk(column);
     size_t runs_per_group = column->group_length / kernels->radix;
     size_t blocks_per_group = column->group_length / kernels->lanes;
-    float *groups = scratch + strips_size(plan);
+    /* A group that turns into just one block of rows is built in that block's place, which halves
+     * what has to stay in L1. */
+    bool in_place = blocks_per_group == 1;
+    size_t run_pitch = in_place ? plan->row_pitch : tw_fft_offset(kernels, kernels->radix);
     tw_fft_entry entry = {.butterflies = column->group_length,
-                          .groups = groups,
-                          .group_pitch = tw_fft_offset(kernels, column->group_length),
+                          .group_pitch = runs_per_group * run_pitch,
                           .folded_pitch = plan->columns};
     for (size_t first = 0; first < plan->columns; first += kernels->lanes) {
+        float *target = rows + tw_fft_offset(kernels, first);
+        entry.groups = in_place ? target : scratch + strips_size(plan);
         aim_entry(&entry, plan, frame, first, (char *)scratch);
         frame->entry(&entry, prefetch);
-        float *target = rows + tw_fft_offset(kernels, first);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
-            tw_column_run(column, last_stage, groups, group, count, prefetch);
-            kernels->turn(groups + group * entry.group_pitch, count * runs_per_group,
-                          tw_column_twiddles(column, last_stage, group),
+            tw_column_run(column, last_stage, entry.groups, group, count, prefetch);
+            kernels->turn(entry.groups + group * entry.group_pitch, count * runs_per_group,
+                          run_pitch, tw_column_twiddles(column, last_stage, group),
                           target + group * blocks_per_group * plan->row_pitch, plan->row_pitch,
                           prefetch);
         }
@@ -214,8 +217,8 @@ static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     for (size_t first = 0; first < plan->row_blocks; first += RUNS_AT_ONCE) {
         size_t count = tw_min(RUNS_AT_ONCE, plan->row_blocks - first);
         float *data = runs + first * plan->row_pitch;
-        plan->kernels->turn(data, count, twiddles + first * 2 * (lanes - 1), data, plan->row_pitch,
-                            prefetch);
+        plan->kernels->turn(data, count, plan->row_pitch, twiddles + first * 2 * (lanes - 1), data,
+                            plan->row_pitch, prefetch);
         frame->exit(data, count, plan->twists + first * plan->twists_per_block,
                     frame->results + first * plan->results_pitch * frame->result_size, prefetch);
     }

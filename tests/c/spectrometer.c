@@ -38,7 +38,8 @@ static size_t frames_per_spectrum(const trial *run) {
 }
 
 static size_t expected_spectra(const trial *run) {
-    return run->steps / run->info.frame_steps / frames_per_spectrum(run);
+    return run->options.integrate ? run->steps / run->info.frame_steps / frames_per_spectrum(run)
+                                  : 1;
 }
 
 static int keep_spectrum(void *context, const twite_spectrum *spectrum) {

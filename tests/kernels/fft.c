@@ -77,7 +77,7 @@ static void check_turn(const tw_fft_kernels *kernels) {
     float *rows = random_floats((RUNS * radix / lanes - 1) * pitch + lanes * point);
     float between = rows[lanes * point];
     tw_prefetch prefetch = forbidden_prefetch();
-    kernels->turn(data, RUNS, twiddles, rows, pitch, &prefetch);
+    kernels->turn(data, RUNS, tw_fft_offset(kernels, radix), twiddles, rows, pitch, &prefetch);
     error_sum sum = {0};
     for (size_t run = 0; run < RUNS; run++) {
         for (size_t lane = 0; lane < lanes; lane++) {
