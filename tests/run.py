@@ -18,7 +18,7 @@ SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1",
     "LSAN_OPTIONS": f"suppressions={KNOWN_LEAKS}:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:allocator_may_return_null=1",
+    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
 }
 
 

@@ -105,8 +105,9 @@ static void turn(const float *data, size_t runs, size_t run_pitch, const float *
 /* Copies a line from each of four rows. */
 INLINE void strip_four(size_t width, const char *line, size_t leg_bytes, char *to,
                        size_t strip_bytes) {
+    size_t pieces = TW_CACHE_LINE / width;
     UNROLL
-    for (size_t i = 0; i < TW_CACHE_LINE / width; i++) {
+    for (size_t i = 0; i < pieces; i++) {
         UNROLL
         for (size_t j = 0; j < 4; j++)
             memcpy(to + i * strip_bytes + j * width, line + j * leg_bytes + i * width, width);

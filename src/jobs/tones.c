@@ -8,6 +8,10 @@
 /* The floor is the median of a block of channels; a peak is the highest within REACH of it. */
 enum { BLOCK = 128, REACH = 2 };
 
+/* A peak must also stand above this many channels around it, or noise on the skirt of a strong line
+ * would count as a line. */
+enum { NEIGHBOURS = 17 };
+
 /* Noise passes this many standard deviations in about one channel of 10^9, allowing for the error
  * of the floor. */
 static const double significance = 6.5;
@@ -52,6 +56,12 @@ static bool is_peak(const tw_overview *overview, size_t channel, double power) {
     return true;
 }
 
+static double median_around(const tw_overview *overview, size_t channel) {
+    size_t count = tw_min(NEIGHBOURS, overview->channels);
+    return median_of(
+        overview, tw_min(channel - tw_min(channel, count / 2), overview->channels - count), count);
+}
+
 static size_t insert(tw_tone *tones, size_t count, size_t most, tw_tone tone) {
     size_t place = count;
     for (; place > 0 && tones[place - 1].power < tone.power; place--) {
@@ -71,7 +81,8 @@ size_t tw_find_tones(const tw_overview *overview, uint64_t frames, tw_tone *tone
         double median = median_of(overview, first, length);
         for (size_t channel = first; channel < first + length; channel++) {
             double power = power_at(overview, channel);
-            if (power > ratio * median && is_peak(overview, channel, power))
+            if (power > ratio * median && is_peak(overview, channel, power) &&
+                power > ratio * median_around(overview, channel))
                 count = insert(tones, count, most, (tw_tone){channel, power, median});
         }
     }

@@ -328,6 +328,11 @@ TEST(both_sides_of_a_fork_carry_on) {
         assert_ok(push(run, first, first + 65536));
     pid_t child = fork();
     assert_true(child >= 0);
+#if defined(__SANITIZE_THREAD__)
+    /* ThreadSanitizer cannot start a thread after a fork, so it checks the parent's side alone. */
+    if (child == 0)
+        _exit(0);
+#endif
     bool right = push(run, first, run->steps) == TWITE_OK &&
                  twite_spectrometer_finish(run->spectrometer) == TWITE_OK &&
                  run->spectra == expected_spectra(run) && has_values(run, expected);

@@ -165,3 +165,9 @@ def test_tones_are_found_and_noise_is_not(samples):
     twite(f"synth -o in.dada --samples {samples} --tone 300M:2 --tone 123.455M:1")
     tones = report("spectrum in.dada -o out.npy --channels 262144 --window hann --tones 9")["tones"]
     assert [tone["frequency_hz"] for tone in tones] == pytest.approx([300e6, 123.455e6], abs=954)
+
+
+def test_noise_on_the_skirt_of_a_strong_line_is_no_tone():
+    twite("synth -o in.dada --samples 16Mi --tone 300M:8")
+    tones = report("spectrum in.dada -o out.npy --channels 8192 --tones 9")["tones"]
+    assert [tone["channel"] for tone in tones] == [round(0.6 * 8192)]
