@@ -54,6 +54,7 @@ add_library(twite_jobs STATIC
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c
+  formats/radio/foreign.c
   formats/radio/npy_spectra.c
   formats/radio/raw.c
   formats/radio/reader.c

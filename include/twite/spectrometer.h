@@ -8,8 +8,9 @@
  * therefore reads its variance in every channel. On one instruction set, the values have the same
  * bits for any thread count, and however the samples are cut into calls.
  *
- * One thread at a time may use a spectrometer, and its callbacks must not call it. Once a callback
- * has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED.
+ * One thread at a time may use a spectrometer, and its callbacks must not call it. Once the sink
+ * has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED. After a fork
+ * between calls, it works in both processes.
  */
 #ifndef TWITE_SPECTROMETER_H
 #define TWITE_SPECTROMETER_H
@@ -28,13 +29,16 @@ extern "C" {
 #define TWITE_MAX_INPUTS 65536    /**< Streams x coarse channels. */
 #define TWITE_MAX_VALUES 67108864 /**< Streams x coarse channels x channels. */
 #define TWITE_MAX_THREADS 1024
+#define TWITE_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
 
 /** The type of a real sample, or of each part of a complex one, in the machine's byte order. */
 typedef enum twite_sample_type {
     TWITE_SAMPLE_I8 = 0,
     TWITE_SAMPLE_U8 = 1, /**< Zero is at 127.5. */
     TWITE_SAMPLE_I16 = 2,
-    TWITE_SAMPLE_F32 = 3 /**< A frame with a NaN or an infinity is not valid. */
+    /** A frame is not valid if it has a NaN, an infinity, or a value so large that its powers
+     * could overflow: 2^60 / (time steps in a frame) or more. */
+    TWITE_SAMPLE_F32 = 3
 } twite_sample_type;
 
 /** Windows, in their periodic forms. */
@@ -88,7 +92,7 @@ typedef struct twite_spectrometer_options {
     void *sink_context;
 } twite_spectrometer_options;
 
-/** What a spectrometer's options came to. The caller sets `size`. */
+/** What a spectrometer's options came to, and where it stands. The caller sets `size`. */
 typedef struct twite_spectrometer_info {
     size_t size;
     size_t frame_steps; /**< Time steps in a frame. */
@@ -97,6 +101,7 @@ typedef struct twite_spectrometer_info {
     size_t channels; /**< Of all coarse channels together. */
     size_t threads;
     const char *isa; /**< As from twite_isa(). */
+    uint64_t steps;  /**< Time steps added since the start, or since the last finish. */
 } twite_spectrometer_info;
 
 typedef struct twite_spectrometer twite_spectrometer;
@@ -124,6 +129,10 @@ TWITE_API twite_status twite_spectrometer_push(twite_spectrometer *spectrometer,
  *
  * Each thread fetches its own frames just before it needs them. That is the fastest way to read a
  * file, in the least memory.
+ *
+ * If the source stops, the call returns TWITE_ERROR_STOPPED. Exactly the steps before the earliest
+ * request that was refused have then been added, and the spectrometer can go on from there or
+ * finish. twite_spectrometer_describe() gives their number.
  */
 TWITE_API twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer,
                                                twite_sample_source *source, void *context,

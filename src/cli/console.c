@@ -75,7 +75,7 @@ static void draw_bar(tw_console *console, const tw_progress *progress) {
 static void report(void *context, const tw_progress *progress) {
     if (progress->seconds > patience_seconds)
         show_notes(context);
-    if (isatty(STDERR_FILENO))
+    if (!((tw_console *)context)->no_bar && isatty(STDERR_FILENO))
         draw_bar(context, progress);
 }
 

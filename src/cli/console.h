@@ -16,6 +16,7 @@ typedef struct tw_console {
     size_t notes_shown;
     bool bar_shown;
     bool data_on_stdout;
+    bool no_bar; /* The next command of a pipeline draws its own. */
 } tw_console;
 
 /* Draws a progress bar, if standard error is a terminal. */

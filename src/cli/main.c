@@ -35,6 +35,8 @@ static twite_status dispatch(int argc, char **argv, tw_console *console) {
     for (size_t i = 0; i < TW_COUNT(commands); i++) {
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1, console);
+        if (argc == 3 && strcmp(argv[1], "help") == 0 && strcmp(argv[2], commands[i].name) == 0)
+            return commands[i].run(2, (char *[]){argv[2], "--help", NULL}, console);
     }
     if (tw_find_word((const char *const[]){"--help", "-h", "help", NULL}, argv[1]) >= 0)
         print_help();

@@ -82,7 +82,8 @@ static twite_status misused(const tw_usage *usage, const char *what, const char 
 static twite_status take_operand(const tw_usage *usage, const char *operand) {
     if (!usage->input || *usage->input)
         return misused(usage, operand,
-                       usage->input ? "there can be only one input" : "is not an option");
+                       usage->input ? "there can be only one input (an output follows -o)"
+                                    : "is not an option");
     *usage->input = operand;
     return TWITE_OK;
 }

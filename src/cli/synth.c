@@ -164,7 +164,7 @@ twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
     tw_recording_complete(&request->recording);
     TW_TRY(settle_length(&parsed));
 
-    console->data_on_stdout = tw_output_is_standard(request->output);
+    console->no_bar = console->data_on_stdout = tw_output_is_standard(request->output);
     tw_synth_result result;
     TW_TRY(tw_synth_run(request, &result));
     return print_summary(&parsed, &result, console);

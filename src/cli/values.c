@@ -1,7 +1,6 @@
 #include "cli/values.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "core/error.h"
 #include "formats/number.h"
@@ -55,9 +54,10 @@ static twite_status parse_rate(const char *text, void *field) {
 static twite_status parse_centre(const char *text, void *field) {
     tw_recording *recording = field;
     recording->origins.centre = "--freq";
-    if (tw_parse_hertz(text, &recording->centre) && fabs(recording->centre) <= TW_HIGHEST_FREQUENCY)
+    if (tw_parse_hertz(text, &recording->centre) && recording->centre >= 0 &&
+        recording->centre <= TW_HIGHEST_FREQUENCY)
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a frequency of at most %g Hz, such as 1420.4M",
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a frequency from 0 to %g Hz, such as 1420.4M",
                    TW_HIGHEST_FREQUENCY);
 }
 

@@ -101,6 +101,10 @@ static void start_threads(tw_pool *pool) {
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
+    /* A fault that is blocked kills the process, past any handler that the program has. */
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     while (pool->threads_started + 1 < pool->worker_count) {
         worker *next = &pool->workers[pool->threads_started + 1];

@@ -1,8 +1,8 @@
 /* A pool of threads that run tasks in the order of submission.
  *
  * One thread at a time, the owner, calls a pool. It counts as worker 0, and runs tasks while it
- * waits. The other workers sleep when idle and take no signals. After a fork between the owner's
- * calls, the pool works in both processes.
+ * waits. The other workers sleep when idle and take no signals but their own faults. After a fork
+ * between the owner's calls, the pool works in both processes.
  */
 #ifndef TW_CORE_POOL_H
 #define TW_CORE_POOL_H

@@ -8,19 +8,21 @@
 /* A size above this was never set, and the memory that it claims is not there to read. */
 enum { LARGEST_STRUCT = 4096 };
 
-static twite_status their_size(const void *theirs, const char *name, size_t *size) {
+static twite_status their_size(const void *theirs, size_t least_size, const char *name,
+                               size_t *size) {
     if (!theirs)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL", name);
     memcpy(size, theirs, sizeof *size);
-    if (*size < sizeof *size || *size > LARGEST_STRUCT)
+    if (*size < least_size || *size > LARGEST_STRUCT)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s.size is %zu; set it to the size of the struct",
                        name, *size);
     return TWITE_OK;
 }
 
-twite_status tw_sized_read(void *ours, size_t our_size, const void *theirs, const char *name) {
+twite_status tw_sized_read(void *ours, size_t our_size, size_t least_size, const void *theirs,
+                           const char *name) {
     size_t size = 0;
-    TW_TRY(their_size(theirs, name, &size));
+    TW_TRY(their_size(theirs, least_size, name, &size));
     for (size_t i = our_size; i < size; i++) {
         if (((const unsigned char *)theirs)[i] != 0)
             return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "%s sets a field that version %s does not have",
@@ -31,9 +33,10 @@ twite_status tw_sized_read(void *ours, size_t our_size, const void *theirs, cons
     return TWITE_OK;
 }
 
-twite_status tw_sized_write(void *theirs, const void *ours, size_t our_size, const char *name) {
+twite_status tw_sized_write(void *theirs, const void *ours, size_t our_size, size_t least_size,
+                            const char *name) {
     size_t size = 0;
-    TW_TRY(their_size(theirs, name, &size));
+    TW_TRY(their_size(theirs, least_size, name, &size));
     memset(theirs, 0, size);
     memcpy(theirs, ours, tw_min(size, our_size));
     memcpy(theirs, &size, sizeof size);

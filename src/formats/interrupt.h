@@ -1,4 +1,4 @@
-/* SIGINT and SIGTERM as a request to finish early. Waits on files end soon after one. */
+/* SIGINT, SIGTERM and SIGHUP as a request to finish early. Waits on files end soon after one. */
 #ifndef TW_FORMATS_INTERRUPT_H
 #define TW_FORMATS_INTERRUPT_H
 

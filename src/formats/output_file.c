@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "core/error.h"
@@ -75,10 +76,20 @@ static twite_status create_part(tw_output_file *file, const char *part_path,
                                 tw_output_rules rules) {
     /* One that exists is in use, or holds what a failed run saved. */
     TW_TRY(check_replaceable(part_path, rules));
-    if (rules.force)
+    struct stat old;
+    bool found = rules.force && lstat(part_path, &old) == 0;
+    file->inherited =
+        found && S_ISREG(old.st_mode) && old.st_nlink == 1 && access(part_path, W_OK) == 0;
+    if (found && !file->inherited)
         unlink(part_path);
-    file->descriptor = open(part_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return file->descriptor < 0 ? failed(file, "create") : TWITE_OK;
+    file->descriptor =
+        open(part_path, O_WRONLY | O_CLOEXEC | (file->inherited ? 0 : O_CREAT | O_EXCL), 0666);
+    if (file->descriptor < 0)
+        return failed(file, "create");
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: another run is writing it; name another output",
+                       file->name);
+    return TWITE_OK;
 }
 
 static twite_status open_part(tw_output_file *file, const char *path, tw_output_rules rules) {
@@ -136,6 +147,9 @@ twite_status tw_output_flush(tw_output_file *file) {
 }
 
 twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
+    if (file->inherited && ftruncate(file->descriptor, 0) != 0)
+        return failed(file, "write");
+    file->inherited = false;
     file->size += bytes;
     return checked(file, tw_write_queue_add(&file->queue, data, bytes));
 }
@@ -189,10 +203,10 @@ void tw_output_keep_part(tw_output_file *file, uint64_t bytes) {
 
 void tw_output_close(tw_output_file *file) {
     tw_write_queue_free(&file->queue);
+    if (file->part_path && !file->inherited)
+        unlink(file->part_path);
     if (file->name && file->descriptor >= 0)
         close(file->descriptor);
-    if (file->part_path)
-        unlink(file->part_path);
     free(file->name);
     free(file->path);
     free(file->part_path);

@@ -27,6 +27,7 @@ typedef struct tw_output_file {
     char *part_path; /* NULL where the output is written directly, or has been committed. */
     int descriptor;
     bool force;
+    bool inherited; /* NAME.part is an earlier run's, and is left alone until there is data. */
     bool seekable;
     tw_write_queue queue;
     uint64_t size; /* Bytes given so far. */

@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "formats/interrupt.h"
 #include "jobs/progress.h"
 
-/* Each thread's share of the first piece of a file: two of the largest units. */
-enum { FIRST_SHARE_BYTES = 32 << 20 };
+/* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
+enum { UNIT_FRAMES = 32, LEAST_SHARE_BYTES = 1 << 20, MOST_SHARE_BYTES = 32 << 20 };
 
 /* Error messages belong to a thread, so the first to fail leaves its own here. */
 typedef struct file_source {
@@ -20,6 +21,8 @@ typedef struct file_source {
 
 static int read_samples(void *context, uint64_t first, size_t count, void *samples) {
     file_source *source = context;
+    if (tw_interrupted())
+        return 1;
     twite_status status = tw_reader_read_at(source->reader, first, count, samples);
     if (status != TWITE_OK && !atomic_flag_test_and_set(&source->claimed)) {
         source->status = status;
@@ -37,14 +40,16 @@ static twite_status checkpoint(tw_feed *feed, double *last) {
 }
 
 /* The threads wait for each other at the end of a piece, so pieces are as long as they can be while
- * progress and Ctrl-C stay prompt. */
+ * progress stays prompt. */
 static twite_status feed_file(tw_feed *feed) {
     twite_spectrometer_info info = {.size = sizeof info};
     TW_TRY(twite_spectrometer_describe(feed->spectrometer, &info));
     file_source source = {.reader = feed->reader, .claimed = ATOMIC_FLAG_INIT};
     uint64_t total = tw_reader_steps(feed->reader);
     uint64_t least = (uint64_t)info.threads * info.frame_steps;
-    uint64_t piece = (uint64_t)info.threads * (FIRST_SHARE_BYTES / info.step_bytes);
+    size_t share = tw_clamp(UNIT_FRAMES * info.frame_steps, LEAST_SHARE_BYTES / info.step_bytes,
+                            MOST_SHARE_BYTES / info.step_bytes);
+    uint64_t piece = (uint64_t)info.threads * share;
     double last = tw_clock();
     while (feed->steps < total && !tw_interrupted()) {
         piece = piece > least ? piece : least;
@@ -52,10 +57,14 @@ static twite_status feed_file(tw_feed *feed) {
         double start = tw_clock();
         twite_status status =
             twite_spectrometer_pull(feed->spectrometer, read_samples, &source, feed->steps, count);
-        if (source.status != TWITE_OK)
-            return TW_FAIL(source.status, "%s", source.message);
-        TW_TRY(status);
-        feed->steps += count;
+        TW_TRY(twite_spectrometer_describe(feed->spectrometer, &info));
+        feed->steps = info.steps;
+        if (status != TWITE_OK) {
+            /* That fails only if it was the sink that stopped. */
+            TW_TRY(twite_spectrometer_flush(feed->spectrometer));
+            return source.status == TWITE_OK ? TWITE_OK
+                                             : TW_FAIL(source.status, "%s", source.message);
+        }
         double seconds = tw_clock() - start;
         if (seconds < TW_PROGRESS_SECONDS / 2)
             piece *= 2;

@@ -28,6 +28,7 @@ typedef struct job {
     tw_overview overview; /* Kept for a plot or for tones. */
     tw_feed feed;
     uint64_t lost_frames;
+    bool any_valid;
     twite_status write_status;
     char write_message[2 * TW_NOTE_BYTES];
 } job;
@@ -35,9 +36,11 @@ typedef struct job {
 static int receive_spectrum(void *context, const twite_spectrum *spectrum) {
     job *self = context;
     uint64_t fewest_valid = spectrum->frames;
-    for (size_t i = 0; i < spectrum->inputs; i++)
-        fewest_valid =
-            spectrum->valid_frames[i] < fewest_valid ? spectrum->valid_frames[i] : fewest_valid;
+    for (size_t i = 0; i < spectrum->inputs; i++) {
+        uint64_t valid = spectrum->valid_frames[i];
+        fewest_valid = valid < fewest_valid ? valid : fewest_valid;
+        self->any_valid = self->any_valid || valid > 0;
+    }
     self->lost_frames += spectrum->frames - fewest_valid;
     if (self->overview.sums)
         tw_overview_add(&self->overview, spectrum);
@@ -107,6 +110,13 @@ static twite_status check_long_enough(const job *self, uint64_t steps) {
     if (tw_interrupted())
         return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before the first spectrum was whole",
                        name);
+    if (tw_reader_is_short(&self->reader))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is cut short of its FILE_SIZE, and its %" PRIu64
+                       " samples make less than one %s",
+                       name, steps,
+                       steps < self->frame_steps ? "frame; lower --channels"
+                                                 : "spectrum; lower --integrate or --tsamp");
     if (steps == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples", name);
     if (steps < self->frame_steps)
@@ -172,12 +182,20 @@ static twite_status compute(job *self) {
     if (self->write_status != TWITE_OK)
         return TW_FAIL(self->write_status, "%s", self->write_message);
     TW_TRY(status);
-    return check_long_enough(self, self->feed.steps);
+    TW_TRY(check_long_enough(self, self->feed.steps));
+    if (self->any_valid)
+        return TWITE_OK;
+    tw_spectra_discard(&self->writer);
+    return TW_FAIL(
+        TWITE_ERROR_DATA,
+        "%s: every frame has a NaN or a huge value; are the samples really %s? Check --dtype",
+        self->reader.file.name, recording->dtype->name);
 }
 
 static void add_notes(const job *self) {
     const tw_spectra_writer *writer = &self->writer;
     const char *input = self->reader.file.name;
+    const tw_recording *recording = &self->reader.recording;
     uint64_t left_out = self->feed.steps / self->frame_steps - writer->spectra * writer->frames;
     if (left_out)
         tw_note(self->notes,
@@ -185,16 +203,22 @@ static void add_notes(const job *self) {
                 input, left_out, writer->frames);
     if (self->lost_frames)
         tw_note(self->notes,
-                "%s: NaN or infinity in %" PRIu64 " of %" PRIu64
+                "%s: NaN or huge values in %" PRIu64 " of %" PRIu64
                 " frames, which are left out of the mean",
                 input, self->lost_frames, writer->spectra * writer->frames);
+    if (recording->origins.centre && !recording->origins.rate)
+        tw_note(self->notes, "--freq has no effect without the sample rate; give --rate");
+    if (!recording->dtype->complex_samples &&
+        recording->centre < recording->bandwidth / 2 * (1 - 1e-6))
+        tw_note(self->notes,
+                "%s: the band reaches below 0 Hz; --freq gives its centre, not its edge", input);
     if (writer->format != &tw_sigproc_format)
         return;
     if (writer->spectra == 1)
         tw_note(self->notes,
                 "%s: holds one spectrum; for a time series give %s--tsamp or --integrate",
                 writer->file.name, self->integrate ? "a smaller " : "");
-    if (!self->reader.recording.origins.start)
+    if (!recording->origins.start)
         tw_note(self->notes, "%s: the start time is unknown, so tstart is 0; give --start",
                 writer->file.name);
 }
@@ -232,8 +256,11 @@ static twite_status run(job *self, tw_spectrum_result *result) {
     result->seconds = seconds;
     if (!request->plot)
         return TWITE_OK;
-    return tw_draw_spectrum_figure(&self->plot, self->plot_format, &self->overview, &self->axes,
-                                   self->writer.frames);
+    twite_status drawn = tw_draw_spectrum_figure(&self->plot, self->plot_format, &self->overview,
+                                                 &self->axes, self->writer.frames);
+    return drawn == TWITE_OK ? drawn
+                             : TW_FAIL(drawn, "%s; the spectra are whole, in %s",
+                                       twite_error_message(), self->writer.file.name);
 }
 
 twite_status tw_spectrum_run(const tw_spectrum_request *request, tw_spectrum_result *result,

@@ -8,6 +8,7 @@
 #include "formats/interrupt.h"
 #include "formats/output_file.h"
 #include "formats/radio/dada_header.h"
+#include "formats/radio/foreign.h"
 #include "formats/text.h"
 
 enum { DADA, RAW };
@@ -30,6 +31,10 @@ typedef struct job {
 static twite_status choose_format(job *self) {
     const tw_synth_request *request = self->request;
     if (!request->output_format) {
+        if (tw_foreign_extension(request->output))
+            return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                           "%s: synth writes PSRDADA or raw samples; end the name in .dada or .bin",
+                           request->output);
         bool dada =
             tw_has_extension(request->output, "dada") || tw_output_is_direct(request->output);
         self->format = dada ? DADA : RAW;

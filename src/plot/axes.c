@@ -74,7 +74,9 @@ static void draw_label(cairo_t *cairo, tw_box box, tw_side side, double widest_n
 void tw_draw_axis(cairo_t *cairo, tw_box box, const tw_axis *axis, tw_side side, bool grid) {
     double low = fmin(axis->from, axis->to);
     double high = fmax(axis->from, axis->to);
-    double ticks = side == TW_SIDE_BOTTOM ? box.width / 100 : box.height / 36;
+    /* A narrow band at a high frequency has long numbers, which need more room. */
+    double digits = log10(fmax(fabs(low), fabs(high)) / (high - low)) + 5;
+    double ticks = side == TW_SIDE_BOTTOM ? box.width / fmax(100, 10 * digits) : box.height / 36;
     double step = fmax(round_step((high - low) / ticks), axis->whole_ticks);
     int decimals = (int)fmin(fmax(0, -floor(log10(step) + 1e-9)), 15);
     double widest = 0;

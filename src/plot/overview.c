@@ -47,25 +47,21 @@ static void add_strongest(const tw_overview *overview, const float *values, doub
 }
 
 void tw_overview_add(tw_overview *overview, const twite_spectrum *spectrum) {
-    size_t channels = overview->channels;
-    bool whole = true;
-    for (size_t product = 0; product < overview->products; product++) {
-        const float *values = spectrum->values + product * channels;
-        if (isnan(values[0])) {
-            whole = false;
-            continue;
-        }
-        double *sums = overview->sums + product * channels;
-        for (size_t channel = 0; channel < channels; channel++)
-            sums[channel] += (double)values[channel];
-        overview->valid_spectra[product]++;
-    }
-
     if (overview->spectra == TW_WATERFALL_ROWS * overview->spectra_per_row)
         merge_rows(overview);
     size_t row = (size_t)(overview->spectra++ / overview->spectra_per_row);
-    for (size_t product = 0; whole && product < overview->products; product++)
-        add_strongest(overview, spectrum->values + product * channels,
-                      overview->cells + row * overview->columns);
-    overview->row_spectra[row] += whole;
+    size_t channels = overview->channels;
+    bool any_valid = false;
+    for (size_t product = 0; product < overview->products; product++) {
+        const float *values = spectrum->values + product * channels;
+        if (isnan(values[0]))
+            continue;
+        double *sums = overview->sums + product * channels;
+        for (size_t channel = 0; channel < channels; channel++)
+            sums[channel] += (double)values[channel];
+        add_strongest(overview, values, overview->cells + row * overview->columns);
+        overview->valid_spectra[product]++;
+        any_valid = true;
+    }
+    overview->row_spectra[row] += any_valid;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/integer.h"
 #include "formats/text.h"
@@ -29,7 +30,8 @@ static tw_axis frequency_axis(const tw_spectra_axes *axes) {
     return tw_axis_with_unit(edge, edge + channels * axes->channel_width, "Frequency", "Hz");
 }
 
-static tw_axis power_axis(const tw_overview *overview) {
+/* False if no channel has any power. */
+static bool power_axis(const tw_overview *overview, tw_axis *axis) {
     double least = INFINITY;
     double most = 0;
     for (size_t product = 0; product < overview->products; product++) {
@@ -44,7 +46,8 @@ static tw_axis power_axis(const tw_overview *overview) {
     double high = most > 0 ? decibels(most) : 0;
     double low = most > 0 ? fmax(decibels(least), high - deepest_decibels) : 0;
     double margin = fmax(0.06 * (high - low), 0.5);
-    return (tw_axis){low - margin, high + margin, "Power (dB)", false};
+    *axis = (tw_axis){low - margin, high + margin, "Power (dB)", false};
+    return most > 0;
 }
 
 static double height_of(tw_box box, const tw_axis *axis, double power) {
@@ -91,6 +94,13 @@ static void draw_legend(cairo_t *cairo, tw_box box, const tw_spectra_axes *axes)
     }
 }
 
+static const char *shorten(char *brief, size_t size, const char *text) {
+    bool fits = strlen(text) < size - sizeof "...";
+    size_t length = strlen(tw_clean_text(brief, size - strlen("..."), text));
+    snprintf(brief + length, size - length, "%s", fits ? "" : "...");
+    return brief;
+}
+
 static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_spectra_axes *axes,
                         uint64_t frames) {
     const tw_recording *recording = axes->recording;
@@ -98,9 +108,8 @@ static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_sp
     char source[32];
     char line[TW_NOTE_BYTES];
     snprintf(line, sizeof line, "%s%s%s",
-             tw_clean_text(name, sizeof name, tw_base_name(axes->input_name)),
-             *recording->source ? ": " : "",
-             tw_clean_text(source, sizeof source, recording->source));
+             shorten(name, sizeof name, tw_base_name(axes->input_name)),
+             *recording->source ? ": " : "", shorten(source, sizeof source, recording->source));
     tw_set_colour(cairo, tw_ink);
     cairo_save(cairo);
     cairo_set_font_size(cairo, 17);
@@ -111,9 +120,8 @@ static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_sp
     uint64_t all_frames = frames * overview->spectra;
     if (recording->origins.start)
         tw_utc_format(recording->start, 3, start);
-    snprintf(line, sizeof line, "%zu channels, %s window, mean of %" PRIu64 " frame%s%s%s",
-             axes->channels, axes->window, all_frames, all_frames == 1 ? "" : "s",
-             *start ? " from " : "", start);
+    snprintf(line, sizeof line, "%zu channels, %s window, %" PRIu64 " frame%s%s%s", axes->channels,
+             axes->window, all_frames, all_frames == 1 ? "" : "s", *start ? " from " : "", start);
     tw_draw_text(cairo, LEFT, 47, 0, line);
 }
 
@@ -143,7 +151,9 @@ static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overvi
 twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
                                      const tw_overview *overview, const tw_spectra_axes *axes,
                                      uint64_t frames) {
-    bool several = overview->spectra > 1;
+    tw_axis power;
+    bool has_power = power_axis(overview, &power);
+    bool several = has_power && overview->spectra > 1;
     tw_box box = {LEFT, TOP, TW_WATERFALL_COLUMNS, several ? 300 : 440};
     tw_box below = {LEFT, box.top + box.height + BELOW_PANEL, box.width, TW_WATERFALL_ROWS};
     tw_box last = several ? below : box;
@@ -153,11 +163,14 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
     cairo_t *cairo = canvas.cairo;
     draw_titles(cairo, overview, axes, frames);
     tw_axis frequency = frequency_axis(axes);
-    tw_axis power = power_axis(overview);
-    tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, true);
-    tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);
+    tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, has_power);
+    if (has_power)
+        tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);
+    else
+        tw_draw_text(cairo, box.left + box.width / 2, box.top + box.height / 2, 0.5,
+                     "No channel has any power");
     tw_draw_frame(cairo, box);
-    for (size_t product = 0; product < overview->products; product++)
+    for (size_t product = 0; has_power && product < overview->products; product++)
         draw_trace(cairo, box, &power, overview, product);
     if (overview->products > 1)
         draw_legend(cairo, box, axes);

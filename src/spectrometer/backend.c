@@ -50,6 +50,8 @@ void tw_backend_add(const tw_backend *backend, const char *samples, const tw_uni
     const tw_power_plan *power = &backend->power;
     size_t input_bytes = layout->frame_steps * layout->sample_bytes;
     bool floats = layout->options.sample_type == TWITE_SAMPLE_F32;
+    /* Below it, the powers of 32 frames add up to less than 2^127. */
+    float limit = 0x1p60F / (float)layout->frame_steps;
     /* Each frame prefetches its share of the next batch. */
     uintptr_t upcoming = (uintptr_t)samples + frames * layout->frame_bytes;
     if (layout->inputs > 1) {
@@ -63,7 +65,7 @@ void tw_backend_add(const tw_backend *backend, const char *samples, const tw_uni
     for (size_t input = 0; input < layout->inputs; input++) {
         for (size_t frame = 0; frame < frames; frame++, upcoming += input_bytes) {
             const char *own = samples + input * input_pitch(backend) + frame * input_bytes;
-            if (floats && !power->kernels->all_finite(own, input_bytes / sizeof(float)))
+            if (floats && !power->kernels->all_below(own, input_bytes / sizeof(float), limit))
                 continue;
             units[frame]->valid_frames[input]++;
             batch[count++] = (tw_power_frame){own, units[frame]->sums + input * power->sums_size,

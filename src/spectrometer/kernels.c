@@ -137,13 +137,15 @@ DEFINE_SPLIT(2)
 DEFINE_SPLIT(4)
 DEFINE_SPLIT(8)
 
-static bool all_finite(const char *floats, size_t count) {
-    /* Adding 1 to the exponent carries into the sign bit only where the exponent is all ones. */
+static bool all_below(const char *floats, size_t count, float limit) {
+    /* Magnitudes order as their bits do, so one at the limit or above carries into the sign bit. */
+    uint32_t limit_bits = 0;
+    memcpy(&limit_bits, &limit, sizeof limit);
     uint32_t carries = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t bits = 0;
         memcpy(&bits, floats + i * sizeof bits, sizeof bits);
-        carries |= (bits & 0x7F800000U) + 0x00800000U;
+        carries |= (bits & 0x7FFFFFFFU) + (0x80000000U - limit_bits);
     }
     return carries >> 31 == 0;
 }
@@ -176,7 +178,7 @@ const tw_spectrometer_kernels ISA_NAME(tw_spectrometer_kernels) = {
     .add_power = {add_power, add_twisted_power},
     .detect = {detect_complex, detect_real},
     .split = {split_1, split_2, split_4, split_8},
-    .all_finite = all_finite,
+    .all_below = all_below,
     .drain = drain,
     .scale_totals = scale_totals,
     .scale_sums = scale_sums,

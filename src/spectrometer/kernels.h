@@ -35,7 +35,8 @@ typedef struct tw_spectrometer_kernels {
     tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
     tw_detect_fn *detect[2];                      /* [real] */
     tw_split_fn *split[4];                        /* By log2 of a sample's bytes. */
-    bool (*all_finite)(const char *floats, size_t count);
+    /* Whether every magnitude is below `limit`. A NaN is not. */
+    bool (*all_below)(const char *floats, size_t count, float limit);
     /* Adds the sums to the totals, and clears them. */
     void (*drain)(float *sums, double *totals, size_t count);
     /* Writes the totals times `scale` to the means, and clears them. */

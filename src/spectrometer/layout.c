@@ -44,7 +44,9 @@ static twite_status check_sizes(const twite_spectrometer_options *options) {
 
 static twite_status read_options(twite_spectrometer_options *options,
                                  const twite_spectrometer_options *given) {
-    TW_TRY(tw_sized_read(options, sizeof *options, given, "options"));
+    TW_TRY(tw_sized_read(options, sizeof *options,
+                         TW_SIZE_THROUGH(twite_spectrometer_options, sink_context), given,
+                         "options"));
     options->channels = options->channels ? options->channels : DEFAULT_CHANNELS;
     options->streams = tw_max(options->streams, 1);
     options->coarse_channels = tw_max(options->coarse_channels, 1);

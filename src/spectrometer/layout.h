@@ -1,7 +1,7 @@
 /* What a spectrometer's options come to: the sizes of its frames, and how frames form units.
  *
  * A unit is a group of frames whose powers are summed in floats. Units are counted from the start
- * of their integration, and their size depends on the channel count alone. So the same sums are
+ * of their integration, and their size does not depend on the threads. So the same sums are
  * formed whoever computes them.
  */
 #ifndef TW_SPECTROMETER_LAYOUT_H

@@ -17,15 +17,14 @@ typedef struct tw_worker {
 } tw_worker;
 
 typedef struct tw_slot {
-    const tw_scheduler *scheduler;
-    tw_unit *units;
+    tw_scheduler *scheduler;
+    tw_unit *units; /* Their arrays lie end to end. */
     char *stage;
     /* The slot's latest task. */
     tw_task task;
     tw_samples samples;
     uint64_t first_frame;
     size_t frames;
-    bool source_stopped;
 } tw_slot;
 
 static bool is_lost(const tw_samples *samples) {
@@ -68,9 +67,15 @@ static void add_frames(const tw_slot *slot, const char *samples, uint64_t first,
     tw_fp_mode_restore(mode);
 }
 
+static void stop_at(tw_scheduler *scheduler, uint64_t frame) {
+    uint64_t known = scheduler->stop_frame;
+    while (frame < known && !atomic_compare_exchange_weak(&scheduler->stop_frame, &known, frame))
+        continue;
+}
+
 static void run_task(void *argument, size_t index) {
-    tw_slot *slot = argument;
-    const tw_scheduler *scheduler = slot->scheduler;
+    const tw_slot *slot = argument;
+    tw_scheduler *scheduler = slot->scheduler;
     const tw_worker *worker = &scheduler->workers[index];
     const tw_samples *samples = &slot->samples;
     if (samples->memory) {
@@ -80,12 +85,14 @@ static void run_task(void *argument, size_t index) {
     size_t frame_steps = scheduler->layout->frame_steps;
     for (size_t done = 0; done < slot->frames; done += scheduler->fetch_frames) {
         size_t count = tw_min(scheduler->fetch_frames, slot->frames - done);
-        if (samples->source(samples->context, samples->position + done * frame_steps,
+        uint64_t first = slot->first_frame + done;
+        if (first >= scheduler->stop_frame ||
+            samples->source(samples->context, samples->position + done * frame_steps,
                             count * frame_steps, worker->fetched) != 0) {
-            slot->source_stopped = true;
+            stop_at(scheduler, first);
             return;
         }
-        add_frames(slot, worker->fetched, slot->first_frame + done, count, worker->scratch);
+        add_frames(slot, worker->fetched, first, count, worker->scratch);
     }
 }
 
@@ -105,7 +112,14 @@ static uint64_t oldest_slot(const tw_scheduler *scheduler) {
 
 static twite_status wait_for(const tw_scheduler *scheduler, const tw_slot *slot) {
     tw_pool_wait(scheduler->pool, &slot->task);
-    return slot->source_stopped ? source_stopped() : TWITE_OK;
+    return scheduler->stop_frame == UINT64_MAX ? TWITE_OK : source_stopped();
+}
+
+static twite_status from_sink(tw_scheduler *scheduler, twite_status status) {
+    scheduler->sink_stopped = status != TWITE_OK;
+    if (scheduler->sink_stopped)
+        stop_at(scheduler, 0);
+    return status;
 }
 
 /* Combines the units of the oldest slot whose frames have all been handed out. */
@@ -117,7 +131,8 @@ static twite_status combine_oldest(tw_scheduler *scheduler) {
         uint64_t end = tw_layout_first_frame(scheduler->layout, scheduler->next_unit + 1);
         if (end > scheduler->next_frame)
             break;
-        TW_TRY(tw_combiner_add(scheduler->combiner, &slot->units[i], (size_t)(end - first)));
+        TW_TRY(from_sink(scheduler, tw_combiner_add(scheduler->combiner, &slot->units[i],
+                                                    (size_t)(end - first))));
         scheduler->next_unit++;
         first = end;
     }
@@ -229,10 +244,36 @@ static twite_status add(tw_scheduler *scheduler, tw_samples *samples, uint64_t s
     return stage(scheduler, samples, (steps - head) % frame_steps);
 }
 
+static size_t unit_sums_size(const tw_scheduler *scheduler) {
+    return scheduler->layout->inputs * scheduler->backend->power.sums_size;
+}
+
+/* Takes back every frame from the refused one on. Later slots may have got some of theirs. */
+static void rewind_to_stop(tw_scheduler *scheduler) {
+    const tw_layout *layout = scheduler->layout;
+    size_t units = scheduler->slot_units;
+    uint64_t last_kept = tw_layout_unit_of(layout, scheduler->stop_frame) / units;
+    for (uint64_t number = last_kept + 1; number < oldest_slot(scheduler) + scheduler->slot_count;
+         number++) {
+        const tw_unit *first = slot_at(scheduler, number)->units;
+        if (number > scheduler->open_slot)
+            break;
+        memset(first->sums, 0, units * unit_sums_size(scheduler) * sizeof *first->sums);
+        memset(first->valid_frames, 0, units * layout->inputs * sizeof *first->valid_frames);
+    }
+    scheduler->next_frame = scheduler->stop_frame;
+    scheduler->stop_frame = UINT64_MAX;
+    open_slot(scheduler, last_kept);
+}
+
 /* After a failure, no task may go on reading what the caller is about to take away. */
-static twite_status settle(const tw_scheduler *scheduler, twite_status status) {
-    for (size_t i = 0; status != TWITE_OK && i < scheduler->slot_count; i++)
+static twite_status settle(tw_scheduler *scheduler, twite_status status) {
+    if (status == TWITE_OK)
+        return status;
+    for (size_t i = 0; i < scheduler->slot_count; i++)
         tw_pool_wait(scheduler->pool, &scheduler->slots[i].task);
+    if (!scheduler->sink_stopped && scheduler->stop_frame != UINT64_MAX)
+        rewind_to_stop(scheduler);
     return status;
 }
 
@@ -250,16 +291,13 @@ twite_status tw_scheduler_finish(tw_scheduler *scheduler) {
     const tw_slot *slot = slot_at(scheduler, scheduler->open_slot);
     const tw_unit *last = &slot->units[scheduler->next_unit % scheduler->slot_units];
     uint64_t first = tw_layout_first_frame(scheduler->layout, scheduler->next_unit);
-    TW_TRY(tw_combiner_finish(scheduler->combiner, last, (size_t)(scheduler->next_frame - first)));
+    TW_TRY(from_sink(scheduler, tw_combiner_finish(scheduler->combiner, last,
+                                                   (size_t)(scheduler->next_frame - first))));
     scheduler->next_frame = scheduler->next_unit = 0;
     scheduler->staged_steps = 0;
     scheduler->stage_starts_lost = false;
     open_slot(scheduler, 0);
     return TWITE_OK;
-}
-
-static size_t unit_sums_size(const tw_scheduler *scheduler) {
-    return scheduler->layout->inputs * scheduler->backend->power.sums_size;
 }
 
 static void choose_sizes(tw_scheduler *scheduler) {
@@ -291,7 +329,7 @@ static void choose_sizes(tw_scheduler *scheduler) {
     }
 }
 
-static void make_slot(tw_slot *slot, const tw_scheduler *scheduler, tw_arena *arena) {
+static void make_slot(tw_slot *slot, tw_scheduler *scheduler, tw_arena *arena) {
     const tw_layout *layout = scheduler->layout;
     size_t units = scheduler->slot_units;
     size_t sums_size = unit_sums_size(scheduler);
@@ -307,7 +345,8 @@ static void make_slot(tw_slot *slot, const tw_scheduler *scheduler, tw_arena *ar
 twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const tw_backend *backend,
                                 tw_combiner *combiner) {
     const tw_layout *layout = backend->layout;
-    *scheduler = (tw_scheduler){.layout = layout, .backend = backend, .combiner = combiner};
+    *scheduler = (tw_scheduler){
+        .layout = layout, .backend = backend, .combiner = combiner, .stop_frame = UINT64_MAX};
     choose_sizes(scheduler);
     open_slot(scheduler, 0);
     scheduler->workers = tw_arena_array(arena, scheduler->threads, sizeof(tw_worker));

@@ -7,6 +7,8 @@
 #ifndef TW_SPECTROMETER_SCHEDULER_H
 #define TW_SPECTROMETER_SCHEDULER_H
 
+#include <stdatomic.h>
+
 #include "core/pool.h"
 #include "spectrometer/backend.h"
 #include "spectrometer/combiner.h"
@@ -36,6 +38,9 @@ typedef struct tw_scheduler {
     uint64_t next_unit;  /* Units before it have been combined. */
     size_t staged_steps;
     bool stage_starts_lost; /* Its first frame has a gap. */
+    /* The earliest frame that a source refused, or UINT64_MAX. Tasks fetch nothing from it on. */
+    _Atomic uint64_t stop_frame;
+    bool sink_stopped;
 } tw_scheduler;
 
 /* Takes the thread count from the layout's options. On failure the scheduler must still be
@@ -46,7 +51,12 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
 /* Ends the threads. Takes a scheduler that is all zeros. */
 void tw_scheduler_stop(tw_scheduler *scheduler);
 
-/* These fail if a callback stops them. No task is running then, and only stop may follow. */
+static inline uint64_t tw_scheduler_steps(const tw_scheduler *scheduler) {
+    return scheduler->next_frame * scheduler->layout->frame_steps + scheduler->staged_steps;
+}
+
+/* These fail if a callback stops them, and no task is running then. After the source, the input
+ * stands just before what it refused. After the sink, only stop may follow. */
 twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_samples samples, uint64_t steps);
 twite_status tw_scheduler_flush(tw_scheduler *scheduler);
 twite_status tw_scheduler_finish(tw_scheduler *scheduler);

@@ -14,7 +14,6 @@ struct twite_spectrometer {
     tw_backend backend;
     tw_combiner combiner;
     tw_scheduler scheduler;
-    bool stopped;
 };
 
 static twite_status build(twite_spectrometer *self, const twite_spectrometer_options *options) {
@@ -60,27 +59,24 @@ twite_status twite_spectrometer_describe(const twite_spectrometer *spectrometer,
                                     .channels =
                                         layout->options.coarse_channels * layout->options.channels,
                                     .threads = spectrometer->scheduler.threads,
-                                    .isa = tw_isa_name(spectrometer->isa)};
-    return tw_sized_write(info, &ours, sizeof ours, "info");
+                                    .isa = tw_isa_name(spectrometer->isa),
+                                    .steps = tw_scheduler_steps(&spectrometer->scheduler)};
+    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_spectrometer_info, steps),
+                          "info");
 }
 
 static twite_status check_running(const twite_spectrometer *spectrometer) {
     if (!spectrometer)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "spectrometer is NULL");
-    if (spectrometer->stopped)
-        return TW_FAIL(TWITE_ERROR_STOPPED, "a callback has stopped this spectrometer");
+    if (spectrometer->scheduler.sink_stopped)
+        return TW_FAIL(TWITE_ERROR_STOPPED, "the sink has stopped this spectrometer");
     return TWITE_OK;
-}
-
-static twite_status record(twite_spectrometer *spectrometer, twite_status status) {
-    spectrometer->stopped = status != TWITE_OK;
-    return status;
 }
 
 static twite_status add(twite_spectrometer *spectrometer, tw_samples samples, uint64_t count) {
     if (count == 0)
         return TWITE_OK;
-    return record(spectrometer, tw_scheduler_add(&spectrometer->scheduler, samples, count));
+    return tw_scheduler_add(&spectrometer->scheduler, samples, count);
 }
 
 twite_status twite_spectrometer_push(twite_spectrometer *spectrometer, const void *samples,
@@ -105,15 +101,17 @@ twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer, twite_sam
 
 twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count) {
     TW_TRY(check_running(spectrometer));
+    if (count > TWITE_MAX_SKIP)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "count is above the limit of 2^40 for one skip");
     return add(spectrometer, (tw_samples){0}, count);
 }
 
 twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer) {
     TW_TRY(check_running(spectrometer));
-    return record(spectrometer, tw_scheduler_flush(&spectrometer->scheduler));
+    return tw_scheduler_flush(&spectrometer->scheduler);
 }
 
 twite_status twite_spectrometer_finish(twite_spectrometer *spectrometer) {
     TW_TRY(check_running(spectrometer));
-    return record(spectrometer, tw_scheduler_finish(&spectrometer->scheduler));
+    return tw_scheduler_finish(&spectrometer->scheduler);
 }

@@ -24,10 +24,8 @@ INLINE vec unpack_real_f32(const void *from) {
 
 /* Reads the unsigned field under `mask`, after flipping its bits `flip`, and takes off `zero`.
  *
- * The field is dropped into the mantissa of `base`, the power of two at which its lowest bit is
- * worth
- * 1. That is exact, and needs none of the shuffles and conversions that a butterfly competes for.
- */
+ * The field goes into the mantissa of `base`, the power of two that makes its lowest bit a unit.
+ * That is exact, and needs none of the shuffles and conversions that a butterfly competes for. */
 INLINE vec unpack_field(vec pairs, int32_t mask, int32_t flip, float base, float zero) {
     vec_bits biased = ((vec_bits)pairs & mask) ^ ((vec_bits)vec_set(base) | flip);
     return vec_sub((vec)biased, vec_set(base + zero));

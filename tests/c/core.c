@@ -1,9 +1,11 @@
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -122,13 +124,33 @@ enum { WORKERS = 4 };
 
 typedef struct meeting {
     pthread_barrier_t barrier;
-    atomic_uint workers_seen;
+    atomic_uint workers_seen, taking_interrupts, taking_faults;
 } meeting;
 
 static void meet(void *argument, size_t worker) {
     meeting *place = argument;
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
     place->workers_seen |= 1U << worker;
+    place->taking_interrupts += !sigismember(&blocked, SIGINT);
+    place->taking_faults += !sigismember(&blocked, SIGBUS);
     pthread_barrier_wait(&place->barrier);
+}
+
+/* Returns only if every worker has a thread of its own. */
+static bool all_meet(tw_pool *pool) {
+    meeting place = {.workers_seen = 0};
+    tw_task tasks[WORKERS];
+    pthread_barrier_init(&place.barrier, NULL, WORKERS);
+    for (size_t i = 0; i < WORKERS; i++) {
+        tasks[i] = (tw_task){.run = meet, .argument = &place};
+        tw_pool_submit(pool, &tasks[i]);
+    }
+    for (size_t i = 0; i < WORKERS; i++)
+        tw_pool_wait(pool, &tasks[i]);
+    pthread_barrier_destroy(&place.barrier);
+    return place.workers_seen == (1U << WORKERS) - 1 && place.taking_interrupts == 1 &&
+           place.taking_faults == WORKERS;
 }
 
 static double cpu_seconds(void) {
@@ -137,26 +159,41 @@ static double cpu_seconds(void) {
 
 TEST(all_workers_run_at_once_then_sleep) {
     tw_pool *pool = NULL;
-    meeting place = {.workers_seen = 0};
-    tw_task tasks[WORKERS];
-    pthread_barrier_init(&place.barrier, NULL, WORKERS);
     assert_ok(tw_pool_create(WORKERS, &pool));
-    for (size_t i = 0; i < WORKERS; i++) {
-        tasks[i] = (tw_task){.run = meet, .argument = &place};
-        tw_pool_submit(pool, &tasks[i]);
-    }
-    for (size_t i = 0; i < WORKERS; i++) {
-        tw_pool_wait(pool, &tasks[i]);
-        assert_true(tw_pool_is_done(pool, &tasks[i]));
-    }
-    assert_int_equal(place.workers_seen, (1U << WORKERS) - 1);
+    assert_true(all_meet(pool));
 
     /* Workers that spun would use all of the pause, or more. */
     double before = cpu_seconds();
     nanosleep(&(struct timespec){0, 200000000}, NULL);
     assert_true(cpu_seconds() - before < 0.1);
     tw_pool_destroy(pool);
-    pthread_barrier_destroy(&place.barrier);
+}
+
+static void count_slowly(void *count, size_t worker) {
+    (void)worker;
+    ++*(atomic_int *)count;
+    usleep(50000);
+    ++*(atomic_int *)count;
+}
+
+TEST(a_fork_waits_for_tasks_and_the_child_gets_threads) {
+    tw_pool *pool = NULL;
+    atomic_int count = 0;
+    tw_task task = {.run = count_slowly, .argument = &count};
+    assert_ok(tw_pool_create(WORKERS, &pool));
+    tw_pool_submit(pool, &task);
+    while (count == 0)
+        sched_yield();
+    pid_t child = fork();
+    bool right = child >= 0 && count == 2 && tw_pool_is_done(pool, &task);
+    if (child == 0) {
+        alarm(60);
+        _exit(!right || (THREADS_AFTER_FORK && !all_meet(pool)));
+    }
+    int status = 1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(right && status == 0 && all_meet(pool));
+    tw_pool_destroy(pool);
 }
 
 int main(void) {
@@ -167,6 +204,7 @@ int main(void) {
         cmocka_unit_test(the_tightest_cgroup_quota_counts),
         cmocka_unit_test(the_affinity_mask_counts),
         cmocka_unit_test(all_workers_run_at_once_then_sleep),
+        cmocka_unit_test(a_fork_waits_for_tasks_and_the_child_gets_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

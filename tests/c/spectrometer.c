@@ -1,6 +1,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,8 +17,10 @@ typedef struct trial {
     size_t steps;
     char *samples;
     size_t gap_start, gap_end; /* Steps that are skipped. */
-    size_t readable_steps;     /* The source stops past them. */
-    size_t wanted_spectra;     /* The sink stops at this many. */
+    size_t bad_step;           /* The source refuses it. */
+    bool slow;                 /* The source takes its time. */
+    atomic_int readers;
+    size_t wanted_spectra; /* The sink stops at this many. */
     pthread_t caller;
     size_t spectra;
     float *values;
@@ -57,10 +60,14 @@ static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
 }
 
 static int read_samples(void *context, uint64_t first, size_t count, void *samples) {
-    const trial *run = context;
-    if (first + count > run->readable_steps)
+    trial *run = context;
+    if (first <= run->bad_step && run->bad_step < first + count)
         return 1;
+    run->readers++;
+    if (run->slow)
+        usleep(2000);
     memcpy(samples, run->samples + first * run->info.step_bytes, count * run->info.step_bytes);
+    run->readers--;
     return 0;
 }
 
@@ -81,10 +88,9 @@ static trial *begin(twite_spectrometer_options options, size_t frames) {
     options.coarse_channels = tw_max(options.coarse_channels, 1);
     options.sink = keep_spectrum;
     options.sink_context = run;
-    *run = (trial){.options = options, .caller = pthread_self()};
+    *run = (trial){.options = options, .bad_step = SIZE_MAX, .caller = pthread_self()};
     restart(run, options.threads);
-    run->steps = run->readable_steps =
-        frames * run->info.frame_steps + random_below(run->info.frame_steps);
+    run->steps = frames * run->info.frame_steps + random_below(run->info.frame_steps);
     size_t bytes = run->steps * run->info.step_bytes;
     run->samples = (char *)must_allocate(bytes + 1, 1) + 1;
     fill_random(run->samples, bytes / number_bytes(options.sample_type), options.sample_type);
@@ -272,7 +278,9 @@ TEST(pieces_and_threads_change_no_bit) {
             feed_in_pieces(run);
             assert_true(has_values(run, expected));
         }
-        /* After the finish call it is as new. */
+        /* After the finish call it is as new, even if that came inside a gap. */
+        assert_ok(twite_spectrometer_skip(run->spectrometer, 3));
+        assert_ok(twite_spectrometer_finish(run->spectrometer));
         run->spectra = 0;
         feed_whole(run);
         assert_true(has_values(run, expected));
@@ -293,28 +301,51 @@ TEST(a_spectrum_that_is_all_gap_is_nan_and_keeps_its_place) {
     end(run);
 }
 
-TEST(a_sink_or_a_source_can_stop_it) {
+static twite_status pull(trial *run, size_t first, size_t last) {
+    twite_status status =
+        twite_spectrometer_pull(run->spectrometer, read_samples, run, first, last - first);
+    assert_int_equal(run->readers, 0);
+    return status;
+}
+
+TEST(a_sink_can_stop_it_for_good) {
     for (size_t threads = 1; threads <= 3; threads += 2) {
         trial *run = begin((twite_spectrometer_options){.integrate = 64, .threads = threads}, 4096);
-        feed_whole(run);
-        float *expected = copy_of_values(run);
-
-        restart(run, threads);
         run->wanted_spectra = 3;
-        assert_fails(push(run, 0, run->steps), TWITE_ERROR_STOPPED, "sink");
-        assert_fails(twite_spectrometer_finish(run->spectrometer), TWITE_ERROR_STOPPED, "stopped");
+        run->slow = true;
+        assert_fails(pull(run, 0, run->steps), TWITE_ERROR_STOPPED, "sink");
+        assert_fails(twite_spectrometer_finish(run->spectrometer), TWITE_ERROR_STOPPED, "sink");
         assert_int_equal(run->spectra, 3);
-
-        restart(run, threads);
-        run->wanted_spectra = 0;
-        run->readable_steps = run->steps / 2;
-        assert_fails(twite_spectrometer_pull(run->spectrometer, read_samples, run, 0, run->steps),
-                     TWITE_ERROR_STOPPED, "source");
-        assert_in_range(run->spectra, 1, 32);
-        assert_true(has_values(run, expected));
-        free(expected);
         end(run);
     }
+}
+
+TEST(a_source_that_stops_loses_nothing_and_can_resume) {
+    seed_random(7);
+    trial *run = begin((twite_spectrometer_options){.integrate = 50, .threads = 1}, 5000);
+    feed_whole(run);
+    float *expected = copy_of_values(run);
+    for (size_t round = 0; round < 12; round++) {
+        restart(run, 1 + round % 4);
+        size_t pushed = random_below(300000);
+        size_t offsets[] = {0, run->steps - pushed - 1, random_below(run->steps - pushed)};
+        run->bad_step = pushed + offsets[tw_min(round / 2, 2)];
+        run->slow = round % 3 == 2;
+        assert_ok(push(run, 0, pushed));
+        assert_fails(pull(run, pushed, run->steps), TWITE_ERROR_STOPPED, "source");
+        assert_ok(twite_spectrometer_describe(run->spectrometer, &run->info));
+        size_t added = (size_t)run->info.steps;
+        assert_in_range(added, pushed, run->bad_step);
+        assert_true(run->bad_step - added < 256 << 10);
+        assert_ok(twite_spectrometer_flush(run->spectrometer));
+        assert_int_equal(run->spectra, added / run->info.frame_steps / 50);
+        assert_ok(push(run, added, run->steps));
+        assert_ok(twite_spectrometer_finish(run->spectrometer));
+        assert_int_equal(run->spectra, expected_spectra(run));
+        assert_true(has_values(run, expected));
+    }
+    free(expected);
+    end(run);
 }
 
 TEST(both_sides_of_a_fork_carry_on) {
@@ -323,16 +354,13 @@ TEST(both_sides_of_a_fork_carry_on) {
     float *expected = copy_of_values(run);
     run->spectra = 0;
     size_t first = 0;
-    /* Small pushes leave tasks running. */
+    /* Small pushes leave their tasks to the threads. */
     for (; first < run->steps / 2; first += 65536)
         assert_ok(push(run, first, first + 65536));
     pid_t child = fork();
     assert_true(child >= 0);
-#if defined(__SANITIZE_THREAD__)
-    /* ThreadSanitizer cannot start a thread after a fork, so it checks the parent's side alone. */
-    if (child == 0)
+    if (child == 0 && !THREADS_AFTER_FORK)
         _exit(0);
-#endif
     bool right = push(run, first, run->steps) == TWITE_OK &&
                  twite_spectrometer_finish(run->spectrometer) == TWITE_OK &&
                  run->spectra == expected_spectra(run) && has_values(run, expected);
@@ -346,17 +374,22 @@ TEST(both_sides_of_a_fork_carry_on) {
     assert_true(right);
 }
 
-TEST(the_callers_rounding_mode_is_kept_and_changes_nothing) {
-    trial *run =
-        begin((twite_spectrometer_options){.window = TWITE_WINDOW_HANN, .threads = 2}, 2000);
+TEST(the_callers_floating_point_mode_is_kept_and_changes_nothing) {
+    trial *run = begin((twite_spectrometer_options){.sample_type = TWITE_SAMPLE_F32,
+                                                    .window = TWITE_WINDOW_HANN,
+                                                    .threads = 2},
+                       600);
+    /* A frame whose powers underflow, which traps in the mode below. */
+    memset(run->samples, 1, run->info.frame_steps * sizeof(float));
     feed_whole(run);
     float *expected = copy_of_values(run);
     fesetround(FE_UPWARD);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_UNDERFLOW);
     restart(run, 2);
     feed_whole(run);
     volatile float tiny = 1e-20F;
     volatile float rounded = 1 + tiny;
-    fesetround(FE_TONEAREST);
+    fesetenv(FE_DFL_ENV);
     assert_true(rounded > 1);
     assert_true(has_values(run, expected));
     free(expected);
@@ -387,8 +420,8 @@ TEST(bad_options_are_named) {
                  {{.sample_type = (twite_sample_type)4}, "sample_type"},
                  {{.window = (twite_window)-1}, "window"},
                  {{.products = (twite_products)2}, "products"},
-                 {{.size = 1}, "options.size"},
-                 {{.size = offsetof(twite_spectrometer_options, sink)}, "sink"}};
+                 {{.size = sizeof(void *)}, "options.size"},
+                 {{.size = offsetof(twite_spectrometer_options, sink)}, "options.size"}};
     for (size_t i = 0; i < TW_COUNT(cases); i++)
         assert_fails(create_with(cases[i].options), TWITE_ERROR_ARGUMENT, cases[i].words);
 }
@@ -407,6 +440,8 @@ TEST(bad_arguments_do_not_spoil_the_run) {
                  "source");
     assert_fails(twite_spectrometer_pull(run->spectrometer, read_samples, run, UINT64_MAX, 1),
                  TWITE_ERROR_ARGUMENT, "first");
+    assert_fails(twite_spectrometer_skip(run->spectrometer, UINT64_MAX), TWITE_ERROR_ARGUMENT,
+                 "2^40");
     assert_ok(twite_spectrometer_push(run->spectrometer, NULL, 0));
     feed_whole(run);
     assert_matches_reference(run);
@@ -423,11 +458,13 @@ TEST(structs_from_a_later_version_work_unless_they_ask_for_more) {
                  "field");
     larger.later = 0;
     assert_ok(twite_spectrometer_create(&larger.options, &spectrometer));
-    twite_spectrometer_info shorter = {.size = offsetof(twite_spectrometer_info, step_bytes),
-                                       .step_bytes = 77};
-    assert_ok(twite_spectrometer_describe(spectrometer, &shorter));
-    assert_int_equal(shorter.frame_steps, 2048);
-    assert_int_equal(shorter.step_bytes, 77);
+    struct {
+        twite_spectrometer_info info;
+        uint64_t later;
+    } longer = {{.size = sizeof longer}, 77};
+    assert_ok(twite_spectrometer_describe(spectrometer, &longer.info));
+    assert_int_equal(longer.info.frame_steps, 2048);
+    assert_int_equal(longer.later, 0);
     twite_spectrometer_destroy(spectrometer);
 }
 
@@ -436,9 +473,10 @@ int main(void) {
         cmocka_unit_test(random_configurations_match_the_reference),
         cmocka_unit_test(pieces_and_threads_change_no_bit),
         cmocka_unit_test(a_spectrum_that_is_all_gap_is_nan_and_keeps_its_place),
-        cmocka_unit_test(a_sink_or_a_source_can_stop_it),
+        cmocka_unit_test(a_sink_can_stop_it_for_good),
+        cmocka_unit_test(a_source_that_stops_loses_nothing_and_can_resume),
         cmocka_unit_test(both_sides_of_a_fork_carry_on),
-        cmocka_unit_test(the_callers_rounding_mode_is_kept_and_changes_nothing),
+        cmocka_unit_test(the_callers_floating_point_mode_is_kept_and_changes_nothing),
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(bad_arguments_do_not_spoil_the_run),
         cmocka_unit_test(structs_from_a_later_version_work_unless_they_ask_for_more),

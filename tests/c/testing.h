@@ -12,6 +12,13 @@
 
 #include "support/reference.h"
 
+/* ThreadSanitizer cannot start a thread in a child, so there only the parent's side is checked. */
+#if defined(__SANITIZE_THREAD__)
+#define THREADS_AFTER_FORK false
+#else
+#define THREADS_AFTER_FORK true
+#endif
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 #define assert_ok(call) assert_int_equal(call, TWITE_OK)

@@ -180,22 +180,22 @@ static void check_split(tw_split_fn *kernel, size_t size) {
     report(passed, (any_kernel *)kernel, "split of %zu-byte samples", size);
 }
 
-static void check_all_finite(const tw_spectrometer_kernels *kernels) {
-    static const float finite[] = {FLT_MAX, -FLT_MAX, FLT_TRUE_MIN, -0.0F, 1};
-    static const float others[] = {NAN, -NAN, INFINITY, -INFINITY};
+static void check_all_below(const tw_spectrometer_kernels *kernels) {
+    static const float below[] = {0x1.FFFFFEp39F, -0x1.FFFFFEp39F, FLT_TRUE_MIN, -0.0F, 1};
+    static const float others[] = {NAN, -NAN, INFINITY, -INFINITY, 0x1p40F, -FLT_MAX};
     bool passed = true;
     for (size_t count = 1; count <= LONGEST_TAIL; count++) {
         char *floats = guarded(count * sizeof(float), slacks[count % TW_COUNT(slacks)]);
         for (size_t i = 0; i < count; i++)
-            memcpy(floats + i * sizeof(float), &finite[i % TW_COUNT(finite)], sizeof(float));
-        passed = passed && kernels->all_finite(floats, count);
+            memcpy(floats + i * sizeof(float), &below[i % TW_COUNT(below)], sizeof(float));
+        passed = passed && kernels->all_below(floats, count, 0x1p40F);
         for (size_t i = 0; i < count; i++) {
             memcpy(floats + i * sizeof(float), &others[i % TW_COUNT(others)], sizeof(float));
-            passed = passed && !kernels->all_finite(floats, count);
-            memcpy(floats + i * sizeof(float), &finite[0], sizeof(float));
+            passed = passed && !kernels->all_below(floats, count, 0x1p40F);
+            memcpy(floats + i * sizeof(float), &below[0], sizeof(float));
         }
     }
-    report(passed, (any_kernel *)kernels->all_finite, "all_finite");
+    report(passed, (any_kernel *)kernels->all_below, "all_below");
 }
 
 static void check_combining(const tw_spectrometer_kernels *kernels) {
@@ -244,7 +244,7 @@ void check_spectrometer_kernels(tw_isa isa) {
     }
     for (size_t i = 0; i < TW_COUNT(kernels->split); i++)
         check_split(kernels->split[i], (size_t)1 << i);
-    check_all_finite(kernels);
+    check_all_below(kernels);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);
 }

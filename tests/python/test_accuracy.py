@@ -93,7 +93,7 @@ def test_threads_give_the_same_bits(rng, channels, integrate):
     assert np.array_equal(np.load("piped.npy"), expected)
 
 
-@pytest.mark.parametrize("spoiler", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("spoiler", [np.nan, np.inf, -np.inf, 1e30])
 def test_a_frame_that_is_not_finite_is_left_out_and_counted(rng, spoiler):
     signal = noise(rng, (8, 128))
     signal[[2, 4, 5, 6, 7], 77] = spoiler

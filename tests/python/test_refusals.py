@@ -120,6 +120,7 @@ def test_bad_flags(flags, phrase):
         ("spectrum -o out.fil", "input"),
         ("spectrum in.dada", "-o"),
         ("synth", "-o"),
+        ("synth -o out.wav", ".dada"),
         ("synth -o out.dada --tone 600M", "outside the band"),
         ("synth -o out.dada --chirp 1M", "FROM:TO"),
         ("synth -o out.dada --duration 1e-12", "--duration"),
@@ -133,3 +134,36 @@ def test_bad_usage(arguments, phrase):
 def test_an_unknown_instruction_set():
     environment = {**os.environ, "TWITE_ISA": "avx3"}
     assert_refused("spectrum in.dada -o out.fil", 2, "TWITE_ISA", env=environment)
+
+
+@pytest.mark.parametrize("flags", ["--plot absent/out.png", "--channels 16Mi"])
+def test_a_refused_run_keeps_what_an_earlier_one_saved(flags):
+    Path("out.fil.part").write_text("precious" * 9999)
+    assert_refused(f"spectrum in.dada -o out.fil --force {flags}", 1)
+    twite("spectrum in.dada -o out.fil --force")
+    assert b"precious" not in Path("out.fil").read_bytes()
+
+
+def test_bytes_read_as_floats_point_at_the_type(rng):
+    Path("in.bin").write_bytes(rng.bytes(65536))
+    flags = "--dtype cf32_le --rate 2M --integrate 1"
+    assert_refused(f"spectrum in.bin -o out.fil {flags}", 1, "every frame", "--dtype")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "phrase"),
+    [
+        ("in.raw", b"BACKEND = 'GUPPI   '", "GUPPI"),
+        ("in.vdif", b"", "VDIF"),
+        ("in.gz", b"", "compressed"),
+    ],
+)
+def test_other_formats_are_named_and_not_misread(name, start, phrase):
+    Path(name).write_bytes(start + bytes(8192))
+    assert_refused(f"spectrum {name} -o out.npy --dtype ci8", 1, phrase)
+    twite(f"spectrum {name} -o out.npy --dtype ci8 --input-format raw")
+
+
+def test_a_cut_file_that_is_too_short_says_both():
+    write_dada("in.dada", bytes(100), FILE_SIZE=64000)
+    assert_refused("spectrum in.dada -o out.npy", 1, "cut", "one frame")

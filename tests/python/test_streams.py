@@ -54,10 +54,15 @@ def test_standard_input_starts_where_the_file_stands(rng):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=str
+)
 def test_a_signal_keeps_the_finished_spectra(rng, number, threads):
     data = rng.bytes(11 * 1024 + 100)
-    with start(f"spectrum - -o out.fil {RAW} --integrate 2 --threads {threads}") as process:
+    with start(
+        f"spectrum - -o out.fil {RAW} --integrate 2 --threads {threads}",
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as process:
         send(process, data)
         wait_until(lambda: size_of("out.fil.part") > 5 * 2048)
         process.send_signal(number)
@@ -137,6 +142,43 @@ def test_a_disk_that_fills_leaves_whole_spectra_in_the_part_file(rng, extension)
     assert part in line
     rows = read_fil(part)[1][..., ::-1] if extension == "fil" else np.load(part)
     assert relative_error(rows, spectra(unpack(data, "ri8"), 512, 1)[: 300000 // 2048]) < 2e-6
+
+
+def test_a_disk_that_fills_leaves_whole_spectra_of_text(rng):
+    result = attempt(
+        f"spectrum - -o out.csv {RAW} --integrate 1",
+        input=rng.bytes(1 << 16),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000)),
+    )
+    assert result.returncode == 1
+    text = Path("out.csv.part").read_text()
+    assert (text[-1], text.count("\n") % 512, len(text) > 80000) == ("\n", 1, True)
+
+
+def test_force_does_not_take_the_file_of_a_run_in_progress(rng):
+    with start(f"spectrum - -o out.fil {RAW} --integrate 1") as first:
+        send(first, rng.bytes(5120))
+        wait_until(lambda: size_of("out.fil.part"))
+        second = attempt(f"spectrum - -o out.fil {RAW} --force", input=bytes(5120))
+        first.communicate()
+    assert (first.returncode, second.returncode) == (0, 1)
+    assert "another run" in second.stderr
+    assert len(read_fil("out.fil")[1]) == 5
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_reading_a_file_at_once(threads):
+    """Its reader takes nothing until the signal, so the run cannot be far by then."""
+    Path("in.bin").touch()
+    os.truncate("in.bin", 1 << 30)
+    flags = f"--output-format npy --integrate 1 --threads {threads}"
+    with start(f"spectrum in.bin -o - {RAW} {flags}") as process:
+        process.stdout.read(1)
+        process.send_signal(signal.SIGINT)
+        output, errors = process.communicate()
+    assert process.returncode == -signal.SIGINT
+    assert len(output) < 16 << 20
+    assert b"header promises" in errors
 
 
 def test_a_file_that_shrinks_is_an_error():

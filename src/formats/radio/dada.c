@@ -11,8 +11,8 @@
 #include "formats/radio/dada_header.h"
 #include "formats/radio/reader.h"
 
-/* Headers round TSAMP, so BW may differ from it by this much and still be the better figure. */
-static const double rounding_tolerance = 2e-3;
+/* Within this, BW and TSAMP say the same, and BW is the one that a header can give exactly. */
+static const double rounding_tolerance = 1e-6;
 
 typedef struct parser {
     tw_reader *reader;
@@ -91,6 +91,25 @@ static twite_status load_header(parser *dada) {
     return TWITE_OK;
 }
 
+/* Whether the samples are unsigned. */
+static bool read_encoding(parser *dada, uint64_t bits) {
+    static const char *const little[] = {"LITTLE", "LITTLE_ENDIAN", "LE", NULL};
+    static const char *const offset[] = {"OFFSETBINARY", "OFFSET_BINARY", "OFFSET BINARY",
+                                         "UNSIGNED", NULL};
+    static const char *const integers[] = {"TWOSCOMPLEMENT", "TWOS_COMPLEMENT", "TWOS COMPLEMENT",
+                                           "SIGNED", NULL};
+    static const char *const floats[] = {"FLOAT", "FLOATINGPOINT", "FLOATING_POINT", NULL};
+    if (bits > 8 && find(dada, "ENDIAN") && !is_one_of(dada, little))
+        refuse_layout(dada, "samples that are not little-endian");
+    if (!find(dada, "ENCODING"))
+        return false;
+    if (bits == 8 && is_one_of(dada, offset))
+        return true;
+    if (!is_one_of(dada, bits == 32 ? floats : integers))
+        refuse_layout(dada, "with this NBIT; --dtype overrides both");
+    return false;
+}
+
 static twite_status read_dtype(parser *dada) {
     tw_recording *recording = &dada->reader->recording;
     if (recording->origins.dtype) {
@@ -112,12 +131,7 @@ static twite_status read_dtype(parser *dada) {
     dada->step_bits = (double)(bits * parts);
     if (bits != 8 && bits != 16 && bits != 32)
         refuse_layout(dada, "samples other than 8, 16 or 32 bits");
-    if (bits > 8 && find(dada, "ENDIAN") && is_one_of(dada, (const char *const[]){"BIG", NULL}))
-        refuse_layout(dada, "big-endian samples");
-    bool offset = find(dada, "ENCODING") &&
-                  is_one_of(dada, (const char *const[]){"OFFSETBINARY", "OFFSET_BINARY", NULL});
-    if (offset && bits != 8)
-        refuse_layout(dada, "unsigned samples of more than 8 bits");
+    bool offset = read_encoding(dada, bits);
     if (dada->reader->unsupported[0])
         return TWITE_OK;
     twite_sample_type byte = offset ? TWITE_SAMPLE_U8 : TWITE_SAMPLE_I8;
@@ -218,8 +232,9 @@ static twite_status read_band(parser *dada) {
     } else {
         tw_note(dada->reader->notes,
                 "%s: BW is %.9g MHz, but samples at this TSAMP span %.9g MHz, which is used; "
-                "give --rate if TSAMP is wrong",
-                dada->reader->file.name, stated / 1e6, sampled / 1e6);
+                "if BW is right, give --rate %.12gM",
+                dada->reader->file.name, stated / 1e6, sampled / 1e6,
+                recording->rate * stated / sampled / 1e6);
     }
     return TWITE_OK;
 }
@@ -284,7 +299,6 @@ static void read_labels(parser *dada) {
     if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
         read_angle(dada, "DEC", -90, 90, &recording->declination))
         recording->origins.position = "RA, DEC";
-    /* Writers differ on whether FILE_SIZE counts the header, so it is a lower bound at best. */
     if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->reader->promised_bytes))
         dada->reader->promised_bytes = 0;
 }

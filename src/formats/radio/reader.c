@@ -1,32 +1,16 @@
 #include "formats/radio/reader.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <strings.h>
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "formats/radio/foreign.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
 enum { STREAM_BYTES = 512 << 10 };
 
 static const tw_radio_format *const formats[] = {&tw_dada_format, &tw_raw_format};
-
-/* Files that --dtype would otherwise have read, header and all, as samples. */
-static const char *foreign_format(const char *head, size_t bytes) {
-    static const struct {
-        size_t offset;
-        const char *magic, *name;
-    } known[] = {
-        {8, "WAVE", "WAV"}, {0, "\x93NUMPY", "numpy"}, {4, "HEADER_START", "SIGPROC filterbank"}};
-    for (size_t i = 0; i < TW_COUNT(known); i++) {
-        size_t length = strlen(known[i].magic);
-        if (bytes >= known[i].offset + length &&
-            memcmp(head + known[i].offset, known[i].magic, length) == 0)
-            return known[i].name;
-    }
-    return NULL;
-}
 
 static twite_status named_format(const char *name, const tw_radio_format **format) {
     for (size_t i = 0; i < TW_COUNT(formats); i++) {
@@ -46,7 +30,8 @@ static twite_status recognise(const tw_input_file *file, const tw_radio_format *
         if (formats[i]->recognise && formats[i]->recognise(file->buffer, file->buffered))
             return TWITE_OK;
     }
-    const char *foreign = foreign_format(file->buffer, file->buffered);
+    const char *foreign = tw_foreign_content(file->buffer, file->buffered);
+    foreign = foreign ? foreign : tw_foreign_extension(file->name);
     if (foreign)
         return TW_FAIL(
             TWITE_ERROR_UNSUPPORTED,
@@ -120,10 +105,15 @@ bool tw_reader_ended(const tw_reader *reader) {
                                      tw_recording_step_bytes(&reader->recording);
 }
 
+bool tw_reader_is_short(const tw_reader *reader) {
+    uint64_t bytes = sample_bytes(reader);
+    return bytes < reader->promised_bytes && reader->header_bytes + bytes != reader->promised_bytes;
+}
+
 void tw_reader_note_cut(const tw_reader *reader) {
     uint64_t bytes = sample_bytes(reader);
     bool cut_sample = bytes % tw_recording_step_bytes(&reader->recording) != 0;
-    if (reader->header_bytes + bytes < reader->promised_bytes)
+    if (tw_reader_is_short(reader))
         tw_note(reader->notes,
                 "%s: is shorter than its FILE_SIZE of %" PRIu64 " bytes%s; all its %" PRIu64
                 " whole samples count",

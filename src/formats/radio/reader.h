@@ -16,7 +16,7 @@ typedef struct tw_reader {
      * lack a dtype. */
     char unsupported[TW_NOTE_BYTES];
     uint64_t header_bytes;
-    uint64_t promised_bytes; /* The least that the header says the file has; or 0. */
+    uint64_t promised_bytes; /* What the header says the file has, with or without itself; or 0. */
     uint64_t streamed_bytes; /* Of samples, so far. */
     size_t handed_bytes;
 } tw_reader;
@@ -52,7 +52,8 @@ twite_status tw_reader_read_at(const tw_reader *reader, uint64_t first, size_t c
 twite_status tw_reader_next(tw_reader *reader, const void **samples, size_t *count);
 bool tw_reader_ended(const tw_reader *reader);
 
-/* Notes a file that was cut short. For a pipe, call it once the reader has ended. */
+/* For a pipe, call these once the reader has ended. */
+bool tw_reader_is_short(const tw_reader *reader); /* Of what its header says. */
 void tw_reader_note_cut(const tw_reader *reader);
 
 #endif

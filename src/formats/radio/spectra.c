@@ -45,6 +45,11 @@ twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *s
         writer->header_bytes = writer->file.size;
     }
     TW_TRY(writer->format->write_row(writer, spectrum->values));
+    if (!writer->format->binary) {
+        /* Rows of text differ in length, so only this tells where to cut after a failure. */
+        TW_TRY(tw_output_flush(&writer->file));
+        writer->text_bytes = writer->file.size;
+    }
     writer->spectra++;
     return TWITE_OK;
 }
@@ -58,18 +63,27 @@ twite_status tw_spectra_flush(tw_spectra_writer *writer) {
 
 twite_status tw_spectra_commit(tw_spectra_writer *writer) {
     TW_TRY(tw_spectra_flush(writer));
-    if (writer->side_file.name) {
-        TW_TRY(writer->format->describe(writer));
-        TW_TRY(tw_output_commit(&writer->side_file));
-    }
-    return tw_output_commit(&writer->file);
+    if (writer->format->count_rows && !writer->file.seekable &&
+        writer->spectra != writer->axes->expected_spectra)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: ended before all the spectra that its header promises",
+                       writer->file.name);
+    if (!writer->side_file.name)
+        return tw_output_commit(&writer->file);
+    TW_TRY(writer->format->describe(writer));
+    TW_TRY(tw_output_flush(&writer->side_file));
+    TW_TRY(tw_output_commit(&writer->file));
+    return tw_output_commit(&writer->side_file);
+}
+
+void tw_spectra_discard(tw_spectra_writer *writer) {
+    tw_output_close(&writer->file);
 }
 
 /* Saves what it can after a failure, whose message stays the one that is reported. */
 static void keep_whole_rows(tw_spectra_writer *writer) {
     char cause[2 * TW_NOTE_BYTES];
     snprintf(cause, sizeof cause, "%s", twite_error_message());
-    uint64_t bytes = tw_output_salvage(&writer->file);
+    uint64_t bytes = writer->format->binary ? tw_output_salvage(&writer->file) : writer->text_bytes;
     if (writer->format->binary && bytes > writer->header_bytes) {
         uint64_t row_bytes = writer->axes->products * writer->axes->channels * sizeof(float);
         writer->spectra = (bytes - writer->header_bytes) / row_bytes;

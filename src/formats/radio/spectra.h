@@ -25,6 +25,7 @@ typedef struct tw_spectra_writer {
     tw_output_file side_file; /* Open where the format has one. */
     float *row;               /* For a format that reorders values. */
     uint64_t header_bytes;
+    uint64_t text_bytes; /* Of a text file, up to its last whole spectrum. */
     uint64_t spectra;
     uint64_t frames; /* In each spectrum. Known once there is one. */
 } tw_spectra_writer;
@@ -60,6 +61,9 @@ twite_status tw_spectra_flush(tw_spectra_writer *writer);
 
 /* There is at least one spectrum. */
 twite_status tw_spectra_commit(tw_spectra_writer *writer);
+
+/* Keeps nothing of a file that is not worth having. */
+void tw_spectra_discard(tw_spectra_writer *writer);
 
 /* Without a commit, the whole spectra stay in NAME.part, and the error message says so. */
 void tw_spectra_close(tw_spectra_writer *writer);
