@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -88,19 +89,27 @@ class Fftw:
     job: Job
     tuned: bool = False
 
-    def run_for_version(self) -> tuple[float, str]:
+    def run_for_version(self, access: str = "read") -> tuple[float, str]:
         environment = {**os.environ, "LD_LIBRARY_PATH": str(TUNED_FFTW) if self.tuned else ""}
         wisdom = WORK / ("tuned.wisdom" if self.tuned else "system.wisdom")
         arguments = [self.job.recording, HEADER_BYTES, self.job.channels, self.job.kind, wisdom]
-        command = [str(word) for word in (BUILD / "fftw_loop", *arguments, WORK / "fftw.f32")]
+        command = [
+            str(word) for word in (BUILD / "fftw_loop", *arguments, WORK / "fftw.f32", access)
+        ]
         seconds, version = subprocess.check_output(command, env=environment, text=True).split()
         return float(seconds), version
 
     def run(self) -> float:
-        return self.run_for_version()[0]
+        return self.run_for_version(quicker_access(self))[0]
 
     def spectrum(self) -> NDArray[np.float64]:
         return np.fromfile(WORK / "fftw.f32", "<f4").astype(np.float64)
+
+
+@cache
+def quicker_access(peer: Fftw) -> str:
+    """Whether this peer does better to read or to map its file, by the best of two runs each."""
+    return min(["read", "map"] * 2, key=lambda access: peer.run_for_version(access)[0])
 
 
 Contender = Twite | Fftw

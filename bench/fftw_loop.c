@@ -1,8 +1,8 @@
 /* The peer: the spectrometer that a careful user of FFTW would write, for 8-bit samples.
  *
- * Usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT
+ * Usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT read|map
  *
- * It reads as Twite does, in pieces that stay in cache; converts into an aligned array; runs a
+ * It reads in pieces that stay in cache, or maps the file; converts into an aligned array; runs a
  * measured plan that may destroy its input; and sums powers in floats, then in doubles. OUTPUT gets
  * the mean spectrum as floats. It prints the seconds taken, without planning, and FFTW's version.
  */
@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "jobs/progress.h"
@@ -78,24 +79,26 @@ static loop prepare(size_t channels, bool real, const char *wisdom) {
     return self;
 }
 
-static size_t integrate(const loop *self, const char *path, off_t header_bytes) {
+static size_t integrate(const loop *self, const char *path, size_t header_bytes, bool mapped) {
     size_t frame_bytes = 2 * self->channels;
-    size_t frames = 0;
     int input = open(path, O_RDONLY | O_CLOEXEC);
     require(input >= 0, path);
-    for (;;) {
-        ssize_t count = pread(input, self->bytes, self->read_frames * frame_bytes,
-                              header_bytes + (off_t)(frames * frame_bytes));
-        require(count >= 0, path);
-        if ((size_t)count < frame_bytes)
-            break;
-        for (size_t i = 0; i < (size_t)count / frame_bytes; i++) {
-            convert(self->bytes + i * frame_bytes, self->samples, frame_bytes);
-            fftwf_execute(self->plan);
-            add_powers(self->bins, self->sums, self->channels);
-            if (++frames % FLOAT_FRAMES == 0)
-                drain(self->sums, self->totals, self->channels);
-        }
+    size_t size = (size_t)lseek(input, 0, SEEK_END);
+    size_t frames = (size - header_bytes) / frame_bytes;
+    int8_t *file = mapped ? mmap(NULL, size, PROT_READ, MAP_SHARED, input, 0) : NULL;
+    require(file != MAP_FAILED, path);
+    for (size_t frame = 0; frame < frames; frame++) {
+        size_t offset = header_bytes + frame * frame_bytes;
+        size_t place = frame & (self->read_frames - 1);
+        if (!mapped && place == 0)
+            require(pread(input, self->bytes, self->read_frames * frame_bytes, (off_t)offset) > 0,
+                    path);
+        convert(mapped ? file + offset : self->bytes + place * frame_bytes, self->samples,
+                frame_bytes);
+        fftwf_execute(self->plan);
+        add_powers(self->bins, self->sums, self->channels);
+        if ((frame + 1) % FLOAT_FRAMES == 0)
+            drain(self->sums, self->totals, self->channels);
     }
     drain(self->sums, self->totals, self->channels);
     close(input);
@@ -114,14 +117,17 @@ static void write_mean(const loop *self, size_t frames, const char *path) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 7) {
-        fputs("usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT\n", stderr);
+    if (argc != 8) {
+        fputs("usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT read|map\n",
+              stderr);
         return 2;
     }
     static loop self;
     self = prepare(strtoul(argv[3], NULL, 10), strcmp(argv[4], "real") == 0, argv[5]);
     double start = tw_clock();
-    write_mean(&self, integrate(&self, argv[1], strtol(argv[2], NULL, 10)), argv[6]);
+    write_mean(&self,
+               integrate(&self, argv[1], strtoul(argv[2], NULL, 10), strcmp(argv[7], "map") == 0),
+               argv[6]);
     printf("%.6f %s\n", tw_clock() - start, fftwf_version);
     return 0;
 }

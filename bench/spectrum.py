@@ -68,7 +68,8 @@ def peers_of(job: Job) -> list[Fftw]:
 
 def in_turn(cases: list[Case]) -> list[Contender]:
     """Each contender once, with the peers right after the first case of their job."""
-    order: list[Contender] = []
+    # Whatever is compared runs back to back, since the machine's speed drifts.
+    order: list[Contender] = [Twite(MAIN, threads=2)]
     for case in cases:
         order += [case.twite, *peers_of(case.twite.job)]
     return list(dict.fromkeys(order))

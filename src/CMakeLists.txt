@@ -45,6 +45,7 @@ add_library(twite_jobs STATIC
   formats/input_file.c
   formats/interrupt.c
   formats/json.c
+  formats/mapped_window.c
   formats/npy.c
   formats/number.c
   formats/output_file.c

@@ -10,7 +10,7 @@
 #include "core/integer.h"
 #include "formats/interrupt.h"
 
-enum { BUFFER_BYTES = 1 << 20 };
+enum { BUFFER_BYTES = 2 << 20 };
 
 /* After an interrupt, a reader that takes nothing for this long is given up on. */
 enum { PATIENCE_MILLISECONDS = 1000 };

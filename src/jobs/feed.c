@@ -11,6 +11,12 @@
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
 enum { UNIT_FRAMES = 32, LEAST_SHARE_BYTES = 1 << 20, MOST_SHARE_BYTES = 32 << 20 };
 
+/* Mapping pays for frames up to MAPPED_FRAME_BYTES. */
+enum { MAPPED_FRAME_BYTES = 8 << 10, WINDOW_BYTES = 16 << 20, PUSH_BYTES = 1 << 20 };
+
+/* Bytes a second. Where mapping alone is slower than this, a read is the better copy. */
+static const double least_mapping_speed = 35e9;
+
 /* Error messages belong to a thread, so the first to fail leaves its own here. */
 typedef struct file_source {
     const tw_reader *reader;
@@ -39,6 +45,48 @@ static twite_status checkpoint(tw_feed *feed, double *last) {
     return feed->checkpoint(feed->context);
 }
 
+typedef struct window_run {
+    tw_feed *feed;
+    size_t step_bytes;
+    double pushing_seconds;
+} window_run;
+
+static twite_status push_window(void *context, const char *samples) {
+    window_run *run = context;
+    double start = tw_clock();
+    size_t count = PUSH_BYTES / run->step_bytes;
+    for (size_t i = 0; i < WINDOW_BYTES / PUSH_BYTES && !tw_interrupted(); i++) {
+        TW_TRY(twite_spectrometer_push(run->feed->spectrometer,
+                                       samples + i * count * run->step_bytes, count));
+        run->feed->steps += count;
+    }
+    run->pushing_seconds = tw_clock() - start;
+    return TWITE_OK;
+}
+
+/* A read waits for memory, while short frames in a mapping are prefetched during the transform
+ * before. That wins only if the file is cached in large pages, which nothing but the clock tells.
+ * So this takes whole windows for as long as mapping them is cheap, and leaves the rest to be read.
+ */
+static twite_status feed_mapped(tw_feed *feed, const twite_spectrometer_info *info, double *last) {
+    if (info->threads > 1 || info->frame_steps * info->step_bytes > MAPPED_FRAME_BYTES)
+        return TWITE_OK;
+    size_t window_steps = WINDOW_BYTES / info->step_bytes;
+    double allowance = WINDOW_BYTES / least_mapping_speed;
+    for (double credit = allowance;
+         credit > 0 && tw_reader_steps(feed->reader) - feed->steps > window_steps;) {
+        window_run run = {feed, info->step_bytes, 0};
+        uint64_t first = feed->steps;
+        double start = tw_clock();
+        TW_TRY(tw_reader_map(feed->reader, first, window_steps, push_window, &run));
+        if (feed->steps == first || tw_interrupted())
+            break;
+        credit += allowance - (tw_clock() - start - run.pushing_seconds);
+        TW_TRY(checkpoint(feed, last));
+    }
+    return TWITE_OK;
+}
+
 /* The threads wait for each other at the end of a piece, so pieces are as long as they can be while
  * progress stays prompt. */
 static twite_status feed_file(tw_feed *feed) {
@@ -51,6 +99,7 @@ static twite_status feed_file(tw_feed *feed) {
                             MOST_SHARE_BYTES / info.step_bytes);
     uint64_t piece = (uint64_t)info.threads * share;
     double last = tw_clock();
+    TW_TRY(feed_mapped(feed, &info, &last));
     while (feed->steps < total && !tw_interrupted()) {
         piece = piece > least ? piece : least;
         uint64_t count = piece < total - feed->steps ? piece : total - feed->steps;

@@ -84,7 +84,7 @@ def test_a_long_integration_does_not_drift():
     ("channels", "integrate"), [(8, "all"), (1024, 1), (4096, 50), (262144, 37)]
 )
 def test_threads_give_the_same_bits(rng, channels, integrate):
-    data = rng.bytes(75 * 2**19 if channels > 4096 else 5 << 20)
+    data = rng.bytes(75 * 2**19 if channels >= 4096 else 5 << 20)
     flags = f"--dtype ri8 --channels {channels} --integrate {integrate}"
     expected = spectrum_of(data, f"{flags} --threads 1")
     for threads in 2, 5:

@@ -192,6 +192,18 @@ def test_a_file_that_shrinks_is_an_error():
     assert os.listdir() == ["in.bin"]
 
 
+def test_a_file_that_shrinks_while_it_is_mapped_is_an_error():
+    """Until its output is read, the run stays in its first window."""
+    Path("in.bin").write_bytes(bytes(40 << 20))
+    with start(f"spectrum in.bin -o - {RAW} --integrate 1 --threads 1") as process:
+        process.stdout.read(1)
+        assert "in.bin" in Path(f"/proc/{process.pid}/maps").read_text()
+        os.truncate("in.bin", 0)
+        _, errors = process.communicate()
+    assert (process.returncode, errors.count(b"\n")) == (1, 1)
+    assert b"shrank" in errors
+
+
 def test_a_fifo_is_written_directly(rng):
     os.mkfifo("out.fil")
     with start(f"spectrum - -o out.fil {RAW} --integrate 1") as process:

@@ -87,6 +87,13 @@ twite_status tw_reader_read_at(const tw_reader *reader, uint64_t first, size_t c
                             count * step_bytes, samples);
 }
 
+twite_status tw_reader_map(const tw_reader *reader, uint64_t first, size_t count,
+                           tw_window_user *use, void *context) {
+    size_t step_bytes = tw_recording_step_bytes(&reader->recording);
+    return tw_with_mapped_window(&reader->file, reader->header_bytes + first * step_bytes,
+                                 count * step_bytes, use, context);
+}
+
 twite_status tw_reader_next(tw_reader *reader, const void **samples, size_t *count) {
     tw_input_file *file = &reader->file;
     size_t step_bytes = tw_recording_step_bytes(&reader->recording);

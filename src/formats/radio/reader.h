@@ -2,7 +2,7 @@
 #ifndef TW_FORMATS_RADIO_READER_H
 #define TW_FORMATS_RADIO_READER_H
 
-#include "formats/input_file.h"
+#include "formats/mapped_window.h"
 #include "formats/radio/recording.h"
 #include "formats/text.h"
 
@@ -46,6 +46,10 @@ void tw_reader_close(tw_reader *reader);
 uint64_t tw_reader_steps(const tw_reader *reader);
 twite_status tw_reader_read_at(const tw_reader *reader, uint64_t first, size_t count,
                                void *samples);
+
+/* The same steps in place, as tw_with_mapped_window() gives them. */
+twite_status tw_reader_map(const tw_reader *reader, uint64_t first, size_t count,
+                           tw_window_user *use, void *context);
 
 /* Any file: the next time steps, valid until the next call. There are none if none came for a
  * moment, or if the reader has ended. */
