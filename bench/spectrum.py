@@ -160,7 +160,7 @@ def main() -> None:
         contenders = in_turn(cases)
         print("planning FFTW, and checking every result", file=sys.stderr)
         check_results(contenders)
-        times = take_times([*contenders, Twite(ONE_FRAME)], options.rounds)
+        times = take_times([Twite(ONE_FRAME), *contenders], options.rounds)
         print_machine()
         print_speeds(cases, times)
         if not options.main_only:

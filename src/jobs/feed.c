@@ -1,5 +1,6 @@
 #include "jobs/feed.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -9,7 +10,12 @@
 #include "jobs/progress.h"
 
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
-enum { UNIT_FRAMES = 32, LEAST_SHARE_BYTES = 1 << 20, MOST_SHARE_BYTES = 32 << 20 };
+enum {
+    UNIT_FRAMES = 32,
+    LEAST_SHARE_BYTES = 1 << 20,
+    MOST_SHARE_BYTES = 32 << 20,
+    MOST_GROWTH = 32
+};
 
 /* Mapping pays for frames up to MAPPED_FRAME_BYTES. */
 enum { MAPPED_FRAME_BYTES = 8 << 10, WINDOW_BYTES = 16 << 20, PUSH_BYTES = 1 << 20 };
@@ -115,10 +121,9 @@ static twite_status feed_file(tw_feed *feed) {
                                              : TW_FAIL(source.status, "%s", source.message);
         }
         double seconds = tw_clock() - start;
-        if (seconds < TW_PROGRESS_SECONDS / 2)
-            piece *= 2;
-        else if (seconds > 2 * TW_PROGRESS_SECONDS)
-            piece /= 2;
+        /* By powers of two, so that a piece stays a whole number of units for each thread. */
+        double growth = exp2(round(log2(TW_PROGRESS_SECONDS / seconds)));
+        piece = (uint64_t)((double)piece * fmin(growth, MOST_GROWTH));
         TW_TRY(checkpoint(feed, &last));
     }
     return TWITE_OK;
