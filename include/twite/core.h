@@ -6,6 +6,7 @@
 #define TWITE_CORE_H
 
 #define TWITE_VERSION "0.1.0"
+#define TWITE_MAX_THREADS 1024
 
 #if defined(__GNUC__)
 #define TWITE_API __attribute__((visibility("default")))

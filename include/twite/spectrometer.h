@@ -26,9 +26,8 @@ extern "C" {
 
 #define TWITE_MIN_CHANNELS 8
 #define TWITE_MAX_CHANNELS 16777216
-#define TWITE_MAX_INPUTS 65536    /**< Streams x coarse channels. */
-#define TWITE_MAX_VALUES 67108864 /**< Streams x coarse channels x channels. */
-#define TWITE_MAX_THREADS 1024
+#define TWITE_MAX_INPUTS 65536             /**< Streams x coarse channels. */
+#define TWITE_MAX_VALUES 67108864          /**< Streams x coarse channels x channels. */
 #define TWITE_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
 
 /** The type of a real sample, or of each part of a complex one, in the machine's byte order. */

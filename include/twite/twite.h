@@ -3,6 +3,7 @@
 #define TWITE_TWITE_H
 
 #include "twite/core.h"
+#include "twite/fft.h"
 #include "twite/spectrometer.h"
 
 #endif

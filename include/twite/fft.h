@@ -1,0 +1,106 @@
+/** Fourier transforms of any length, in any number of dimensions, in float or double.
+ *
+ * Forward: X[k] = sum over n of x[n] exp(-2 pi i k n / N). The inverse has the opposite sign.
+ * Results are in natural order. A complex element is a real part, then an imaginary part.
+ *
+ * A plan is immutable and knows no arrays, so any number of threads may share it. Each of them
+ * brings its own workspace. On one instruction set, a plan gives the same bits for any thread
+ * count, alignment and position in its batch, in place or not.
+ */
+#ifndef TWITE_FFT_H
+#define TWITE_FFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "twite/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TWITE_FFT_MAX_RANK 64                    /**< Dimensions, those of the batch included. */
+#define TWITE_FFT_MAX_LENGTH ((uint64_t)1 << 36) /**< Of one transformed dimension. */
+
+typedef enum twite_precision { TWITE_F32 = 0, TWITE_F64 = 1 } twite_precision;
+
+/** What a result is divided by. N is the product of the transformed lengths. The names are
+ * numpy's. */
+typedef enum twite_fft_norm {
+    TWITE_FFT_NORM_BACKWARD = 0, /**< The inverse by N. */
+    TWITE_FFT_NORM_FORWARD = 1,  /**< The forward transform by N. */
+    TWITE_FFT_NORM_ORTHO = 2,    /**< Both by the square root of N. */
+    TWITE_FFT_NORM_NONE = 3      /**< Neither, as in FFTW. */
+} twite_fft_norm;
+
+/** Start from `{.size = sizeof options}`, and give either `length` or `rank` and `shape`.
+ * Zero is the default of every other field. The arrays are not needed after planning. */
+typedef struct twite_fft_options {
+    size_t size;
+
+    size_t length; /**< One dimension, packed. */
+    size_t batch;  /**< With `length`: that many transforms, one after another. 0 means 1. */
+
+    size_t rank;         /**< The dimensions in `shape` and in the strides. */
+    const size_t *shape; /**< Of the real array, where there is one. */
+    size_t batch_rank;   /**< The first so many dimensions are not transformed. Less than `rank`. */
+    /** In elements of that array, real or complex, and of either sign. NULL: packed, with the last
+     * dimension contiguous. Input elements may overlap. The output's dimensions must nest: taken
+     * from the smallest stride up, each steps over all that the ones before it span. */
+    const ptrdiff_t *input_strides, *output_strides;
+
+    twite_precision precision;
+    /** Nonzero: the forward transform takes real numbers, and the inverse gives them. Where their
+     * last dimension is n, that of the complex array is n / 2 + 1. As in numpy, the inverse ignores
+     * the imaginary parts that a real signal cannot have in that dimension. */
+    int real;
+    int inverse;
+    twite_fft_norm norm;
+    /** Nonzero: refuse a layout that cannot work in place, and pad packed real rows to
+     * 2 (n / 2 + 1) numbers. In place, both arrays have the same strides in bytes, except that the
+     * last dimension of a real transform has stride 1 in both. */
+    int in_place;
+    int reserved; /**< 0. */
+} twite_fft_options;
+
+typedef struct twite_fft_plan twite_fft_plan;
+
+/** The scratch memory and the threads of one caller. After a fork between calls, it works in both
+ * processes. */
+typedef struct twite_fft_workspace twite_fft_workspace;
+
+/** Makes a plan, without trial runs. On failure `*created` is NULL. */
+TWITE_API twite_status twite_fft_plan_create(const twite_fft_options *options,
+                                             twite_fft_plan **created);
+
+/** Takes NULL. */
+TWITE_API void twite_fft_plan_destroy(twite_fft_plan *plan);
+
+/** The plan's strategies, one to a line, for people to read. It lasts as long as the plan. NULL,
+ * with an error message, if `plan` is NULL. */
+TWITE_API const char *twite_fft_plan_describe(const twite_fft_plan *plan);
+
+/** Makes a workspace for `plan`. It also serves any plan that needs no more memory, and may outlive
+ * them all. `threads` counts the caller; 0 means the CPUs allowed. A plan that is too small to gain
+ * gets fewer. On failure `*created` is NULL. */
+TWITE_API twite_status twite_fft_workspace_create(const twite_fft_plan *plan, size_t threads,
+                                                  twite_fft_workspace **created);
+
+/** Takes NULL. */
+TWITE_API void twite_fft_workspace_destroy(twite_fft_workspace *workspace);
+
+/** Transforms `input` into `output`, in the caller's floating-point mode. It allocates nothing.
+ *
+ * Both point to the element whose indices are all 0, and may have any alignment. They are equal,
+ * for a transform in place, or else the ranges of memory that they span do not overlap, and the
+ * input is only read. Gaps between the output's elements are left as they are, except for the
+ * padding of real rows in place. A call that fails has written nothing.
+ */
+TWITE_API twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                                         const void *input, void *output);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
