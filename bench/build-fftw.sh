@@ -7,7 +7,7 @@ set -euo pipefail
 
 mkdir -p "$1"
 cd "$1"
-if [ -e lib/libfftw3f.so.3 ]; then
+if [ -e lib/libfftw3f.so.3 ] && [ -e lib/libfftw3.so.3 ]; then
   exit 0
 fi
 if [ "$(uname -m)" != x86_64 ] || ! command -v apt-get >/dev/null; then
@@ -16,6 +16,7 @@ if [ "$(uname -m)" != x86_64 ] || ! command -v apt-get >/dev/null; then
 fi
 
 echo "Building FFTW with AVX-512 in $1; this takes a few minutes, once."
+rm -rf source
 mkdir -p apt/lists/partial apt/none source
 # shellcheck source=/dev/null
 codename=$(. /etc/os-release && echo "$VERSION_CODENAME")
@@ -30,15 +31,16 @@ apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o "Dir::Etc::S
 tar -xf fftw3_*.orig.tar.* -C source --strip-components=1
 
 prefix=$PWD
-cd source
-{
-  ./configure --prefix="$prefix" --enable-float --enable-shared --disable-static --disable-fortran \
-    --disable-doc --enable-sse2 --enable-avx --enable-avx2 --enable-avx512
-  make -j "$(getconf _NPROCESSORS_ONLN)"
-  make install
-} >../build.log 2>&1 || {
-  echo "FFTW did not build; see $1/build.log" >&2
-  exit 1
-}
-cd ..
+for precision in --enable-float --disable-float; do
+  mkdir "source/build$precision"
+  (
+    cd "source/build$precision" &&
+      ../configure --prefix="$prefix" "$precision" --enable-shared --disable-static \
+        --disable-fortran --disable-doc --enable-sse2 --enable-avx --enable-avx2 --enable-avx512 &&
+      make -j "$(getconf _NPROCESSORS_ONLN)" && make install
+  ) >>build.log 2>&1 || {
+    echo "FFTW did not build; see $1/build.log" >&2
+    exit 1
+  }
+done
 rm -rf source apt

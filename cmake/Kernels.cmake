@@ -15,16 +15,20 @@ elseif(TWITE_TARGET_AARCH64)
   list(APPEND twite_isas neon)
 endif()
 
-# Sets `objects` to the object files of the sources that follow.
-function(twite_add_kernels name objects)
+# Sets `objects` to the object files of the sources that follow FLOAT and DOUBLE.
+function(twite_add_kernels objects)
+  cmake_parse_arguments(PARSE_ARGV 1 sources "" "" "FLOAT;DOUBLE")
   set(all "")
   foreach(isa IN LISTS twite_isas)
-    string(TOUPPER ${isa} upper)
-    add_library(${name}_${isa} OBJECT ${ARGN})
-    target_compile_definitions(${name}_${isa} PRIVATE TW_SIMD_${upper})
-    # The templates need the optimiser in every build type.
-    target_compile_options(${name}_${isa} PRIVATE -O3 ${isa_flags_${isa}})
-    list(APPEND all $<TARGET_OBJECTS:${name}_${isa}>)
+    foreach(precision FLOAT DOUBLE)
+      string(TOUPPER ${isa} upper)
+      string(TOLOWER twite_kernels_${isa}_${precision} target)
+      add_library(${target} OBJECT ${sources_${precision}})
+      target_compile_definitions(${target} PRIVATE TW_SIMD_${upper} TW_SIMD_${precision})
+      # The templates need the optimiser in every build type.
+      target_compile_options(${target} PRIVATE -O3 ${isa_flags_${isa}})
+      list(APPEND all $<TARGET_OBJECTS:${target}>)
+    endforeach()
   endforeach()
   set(${objects} ${all} PARENT_SCOPE)
 endfunction()

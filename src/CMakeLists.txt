@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
-twite_add_kernels(twite_kernels kernel_objects fft/kernels.c spectrometer/kernels.c)
+twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/scrambled/kernels.c
+                  spectrometer/kernels.c DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
   core/error.c
@@ -11,9 +12,29 @@ add_library(twite_objects OBJECT
   core/sized.c
   core/version.c
   fft/column.c
-  fft/dispatch.c
+  fft/copy.c
+  fft/crew.c
+  fft/fft.c
+  fft/layout.c
+  fft/plan.c
+  fft/planner.c
+  fft/radices.c
   fft/roots.c
-  fft/two_pass.c
+  fft/sweep.c
+  fft/kernels/dispatch.c
+  fft/lines/bluestein.c
+  fft/lines/direct.c
+  fft/lines/even_real.c
+  fft/lines/line.c
+  fft/lines/odd_real.c
+  fft/lines/one_lane.c
+  fft/lines/six_step.c
+  fft/lines/tiny.c
+  fft/passes/columns.c
+  fft/passes/rows.c
+  fft/scrambled/column.c
+  fft/scrambled/dispatch.c
+  fft/scrambled/two_pass.c
   spectrometer/backend.c
   spectrometer/combiner.c
   spectrometer/dispatch.c

@@ -5,6 +5,10 @@
 /* fesetenv() would also load the x87 state, which is slow and which nothing here uses. */
 #include <xmmintrin.h>
 
+tw_fp_mode tw_fp_mode_current(void) {
+    return _mm_getcsr();
+}
+
 tw_fp_mode tw_fp_mode_enter(void) {
     tw_fp_mode mode = _mm_getcsr();
     _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_NEAREST);
@@ -17,9 +21,14 @@ void tw_fp_mode_restore(tw_fp_mode mode) {
 
 #else
 
-tw_fp_mode tw_fp_mode_enter(void) {
+tw_fp_mode tw_fp_mode_current(void) {
     tw_fp_mode mode;
     fegetenv(&mode);
+    return mode;
+}
+
+tw_fp_mode tw_fp_mode_enter(void) {
+    tw_fp_mode mode = tw_fp_mode_current();
     fesetenv(FE_DFL_ENV);
     return mode;
 }

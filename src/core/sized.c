@@ -42,3 +42,10 @@ twite_status tw_sized_write(void *theirs, const void *ours, size_t our_size, siz
     memcpy(theirs, &size, sizeof size);
     return TWITE_OK;
 }
+
+twite_status tw_check_choice(const char *name, int value, int last) {
+    if (value < 0 || value > last)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is %d; it must be from 0 to %d", name, value,
+                       last);
+    return TWITE_OK;
+}

@@ -18,4 +18,7 @@ twite_status tw_sized_read(void *ours, size_t our_size, size_t least_size, const
 twite_status tw_sized_write(void *theirs, const void *ours, size_t our_size, size_t least_size,
                             const char *name);
 
+/* Refuses a field that is not from 0 to `last`. */
+twite_status tw_check_choice(const char *name, int value, int last);
+
 #endif

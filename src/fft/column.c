@@ -1,87 +1,129 @@
 #include "fft/column.h"
 
-#include "core/integer.h"
+#include "core/error.h"
 
-size_t tw_column_next_radix(const tw_fft_kernels *kernels, size_t length) {
-    if (length <= kernels->radix)
-        return length;
-    /* The fewest stages that leave one run, as even as they can be. */
-    size_t bits = tw_log2(length / kernels->radix);
-    size_t stages = tw_divide_up(bits, tw_log2(kernels->radix));
-    return (size_t)1 << tw_divide_up(bits, stages);
-}
+enum { NEAR_BYTES = 16 << 10, GROUP_BYTES = 256 << 10 };
 
-tw_fft_stage tw_column_stage_shape(const tw_fft_kernels *kernels, size_t length, size_t radix) {
-    size_t leg_points = length / radix;
-    return (tw_fft_stage){.radix = radix,
-                          .block_pitch = tw_fft_offset(kernels, length),
-                          .leg = tw_fft_offset(kernels, leg_points),
-                          .runs = tw_divide_up(leg_points, kernels->radix),
-                          .run_length = tw_min(leg_points, kernels->radix)};
-}
-
-/* A block holds the outputs that are congruent to its entry in `residues`, modulo `modulus`. */
-static void fill_twiddles(float *twiddles, const tw_roots *roots, const uint32_t *residues,
-                          size_t blocks, size_t modulus, size_t radix) {
-    for (size_t block = 0; block < blocks; block++) {
-        for (size_t leg = 1; leg < radix; leg++) {
-            tw_complex root = tw_root(roots, (uint64_t)residues[block] * leg, modulus * radix);
-            *twiddles++ = (float)root.re;
-            *twiddles++ = (float)root.im;
-        }
-    }
-}
-
-static void split_residues(uint32_t *residues, size_t blocks, size_t modulus, size_t radix) {
-    for (size_t block = blocks; block-- > 0;) {
-        uint32_t residue = residues[block];
-        for (size_t k = 0; k < radix; k++)
-            residues[block * radix + k] = residue + (uint32_t)(k * modulus);
-    }
-}
-
-twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_fft_kernels *kernels,
-                            const tw_roots *roots, size_t length, tw_column_start start) {
-    *column = (tw_column){kernels, start.groups, .group_length = length / start.radix};
-    column->bins = tw_arena_array(arena, start.groups * column->group_length, sizeof(uint32_t));
-    if (!column->bins)
+static twite_status make_stage(tw_dft_stage *stage, tw_planner *planner,
+                               const tw_dft_kernels *kernels, const tw_roots *roots, bool prime,
+                               double scale) {
+    size_t radix = stage->radix;
+    size_t index = 0;
+    void *table = tw_arena_array(planner->arena, radix + stage->leg * (radix - 1),
+                                 tw_dft_pair_bytes(kernels));
+    if (!table)
         return TWITE_ERROR_MEMORY;
-    for (size_t group = 0; group < start.groups; group++)
-        column->bins[group] = (uint32_t)(start.first_group + group);
-
-    for (size_t modulus = start.radix; modulus < length;) {
-        size_t radix = tw_column_next_radix(kernels, length / modulus);
-        size_t blocks = start.groups * (modulus / start.radix);
-        float *twiddles = NULL;
-        if (modulus > 1) {
-            twiddles = tw_arena_array(arena, blocks * (radix - 1), 2 * sizeof(float));
-            if (!twiddles)
-                return TWITE_ERROR_MEMORY;
-            fill_twiddles(twiddles, roots, column->bins, blocks, modulus, radix);
-        }
-        column->stages[column->stage_count++] =
-            (tw_column_stage){tw_column_stage_shape(kernels, length / modulus, radix),
-                              modulus / start.radix, twiddles};
-        split_residues(column->bins, blocks, modulus, radix);
-        modulus *= radix;
+    for (; prime && index < radix; index++)
+        tw_put_pair(kernels, table, index, tw_root_at(roots, roots->order / radix * index));
+    size_t step = roots->order / (radix * stage->leg);
+    for (size_t j = 0; j < stage->leg; j++) {
+        for (size_t k = 1; k < radix; k++)
+            tw_put_pair(kernels, table, index++, tw_scaled(tw_root_at(roots, j * k * step), scale));
     }
+    stage->twiddles = table;
     return TWITE_OK;
 }
 
-const float *tw_column_twiddles(const tw_column *column, size_t index, size_t group) {
-    const tw_column_stage *stage = &column->stages[index];
-    if (!stage->twiddles)
-        return NULL;
-    return stage->twiddles + 2 * (stage->shape.radix - 1) * group * stage->blocks_per_group;
+/* Block b of a stage's input is the transform of the rows that are b modulo its radix. */
+static void reverse_digits(uint32_t *firsts, const tw_radices *radices, size_t count) {
+    size_t done = 1;
+    for (size_t i = 1; i < radices->count; i++) {
+        count /= radices->radix[i];
+        for (size_t j = done; j < done * radices->radix[i]; j++)
+            firsts[j] = firsts[j - done] + (uint32_t)count;
+        done *= radices->radix[i];
+    }
 }
 
-void tw_column_run(const tw_column *column, size_t stages, float *data, size_t first, size_t count,
-                   tw_prefetch *prefetch) {
-    data += tw_fft_offset(column->kernels, first * column->group_length);
-    for (size_t i = 0; i < stages; i++) {
-        const tw_column_stage *stage = &column->stages[i];
-        tw_fft_stage_fn *kernel = column->kernels->stage[tw_log2(stage->shape.radix) - 1];
-        kernel(&stage->shape, data, count * stage->blocks_per_group,
-               tw_column_twiddles(column, i, first), prefetch);
+static void choose_near_steps(tw_dft_column *column) {
+    size_t most = knob("NEAR", NEAR_BYTES) / tw_dft_point_bytes(column->kernels);
+    column->near_length = column->length;
+    for (size_t i = 0; i < column->step_count; i++) {
+        size_t block = column->length / column->steps[i].blocks;
+        if (block <= most) {
+            column->near_steps = i + 1;
+            column->near_length = block;
+        }
     }
+    for (size_t i = 0; i < column->near_steps; i++)
+        column->steps[i].near_blocks =
+            column->steps[i].blocks * column->near_length / column->length;
+}
+
+twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
+                                const tw_dft_kernels *kernels, const tw_roots *roots,
+                                tw_dft_column_options options) {
+    tw_radices radices = tw_choose_radices(options.length, options.exits);
+    size_t leg = radices.radix[0];
+    /* A point more keeps neighbouring columns in different sets. */
+    *column = (tw_dft_column){.kernels = kernels,
+                              .length = options.length,
+                              .pitch = (options.length | 1) * tw_dft_point_bytes(kernels),
+                              .entry = kernels->entry[leg][options.swaps_in],
+                              .entry_radix = leg,
+                              .entry_count = options.length / leg,
+                              .step_count = radices.count - 1 - options.exits,
+                              .scale = options.scale};
+    uint32_t *firsts = tw_arena_array(planner->arena, column->entry_count, sizeof *firsts);
+    column->steps = tw_arena_array(planner->arena, column->step_count, sizeof *column->steps);
+    if (!firsts || !column->steps)
+        return TWITE_ERROR_MEMORY;
+    reverse_digits(firsts, &radices, column->entry_count);
+    column->firsts = firsts;
+    tw_planner_go_on(planner, "radix %zu", leg);
+    for (size_t i = 0; i < column->step_count; i++) {
+        size_t radix = radices.radix[i + 1];
+        bool prime = radix > TW_DFT_MAX_RADIX || !kernels->stage[radix];
+        column->steps[i] =
+            (tw_dft_step){.run = prime ? kernels->prime_stage : kernels->stage[radix],
+                          .stage = {.radix = radix, .leg = leg},
+                          .blocks = options.length / (leg * radix)};
+        TW_TRY(make_stage(&column->steps[i].stage, planner, kernels, roots, prime, 1));
+        tw_planner_go_on(planner, ", %zu", radix);
+        leg *= radix;
+    }
+    choose_near_steps(column);
+    if (!options.exits)
+        return TWITE_OK;
+    size_t radix = radices.radix[radices.count - 1];
+    column->exit = kernels->exit[radix][options.swaps_out];
+    column->exit_stage = (tw_dft_stage){.radix = radix, .leg = leg};
+    if (radix > 1)
+        tw_planner_go_on(planner, ", %zu", radix);
+    return make_stage(&column->exit_stage, planner, kernels, roots, false, options.scale);
+}
+
+void tw_dft_column_steps(const tw_dft_column *column, char *points) {
+    const tw_dft_step *steps = column->steps;
+    size_t point_bytes = tw_dft_point_bytes(column->kernels);
+    for (size_t first = 0; first < column->length; first += column->near_length) {
+        for (size_t i = 0; i < column->near_steps; i++)
+            steps[i].run(&steps[i].stage, points + first * point_bytes, steps[i].near_blocks);
+    }
+    for (size_t i = column->near_steps; i < column->step_count; i++)
+        steps[i].run(&steps[i].stage, points, steps[i].blocks);
+}
+
+void tw_dft_column_transform(const tw_dft_column *column, size_t width, const char *input,
+                             ptrdiff_t input_pitch, char *output, ptrdiff_t output_pitch,
+                             char *buffer) {
+    tw_dft_block block = {input_pitch, width, buffer, column->pitch};
+    tw_dft_column_enter(column, &block, input);
+    for (size_t done = 0; done < width; done += column->kernels->lanes, buffer += column->pitch)
+        tw_dft_column_steps(column, buffer);
+    block.row_pitch = output_pitch;
+    column->exit(&block, output, &column->exit_stage, column->scale);
+}
+
+tw_dft_groups tw_dft_group_columns(const tw_dft_column *column, size_t total, size_t row_bytes) {
+    size_t lanes = column->kernels->lanes;
+    size_t vectors =
+        tw_min(row_bytes / tw_dft_point_bytes(column->kernels),
+               knob("GROUP", GROUP_BYTES) / (column->length * tw_dft_point_bytes(column->kernels)));
+    size_t width = tw_max(vectors, 1) * lanes;
+    tw_dft_groups groups = {total, width, (total - lanes) / width + 1, 0};
+    size_t widest =
+        tw_max(tw_dft_group_width(&groups, 0), tw_dft_group_width(&groups, groups.count - 1));
+    groups.buffer_bytes = tw_divide_up(widest, lanes) * column->pitch;
+    return groups;
 }

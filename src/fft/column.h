@@ -1,47 +1,71 @@
-/* A column: the stages of `lanes` transforms side by side, in the layout of kernels.h. */
+/* Transforms down the columns of a matrix of pairs, a vector of neighbouring columns at a time. */
 #ifndef TW_FFT_COLUMN_H
 #define TW_FFT_COLUMN_H
 
-#include "fft/kernels.h"
-#include "fft/roots.h"
+#include "core/integer.h"
+#include "fft/planner.h"
+#include "fft/radices.h"
 
-enum { TW_COLUMN_MAX_STAGES = 8 };
+typedef struct tw_dft_column_options {
+    size_t length; /* As for tw_choose_radices(). */
+    bool swaps_in;
+    bool exits; /* Or else the result stays in the column. */
+    bool swaps_out;
+    double scale; /* The exit's. */
+} tw_dft_column_options;
 
-/* The first stage differs between a column's users, who run it themselves. It has `radix` legs,
- * and keeps the outputs from `first_group` on, as `groups` blocks. */
-typedef struct tw_column_start {
-    size_t radix, first_group, groups;
-} tw_column_start;
+typedef struct tw_dft_step {
+    tw_dft_stage_fn *run;
+    tw_dft_stage stage;
+    size_t blocks;      /* In the column. */
+    size_t near_blocks; /* In a part of it that stays in L1; 0 where one block is too long. */
+} tw_dft_step;
 
-typedef struct tw_column_stage {
-    tw_fft_stage shape;
-    size_t blocks_per_group;
-    const float *twiddles;
-} tw_column_stage;
+typedef struct tw_dft_column {
+    const tw_dft_kernels *kernels;
+    size_t length;
+    size_t pitch; /* From one column to the next, in a buffer. */
+    tw_dft_entry_fn *entry;
+    size_t entry_radix, entry_count;
+    const uint32_t *firsts;
+    size_t step_count;
+    size_t near_steps, near_length; /* The first steps run on so many points at a time. */
+    tw_dft_step *steps;
+    tw_dft_exit_fn *exit;
+    tw_dft_stage exit_stage;
+    double scale;
+} tw_dft_column;
 
-typedef struct tw_column {
-    const tw_fft_kernels *kernels;
-    size_t groups, group_length;
-    size_t stage_count; /* After the first. The last of them works within runs. */
-    tw_column_stage stages[TW_COLUMN_MAX_STAGES];
-    uint32_t *bins; /* For each point at the end, the DFT output that it holds. */
-} tw_column;
+/* The length divides the order of `roots`. Adds the radices to the description's last line. */
+twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
+                                const tw_dft_kernels *kernels, const tw_roots *roots,
+                                tw_dft_column_options options);
 
-/* The radix of the next stage for blocks of `length` points. */
-size_t tw_column_next_radix(const tw_fft_kernels *kernels, size_t length);
+static inline void tw_dft_column_enter(const tw_dft_column *column, const tw_dft_block *block,
+                                       const char *rows) {
+    column->entry(block, rows, column->entry_count, column->firsts, column->entry_count);
+}
 
-/* The shape of a stage of `radix` on blocks of `length` points. */
-tw_fft_stage tw_column_stage_shape(const tw_fft_kernels *kernels, size_t length, size_t radix);
+/* Runs the stages between entry and exit, on one column. */
+void tw_dft_column_steps(const tw_dft_column *column, char *points);
 
-/* `length` is a power of two that divides the order of `roots`. */
-twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_fft_kernels *kernels,
-                            const tw_roots *roots, size_t length, tw_column_start start);
+/* The whole transform of `width` columns, `lanes` or more. The output may be the input. */
+void tw_dft_column_transform(const tw_dft_column *column, size_t width, const char *input,
+                             ptrdiff_t input_pitch, char *output, ptrdiff_t output_pitch,
+                             char *buffer);
 
-/* The twiddles of stage `index`, from group `group` on. NULL where all are 1. */
-const float *tw_column_twiddles(const tw_column *column, size_t index, size_t group);
+/* Cuts the columns of a matrix into groups that go through the buffer together. The last one takes
+ * what is left, so none is narrower than a vector. */
+typedef struct tw_dft_groups {
+    size_t total, width, count;
+    size_t buffer_bytes;
+} tw_dft_groups;
 
-/* Runs the first `stages` stages on `count` groups from `first`. `data` is the whole column. */
-void tw_column_run(const tw_column *column, size_t stages, float *data, size_t first, size_t count,
-                   tw_prefetch *prefetch);
+/* `total` is `lanes` or more. */
+tw_dft_groups tw_dft_group_columns(const tw_dft_column *column, size_t total, size_t row_bytes);
+
+static inline size_t tw_dft_group_width(const tw_dft_groups *groups, size_t index) {
+    return index + 1 < groups->count ? groups->width : groups->total - index * groups->width;
+}
 
 #endif

@@ -5,17 +5,34 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx2
-#define LANES 8
+#define VECTOR_BYTES 32
+#if defined(TW_SIMD_DOUBLE)
+typedef __m256d vec;
+#define INTRINSIC(name) _mm256_##name##_pd
+#else
 typedef __m256 vec;
+#define INTRINSIC(name) _mm256_##name##_ps
+#endif
 
-INLINE vec vec_set(float x) {
-    return _mm256_set1_ps(x);
+INLINE vec vec_set(scalar x) {
+    return INTRINSIC(set1)(x);
 }
-INLINE vec vec_load(const float *from) {
-    return _mm256_load_ps(from);
+INLINE vec vec_load(const scalar *from) {
+    return INTRINSIC(load)(from);
 }
-INLINE void vec_store(float *to, vec x) {
-    _mm256_store_ps(to, x);
+INLINE void vec_store(scalar *to, vec x) {
+    INTRINSIC(store)(to, x);
+}
+INLINE void vec_stream(void *to, vec x) {
+    INTRINSIC(stream)(to, x);
+}
+INLINE void vec_end_streams(void) {
+    _mm_sfence();
+}
+
+INLINE vec vec_load_halves(const void *low, const void *high) {
+    return (vec)_mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(low)), _mm_loadu_ps(high),
+                                     1);
 }
 
 INLINE vec vec_pin(vec x) {
@@ -24,23 +41,28 @@ INLINE vec vec_pin(vec x) {
 }
 
 INLINE vec vec_add(vec a, vec b) {
-    return _mm256_add_ps(a, b);
+    return INTRINSIC(add)(a, b);
 }
 INLINE vec vec_sub(vec a, vec b) {
-    return _mm256_sub_ps(a, b);
+    return INTRINSIC(sub)(a, b);
 }
 INLINE vec vec_mul(vec a, vec b) {
-    return _mm256_mul_ps(a, b);
+    return INTRINSIC(mul)(a, b);
 }
 INLINE vec vec_fma(vec a, vec b, vec c) {
-    return _mm256_fmadd_ps(a, b, c);
+    return INTRINSIC(fmadd)(a, b, c);
 }
 INLINE vec vec_fms(vec a, vec b, vec c) {
-    return _mm256_fmsub_ps(a, b, c);
+    return INTRINSIC(fmsub)(a, b, c);
 }
 INLINE vec vec_fnma(vec a, vec b, vec c) {
-    return _mm256_fnmadd_ps(a, b, c);
+    return INTRINSIC(fnmadd)(a, b, c);
 }
+INLINE vec vec_fms_fma(vec a, vec b, vec c) {
+    return INTRINSIC(fmaddsub)(a, b, c);
+}
+
+#if !defined(TW_SIMD_DOUBLE)
 
 INLINE vec vec_load_f32(const void *from) {
     return _mm256_castsi256_ps(_mm256_loadu_si256(from));
@@ -96,5 +118,7 @@ INLINE void vec_transpose(vec *rows) {
         rows[i] = low;
     }
 }
+
+#endif
 
 #endif

@@ -5,17 +5,34 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx512
-#define LANES 16
+#define VECTOR_BYTES 64
+#if defined(TW_SIMD_DOUBLE)
+typedef __m512d vec;
+#define INTRINSIC(name) _mm512_##name##_pd
+#else
 typedef __m512 vec;
+#define INTRINSIC(name) _mm512_##name##_ps
+#endif
 
-INLINE vec vec_set(float x) {
-    return _mm512_set1_ps(x);
+INLINE vec vec_set(scalar x) {
+    return INTRINSIC(set1)(x);
 }
-INLINE vec vec_load(const float *from) {
-    return _mm512_load_ps(from);
+INLINE vec vec_load(const scalar *from) {
+    return INTRINSIC(load)(from);
 }
-INLINE void vec_store(float *to, vec x) {
-    _mm512_store_ps(to, x);
+INLINE void vec_store(scalar *to, vec x) {
+    INTRINSIC(store)(to, x);
+}
+INLINE void vec_stream(void *to, vec x) {
+    INTRINSIC(stream)(to, x);
+}
+INLINE void vec_end_streams(void) {
+    _mm_sfence();
+}
+
+INLINE vec vec_load_halves(const void *low, const void *high) {
+    return (vec)_mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)),
+                                   _mm256_loadu_pd(high), 1);
 }
 
 INLINE vec vec_pin(vec x) {
@@ -24,23 +41,28 @@ INLINE vec vec_pin(vec x) {
 }
 
 INLINE vec vec_add(vec a, vec b) {
-    return _mm512_add_ps(a, b);
+    return INTRINSIC(add)(a, b);
 }
 INLINE vec vec_sub(vec a, vec b) {
-    return _mm512_sub_ps(a, b);
+    return INTRINSIC(sub)(a, b);
 }
 INLINE vec vec_mul(vec a, vec b) {
-    return _mm512_mul_ps(a, b);
+    return INTRINSIC(mul)(a, b);
 }
 INLINE vec vec_fma(vec a, vec b, vec c) {
-    return _mm512_fmadd_ps(a, b, c);
+    return INTRINSIC(fmadd)(a, b, c);
 }
 INLINE vec vec_fms(vec a, vec b, vec c) {
-    return _mm512_fmsub_ps(a, b, c);
+    return INTRINSIC(fmsub)(a, b, c);
 }
 INLINE vec vec_fnma(vec a, vec b, vec c) {
-    return _mm512_fnmadd_ps(a, b, c);
+    return INTRINSIC(fnmadd)(a, b, c);
 }
+INLINE vec vec_fms_fma(vec a, vec b, vec c) {
+    return INTRINSIC(fmaddsub)(a, b, c);
+}
+
+#if !defined(TW_SIMD_DOUBLE)
 
 INLINE vec vec_load_f32(const void *from) {
     return _mm512_loadu_ps(from);
@@ -104,5 +126,7 @@ INLINE void vec_transpose(vec *rows) {
     for (int i = 0; i < 4; i++)
         transpose_quarters(rows + i, 4);
 }
+
+#endif
 
 #endif

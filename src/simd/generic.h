@@ -7,24 +7,22 @@
 #include <string.h>
 
 #define ISA_NAME(name) name##_generic
-#define LANES 4
-typedef float vec __attribute__((vector_size(16), may_alias));
-typedef int32_t int_vec __attribute__((vector_size(16)));
+#define VECTOR_BYTES 16
+typedef scalar vec __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
-#if defined(__clang__)
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int_vec){__VA_ARGS__})
-#endif
-
-INLINE vec vec_set(float x) {
-    return (vec){x, x, x, x};
+INLINE vec vec_set(scalar x) {
+    return (vec){EACH_LANE(SAME_IN_EACH_LANE, x)};
 }
-INLINE vec vec_load(const float *from) {
+INLINE vec vec_load(const scalar *from) {
     return *(const vec *)(const void *)from;
 }
-INLINE void vec_store(float *to, vec x) {
+INLINE void vec_store(scalar *to, vec x) {
     *(vec *)(void *)to = x;
+}
+INLINE void vec_stream(void *to, vec x) {
+    vec_store(to, x);
+}
+INLINE void vec_end_streams(void) {
 }
 INLINE vec vec_pin(vec x) {
     return x;
@@ -48,6 +46,13 @@ INLINE vec vec_fms(vec a, vec b, vec c) {
 INLINE vec vec_fnma(vec a, vec b, vec c) {
     return c - a * b;
 }
+INLINE vec vec_fms_fma(vec a, vec b, vec c) {
+    return a * b + c * (vec){EACH_LANE(MINUS_IN_EVEN_LANES, 0)};
+}
+
+#if !defined(TW_SIMD_DOUBLE)
+
+typedef int32_t int_vec __attribute__((vector_size(VECTOR_BYTES)));
 
 INLINE vec vec_load_f32(const void *from) {
     vec x;
@@ -94,5 +99,7 @@ INLINE void vec_transpose(vec *rows) {
     rows[2] = SHUFFLE(high01, high23, 0, 1, 4, 5);
     rows[3] = SHUFFLE(high01, high23, 2, 3, 6, 7);
 }
+
+#endif
 
 #endif

@@ -6,40 +6,56 @@
 #include <string.h>
 
 #define ISA_NAME(name) name##_neon
-#define LANES 4
+#define VECTOR_BYTES 16
+#if defined(TW_SIMD_DOUBLE)
+typedef float64x2_t vec;
+#define INTRINSIC(name) name##_f64
+#else
 typedef float32x4_t vec;
+#define INTRINSIC(name) name##_f32
+#endif
 
-INLINE vec vec_set(float x) {
-    return vdupq_n_f32(x);
+INLINE vec vec_set(scalar x) {
+    return INTRINSIC(vdupq_n)(x);
 }
-INLINE vec vec_load(const float *from) {
-    return vld1q_f32(from);
+INLINE vec vec_load(const scalar *from) {
+    return INTRINSIC(vld1q)(from);
 }
-INLINE void vec_store(float *to, vec x) {
-    vst1q_f32(to, x);
+INLINE void vec_store(scalar *to, vec x) {
+    INTRINSIC(vst1q)(to, x);
+}
+INLINE void vec_stream(void *to, vec x) {
+    vec_store(to, x);
+}
+INLINE void vec_end_streams(void) {
 }
 INLINE vec vec_pin(vec x) {
     return x;
 }
 
 INLINE vec vec_add(vec a, vec b) {
-    return vaddq_f32(a, b);
+    return INTRINSIC(vaddq)(a, b);
 }
 INLINE vec vec_sub(vec a, vec b) {
-    return vsubq_f32(a, b);
+    return INTRINSIC(vsubq)(a, b);
 }
 INLINE vec vec_mul(vec a, vec b) {
-    return vmulq_f32(a, b);
+    return INTRINSIC(vmulq)(a, b);
 }
 INLINE vec vec_fma(vec a, vec b, vec c) {
-    return vfmaq_f32(c, a, b);
+    return INTRINSIC(vfmaq)(c, a, b);
 }
 INLINE vec vec_fms(vec a, vec b, vec c) {
-    return vfmaq_f32(vnegq_f32(c), a, b);
+    return vec_fma(a, b, -c);
 }
 INLINE vec vec_fnma(vec a, vec b, vec c) {
-    return vfmsq_f32(c, a, b);
+    return INTRINSIC(vfmsq)(c, a, b);
 }
+INLINE vec vec_fms_fma(vec a, vec b, vec c) {
+    return vec_fma(a, b, c * (vec){EACH_LANE(MINUS_IN_EVEN_LANES, 0)});
+}
+
+#if !defined(TW_SIMD_DOUBLE)
 
 INLINE uint8x8_t load_four_bytes(const void *from) {
     uint32_t word = 0;
@@ -85,5 +101,7 @@ INLINE void vec_transpose(vec *rows) {
     rows[2] = vzip1q_f32(high02, high13);
     rows[3] = vzip2q_f32(high02, high13);
 }
+
+#endif
 
 #endif

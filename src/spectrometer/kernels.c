@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "fft/end_templates.h"
-#include "fft/two_pass.h"
+#include "fft/scrambled/end_templates.h"
+#include "fft/scrambled/two_pass.h"
 #include "spectrometer/unpack.h"
 #include "twite/spectrometer.h"
 

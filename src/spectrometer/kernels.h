@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "fft/ends.h"
+#include "fft/scrambled/ends.h"
 
 enum { TW_NUMBER_TYPES = 4 }; /* The values of twite_sample_type. */
 

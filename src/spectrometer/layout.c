@@ -12,13 +12,6 @@ enum { MOST_UNIT_FRAMES = 32, FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
 
 static const uint64_t all_frames = (uint64_t)1 << 62;
 
-static twite_status check_choice(const char *name, int value, int last) {
-    if (value < 0 || value > last)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is %d; it must be from 0 to %d", name, value,
-                       last);
-    return TWITE_OK;
-}
-
 static twite_status check_sizes(const twite_spectrometer_options *options) {
     size_t channels = options->channels;
     if (!tw_is_power_of_two(channels) || channels < TWITE_MIN_CHANNELS ||
@@ -51,10 +44,10 @@ static twite_status read_options(twite_spectrometer_options *options,
     options->streams = tw_max(options->streams, 1);
     options->coarse_channels = tw_max(options->coarse_channels, 1);
     TW_TRY(check_sizes(options));
-    TW_TRY(check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
-    TW_TRY(check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
-    TW_TRY(check_choice("products", (int)options->products, TWITE_PRODUCTS_PPQQ));
-    TW_TRY(check_choice("reserved", options->reserved, 0));
+    TW_TRY(tw_check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
+    TW_TRY(tw_check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
+    TW_TRY(tw_check_choice("products", (int)options->products, TWITE_PRODUCTS_PPQQ));
+    TW_TRY(tw_check_choice("reserved", options->reserved, 0));
     return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
 }
 

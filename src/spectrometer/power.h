@@ -7,7 +7,7 @@
 #ifndef TW_SPECTROMETER_POWER_H
 #define TW_SPECTROMETER_POWER_H
 
-#include "fft/two_pass.h"
+#include "fft/scrambled/two_pass.h"
 #include "spectrometer/kernels.h"
 #include "twite/spectrometer.h"
 

@@ -2,7 +2,7 @@
 #ifndef TW_SPECTROMETER_UNPACK_H
 #define TW_SPECTROMETER_UNPACK_H
 
-#include "fft/butterflies.h"
+#include "fft/kernels/butterflies.h"
 
 #define UNSIGNED_ZERO 127.5F
 

@@ -3,7 +3,7 @@
 #ifndef TEST_KERNELS_CHECK_H
 #define TEST_KERNELS_CHECK_H
 
-#include "fft/kernels.h"
+#include "fft/scrambled/kernels.h"
 #include "support/reference.h"
 
 typedef void any_kernel(void);

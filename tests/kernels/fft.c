@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "core/integer.h"
-#include "fft/column.h"
+#include "fft/scrambled/column.h"
 #include "kernels/check.h"
 
 /* Prefetches start at a page that may not be read, which must do no harm. */

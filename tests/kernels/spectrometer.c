@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/integer.h"
-#include "fft/two_pass.h"
+#include "fft/scrambled/two_pass.h"
 #include "kernels/check.h"
 #include "spectrometer/kernels.h"
 

@@ -4,8 +4,8 @@
  * A butterfly takes its loads and stores as functions. It loads each input just before its first
  * use and stores each output as soon as it is known, which keeps the fewest values alive.
  */
-#ifndef TW_FFT_BUTTERFLIES_H
-#define TW_FFT_BUTTERFLIES_H
+#ifndef TW_FFT_KERNELS_BUTTERFLIES_H
+#define TW_FFT_KERNELS_BUTTERFLIES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,17 +20,17 @@ typedef vec load_real_fn(const void *source, size_t leg);
 typedef cvec load_fn(const void *source, size_t leg);
 typedef void store_fn(void *target, size_t leg, cvec value);
 
-INLINE cvec cvec_load(const float *from) {
+INLINE cvec cvec_load(const scalar *from) {
     return (cvec){vec_pin(vec_load(from)), vec_pin(vec_load(from + LANES))};
 }
 
-INLINE void cvec_store(float *to, cvec x) {
+INLINE void cvec_store(scalar *to, cvec x) {
     vec_store(to, x.re);
     vec_store(to + LANES, x.im);
 }
 
 /* One complex number, real part first, in every lane. */
-INLINE cvec cvec_set(const float *pair) {
+INLINE cvec cvec_set(const scalar *pair) {
     return (cvec){vec_set(pair[0]), vec_set(pair[1])};
 }
 
@@ -59,7 +59,7 @@ INLINE double sine_32(size_t step) {
 }
 
 INLINE cvec root_32(size_t step) {
-    return (cvec){vec_set((float)cosine_32(step)), vec_set((float)-sine_32(step))};
+    return (cvec){vec_set((scalar)cosine_32(step)), vec_set((scalar)-sine_32(step))};
 }
 
 /* x exp(-2 pi i step / 32), for steps 1 to 15 but 8, as a vector times `*scale`. The scale rides
@@ -68,12 +68,12 @@ INLINE cvec rotate(cvec x, size_t step, vec *scale) {
     double cosine = cosine_32(step);
     double sine = sine_32(step);
     bool by_cosine = step <= 4 || step >= 12;
-    *scale = vec_set((float)(by_cosine ? cosine : sine));
+    *scale = vec_set((scalar)(by_cosine ? cosine : sine));
     if (step == 4)
         return (cvec){vec_add(x.re, x.im), vec_sub(x.im, x.re)};
     if (step == 12)
         return (cvec){vec_sub(x.re, x.im), vec_add(x.im, x.re)};
-    vec ratio = vec_set((float)(by_cosine ? sine / cosine : cosine / sine));
+    vec ratio = vec_set((scalar)(by_cosine ? sine / cosine : cosine / sine));
     if (by_cosine)
         return (cvec){vec_fma(ratio, x.im, x.re), vec_fnma(ratio, x.re, x.im)};
     return (cvec){vec_fma(ratio, x.re, x.im), vec_fms(ratio, x.im, x.re)};

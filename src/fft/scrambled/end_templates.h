@@ -1,9 +1,9 @@
 /* Templates for the kernels that ends.h describes. */
-#ifndef TW_FFT_END_TEMPLATES_H
-#define TW_FFT_END_TEMPLATES_H
+#ifndef TW_FFT_SCRAMBLED_END_TEMPLATES_H
+#define TW_FFT_SCRAMBLED_END_TEMPLATES_H
 
-#include "fft/ends.h"
-#include "fft/legs.h"
+#include "fft/scrambled/ends.h"
+#include "fft/scrambled/legs.h"
 
 /* How an entry reads its input. Every field is a compile-time constant. */
 typedef struct sample_reader {

@@ -9,13 +9,13 @@
  * multiples of G are the DFT of the frame folded to length / G samples, which the butterfly also
  * writes and the caller transforms in turn. So no step separates or combines anything.
  */
-#ifndef TW_FFT_TWO_PASS_H
-#define TW_FFT_TWO_PASS_H
+#ifndef TW_FFT_SCRAMBLED_TWO_PASS_H
+#define TW_FFT_SCRAMBLED_TWO_PASS_H
 
 #include <stdbool.h>
 
-#include "fft/column.h"
-#include "fft/ends.h"
+#include "fft/scrambled/column.h"
+#include "fft/scrambled/ends.h"
 
 /* Entry kernels come in two sizes: this many groups, and as many as the kernels' radix. */
 enum { TW_TWO_PASS_FEW_GROUPS = 4 };

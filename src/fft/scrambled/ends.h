@@ -1,9 +1,9 @@
 /* The two ends of a transform. Its user makes these kernels from end_templates.h, so that
  * whatever turns samples into floats, and outputs into results, is fused with a butterfly. */
-#ifndef TW_FFT_ENDS_H
-#define TW_FFT_ENDS_H
+#ifndef TW_FFT_SCRAMBLED_ENDS_H
+#define TW_FFT_SCRAMBLED_ENDS_H
 
-#include "fft/kernels.h"
+#include "fft/scrambled/kernels.h"
 
 /* The first stage of the first pass, on `lanes` adjacent columns. Leg j of butterfly q is row
  * j butterflies + q, found at j leg_bytes + q step_bytes. Output k goes to point q of group k. */

@@ -1,8 +1,8 @@
 /* Loads and stores of butterfly legs in the layout of kernels.h. */
-#ifndef TW_FFT_LEGS_H
-#define TW_FFT_LEGS_H
+#ifndef TW_FFT_SCRAMBLED_LEGS_H
+#define TW_FFT_SCRAMBLED_LEGS_H
 
-#include "fft/butterflies.h"
+#include "fft/kernels/butterflies.h"
 
 /* Radix 16 needs the 32 registers of AVX-512. */
 #define RADIX ((size_t)(LANES == 16 ? 16 : 8))

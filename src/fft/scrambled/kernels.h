@@ -7,8 +7,8 @@
  * Transforms work in place, from natural order to digit-reversed order. A stage splits each block
  * into as many smaller ones as its radix. Its twiddles multiply the inputs.
  */
-#ifndef TW_FFT_KERNELS_H
-#define TW_FFT_KERNELS_H
+#ifndef TW_FFT_SCRAMBLED_KERNELS_H
+#define TW_FFT_SCRAMBLED_KERNELS_H
 
 #include <stddef.h>
 

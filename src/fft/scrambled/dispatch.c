@@ -1,4 +1,4 @@
-#include "fft/kernels.h"
+#include "fft/scrambled/kernels.h"
 
 extern const tw_fft_kernels TW_ISA_TABLES(tw_fft_kernels);
 

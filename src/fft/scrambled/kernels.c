@@ -1,10 +1,10 @@
 /* The kernels between a transform's two ends. Compiled once per instruction set. */
-#include "fft/kernels.h"
+#include "fft/scrambled/kernels.h"
 
 #include <string.h>
 
 #include "core/memory.h"
-#include "fft/legs.h"
+#include "fft/scrambled/legs.h"
 
 INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float *data,
                   size_t blocks, const float *twiddles, tw_prefetch *prefetch) {

@@ -1,4 +1,4 @@
-#include "fft/two_pass.h"
+#include "fft/scrambled/two_pass.h"
 
 #include "core/error.h"
 #include "core/integer.h"

@@ -1,0 +1,116 @@
+/* The public calls: they check their arguments, and leave the work to the plan. */
+#include "twite/fft.h"
+
+#include <stdlib.h>
+
+#include "core/cpus.h"
+#include "core/error.h"
+#include "core/fp_mode.h"
+#include "fft/plan.h"
+
+struct twite_fft_workspace {
+    tw_scratch scratch;
+    tw_scratch_sizes sizes;
+    tw_arena arena;
+};
+
+static twite_status build_plan(twite_fft_plan *plan, const twite_fft_options *options) {
+    tw_fft_layout layout;
+    tw_isa isa = TW_ISA_GENERIC;
+    TW_TRY(tw_fft_layout_init(&layout, options));
+    TW_TRY(tw_isa_select(&isa));
+    return tw_fft_plan_init(plan, &layout, isa);
+}
+
+twite_status twite_fft_plan_create(const twite_fft_options *options, twite_fft_plan **created) {
+    if (!created)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "created is NULL");
+    *created = NULL;
+    twite_fft_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return TW_OUT_OF_MEMORY();
+    tw_fp_mode mode = tw_fp_mode_enter();
+    twite_status status = build_plan(plan, options);
+    tw_fp_mode_restore(mode);
+    if (status == TWITE_OK)
+        *created = plan;
+    else
+        twite_fft_plan_destroy(plan);
+    return status;
+}
+
+void twite_fft_plan_destroy(twite_fft_plan *plan) {
+    if (plan)
+        tw_arena_free(&plan->arena);
+    free(plan);
+}
+
+const char *twite_fft_plan_describe(const twite_fft_plan *plan) {
+    return plan ? plan->text : TW_FAIL(NULL, "plan is NULL");
+}
+
+twite_status twite_fft_workspace_create(const twite_fft_plan *plan, size_t threads,
+                                        twite_fft_workspace **created) {
+    if (!created)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "created is NULL");
+    *created = NULL;
+    if (!plan)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "plan is NULL");
+    if (threads > TWITE_MAX_THREADS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "threads is %zu; the limit is %d", threads,
+                       TWITE_MAX_THREADS);
+    if (threads == 0)
+        threads = plan->useful_threads > 1 ? tw_min(tw_cpus_allowed(), TWITE_MAX_THREADS) : 1;
+    threads = tw_min(threads, plan->useful_threads);
+    twite_fft_workspace *workspace = calloc(1, sizeof *workspace);
+    if (!workspace)
+        return TW_OUT_OF_MEMORY();
+    workspace->sizes = plan->sizes;
+    if (threads == 1)
+        workspace->sizes.helper_stack = SIZE_MAX;
+    twite_status status =
+        tw_scratch_start(&workspace->scratch, &workspace->arena, plan->sizes, threads);
+    if (status == TWITE_OK)
+        *created = workspace;
+    else
+        twite_fft_workspace_destroy(workspace);
+    return status;
+}
+
+void twite_fft_workspace_destroy(twite_fft_workspace *workspace) {
+    if (!workspace)
+        return;
+    tw_scratch_stop(&workspace->scratch);
+    tw_arena_free(&workspace->arena);
+    free(workspace);
+}
+
+static inline bool overlap(const twite_fft_plan *plan, const void *input, const void *output) {
+    ptrdiff_t distance = (ptrdiff_t)((uintptr_t)output - (uintptr_t)input);
+    return distance < plan->input_span.high - plan->output_span.low &&
+           distance > plan->input_span.low - plan->output_span.high;
+}
+
+twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                               const void *input, void *output) {
+    if (!plan || !workspace || !input || !output)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL",
+                       !plan        ? "plan"
+                       : !workspace ? "workspace"
+                       : !input     ? "input"
+                                    : "output");
+    if (plan->sizes.buffer > workspace->sizes.buffer ||
+        plan->sizes.stack > workspace->sizes.stack ||
+        plan->sizes.helper_stack > workspace->sizes.helper_stack)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "workspace is too small; make one for this plan");
+    if (input == output && plan->not_in_place)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "in place, %s", plan->not_in_place);
+    if (input != output && overlap(plan, input, output))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "input and output overlap; they must be equal or apart");
+    if (plan->only_line)
+        plan->only_line->run(plan->only_line, input, output, &workspace->scratch);
+    else
+        tw_fft_plan_run(plan, input, output, &workspace->scratch);
+    return TWITE_OK;
+}

@@ -1,0 +1,111 @@
+/* The kernels of transforms in natural order, and the layouts that they share.
+ *
+ * Callers' arrays hold pairs: a real part, then an imaginary part, at any address. A point is one
+ * complex value of `lanes` independent transforms: an aligned vector of real parts, then one of
+ * imaginary parts. A column is the points of those transforms, one after another.
+ *
+ * A column is transformed by decimation in time. The entry reads rows of pairs in digit-reversed
+ * order, and each stage joins `radix` neighbouring blocks in place. An inverse is the same, with
+ * the two parts swapped on the way in and on the way out. Pitches are in bytes.
+ */
+#ifndef TW_FFT_KERNELS_KERNELS_H
+#define TW_FFT_KERNELS_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/isa.h"
+#include "twite/fft.h"
+
+enum {
+    TW_DFT_MAX_LANES = 16,
+    TW_DFT_MAX_RADIX = 16,
+    TW_DFT_MAX_PRIME = 61,
+    TW_DFT_MAX_TINY_BITS = 8
+};
+
+typedef struct tw_dft_stage {
+    size_t radix;
+    size_t leg; /* Points from one input of a butterfly to the next, and butterflies in a block. */
+    /* For each butterfly of a block, a pair for each leg from 1 up. A stage of any prime has its
+     * `radix` roots before them. */
+    const void *twiddles;
+} tw_dft_stage;
+
+/* Columns side by side, and the rows of pairs that they come from or go to. */
+typedef struct tw_dft_block {
+    ptrdiff_t row_pitch;
+    /* Pairs in a row: `lanes` or more. Where it is no multiple, the last column overlaps the one
+     * before. */
+    size_t width;
+    char *columns;
+    size_t column_pitch;
+} tw_dft_block;
+
+/* Butterfly i of `count` reads the rows firsts[i] + k leg, and writes from point i radix on. */
+typedef void tw_dft_entry_fn(const tw_dft_block *block, const char *rows, size_t leg,
+                             const uint32_t *firsts, size_t count);
+
+typedef void tw_dft_stage_fn(const tw_dft_stage *stage, char *column, size_t blocks);
+
+/* The last stage, which writes rows. Leg 0 is multiplied by `scale`; the twiddles include it. */
+typedef void tw_dft_exit_fn(const tw_dft_block *block, char *rows, const tw_dft_stage *stage,
+                            double scale);
+
+/* Joins the lanes of a column, which hold the DFTs of every lanes-th element of one signal. Each
+ * of `tiles` tiles has `lanes` points, and a point of twiddles for each lane from 1 up, which
+ * includes `scale`. Its output k is `lanes` pairs in row k of `rows`. */
+typedef void tw_dft_finish_fn(const char *column, const void *twiddles, size_t tiles, char *rows,
+                              size_t row_pitch, double scale);
+
+/* The six-step twiddle of point i in tile t is near[i] x far[t] x corners[t]. */
+typedef struct tw_dft_twists {
+    const void *near, *far; /* Points. */
+    const void *corners;    /* Pairs. */
+} tw_dft_twists;
+
+/* Twists a column of `length` points, `lanes` or more, and writes the transform of each pair that
+ * the entry read as a row. The last tile overlaps the one before, where it must. */
+typedef void tw_dft_turn_fn(const char *column, size_t length, const tw_dft_twists *twists,
+                            char *rows, size_t row_pitch);
+
+/* A whole transform, as one of `rows` x `columns` points; see tiny.h for the table. */
+typedef void tw_dft_tiny_fn(const void *table, const char *input, char *output);
+
+/* Between the spectrum of a real signal and that of its samples taken as pairs. With
+ * a = input[k], b = conj(input[mirror - k]) and t = (a - b) w[k], it writes output[k] = b + t and
+ * output[mirror - k] = conj(a - t), for k from `first` to `end` - 1, which is at most mirror / 2.
+ * w[k] is weights[k - first], or where `turn` is not NULL, that times the pair `turn`, plus 1/2. */
+typedef void tw_dft_untangle_fn(const char *input, char *output, size_t mirror, size_t first,
+                                size_t end, const void *weights, const void *turn);
+
+/* Multiplies `count` pairs by as many. The output may be the input. */
+typedef void tw_dft_multiply_fn(const char *input, const void *factors, char *output, size_t count);
+
+typedef struct tw_dft_kernels {
+    size_t lanes, scalar_bytes;
+    uint8_t pair_in_lane[TW_DFT_MAX_LANES]; /* Which of a row's pairs the entry puts in a lane. */
+    /* By radix, and NULL where there is none. The ends are then by [inverse]. */
+    tw_dft_entry_fn *entry[TW_DFT_MAX_RADIX + 1][2];
+    tw_dft_stage_fn *stage[TW_DFT_MAX_RADIX + 1];
+    tw_dft_exit_fn *exit[TW_DFT_MAX_RADIX + 1][2];
+    tw_dft_stage_fn *prime_stage; /* Any odd radix up to TW_DFT_MAX_PRIME. */
+    tw_dft_finish_fn *finish[2];
+    tw_dft_turn_fn *turn;
+    tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1]; /* By log2 of the length. */
+    tw_dft_untangle_fn *untangle;
+    tw_dft_multiply_fn *multiply;
+} tw_dft_kernels;
+
+/* `isa` is available. */
+const tw_dft_kernels *tw_dft_kernels_for(tw_isa isa, twite_precision precision);
+
+static inline size_t tw_dft_pair_bytes(const tw_dft_kernels *kernels) {
+    return 2 * kernels->scalar_bytes;
+}
+
+static inline size_t tw_dft_point_bytes(const tw_dft_kernels *kernels) {
+    return kernels->lanes * tw_dft_pair_bytes(kernels);
+}
+
+#endif

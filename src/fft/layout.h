@@ -1,0 +1,34 @@
+/* What a plan's options come to: the checked shape, and where the elements of each array lie. */
+#ifndef TW_FFT_LAYOUT_H
+#define TW_FFT_LAYOUT_H
+
+#include <stdbool.h>
+
+#include "twite/fft.h"
+
+/* The bytes that an array covers, from `low`, 0 or less, to below `high`, around its element 0. */
+typedef struct tw_span {
+    ptrdiff_t low, high;
+} tw_span;
+
+typedef struct tw_fft_array {
+    size_t element_bytes;
+    size_t shape[TWITE_FFT_MAX_RANK];
+    ptrdiff_t strides[TWITE_FFT_MAX_RANK]; /* In bytes; 0 where the length is 1. */
+    tw_span span;
+} tw_fft_array;
+
+typedef struct tw_fft_layout {
+    twite_precision precision;
+    bool real, inverse;
+    size_t rank, batch_rank;
+    size_t shape[TWITE_FFT_MAX_RANK];
+    tw_fft_array input, output;
+    size_t complex_bytes; /* Of the complex array, were it packed. */
+    double scale;
+    const char *not_in_place; /* Why it cannot work in place, or NULL. */
+} tw_fft_layout;
+
+twite_status tw_fft_layout_init(tw_fft_layout *layout, const twite_fft_options *given);
+
+#endif

@@ -1,0 +1,67 @@
+/* A multiple of the lanes squared that fits the caches. Each lane transforms every lanes-th
+ * element, and a last stage joins the lanes. */
+#include "fft/column.h"
+#include "fft/lines/line.h"
+
+enum { MOST_BYTES = 256 << 10 };
+
+typedef struct direct_line {
+    tw_line line;
+    tw_dft_column column;
+    tw_dft_finish_fn *finish;
+    void *twiddles;
+    size_t tiles, point_bytes;
+} direct_line;
+
+static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
+    const direct_line *self = (const direct_line *)line;
+    const tw_dft_column *column = &self->column;
+    tw_dft_block block = {(ptrdiff_t)self->point_bytes, column->kernels->lanes, scratch->buffer, 0};
+    tw_dft_column_enter(column, &block, input);
+    tw_dft_column_steps(column, scratch->buffer);
+    self->finish(scratch->buffer, self->twiddles, self->tiles, output,
+                 self->tiles * self->point_bytes, column->scale);
+}
+
+/* Narrower vectors than the widest serve only where six steps could not fill those either. */
+static const tw_dft_kernels *choose_kernels(const tw_planner *planner, size_t length) {
+    for (size_t i = 0; i < planner->tier_count; i++) {
+        size_t tile = planner->tiers[i]->lanes * planner->tiers[i]->lanes;
+        if (length % tile == 0)
+            return planner->tiers[i];
+        if (length >= 4 * tile)
+            break;
+    }
+    return NULL;
+}
+
+const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
+    const tw_dft_kernels *kernels = choose_kernels(planner, problem.length);
+    if (!kernels || problem.length > knob("DIRECT", MOST_BYTES) / planner->pair_bytes ||
+        !tw_is_smooth(problem.length, TW_DFT_MAX_PRIME))
+        return NULL;
+    size_t lanes = kernels->lanes;
+    size_t tiles = problem.length / (lanes * lanes);
+    tw_roots roots;
+    direct_line *self = tw_arena_array(planner->arena, 1, sizeof *self);
+    void *twiddles =
+        tw_arena_array(planner->arena, tiles * (lanes - 1), tw_dft_point_bytes(kernels));
+    if (!self || !twiddles || tw_roots_init(&roots, planner->arena, problem.length) != TWITE_OK)
+        return NULL;
+    for (size_t tile = 0; tile < tiles; tile++) {
+        for (size_t leg = 1; leg < lanes; leg++)
+            tw_put_point(kernels, twiddles, tile * (lanes - 1) + leg - 1, &roots, tile * lanes, leg,
+                         problem.scale);
+    }
+    *self = (direct_line){.line = {run, .buffer_bytes = problem.length * planner->pair_bytes},
+                          .finish = kernels->finish[problem.inverse],
+                          .twiddles = twiddles,
+                          .tiles = tiles,
+                          .point_bytes = tw_dft_point_bytes(kernels)};
+    tw_planner_say(planner, "%zu points directly: ", problem.length);
+    tw_dft_column_options options = {tiles * lanes, problem.inverse, .scale = problem.scale};
+    if (tw_dft_column_init(&self->column, planner, kernels, &roots, options) != TWITE_OK)
+        return NULL;
+    tw_planner_go_on(planner, ", then %zu across the lanes", lanes);
+    return &self->line;
+}

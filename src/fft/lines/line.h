@@ -1,0 +1,52 @@
+/* A line is one contiguous transform in one dimension. Each strategy for it has a file here. */
+#ifndef TW_FFT_LINES_LINE_H
+#define TW_FFT_LINES_LINE_H
+
+#include "core/integer.h"
+#include "fft/crew.h"
+#include "fft/planner.h"
+
+typedef struct tw_line_problem {
+    size_t length;
+    bool real, inverse;
+    double scale;
+} tw_line_problem;
+
+typedef struct tw_line tw_line;
+
+/* The output is the input, or lies apart from it and leaves it as it was. */
+typedef void tw_line_fn(const tw_line *line, const char *input, char *output,
+                        const tw_scratch *scratch);
+
+/* The first member of a strategy's own struct. */
+struct tw_line {
+    tw_line_fn *run;
+    size_t buffer_bytes, stack_bytes;
+    bool shares; /* It uses the crew, whose helpers then need no stack. */
+};
+
+/* NULL, with the planner's arena failed, if memory ran out. */
+const tw_line *tw_plan_line(tw_planner *planner, tw_line_problem problem);
+
+/* The same for a part of another line, indented in the description. */
+const tw_line *tw_plan_inner_line(tw_planner *planner, tw_line_problem problem);
+
+/* A strategy also returns NULL to decline. Those for complex lines get no real one. */
+typedef const tw_line *tw_line_strategy(tw_planner *planner, tw_line_problem problem);
+
+tw_line_strategy tw_plan_even_real, tw_plan_odd_real;
+tw_line_strategy tw_plan_tiny, tw_plan_direct, tw_plan_six_step, tw_plan_one_lane,
+    tw_plan_bluestein;
+
+/* The stack that `count` pairs take. A page and a few lines keep signals of the same power of two
+ * out of each other's sets. */
+static inline size_t tw_stack_bytes(const tw_planner *planner, size_t count) {
+    return tw_round_up(count * planner->pair_bytes, TW_CACHE_LINE) + (size_t)5 * TW_CACHE_LINE;
+}
+
+/* For a line that keeps `stack_bytes` for itself, and runs `inner`. */
+static inline tw_line tw_line_around(tw_line_fn *run, size_t stack_bytes, const tw_line *inner) {
+    return (tw_line){run, inner->buffer_bytes, stack_bytes + inner->stack_bytes, inner->shares};
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* The six-step method, in two passes over memory, for any product of two smooth lengths.
+ *
+ * The input is a matrix. The first pass transforms its columns, twists them, and stores them as
+ * rows. The second transforms the columns of that, which leaves the result in natural order.
+ */
+#include <math.h>
+
+#include "core/error.h"
+#include "fft/column.h"
+#include "fft/lines/line.h"
+
+enum { ROW_BYTES = 512, TURN_COST = 16 };
+
+typedef struct split {
+    const tw_dft_kernels *kernels;
+    size_t rows, columns;
+    double cost;
+} split;
+
+typedef struct six_step_line {
+    tw_line line;
+    tw_dft_column first, second;
+    tw_dft_groups first_groups, second_groups;
+    size_t tiles; /* In a column of the first pass. */
+    char *near, *far, *corners;
+    size_t middle_pitch;
+    bool in_output;
+} six_step_line;
+
+typedef struct job {
+    const six_step_line *self;
+    const char *input;
+    char *middle, *output;
+    size_t middle_pitch;
+} job;
+
+static void first_pass(const void *context, size_t group, size_t end, const tw_scratch *own) {
+    const job *work = context;
+    const six_step_line *self = work->self;
+    const tw_dft_kernels *kernels = self->first.kernels;
+    size_t lanes = kernels->lanes;
+    size_t pair_bytes = tw_dft_pair_bytes(kernels);
+    size_t columns = self->second.length;
+    for (; group < end; group++) {
+        size_t first = group * self->first_groups.width;
+        tw_dft_block block = {(ptrdiff_t)(columns * pair_bytes),
+                              tw_dft_group_width(&self->first_groups, group), own->buffer,
+                              self->first.pitch};
+        tw_dft_column_enter(&self->first, &block, work->input + first * pair_bytes);
+        char *points = own->buffer;
+        for (size_t at = first; at < first + block.width;
+             at += lanes, points += block.column_pitch) {
+            tw_dft_twists twists = {self->near + at * lanes * pair_bytes, self->far,
+                                    self->corners +
+                                        (at >> tw_log2(lanes)) * self->tiles * pair_bytes};
+            tw_dft_column_steps(&self->first, points);
+            kernels->turn(points, self->first.length, &twists,
+                          work->middle + tw_min(at, columns - lanes) * work->middle_pitch,
+                          work->middle_pitch);
+        }
+    }
+}
+
+static void second_pass(const void *context, size_t group, size_t end, const tw_scratch *own) {
+    const job *work = context;
+    const six_step_line *self = work->self;
+    size_t pair_bytes = tw_dft_pair_bytes(self->second.kernels);
+    for (; group < end; group++) {
+        size_t offset = group * self->second_groups.width * pair_bytes;
+        tw_dft_column_transform(&self->second, tw_dft_group_width(&self->second_groups, group),
+                                work->middle + offset, (ptrdiff_t)work->middle_pitch,
+                                work->output + offset, (ptrdiff_t)(self->first.length * pair_bytes),
+                                own->buffer);
+    }
+}
+
+static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
+    const six_step_line *self = (const six_step_line *)line;
+    job work = {self, input, scratch->stack, output, self->middle_pitch};
+    if (self->in_output && input != output) {
+        work.middle = output;
+        work.middle_pitch = self->first.length * tw_dft_pair_bytes(self->first.kernels);
+    }
+    tw_scratch rest = tw_scratch_after(scratch, 0, line->shares);
+    tw_share(&rest, self->first_groups.count, first_pass, &work);
+    tw_share(&rest, self->second_groups.count, second_pass, &work);
+}
+
+static void consider(split *best, const tw_dft_kernels *kernels, size_t rows, size_t columns) {
+    size_t lanes = kernels->lanes;
+    if (rows < lanes || columns < lanes || tw_max(rows, columns) > UINT32_MAX)
+        return;
+    size_t first =
+        tw_choose_radices(rows, false).cost * rows + TURN_COST * tw_round_up(rows, lanes);
+    size_t second = tw_choose_radices(columns, true).cost * columns;
+    double cost = (double)first * (double)tw_divide_up(columns, lanes) +
+                  (double)second * (double)tw_divide_up(rows, lanes);
+    /* Long columns leave the caches. */
+    cost *= 1 + (double)((rows + columns) * tw_dft_point_bytes(kernels)) / (1 << 20);
+    if (!best->kernels || cost < best->cost)
+        *best = (split){kernels, rows, columns, cost};
+}
+
+static split choose_split(const tw_planner *planner, size_t length) {
+    split best = {0};
+    if (knob("ROWS", 0))
+        return (split){planner->tiers[0], knob("ROWS", 0), length / knob("ROWS", 0), 0};
+    size_t side = (size_t)sqrt((double)length);
+    /* Only the squarest splits are worth their cost to work out. */
+    for (size_t tried = 0; side > 1 && tried < 8; side--) {
+        if (length % side != 0)
+            continue;
+        tried++;
+        for (size_t i = 0; i < planner->tier_count; i++) {
+            consider(&best, planner->tiers[i], side, length / side);
+            consider(&best, planner->tiers[i], length / side, side);
+        }
+    }
+    return best;
+}
+
+/* The twiddle of row r + i and column c + p is w^(i (c + p)) w^(r p) w^(r c). */
+static twite_status make_twists(six_step_line *self, tw_arena *arena, const tw_roots *roots,
+                                split shape) {
+    const tw_dft_kernels *kernels = shape.kernels;
+    size_t lanes = kernels->lanes;
+    size_t vectors = tw_divide_up(shape.columns, lanes);
+    self->tiles = tw_divide_up(shape.rows, lanes);
+    self->near = tw_arena_array(arena, vectors * lanes, tw_dft_point_bytes(kernels));
+    self->far = tw_arena_array(arena, self->tiles, tw_dft_point_bytes(kernels));
+    self->corners = tw_arena_array(arena, vectors * self->tiles, tw_dft_pair_bytes(kernels));
+    if (arena->failed)
+        return TWITE_ERROR_MEMORY;
+    for (size_t tile = 0; tile < self->tiles; tile++)
+        tw_put_point(kernels, self->far, tile, roots, 0, tw_min(tile * lanes, shape.rows - lanes),
+                     1);
+    for (size_t vector = 0; vector < vectors; vector++) {
+        size_t column = tw_min(vector * lanes, shape.columns - lanes);
+        for (size_t i = 0; i < lanes; i++)
+            tw_put_point(kernels, self->near, vector * lanes + i, roots, column, i, 1);
+        for (size_t tile = 0; tile < self->tiles; tile++)
+            tw_put_pair(kernels, self->corners, vector * self->tiles + tile,
+                        tw_root_at(roots, column * tw_min(tile * lanes, shape.rows - lanes)));
+    }
+    return TWITE_OK;
+}
+
+static twite_status build(six_step_line *self, tw_planner *planner, tw_line_problem problem,
+                          split shape) {
+    tw_roots roots;
+    TW_TRY(tw_roots_init(&roots, planner->arena, problem.length));
+    tw_planner_say(planner, "%zu points in six steps, on %zu lanes: %zu by ", problem.length,
+                   shape.kernels->lanes, shape.rows);
+    TW_TRY(tw_dft_column_init(&self->first, planner, shape.kernels, &roots,
+                              (tw_dft_column_options){shape.rows, .swaps_in = problem.inverse}));
+    tw_planner_go_on(planner, "; %zu by ", shape.columns);
+    TW_TRY(tw_dft_column_init(
+        &self->second, planner, shape.kernels, &roots,
+        (tw_dft_column_options){shape.columns, false, true, problem.inverse, problem.scale}));
+    self->first_groups = tw_dft_group_columns(&self->first, shape.columns, knob("W1", ROW_BYTES));
+    self->second_groups = tw_dft_group_columns(&self->second, shape.rows, knob("W2", ROW_BYTES));
+    self->middle_pitch =
+        (tw_divide_up(shape.rows * planner->pair_bytes, TW_CACHE_LINE) | 1) * TW_CACHE_LINE;
+    self->in_output = knob("INOUT", 0);
+    self->line =
+        (tw_line){run, tw_max(self->first_groups.buffer_bytes, self->second_groups.buffer_bytes),
+                  shape.columns * self->middle_pitch,
+                  problem.length * planner->pair_bytes >= 2 * TW_SHARE_BYTES};
+    return make_twists(self, planner->arena, &roots, shape);
+}
+
+const tw_line *tw_plan_six_step(tw_planner *planner, tw_line_problem problem) {
+    if (!tw_is_smooth(problem.length, TW_DFT_MAX_PRIME))
+        return NULL;
+    split shape = choose_split(planner, problem.length);
+    six_step_line *self = shape.kernels ? tw_arena_array(planner->arena, 1, sizeof *self) : NULL;
+    return self && build(self, planner, problem, shape) == TWITE_OK ? &self->line : NULL;
+}

@@ -1,0 +1,82 @@
+#include "fft/radices.h"
+
+#include <stdint.h>
+
+#include "core/integer.h"
+#include "fft/kernels/kernels.h"
+#include "fft/planner.h"
+
+enum { WIDEST_STAGE = 10, PASS_COST = 3 };
+
+bool tw_is_smooth(size_t length, size_t largest) {
+    length >>= __builtin_ctzll(length);
+    for (size_t factor = 3; factor <= largest && length > 1; factor += 2) {
+        while (length % factor == 0)
+            length /= factor;
+    }
+    return length == 1;
+}
+
+/* Operations for each point, with twiddles, and with the spills of the widest. */
+static size_t radix_cost(size_t radix) {
+    static const uint8_t costs[TW_DFT_MAX_RADIX + 1] = {
+        [1] = 3,  [2] = 4,  [3] = 7,  [4] = 7,   [5] = 10, [6] = 10,
+        [7] = 13, [8] = 10, [9] = 16, [10] = 14, [16] = 15};
+    if (radix == 16)
+        return knob("C16", 15) + PASS_COST;
+    return PASS_COST + (radix <= TW_DFT_MAX_RADIX && costs[radix] ? costs[radix] : 2 * radix + 8);
+}
+
+static void append(tw_radices *list, size_t radix) {
+    list->radix[list->count++] = radix;
+    list->cost += radix_cost(radix);
+}
+
+/* Adds stages for `rest`, whose prime factors are 7 or less. False if a lone 2 is left. */
+static bool append_stages(tw_radices *list, size_t rest) {
+    static const size_t preferred[] = {7, 9, 5, 3};
+    size_t twos = (size_t)__builtin_ctzll(rest);
+    size_t paired = twos % 3 != 1 ? 0 : rest % 3 == 0 ? 3 : rest % 5 == 0 ? 5 : 0;
+    if (paired) {
+        append(list, 2 * paired);
+        rest /= paired;
+        twos--;
+    }
+    if (twos == 1)
+        return false;
+    for (size_t i = 0; i < TW_COUNT(preferred); i++) {
+        for (; rest % preferred[i] == 0; rest /= preferred[i])
+            append(list, preferred[i]);
+    }
+    for (; twos % 3 != 0; twos -= 2)
+        append(list, 4);
+    for (; twos > 0; twos -= 3)
+        append(list, 8);
+    return true;
+}
+
+tw_radices tw_choose_radices(size_t length, bool exits) {
+    tw_radices primes = {0};
+    for (size_t factor = WIDEST_STAGE + 1; factor <= TW_DFT_MAX_PRIME; factor += 2) {
+        for (; length % factor == 0 && factor % 3 && factor % 5 && factor % 7; length /= factor)
+            append(&primes, factor);
+    }
+    /* The entry has no twiddles, so it pays to try each radix there. */
+    static const size_t entries[] = {8, 16, 10, 9, 7, 6, 5, 4, 3, 2, 1};
+    tw_radices best = {.cost = SIZE_MAX};
+    for (size_t i = 0; i < TW_COUNT(entries); i++) {
+        if (length % entries[i] != 0)
+            continue;
+        tw_radices list = {0};
+        append(&list, entries[i]);
+        for (size_t j = 0; j < primes.count; j++)
+            append(&list, primes.radix[j]);
+        if (!append_stages(&list, length / entries[i]))
+            continue;
+        if (exits && length == entries[i])
+            append(&list, 1);
+        if (list.cost < best.cost)
+            best = list;
+    }
+    return best;
+}

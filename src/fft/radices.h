@@ -1,0 +1,23 @@
+/* Chooses the radices of a column, by a model of what its stages cost. */
+#ifndef TW_FFT_RADICES_H
+#define TW_FFT_RADICES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { TW_MAX_RADICES = 24 };
+
+typedef struct tw_radices {
+    size_t count;
+    size_t radix[TW_MAX_RADICES]; /* The entry's first. */
+    size_t cost;                  /* About the vector operations for each point. */
+} tw_radices;
+
+/* Whether no prime factor is above `largest`. */
+bool tw_is_smooth(size_t length, size_t largest);
+
+/* `length` is below 2^32, with no prime factor above TW_DFT_MAX_PRIME. With `exits`, the last
+ * radix is one that has an exit kernel. */
+tw_radices tw_choose_radices(size_t length, bool exits);
+
+#endif
