@@ -2,7 +2,8 @@
  *
  * A time step holds one sample of each input: streams (polarisations), and within each stream its
  * coarse channels. A frame is the time steps of one FFT: 2 x channels real samples, of which bins 0
- * to channels - 1 are kept, or `channels` complex ones, with DC at index channels / 2.
+ * to channels - 1 are kept, or `channels` complex ones, with DC at index channels / 2, rounded
+ * down.
  *
  * A value is the mean over the valid frames of |X|^2 / sum(w^2), for the window w. White noise
  * therefore reads its variance in every channel. On one instruction set, the values have the same
@@ -76,7 +77,7 @@ typedef int twite_sample_source(void *context, uint64_t first, size_t count, voi
 /** Start from `{.size = sizeof options}`: zero is the default of every field but `sink`. */
 typedef struct twite_spectrometer_options {
     size_t size;
-    size_t channels;        /**< A power of two, in each coarse channel. Default 1024. */
+    size_t channels;        /**< In each coarse channel. Default 1024. */
     uint64_t integrate;     /**< Frames in a spectrum. Default: all, until the finish call. */
     size_t streams;         /**< Default 1. */
     size_t coarse_channels; /**< Default 1. */

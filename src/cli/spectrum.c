@@ -20,9 +20,8 @@ typedef struct arguments {
 
 static twite_status parse_channels(const char *text, void *field) {
     uint64_t channels = 0;
-    if (tw_parse_in_range(text, TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS, &channels) != TWITE_OK ||
-        !tw_is_power_of_two((size_t)channels))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "a power of two from %d to %d, such as 1024 or 256Ki",
+    if (tw_parse_in_range(text, TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS, &channels) != TWITE_OK)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "a whole number from %d to %d, such as 1024 or 256Ki",
                        TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS);
     *(size_t *)field = (size_t)channels;
     return TWITE_OK;
@@ -71,7 +70,7 @@ static twite_status parse_tones(const char *text, void *field) {
 
 static const tw_option spectra_options[] = {
     {"channels", "N", parse_channels, FIELD(channels),
-     .help = "a power of two from 8 to 16777216 (default 1024)"},
+     .help = "8 to 16777216; quickest as a power of two (default 1024)"},
     {"integrate", "K|all", parse_integrate, .help = "frames in a spectrum (default all)"},
     {"tsamp", "SECONDS", tw_parse_duration, FIELD(tsamp),
      .help = "the same as a time, rounded to whole frames"},

@@ -83,19 +83,21 @@ static void lay_out_axes(job *self) {
     const tw_recording *recording = &self->reader.recording;
     bool total = request->products == TWITE_PRODUCTS_I;
     double width = recording->bandwidth / (double)request->channels;
+    /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
+     * number of complex bins lie evenly around the centre. */
+    bool centred = recording->dtype->complex_samples && request->channels % 2;
+    double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
     self->frame_steps = request->channels * (recording->dtype->complex_samples ? 1 : 2);
-    self->axes = (tw_spectra_axes){
-        .recording = recording,
-        .input_name = self->reader.file.name,
-        .window = tw_window_names[request->window],
-        .products = total ? 1 : recording->pols,
-        .product_names = total ? total_name : pol_names,
-        .channels = request->channels,
-        /* The first bin is centred on an edge of the band: the top one, in a lower sideband. */
-        .lowest_frequency =
-            recording->centre - recording->bandwidth / 2 + (recording->lower_sideband ? width : 0),
-        .channel_width = width,
-        .frame_seconds = (double)self->frame_steps / recording->rate};
+    self->axes = (tw_spectra_axes){.recording = recording,
+                                   .input_name = self->reader.file.name,
+                                   .window = tw_window_names[request->window],
+                                   .products = total ? 1 : recording->pols,
+                                   .product_names = total ? total_name : pol_names,
+                                   .channels = request->channels,
+                                   .lowest_frequency =
+                                       recording->centre - recording->bandwidth / 2 + inset * width,
+                                   .channel_width = width,
+                                   .frame_seconds = (double)self->frame_steps / recording->rate};
 }
 
 static uint64_t spectra_in(const job *self, uint64_t steps) {

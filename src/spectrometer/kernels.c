@@ -5,8 +5,19 @@
 
 #include "fft/scrambled/end_templates.h"
 #include "fft/scrambled/two_pass.h"
+#include "simd/shuffles.h"
 #include "spectrometer/unpack.h"
 #include "twite/spectrometer.h"
+
+INLINE void convert_template(vec (*unpack)(const void *), size_t bytes, bool windowed,
+                             const char *numbers, size_t count, const float *window,
+                             float *floats) {
+    for (size_t next = 0; next < count; next += LANES) {
+        size_t i = next + LANES < count ? next : count - LANES;
+        vec x = unpack(numbers + i * bytes);
+        vec_write(floats + i, windowed ? vec_mul(x, vec_read(window + i)) : x);
+    }
+}
 
 #define DEFINE_ENTRY(name, groups, load_real, load_complex, windowed)                              \
     static void name(const tw_fft_entry *entry, tw_prefetch *prefetch) {                           \
@@ -33,12 +44,16 @@
     static void name##_gather(const char *const *frames, size_t values, const float *window,       \
                               float *points) {                                                     \
         gather_template(READER(type, bytes, windowed), frames, values, window, points);            \
+    }                                                                                              \
+    static void name##_convert(const char *numbers, size_t count, const float *window,             \
+                               float *floats) {                                                    \
+        convert_template(unpack_real_##type, bytes, windowed, numbers, count, window, floats);     \
     }
 
 #define ENTRIES(name)                                                                              \
     {                                                                                              \
         {{name##_complex_few, name##_complex_many}, {name##_real_few, name##_real_many}},          \
-            name##_gather                                                                          \
+            name##_gather, name##_convert                                                          \
     }
 
 DEFINE_ENTRIES(i8, i8, 1, false)
@@ -121,6 +136,11 @@ static void detect_real(const float *points, const tw_channel_source *sources, s
     detect(true, points, sources, channels, sums, frames);
 }
 
+static void add_pair_powers(const float *pairs, float *sums, size_t count) {
+    for (size_t i = 0; i < count; i += LANES)
+        store_added_power(sums + i, 0, unpack_complex_f32(pairs + 2 * i));
+}
+
 /* The compiler vectorises the plain loops from here on. */
 
 #define DEFINE_SPLIT(bytes)                                                                        \
@@ -177,6 +197,7 @@ const tw_spectrometer_kernels ISA_NAME(tw_spectrometer_kernels) = {
                 [TWITE_SAMPLE_F32] = {ENTRIES(f32), ENTRIES(windowed_f32)}},
     .add_power = {add_power, add_twisted_power},
     .detect = {detect_complex, detect_real},
+    .add_pair_powers = add_pair_powers,
     .split = {split_1, split_2, split_4, split_8},
     .all_below = all_below,
     .drain = drain,

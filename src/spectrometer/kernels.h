@@ -13,6 +13,8 @@ enum { TW_NUMBER_TYPES = 4 }; /* The values of twite_sample_type. */
 typedef struct tw_entry_kernels {
     tw_fft_entry_fn *entry[2][2]; /* [real][as many groups as the radix, not the few] */
     tw_fft_gather_fn *gather;
+    /* Writes `count` numbers, `lanes` or more, as floats in the same order. */
+    void (*convert)(const char *numbers, size_t count, const float *window, float *floats);
 } tw_entry_kernels;
 
 /* Where a channel of frames in lanes comes from: a point, and for real input the point of its
@@ -34,7 +36,9 @@ typedef struct tw_spectrometer_kernels {
     tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
     tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
     tw_detect_fn *detect[2];                      /* [real] */
-    tw_split_fn *split[4];                        /* By log2 of a sample's bytes. */
+    /* Adds the powers of `count` pairs, a multiple of `lanes`, to as many sums. */
+    void (*add_pair_powers)(const float *pairs, float *sums, size_t count);
+    tw_split_fn *split[4]; /* By log2 of a sample's bytes. */
     /* Whether every magnitude is below `limit`. A NaN is not. */
     bool (*all_below)(const char *floats, size_t count, float limit);
     /* Adds the sums to the totals, and clears them. */

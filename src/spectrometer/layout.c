@@ -14,10 +14,8 @@ static const uint64_t all_frames = (uint64_t)1 << 62;
 
 static twite_status check_sizes(const twite_spectrometer_options *options) {
     size_t channels = options->channels;
-    if (!tw_is_power_of_two(channels) || channels < TWITE_MIN_CHANNELS ||
-        channels > TWITE_MAX_CHANNELS)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "channels is %zu; it must be a power of two from %d to %d", channels,
+    if (channels < TWITE_MIN_CHANNELS || channels > TWITE_MAX_CHANNELS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels is %zu; it must be from %d to %d", channels,
                        TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS);
     size_t inputs = tw_saturating_product(options->streams, options->coarse_channels);
     if (inputs > TWITE_MAX_INPUTS)

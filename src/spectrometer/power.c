@@ -19,7 +19,7 @@ static size_t folded_length(const tw_power_link *link) {
 /* The channel of a bin, in a transform of the frame folded to `length` samples. */
 static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t length) {
     if (!plan->real)
-        return bin ^ (length / 2);
+        return bin < length - length / 2 ? bin + length / 2 : bin - (length - length / 2);
     return tw_min(bin, length - bin) << (tw_log2(frame_length(plan)) - tw_log2(length));
 }
 
@@ -77,6 +77,25 @@ static twite_status add_lanes(tw_power_plan *plan, tw_arena *arena, const tw_roo
     return TWITE_OK;
 }
 
+static twite_status add_line(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
+                             const tw_entry_kernels *entries) {
+    tw_planner planner;
+    TW_TRY(tw_planner_init(&planner, arena, isa, TWITE_F32, 1));
+    const tw_line *fft =
+        tw_plan_line(&planner, (tw_line_problem){frame_length(plan), plan->real, .scale = 1});
+    if (!fft)
+        return TWITE_ERROR_MEMORY;
+    plan->sums_size = tw_round_up(plan->channels, plan->fft_kernels->lanes);
+    size_t buffer_offset = tw_stack_bytes(&planner, plan->sums_size + 1);
+    size_t stack_offset = buffer_offset + tw_round_up(fft->buffer_bytes, TW_CACHE_LINE);
+    plan->line = (tw_power_line){fft, entries, buffer_offset, stack_offset};
+    plan->scratch_size =
+        tw_round_up(stack_offset + fft->stack_bytes, TW_CACHE_LINE) / sizeof(float);
+    for (size_t bin = 0; bin < plan->channels; bin++)
+        plan->places[channel_of_bin(plan, bin, frame_length(plan))] = (uint32_t)bin;
+    return TWITE_OK;
+}
+
 /* The transforms take turns at the start of the scratch; the folded frames follow. Those of the
  * last link wait there, one for each lane. */
 static void place_folded_frames(tw_power_plan *plan) {
@@ -87,6 +106,22 @@ static void place_folded_frames(tw_power_plan *plan) {
     }
 }
 
+static twite_status add_chain(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                              const tw_entry_kernels *entries) {
+    size_t length = frame_length(plan);
+    size_t number_bytes = plan->number_bytes;
+    while (tw_two_pass_takes(plan->fft_kernels, length, plan->real)) {
+        TW_TRY(add_link(plan, arena, roots, length, entries, number_bytes));
+        length = folded_length(&plan->links[plan->link_count - 1]);
+        entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
+        number_bytes = sizeof(float);
+    }
+    if (length)
+        TW_TRY(add_lanes(plan, arena, roots, length, entries));
+    place_folded_frames(plan);
+    return TWITE_OK;
+}
+
 static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
                                 twite_window window) {
     size_t lanes = plan->fft_kernels->lanes;
@@ -94,12 +129,13 @@ static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_r
     plan->window = tw_arena_array(arena, count, sizeof(float));
     if (!plan->window)
         return TWITE_ERROR_MEMORY;
-    /* Frames in lanes are weighed number by number, so complex ones need each weight twice. */
+    /* Without links, frames are weighed number by number, so complex ones need each weight twice.
+     */
     unsigned repeat_bits = !plan->link_count && !plan->real;
     for (size_t i = 0; i < count; i += lanes) {
         size_t first =
             plan->link_count ? tw_two_pass_window_start(&plan->links[0].fft, i / lanes) : i;
-        for (size_t lane = 0; lane < lanes; lane++)
+        for (size_t lane = 0; lane < tw_min(lanes, count - i); lane++)
             plan->window[i + lane] =
                 (float)tw_window_weight(window, roots, (first + lane) >> repeat_bits);
     }
@@ -110,24 +146,15 @@ twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, siz
                            twite_sample_type type, bool real, twite_window window) {
     *plan = (tw_power_plan){tw_fft_kernels_for(isa), tw_spectrometer_kernels_for(isa), real,
                             .channels = channels, .number_bytes = tw_number_bytes(type)};
-    size_t length = frame_length(plan);
     tw_roots roots;
-    TW_TRY(tw_roots_init(&roots, arena, length));
+    TW_TRY(tw_roots_init(&roots, arena, frame_length(plan)));
     plan->places = tw_arena_array(arena, channels, sizeof *plan->places);
     if (!plan->places)
         return TWITE_ERROR_MEMORY;
 
     const tw_entry_kernels *entries = &plan->kernels->entries[type][window != TWITE_WINDOW_RECT];
-    size_t number_bytes = plan->number_bytes;
-    while (tw_two_pass_takes(plan->fft_kernels, length, real)) {
-        TW_TRY(add_link(plan, arena, &roots, length, entries, number_bytes));
-        length = folded_length(&plan->links[plan->link_count - 1]);
-        entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
-        number_bytes = sizeof(float);
-    }
-    if (length)
-        TW_TRY(add_lanes(plan, arena, &roots, length, entries));
-    place_folded_frames(plan);
+    TW_TRY(tw_is_power_of_two(channels) ? add_chain(plan, arena, &roots, entries)
+                                        : add_line(plan, arena, isa, entries));
     return window == TWITE_WINDOW_RECT ? TWITE_OK : make_window(plan, arena, &roots, window);
 }
 
@@ -156,8 +183,17 @@ static const char *run_links(const tw_power_plan *plan, const tw_power_frame *fr
     return samples;
 }
 
-void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
-                  float *scratch) {
+static void run_line(const tw_power_plan *plan, const tw_power_frame *frame, float *scratch) {
+    const tw_power_line *line = &plan->line;
+    char *signal = (char *)scratch;
+    line->entries->convert(frame->samples, 2 * plan->channels, plan->window, scratch);
+    line->fft->run(line->fft, signal, signal,
+                   &(tw_scratch){signal + line->buffer_offset, signal + line->stack_offset, NULL});
+    plan->kernels->add_pair_powers(scratch, frame->sums, plan->sums_size);
+}
+
+static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                      float *scratch) {
     const tw_power_lanes *lanes = &plan->lanes;
     const char *samples[TW_FFT_MAX_LANES];
     float *sums[TW_FFT_MAX_LANES];
@@ -175,4 +211,14 @@ void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_
     lanes->gather(samples, 2 * lanes->points, plan->window, scratch);
     tw_column_run(&lanes->fft, lanes->fft.stage_count, scratch, 0, 1, &prefetch);
     plan->kernels->detect[plan->real](scratch, lanes->sources, lanes->padded_channels, sums, count);
+}
+
+void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                  float *scratch) {
+    if (!plan->line.fft) {
+        run_chain(plan, frames, count, scratch);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        run_line(plan, &frames[i], scratch);
 }

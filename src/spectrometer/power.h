@@ -3,10 +3,13 @@
  * A frame goes through a chain of two-pass transforms, each on the folded frame that the one
  * before leaves (see two_pass.h), until it is short enough to share the lanes of one transform
  * with other frames. A short frame starts there; a long complex one has one link and no more.
+ *
+ * That takes a power of two. Any other frame is converted, and goes through a line of fft/lines.
  */
 #ifndef TW_SPECTROMETER_POWER_H
 #define TW_SPECTROMETER_POWER_H
 
+#include "fft/lines/line.h"
 #include "fft/scrambled/two_pass.h"
 #include "spectrometer/kernels.h"
 #include "twite/spectrometer.h"
@@ -31,6 +34,12 @@ typedef struct tw_power_lanes {
     size_t sums_offset;
 } tw_power_lanes;
 
+typedef struct tw_power_line {
+    const tw_line *fft; /* NULL for a power of two. */
+    const tw_entry_kernels *entries;
+    size_t buffer_offset, stack_offset; /* In the scratch, after the frame. */
+} tw_power_line;
+
 typedef struct tw_power_plan {
     const tw_fft_kernels *fft_kernels;
     const tw_spectrometer_kernels *kernels;
@@ -41,6 +50,7 @@ typedef struct tw_power_plan {
     size_t link_count;
     tw_power_link links[TW_POWER_MAX_LINKS];
     tw_power_lanes lanes;
+    tw_power_line line;
     size_t sums_size;    /* Floats; a whole number of vectors. */
     size_t scratch_size; /* Floats. */
     uint32_t *places;    /* For each channel in rising frequency, where its sum is. */
@@ -55,7 +65,7 @@ typedef struct tw_power_frame {
 
 size_t tw_number_bytes(twite_sample_type type);
 
-/* `channels` is a power of two from 8 up. The plan's tables live in `arena`. */
+/* `channels` is 8 or more. The plan's tables live in `arena`. */
 twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
                            twite_sample_type type, bool real, twite_window window);
 

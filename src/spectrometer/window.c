@@ -12,7 +12,7 @@ static const double cosine_terms[][TERMS] = {
 
 double tw_window_weight(twite_window window, const tw_roots *roots, size_t index) {
     const double *terms = cosine_terms[window];
-    double once = tw_root(roots, index, roots->order).re;
+    double once = tw_root_at(roots, index).re;
     double twice = 2 * once * once - 1;
     double thrice = 2 * once * twice - once;
     return terms[0] + terms[1] * once + terms[2] * twice + terms[3] * thrice;

@@ -221,7 +221,7 @@ static void assert_matches_reference(const trial *run) {
 static trial *begin_random(size_t bytes) {
     static const uint64_t integrations[] = {0, 0, 1, 2, 7, 32, 33, 100};
     twite_spectrometer_options options = {.threads = 1};
-    options.channels = (size_t)8 << random_below(11);
+    options.channels = random_below(4) ? (size_t)8 << random_below(11) : 8 + random_below(150);
     options.integrate = integrations[random_below(TW_COUNT(integrations))];
     options.streams = 1 + random_below(3);
     options.coarse_channels = random_below(4) ? 1 : 3;
@@ -411,7 +411,7 @@ TEST(bad_options_are_named) {
         twite_spectrometer_options options;
         const char *words;
     } cases[] = {{{.channels = 4}, "channels is 4"},
-                 {{.channels = 1000}, "power of two"},
+                 {{.channels = 7}, "from 8 to"},
                  {{.channels = (size_t)2 * TWITE_MAX_CHANNELS}, "16777216"},
                  {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "65536"},
                  {{.streams = 8, .channels = TWITE_MAX_CHANNELS}, "67108864"},

@@ -33,16 +33,21 @@ static bool plan_is_right(tw_isa isa, size_t channels, twite_sample_type type, b
     return error_within(sum, float_tolerance(2 * channels));
 }
 
-void check_power_plans(tw_isa isa) {
-    for (size_t channels = TWITE_MIN_CHANNELS; channels <= MOST_CHANNELS; channels *= 2) {
-        for (unsigned real = 0; real < 2; real++) {
-            bool passed = true;
-            for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
-                twite_window window = (twite_window)((type + tw_log2(channels)) % 4);
-                passed =
-                    plan_is_right(isa, channels, (twite_sample_type)type, real, window) && passed;
-            }
-            report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
+static void check_size(tw_isa isa, size_t channels) {
+    for (unsigned real = 0; real < 2; real++) {
+        bool passed = true;
+        for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
+            twite_window window = (twite_window)((type + tw_log2(channels)) % 4);
+            passed = plan_is_right(isa, channels, (twite_sample_type)type, real, window) && passed;
         }
+        report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
     }
+}
+
+void check_power_plans(tw_isa isa) {
+    static const size_t others[] = {9, 12, 67, 100, 192};
+    for (size_t channels = TWITE_MIN_CHANNELS; channels <= MOST_CHANNELS; channels *= 2)
+        check_size(isa, channels);
+    for (size_t i = 0; i < TW_COUNT(others); i++)
+        check_size(isa, others[i]);
 }

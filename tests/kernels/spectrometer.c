@@ -99,6 +99,37 @@ static void check_gather(const tw_fft_kernels *fft, tw_fft_gather_fn *kernel,
            windowed ? ", windowed" : "");
 }
 
+static void check_convert(const tw_fft_kernels *fft, const tw_entry_kernels *entries,
+                          twite_sample_type type, bool windowed) {
+    bool passed = true;
+    for (size_t count = fft->lanes; count <= 4 * fft->lanes; count++) {
+        char *numbers = guarded(count * number_bytes(type), slacks[count % TW_COUNT(slacks)]);
+        fill_random(numbers, count, type);
+        const float *window = windowed ? random_floats(count) : NULL;
+        float *floats = random_floats(count);
+        entries->convert(numbers, count, window, floats);
+        for (size_t i = 0; i < count; i++)
+            passed = passed &&
+                     floats[i] == (float)number_at(numbers, i, type) * (window ? window[i] : 1);
+    }
+    report(passed, (any_kernel *)entries->convert, "convert of %s%s", type_names[type],
+           windowed ? ", windowed" : "");
+}
+
+static void check_pair_powers(const tw_fft_kernels *fft, const tw_spectrometer_kernels *kernels) {
+    size_t count = 3 * fft->lanes;
+    const float *pairs = random_floats(2 * count);
+    float *sums = random_floats(count);
+    const float *before = copy_of(sums, count);
+    kernels->add_pair_powers(pairs, sums, count);
+    error_sum sum = {0};
+    for (size_t i = 0; i < count; i++)
+        add_error(&sum, sums[i],
+                  (double)before[i] + pow(pairs[2 * i], 2) + pow(pairs[2 * i + 1], 2));
+    report(error_within(sum, float_tolerance(1)), (any_kernel *)kernels->add_pair_powers,
+           "add_pair_powers");
+}
+
 static double power_of(double complex value) {
     return creal(value * conj(value));
 }
@@ -237,7 +268,9 @@ void check_spectrometer_kernels(tw_isa isa) {
                 fft, entries->entry[j / 2][j % 2],
                 (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_TWO_PASS_FEW_GROUPS});
         check_gather(fft, entries->gather, type, i % 2);
+        check_convert(fft, entries, type, i % 2);
     }
+    check_pair_powers(fft, kernels);
     for (int i = 0; i < 2; i++) {
         check_exit(fft, kernels->add_power[i], i);
         check_detect(fft, kernels->detect[i], i);

@@ -51,7 +51,17 @@ def test_every_size(rng, bits, dtype):
         assert relative_error(actual, expected) < TOLERANCE
 
 
-@pytest.mark.parametrize("channels", [32, 16384])
+@pytest.mark.parametrize("dtype", ["ri8", "ci8"])
+@pytest.mark.parametrize("channels", [9, 10, 15, 67, 100, 1000, 1920, 10007, 250000, 3**11])
+def test_any_channel_count(rng, channels, dtype):
+    data, samples = pack(noise(rng, 3 * frame_length(channels, dtype) + 4096, dtype), dtype)
+    expected = spectra(samples, channels, window="hann")
+    for isa in TIERS:
+        actual = spectrum_of(data, f"--dtype {dtype} --channels {channels} --window hann", isa)
+        assert relative_error(actual, expected) < TOLERANCE
+
+
+@pytest.mark.parametrize("channels", [32, 45, 16384])
 @pytest.mark.parametrize("window", WINDOWS)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_type_and_window_in_two_polarisations(rng, dtype, window, channels):
@@ -81,7 +91,7 @@ def test_a_long_integration_does_not_drift():
 
 
 @pytest.mark.parametrize(
-    ("channels", "integrate"), [(8, "all"), (1024, 1), (4096, 50), (262144, 37)]
+    ("channels", "integrate"), [(8, "all"), (1000, 7), (1024, 1), (4096, 50), (262144, 37)]
 )
 def test_threads_give_the_same_bits(rng, channels, integrate):
     data = rng.bytes(75 * 2**19 if channels >= 4096 else 5 << 20)

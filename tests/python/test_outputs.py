@@ -21,7 +21,7 @@ def _recording(rng):
 recording = pytest.mark.usefixtures("_recording")
 
 
-@pytest.mark.parametrize("channels", [64, 8192])
+@pytest.mark.parametrize("channels", [64, 125, 1000, 8192])
 @pytest.mark.parametrize("sideband", [1, -1], ids=["upper", "lower"])
 @pytest.mark.parametrize("dtype", ["ri8", "ci8"])
 def test_a_tone_lies_at_its_sky_frequency(dtype, sideband, channels):

@@ -84,7 +84,7 @@ def test_the_input_is_never_replaced(link, alias):
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
-        *((f"--channels {n}", "power of two") for n in (0, 4, 1000, "256k", 2**25, 2**64, -8, "x")),
+        *((f"--channels {n}", "from 8 to") for n in (0, 7, 8.5, 2**24 + 1, 2**64, -8, "x")),
         *((f"--integrate {k}", "--integrate") for k in (0, -1, 1.5, "some")),
         *((f"--tsamp {t}", "--tsamp") for t in (0, -1, "1e300", "1MHz")),
         *((f"--rate {r}", "--rate") for r in (0, -1, "nan", "1,5M", "1e20")),

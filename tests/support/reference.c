@@ -66,7 +66,24 @@ double complex root_of_unity(size_t power, size_t order) {
     return cos(angle) - sin(angle) * (double complex)I;
 }
 
+static void dft_by_definition(double complex *values, size_t length) {
+    double complex *roots = must_allocate(2 * length, sizeof *roots);
+    double complex *inputs = memcpy(roots + length, values, length * sizeof *values);
+    for (size_t i = 0; i < length; i++)
+        roots[i] = root_of_unity(i, length);
+    for (size_t k = 0; k < length; k++) {
+        values[k] = 0;
+        for (size_t i = 0; i < length; i++)
+            values[k] += inputs[i] * roots[i * k % length];
+    }
+    free(roots);
+}
+
 void reference_dft(double complex *values, size_t length) {
+    if (length & (length - 1)) {
+        dft_by_definition(values, length);
+        return;
+    }
     for (size_t i = 0, reversed = 0; i < length; i++) {
         if (i < reversed) {
             double complex held = values[i];
@@ -114,7 +131,7 @@ void add_reference_powers(double *powers, const void *samples, size_t stride, si
     }
     reference_dft(values, length);
     for (size_t channel = 0; channel < channels; channel++) {
-        double complex bin = values[real ? channel : (channel + channels / 2) % channels];
+        double complex bin = values[real ? channel : (channel + (channels + 1) / 2) % channels];
         powers[channel] += creal(bin) * creal(bin) + cimag(bin) * cimag(bin);
     }
     free(values);

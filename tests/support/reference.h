@@ -24,7 +24,7 @@ double number_at(const void *numbers, size_t index, twite_sample_type type);
 /* exp(-2 pi i power / order) */
 double complex root_of_unity(size_t power, size_t order);
 
-/* In place; `length` is a power of two. */
+/* In place; it takes the square of `length` unless that is a power of two. */
 void reference_dft(double complex *values, size_t length);
 
 double reference_weight(twite_window window, size_t index, size_t length);
