@@ -5,7 +5,7 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all demo test test-sanitized test-neon lint bench clean
+.PHONY: all demo test test-sanitized test-neon lint bench bench-spectrum bench-fft clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -40,12 +40,14 @@ lint:
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench:
+bench: bench-spectrum bench-fft
+
+bench-spectrum bench-fft:
 	scripts/install-packages build bench
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON
 	bench/build-fftw.sh build/fftw
-	$(PYTHON) bench/spectrum.py $(BENCH_OPTIONS)
+	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

@@ -9,3 +9,5 @@ target_compile_options(fftw_loop PRIVATE -O3 -march=native -ffp-contract=fast -f
 if(TWITE_TARGET_X86_64)
   target_compile_options(fftw_loop PRIVATE -mprefer-vector-width=512)
 endif()
+
+add_library(bench_repeat MODULE repeat.c)

@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from contenders import (
@@ -26,6 +25,7 @@ from contenders import (
     Job,
     Twite,
 )
+from machine import cpu_name
 
 GIB = 1 << 30
 MAIN = Job()
@@ -136,12 +136,10 @@ def print_memory() -> None:
 
 
 def print_machine() -> None:
-    lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
-    cpu = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
     command = [str(TWITE), "spectrum", str(ONE_FRAME.recording), "-o", os.devnull, "--json"]
     isa = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["isa"]
     versions = ", ".join(peer.run_for_version()[1] for peer in peers_of(ONE_FRAME))
-    print(f"{cpu.get('model name')} (family {cpu.get('cpu family')}), {isa}; {versions}\n")
+    print(f"{cpu_name()}, {isa}; {versions}\n")
 
 
 def main() -> None:
