@@ -68,6 +68,8 @@ add_library(twite_jobs STATIC
   formats/json.c
   formats/mapped_window.c
   formats/npy.c
+  formats/npy_reader.c
+  formats/npy_types.c
   formats/number.c
   formats/output_file.c
   formats/text.c
@@ -89,6 +91,7 @@ add_library(twite_jobs STATIC
   plot/overview.c
   plot/spectrum_figure.c
   jobs/feed.c
+  jobs/fft.c
   jobs/signal_generator.c
   jobs/spectrum.c
   jobs/synth.c
@@ -97,6 +100,7 @@ target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIE
 
 add_executable(twite_command
   cli/console.c
+  cli/fft.c
   cli/info.c
   cli/main.c
   cli/options.c

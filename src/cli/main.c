@@ -15,6 +15,7 @@ static const struct {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra"},
     {"info", tw_info_command, "show what a recording holds"},
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
+    {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
 };
 
 static void print_help(void) {
@@ -26,7 +27,8 @@ static void print_help(void) {
          "version.\n\n"
          "Examples:\n"
          "  twite synth -o test.dada --duration 100ms --tone 123M:2\n"
-         "  twite spectrum test.dada -o test.npy --channels 262144 --plot test.png");
+         "  twite spectrum test.dada -o test.npy --channels 262144 --plot test.png\n"
+         "  twite fft signal.npy -o spectrum.npy");
 }
 
 static twite_status dispatch(int argc, char **argv, tw_console *console) {

@@ -58,10 +58,6 @@ static twite_status parse_size(const char *text, size_t highest, size_t *size) {
     return TWITE_OK;
 }
 
-static twite_status parse_threads(const char *text, void *field) {
-    return parse_size(text, TWITE_MAX_THREADS, field);
-}
-
 static twite_status parse_tones(const char *text, void *field) {
     return parse_size(text, TW_MOST_TONES, field);
 }
@@ -78,7 +74,7 @@ static const tw_option spectra_options[] = {
      .help = "rect (default), hann, hamming or blackman-harris"},
     {"products", "i|ppqq", parse_products, FIELD(products),
      .help = "the polarisations' sum (default), or each"},
-    {"threads", "T", parse_threads, FIELD(threads),
+    {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};
 

@@ -32,6 +32,13 @@ twite_status tw_parse_duration(const char *text, void *field) {
     return TW_FAIL(TWITE_ERROR_ARGUMENT, "a time above 0, such as 0.5 or 10ms");
 }
 
+twite_status tw_parse_threads(const char *text, void *field) {
+    uint64_t threads = 0;
+    TW_TRY(tw_parse_in_range(text, 1, TWITE_MAX_THREADS, &threads));
+    *(size_t *)field = (size_t)threads;
+    return TWITE_OK;
+}
+
 static twite_status parse_dtype(const char *text, void *field) {
     tw_recording *recording = field;
     recording->origins.dtype = "--dtype";

@@ -11,6 +11,7 @@ extern const tw_option tw_recording_options[];
 #define TW_INPUT_OPTIONS_TITLE "Input (for raw samples, or in place of a header's values)"
 
 tw_value_parser tw_parse_duration; /* double, above 0 */
+tw_value_parser tw_parse_threads;  /* size_t, from 1 */
 
 /* For value parsers: these fail with the words that tw_value_parser asks for. */
 twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,
