@@ -1,7 +1,7 @@
 # tests/run.py runs every program that is built into this folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
-add_library(test_support STATIC support/reference.c)
+add_library(test_support STATIC support/mixed_radix.c support/reference.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC twite_static m)
 
@@ -22,7 +22,14 @@ function(twite_add_test name)
   target_link_libraries(${name} PRIVATE test_support PkgConfig::CMOCKA Threads::Threads ${ARGN})
 endfunction()
 
+add_library(fft_trial STATIC c/fft_problems.c c/fft_trial.c)
+target_link_libraries(fft_trial PUBLIC test_support PkgConfig::CMOCKA)
+
 twite_add_test(core)
+twite_add_test(fft_contract fft_trial)
+twite_add_test(fft_layouts fft_trial)
+twite_add_test(fft_properties fft_trial)
+twite_add_test(fft_threads fft_trial)
 twite_add_test(spectrometer)
 twite_add_test(allocation -Wl,--wrap=calloc,--wrap=malloc,--wrap=posix_memalign,--wrap=free,--wrap=mmap64,--wrap=munmap)
 if(TWITE_COMMANDS)

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 
 #include "c/testing.h"
+#include "core/integer.h"
+#include "twite/fft.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
 void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
@@ -102,8 +104,74 @@ TEST(running_allocates_nothing) {
     twite_spectrometer_destroy(spectrometer);
 }
 
+#define FFT_OPTIONS(...)                                                                           \
+    { .size = sizeof(twite_fft_options), __VA_ARGS__ }
+
+/* Between them, they take every strategy. */
+static const twite_fft_options transforms[] = {
+    FFT_OPTIONS(.length = 64, .batch = 2000),
+    FFT_OPTIONS(.length = 4096, .real = 1, .inverse = 1),
+    FFT_OPTIONS(.length = 1 << 17, .precision = TWITE_F64),
+    FFT_OPTIONS(.length = 1 << 18, .real = 1),
+    FFT_OPTIONS(.length = 61 * 45, .real = 1),
+    FFT_OPTIONS(.length = 10007),
+    FFT_OPTIONS(.length = 2 * 1031, .real = 1, .inverse = 1, .precision = TWITE_F64),
+    FFT_OPTIONS(.rank = 3, .shape = (const size_t[]){67, 48, 30}, .real = 1, .inverse = 1),
+    FFT_OPTIONS(.rank = 2, .shape = (const size_t[]){5, 1000},
+                .input_strides = (const ptrdiff_t[]){2, 11}),
+};
+
+enum { TRANSFORMS = TW_COUNT(transforms) };
+
+TEST(any_allocation_of_a_plan_or_workspace_may_fail_and_nothing_leaks) {
+    for (size_t i = 0; i < TRANSFORMS; i++) {
+        twite_status status = TWITE_ERROR_MEMORY;
+        for (failing_attempt = 1; status != TWITE_OK; failing_attempt++) {
+            attempts = live = 0;
+            twite_fft_plan *plan = NULL;
+            twite_fft_workspace *workspace = NULL;
+            status = twite_fft_plan_create(&transforms[i], &plan);
+            assert_true((status == TWITE_OK) == (plan != NULL));
+            if (plan)
+                status = twite_fft_workspace_create(plan, 2, &workspace);
+            if (attempts >= failing_attempt) {
+                assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
+                assert_null(workspace);
+            } else {
+                assert_ok(status);
+            }
+            twite_fft_workspace_destroy(workspace);
+            twite_fft_plan_destroy(plan);
+            assert_int_equal(live, 0);
+        }
+        assert_true(failing_attempt > 3);
+    }
+    failing_attempt = 0;
+}
+
+TEST(a_transform_allocates_nothing) {
+    static double input[2 << 17];
+    static double output[2 << 17];
+    failing_attempt = 0;
+    for (size_t i = 0; i < TRANSFORMS; i++) {
+        twite_fft_plan *plan = NULL;
+        twite_fft_workspace *workspace = NULL;
+        assert_ok(twite_fft_plan_create(&transforms[i], &plan));
+        assert_ok(twite_fft_workspace_create(plan, 2, &workspace));
+        attempts = 0;
+        assert_ok(twite_fft_execute(plan, workspace, input, output));
+        assert_int_equal(attempts, 0);
+        twite_fft_workspace_destroy(workspace);
+        twite_fft_plan_destroy(plan);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
-                                       cmocka_unit_test(running_allocates_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
+        cmocka_unit_test(running_allocates_nothing),
+        cmocka_unit_test(any_allocation_of_a_plan_or_workspace_may_fail_and_nothing_leaks),
+        cmocka_unit_test(a_transform_allocates_nothing),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
