@@ -35,7 +35,9 @@ TEST(bad_options_are_named) {
     assert_refused("precision", .length = 8, .precision = (twite_precision)-1);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)4);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)-1);
-    assert_int_not_equal(try_plan(OPTIONS(.length = 8, .reserved = 1)), TWITE_OK);
+    assert_refused("reserved", .length = 8, .reserved = 1);
+    assert_refused("rank", .shape = SIZES(8));
+    assert_refused("strides", .length = 8, .input_strides = STRIDES(2));
     assert_fails(try_plan((twite_fft_options){.length = 8}), TWITE_ERROR_ARGUMENT, "size");
 }
 
@@ -55,24 +57,24 @@ TEST(the_highest_rank_works_and_no_higher) {
 TEST(sizes_that_overflow_are_refused) {
     size_t root = (size_t)1 << 32;
     for (int real = 0; real <= 1; real++) {
-        assert_refused("", .length = SIZE_MAX, .real = real);
-        assert_refused("", .length = SIZE_MAX / 2 + 1, .real = real);
-        assert_refused("", .length = TWITE_FFT_MAX_LENGTH + 1, .real = real);
+        assert_refused("limit", .length = SIZE_MAX, .real = real);
+        assert_refused("limit", .length = SIZE_MAX / 2 + 1, .real = real);
+        assert_refused("limit", .length = TWITE_FFT_MAX_LENGTH + 1, .real = real);
         for (size_t share = 1; share <= 64; share *= 2)
-            assert_refused("", .length = 16, .batch = SIZE_MAX / share, .real = real);
-        assert_refused("", .length = 16, .batch = SIZE_MAX / 16 + 2, .real = real);
-        assert_refused("", .rank = 2, .shape = SIZES(root, root), .real = real);
-        assert_refused("", .rank = 3, .shape = SIZES(root, root, 4), .batch_rank = 2, .real = real,
-                       .input_strides = STRIDES(0, 0, 1));
+            assert_refused("memory", .length = 16, .batch = SIZE_MAX / share, .real = real);
+        assert_refused("memory", .length = 16, .batch = SIZE_MAX / 16 + 2, .real = real);
+        assert_refused("memory", .rank = 2, .shape = SIZES(root, root), .real = real);
+        assert_refused("memory", .rank = 3, .shape = SIZES(root, root, 4), .batch_rank = 2,
+                       .real = real, .input_strides = STRIDES(0, 0, 1));
     }
     const ptrdiff_t strides[] = {PTRDIFF_MAX, PTRDIFF_MIN, PTRDIFF_MAX / 8, -(PTRDIFF_MAX / 8),
                                  (ptrdiff_t)1 << 61};
     for (size_t i = 0; i < TW_COUNT(strides); i++) {
-        assert_refused("", .rank = 1, .shape = SIZES(9), .input_strides = &strides[i]);
-        assert_refused("", .rank = 1, .shape = SIZES(9), .output_strides = &strides[i]);
+        assert_refused("memory", .rank = 1, .shape = SIZES(9), .input_strides = &strides[i]);
+        assert_refused("memory", .rank = 1, .shape = SIZES(9), .output_strides = &strides[i]);
     }
     /* Each dimension fits, and their sum does not. */
-    assert_refused("", .rank = 2, .shape = SIZES(2, 2),
+    assert_refused("memory", .rank = 2, .shape = SIZES(2, 2),
                    .input_strides = STRIDES(PTRDIFF_MAX / 12, -(PTRDIFF_MAX / 12)));
 }
 

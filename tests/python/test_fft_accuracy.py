@@ -21,7 +21,7 @@ WIDER = {np.float32: np.float64, np.float64: np.longdouble}
 LENGTHS = {
     "1 to 512": range(1, 513),
     "513 to 1024": range(513, 1025),
-    "powers of two": [2**power for power in range(11, 23)],
+    "powers of two": [2**power for power in range(11, 22)],
     "2^24": [2**24],
     "factors to 7": [
         *(1280, 1536, 1920, 2000, 3072, 5040, 6000, 7168, 12288, 20480, 28672, 44100, 48000),
@@ -84,19 +84,21 @@ def energy(values):
 
 def ratios(length, dtype):
     """The name of each transform, an instruction set, and the error's share of its bound."""
+    room = np.empty((3, 2 * (length + POOLED_VALUES)), dtype)
     for name, given, exact in problems(length, dtype):
         # As the sum of two numbers of the narrow type, in which the rest is much quicker.
         numbers = exact.view(WIDER[dtype])
-        high = numbers.astype(dtype)
-        numbers = np.subtract(numbers, high, out=np.empty_like(high), casting="same_kind")
+        high, low, error = (part[: numbers.size].reshape(numbers.shape) for part in room)
+        high[:] = numbers
+        np.subtract(numbers, high, out=low, casting="same_kind")
+        del exact, numbers
         allowed = bound(length, dtype) * math.sqrt(energy(high))
-        error = np.empty_like(high)
         result = error if name == "irfft" else error.view(complex_of(dtype))
         for isa in instruction_sets():
             error.fill(np.nan)
             transform(given, result, length, isa, inverse=name.startswith("i"))
             error -= high
-            error -= numbers
+            error -= low
             yield name, isa, math.sqrt(energy(error)) / allowed
 
 

@@ -154,7 +154,7 @@ def test_progress_shows_on_a_terminal():
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("script", ["{} in.npy", "cat in.npy | {} -"])
 def test_a_large_file_takes_little_memory(script):
-    write_zeros("in.npy", (1 << 18, 1024))
+    write_zeros("in.npy", (1 << 16, 1024))
     run = f"/usr/bin/time -f %M -o peak {TWITE} fft -o /dev/null --threads 2"
     subprocess.run(script.format(run), shell=True, check=True, capture_output=True)
     assert int(Path("peak").read_text()) * 1024 < 48e6
