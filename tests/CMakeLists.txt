@@ -2,6 +2,8 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
 add_library(test_support STATIC support/mixed_radix.c support/reference.c)
+# Most of the FFT tests' time is spent here, on one thread.
+set_source_files_properties(support/mixed_radix.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC twite_static m)
 
