@@ -32,7 +32,7 @@ static inline tw_fftw_offsets tw_fftw_walk_at(const tw_fftw_walk *walk, ptrdiff_
     return offsets;
 }
 
-/* A copy of real numbers, as planes of the dimensions that are densest in the two arrays. */
+/* A copy, as planes of the dimensions that are densest in the two arrays. */
 typedef struct tw_fftw_copy {
     size_t number_size;
     tw_fftw_dimension inner, outer;
@@ -43,10 +43,14 @@ void tw_fftw_copy_init(tw_fftw_copy *copy, const tw_fftw_dimension *dimensions, 
                        size_t number_size);
 
 /* No element of `to` is one of `from`. */
-void tw_fftw_copy_run(const tw_fftw_copy *copy, const char *from, char *to);
+void tw_fftw_copy_run(const tw_fftw_copy *copy, const void *from, void *to);
 
-/* From one part of the input to a packed, interleaved array, or from that to one part of the
- * output. The array's rows are `row` numbers apart. Returns its size in bytes. */
+/* The same for complex numbers, from two parts to an interleaved array and back. */
+void tw_fftw_copy_join(const tw_fftw_copy *copy, char *const from[2], void *to);
+void tw_fftw_copy_separate(const tw_fftw_copy *copy, const void *from, char *const to[2]);
+
+/* From the input to a packed, interleaved array, or from that to the output. The array's rows
+ * are `row` numbers apart. Returns its size in bytes. */
 size_t tw_fftw_copy_init_packed(tw_fftw_copy *copy, const tw_fftw_problem *problem,
                                 tw_fftw_side side, ptrdiff_t row);
 

@@ -36,14 +36,17 @@ bool tw_fftw_staged_plan(tw_fftw_plan *plan) {
 bool tw_fftw_staged_run(const tw_fftw_plan *plan, tw_fftw_lane *lane,
                         const tw_fftw_arrays *arrays) {
     tw_fftw_type type = plan->problem.type;
-    char *parts[2] = {lane->buffer, lane->buffer + tw_fftw_number_size(&plan->problem)};
-    for (ptrdiff_t part = 0; part < tw_fftw_parts(type, TW_FFTW_INPUT); part++)
-        tw_fftw_copy_run(&plan->staged->gather, arrays->input[part], parts[part]);
+    if (type == TW_FFTW_R2C)
+        tw_fftw_copy_run(&plan->staged->gather, arrays->input[0], lane->buffer);
+    else
+        tw_fftw_copy_join(&plan->staged->gather, arrays->input, lane->buffer);
     if (plan->lanes.transform_count &&
         twite_fft_execute(plan->lanes.transforms[0], lane->workspaces[0], lane->buffer,
                           lane->buffer) != TWITE_OK)
         return false;
-    for (ptrdiff_t part = 0; part < tw_fftw_parts(type, TW_FFTW_OUTPUT); part++)
-        tw_fftw_copy_run(&plan->staged->scatter, parts[part], arrays->output[part]);
+    if (type == TW_FFTW_C2R)
+        tw_fftw_copy_run(&plan->staged->scatter, lane->buffer, arrays->output[0]);
+    else
+        tw_fftw_copy_separate(&plan->staged->scatter, lane->buffer, arrays->output);
     return true;
 }
