@@ -8,7 +8,7 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC twite_static m)
 
 # It needs no cmocka, so that it can be built for another CPU.
-add_executable(kernels kernels/check.c kernels/fft.c kernels/power.c kernels/spectrometer.c)
+add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 if(CMAKE_CROSSCOMPILING)

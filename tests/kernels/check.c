@@ -75,9 +75,11 @@ void report(bool passed, any_kernel *kernel, const char *format, ...) {
 void report_coverage(const char *table, const void *first, const void *end) {
     size_t unchecked = 0;
     for (const char *slot = first; slot < (const char *)end; slot += sizeof(any_kernel *)) {
-        bool found = false;
+        any_kernel *kernel = NULL;
+        memcpy(&kernel, slot, sizeof kernel);
+        bool found = !kernel;
         for (size_t i = 0; i < checked_count; i++)
-            found = found || memcmp(slot, &checked[i], sizeof(any_kernel *)) == 0;
+            found = found || kernel == checked[i];
         unchecked += !found;
     }
     report(unchecked == 0, NULL, "%zu entries of the %s table have no check", unchecked, table);
@@ -92,7 +94,8 @@ int main(void) {
         report(true, NULL, "kernels # SKIP this CPU has no %s", wanted);
     } else {
         seed_random(1);
-        check_fft_kernels(isa);
+        check_dft_kernels(isa);
+        check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);
         check_power_plans(isa);
     }

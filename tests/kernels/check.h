@@ -24,7 +24,7 @@ void *guarded(size_t bytes, size_t slack);
 float *random_floats(size_t count);
 float *copy_of(const float *floats, size_t count);
 
-/* One lane of a point, as fft/kernels.h lays it out. */
+/* One lane of a point, as fft/scrambled/kernels.h lays it out. */
 static inline double complex lane_of(const tw_fft_kernels *kernels, const float *point,
                                      size_t lane) {
     return (double)point[lane] + (double)point[kernels->lanes + lane] * (double complex)I;
@@ -43,7 +43,8 @@ void reference_butterfly(const tw_fft_kernels *kernels, double complex *outputs,
 
 enum { MOST_LEGS = 32 };
 
-void check_fft_kernels(tw_isa isa);
+void check_dft_kernels(tw_isa isa);
+void check_scrambled_kernels(tw_isa isa);
 void check_spectrometer_kernels(tw_isa isa);
 void check_power_plans(tw_isa isa);
 

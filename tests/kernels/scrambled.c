@@ -117,7 +117,7 @@ static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
     report(passed, (any_kernel *)kernel, "strips of %zu bytes", width);
 }
 
-void check_fft_kernels(tw_isa isa) {
+void check_scrambled_kernels(tw_isa isa) {
     const tw_fft_kernels *kernels = tw_fft_kernels_for(isa);
     for (size_t i = 0; i < TW_COUNT(kernels->stage); i++) {
         check_stage(kernels, kernels->stage[i], (size_t)2 << i);

@@ -1,0 +1,113 @@
+/* The kernels of natural order that are no stage of a column, and the walk over their table. */
+#include "kernels/dft.h"
+
+#include "fft/planner.h"
+
+enum { TILES = 3 };
+
+static void check_finish(table kernels, bool inverse) {
+    const double scale = 0.75;
+    size_t lanes = kernels->lanes;
+    size_t length = TILES * lanes;
+    const char *column = random_points(kernels, length);
+    const char *twiddles = random_points(kernels, TILES * (lanes - 1));
+    char *rows = random_pairs(kernels, lanes * length, inverse);
+    kernels->finish[inverse](column, twiddles, TILES, rows, length * tw_dft_pair_bytes(kernels),
+                             scale);
+    error_sum sum = {0};
+    for (size_t i = 0; i < length; i++) {
+        size_t tile = i / lanes;
+        size_t point = tile * lanes + kernels->pair_in_lane[i % lanes];
+        double complex legs[TW_DFT_MAX_LANES];
+        for (size_t lane = 0; lane < lanes; lane++) {
+            size_t leg = kernels->pair_in_lane[lane];
+            legs[leg] =
+                lane_at(kernels, column, point, lane) *
+                (leg ? lane_at(kernels, twiddles, tile * (lanes - 1) + leg - 1, i % lanes) : scale);
+        }
+        reference_dft(legs, lanes);
+        for (size_t k = 0; k < lanes; k++)
+            add_error(&sum, pair_at(kernels, rows, k * length + point),
+                      swapped_if(inverse, legs[k]));
+    }
+    report(close_enough(kernels, sum, lanes), (any_kernel *)kernels->finish[inverse], "%s finish%s",
+           precision_of(kernels), inverse ? ", inverse" : "");
+}
+
+static void check_turn(table kernels) {
+    size_t lanes = kernels->lanes;
+    error_sum sum = {0};
+    for (size_t length = lanes; length <= TILES * lanes; length++) {
+        size_t tiles = tw_divide_up(length, lanes);
+        const char *column = random_points(kernels, length);
+        tw_dft_twists twists = {random_points(kernels, lanes), random_points(kernels, tiles),
+                                random_pairs(kernels, tiles, 0)};
+        char *rows = random_pairs(kernels, lanes * length, length % 3);
+        kernels->turn(column, length, &twists, rows, length * tw_dft_pair_bytes(kernels));
+        for (size_t j = 0; j < length * lanes; j++) {
+            size_t point = j / lanes;
+            size_t lane = j % lanes;
+            size_t tile = point + lanes >= length ? tiles - 1 : point / lanes;
+            size_t i = point - tw_min(tile * lanes, length - lanes);
+            add_error(&sum, pair_at(kernels, rows, kernels->pair_in_lane[lane] * length + point),
+                      lane_at(kernels, column, point, lane) *
+                          lane_at(kernels, twists.far, tile, lane) *
+                          pair_at(kernels, twists.corners, tile) *
+                          (i ? lane_at(kernels, twists.near, i, lane) : 1));
+        }
+    }
+    report(close_enough(kernels, sum, 1), (any_kernel *)kernels->turn, "%s turn",
+           precision_of(kernels));
+}
+
+static void check_untangle(table kernels) {
+    error_sum sum = {0};
+    for (size_t mirror = 1; mirror <= 3 * kernels->lanes; mirror++) {
+        size_t first = mirror % 3 == 0;
+        size_t end = (mirror + 1) / 2;
+        const char *input = random_pairs(kernels, mirror + 1, mirror % 2 ? AT_START : 0);
+        const char *weights = random_pairs(kernels, end - first, 0);
+        const char *turn = mirror % 4 < 2 ? random_pairs(kernels, 1, 0) : NULL;
+        char *output = random_pairs(kernels, mirror + 1, mirror % 5);
+        kernels->untangle(input, output, mirror, first, end, weights, turn);
+        for (size_t k = first; k < end; k++) {
+            double complex weight = pair_at(kernels, weights, k - first);
+            double complex a = pair_at(kernels, input, k);
+            double complex b = conj(pair_at(kernels, input, mirror - k));
+            double complex t = (a - b) * (turn ? weight * pair_at(kernels, turn, 0) + 0.5 : weight);
+            add_error(&sum, pair_at(kernels, output, k), b + t);
+            add_error(&sum, pair_at(kernels, output, mirror - k), conj(a - t));
+        }
+    }
+    report(close_enough(kernels, sum, 1), (any_kernel *)kernels->untangle, "%s untangle",
+           precision_of(kernels));
+}
+
+static void check_multiply(table kernels) {
+    error_sum sum = {0};
+    for (size_t count = 1; count <= 2 * kernels->lanes; count++) {
+        const char *input = random_pairs(kernels, count, count % 2 ? AT_START : 0);
+        const char *factors = random_pairs(kernels, count, 0);
+        char *output = random_pairs(kernels, count, count % 3);
+        kernels->multiply(input, factors, output, count);
+        for (size_t i = 0; i < count; i++)
+            add_error(&sum, pair_at(kernels, output, i),
+                      pair_at(kernels, input, i) * pair_at(kernels, factors, i));
+    }
+    report(close_enough(kernels, sum, 1), (any_kernel *)kernels->multiply, "%s multiply",
+           precision_of(kernels));
+}
+
+void check_dft_kernels(tw_isa isa) {
+    for (int precision = TWITE_F32; precision <= TWITE_F64; precision++) {
+        table kernels = tw_dft_kernels_for(isa, (twite_precision)precision);
+        check_dft_stages(kernels);
+        check_finish(kernels, false);
+        check_finish(kernels, true);
+        check_turn(kernels);
+        check_untangle(kernels);
+        check_multiply(kernels);
+        check_dft_plans(kernels);
+        report_coverage(precision_of(kernels), kernels->entry, kernels + 1);
+    }
+}

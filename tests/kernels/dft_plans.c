@@ -1,0 +1,54 @@
+/* The kernels together, through the public calls: a length for each strategy. This also checks the
+ * tiny kernels, which are whole transforms. */
+#include "kernels/dft.h"
+
+static void compare(table kernels, error_sum *sum, size_t length, bool real, bool inverse) {
+    size_t bins = real ? length / 2 + 1 : length;
+    size_t signal_bytes = length * kernels->scalar_bytes * (real ? 1 : 2);
+    size_t spectrum_bytes = bins * tw_dft_pair_bytes(kernels);
+    char *given = random_pairs(kernels, length, AT_START);
+    char *result = guarded(inverse ? signal_bytes : spectrum_bytes, 0);
+    twite_fft_options options = {.size = sizeof options,
+                                 .length = length,
+                                 .real = real,
+                                 .inverse = inverse,
+                                 .precision = kernels->scalar_bytes == sizeof(float) ? TWITE_F32
+                                                                                     : TWITE_F64};
+    twite_fft_plan *plan = NULL;
+    twite_fft_workspace *workspace = NULL;
+    if (twite_fft_plan_create(&options, &plan) == TWITE_OK &&
+        twite_fft_workspace_create(plan, 1, &workspace) == TWITE_OK)
+        twite_fft_execute(plan, workspace, given, result);
+    twite_fft_workspace_destroy(workspace);
+    twite_fft_plan_destroy(plan);
+
+    /* An inverse is right if the forward transform undoes it. */
+    const char *signal = inverse ? result : given;
+    double complex *expected = guarded(length * sizeof *expected, 0);
+    for (size_t i = 0; i < length; i++)
+        expected[i] = real ? scalar_at(kernels, signal, i) : pair_at(kernels, signal, i);
+    reference_dft(expected, length);
+    for (size_t k = 0; k < bins; k++) {
+        double complex bin = pair_at(kernels, inverse ? given : result, k);
+        add_error(sum, real && inverse && 2 * k % length == 0 ? creal(bin) : bin, expected[k]);
+    }
+}
+
+static void check_length(table kernels, size_t length, any_kernel *kernel) {
+    bool passed = true;
+    for (unsigned kind = 0; kind < 4; kind++) {
+        error_sum sum = {0};
+        compare(kernels, &sum, length, kind / 2, kind % 2);
+        passed = passed && close_enough(kernels, sum, length);
+    }
+    report(passed, kernel, "%s transforms of %zu points", precision_of(kernels), length);
+}
+
+void check_dft_plans(table kernels) {
+    static const size_t others[] = {1, 3, 13, 30, 67, 121, 192, 315, 360};
+    for (size_t bits = 1; bits <= 17; bits++)
+        check_length(kernels, (size_t)1 << bits,
+                     bits <= TW_DFT_MAX_TINY_BITS ? (any_kernel *)kernels->tiny[bits] : NULL);
+    for (size_t i = 0; i < TW_COUNT(others); i++)
+        check_length(kernels, others[i], NULL);
+}
