@@ -29,6 +29,7 @@ add_library(twite_objects OBJECT
   fft/lines/odd_real.c
   fft/lines/one_lane.c
   fft/lines/six_step.c
+  fft/lines/three_pass.c
   fft/lines/tiny.c
   fft/passes/columns.c
   fft/passes/rows.c

@@ -21,9 +21,13 @@ static inline tw_prefetch tw_prefetch_over(uintptr_t start, size_t bytes, size_t
     return (tw_prefetch){start, start ? (bytes + step_bytes - 1) / step_bytes : 0};
 }
 
+static inline void tw_prefetch_line(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 static inline void tw_prefetch_step(tw_prefetch *cursor) {
     for (size_t i = cursor->lines; i > 0; i--) {
-        __builtin_prefetch((const void *)cursor->next, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        tw_prefetch_line(cursor->next);
         cursor->next += TW_CACHE_LINE;
     }
 }

@@ -2,7 +2,15 @@
 
 #include "core/error.h"
 
-enum { NEAR_BYTES = 16 << 10, GROUP_BYTES = 256 << 10 };
+enum { NEAR_BYTES = 16 << 10 };
+
+/* Later steps wait for L2 themselves, so only the first ones prefetch. */
+enum { PREFETCHING_STEPS = 2 };
+
+/* Memory gives long runs much faster than short ones, which is worth a buffer that leaves L2. */
+static const struct {
+    size_t row_bytes, buffer_bytes;
+} group_limits[2] = {{512, 256 << 10}, {1024, 1 << 20}}; /* [far] */
 
 static twite_status make_stage(tw_dft_stage *stage, tw_planner *planner,
                                const tw_dft_kernels *kernels, const tw_roots *roots, bool prime,
@@ -20,64 +28,67 @@ static twite_status make_stage(tw_dft_stage *stage, tw_planner *planner,
         for (size_t k = 1; k < radix; k++)
             tw_put_pair(kernels, table, index++, tw_scaled(tw_root_at(roots, j * k * step), scale));
     }
-    stage->twiddles = table;
+    stage->count = stage->leg;
+    stage->roots = table;
+    stage->twiddles = (char *)table + (prime ? radix : 0) * tw_dft_pair_bytes(kernels);
     return TWITE_OK;
 }
 
 /* Block b of a stage's input is the transform of the rows that are b modulo its radix. */
-static void reverse_digits(uint32_t *firsts, const tw_radices *radices, size_t count) {
+static void reverse_digits(uint32_t *places, const tw_radices *radices, size_t length) {
     size_t done = 1;
-    for (size_t i = 1; i < radices->count; i++) {
-        count /= radices->radix[i];
+    for (size_t i = radices->count - 1; i > 0; i--) {
+        length /= radices->radix[i];
         for (size_t j = done; j < done * radices->radix[i]; j++)
-            firsts[j] = firsts[j - done] + (uint32_t)count;
+            places[j] = places[j - done] + (uint32_t)length;
         done *= radices->radix[i];
     }
 }
 
+static size_t block_length(const tw_dft_step *step) {
+    return step->stage.radix * step->stage.leg;
+}
+
 static void choose_near_steps(tw_dft_column *column) {
-    size_t most = knob("NEAR", NEAR_BYTES) / tw_dft_point_bytes(column->kernels);
-    column->near_length = column->length;
-    for (size_t i = 0; i < column->step_count; i++) {
-        size_t block = column->length / column->steps[i].blocks;
-        if (block <= most) {
-            column->near_steps = i + 1;
-            column->near_length = block;
-        }
+    size_t most = NEAR_BYTES / tw_dft_point_bytes(column->kernels);
+    size_t near_length = 0;
+    for (size_t i = 0;
+         i < column->step_count && (i == 0 || block_length(&column->steps[i]) <= most); i++) {
+        column->near_steps = i + 1;
+        near_length = block_length(&column->steps[i]);
     }
     for (size_t i = 0; i < column->near_steps; i++)
-        column->steps[i].near_blocks =
-            column->steps[i].blocks * column->near_length / column->length;
+        column->steps[i].near_blocks = near_length / block_length(&column->steps[i]);
 }
 
 twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
                                 const tw_dft_kernels *kernels, const tw_roots *roots,
                                 tw_dft_column_options options) {
-    tw_radices radices = tw_choose_radices(options.length, options.exits);
+    tw_radices radices = tw_choose_radices(kernels, options.length, options.exits);
     size_t leg = radices.radix[0];
     /* A point more keeps neighbouring columns in different sets. */
     *column = (tw_dft_column){.kernels = kernels,
                               .length = options.length,
                               .pitch = (options.length | 1) * tw_dft_point_bytes(kernels),
-                              .entry = kernels->entry[leg][options.swaps_in],
+                              .entry = kernels->entry[leg][false][options.swaps_in],
                               .entry_radix = leg,
                               .entry_count = options.length / leg,
                               .step_count = radices.count - 1 - options.exits,
-                              .scale = options.scale};
-    uint32_t *firsts = tw_arena_array(planner->arena, column->entry_count, sizeof *firsts);
+                              .scale = options.scale,
+                              .far = options.far};
+    uint32_t *places = tw_arena_array(planner->arena, column->entry_count, sizeof *places);
     column->steps = tw_arena_array(planner->arena, column->step_count, sizeof *column->steps);
-    if (!firsts || !column->steps)
+    if (!places || !column->steps)
         return TWITE_ERROR_MEMORY;
-    reverse_digits(firsts, &radices, column->entry_count);
-    column->firsts = firsts;
+    reverse_digits(places, &radices, options.length);
+    column->places = places;
     tw_planner_go_on(planner, "radix %zu", leg);
     for (size_t i = 0; i < column->step_count; i++) {
         size_t radix = radices.radix[i + 1];
         bool prime = radix > TW_DFT_MAX_RADIX || !kernels->stage[radix];
         column->steps[i] =
             (tw_dft_step){.run = prime ? kernels->prime_stage : kernels->stage[radix],
-                          .stage = {.radix = radix, .leg = leg},
-                          .blocks = options.length / (leg * radix)};
+                          .stage = {.radix = radix, .leg = leg}};
         TW_TRY(make_stage(&column->steps[i].stage, planner, kernels, roots, prime, 1));
         tw_planner_go_on(planner, ", %zu", radix);
         leg *= radix;
@@ -93,33 +104,49 @@ twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
     return make_stage(&column->exit_stage, planner, kernels, roots, false, options.scale);
 }
 
-void tw_dft_column_steps(const tw_dft_column *column, char *points) {
+size_t tw_dft_column_prefetch_steps(const tw_dft_column *column) {
+    size_t count = 0;
+    for (size_t i = 0;
+         i < tw_min(column->step_count, tw_max(column->near_steps, PREFETCHING_STEPS)); i++)
+        count += column->length / column->steps[i].stage.radix;
+    return count;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most TW_MAX_RADICES deep.
+void tw_dft_column_block(const tw_dft_column *column, size_t step_count, char *points,
+                         tw_prefetch *prefetch) {
     const tw_dft_step *steps = column->steps;
-    size_t point_bytes = tw_dft_point_bytes(column->kernels);
-    for (size_t first = 0; first < column->length; first += column->near_length) {
-        for (size_t i = 0; i < column->near_steps; i++)
-            steps[i].run(&steps[i].stage, points + first * point_bytes, steps[i].near_blocks);
+    if (step_count <= column->near_steps) {
+        for (size_t i = 0; i < step_count; i++)
+            steps[i].run(&steps[i].stage, points, steps[i].near_blocks, prefetch);
+        return;
     }
-    for (size_t i = column->near_steps; i < column->step_count; i++)
-        steps[i].run(&steps[i].stage, points, steps[i].blocks);
+    const tw_dft_step *last = &steps[step_count - 1];
+    size_t leg_bytes = last->stage.leg * tw_dft_point_bytes(column->kernels);
+    for (size_t leg = 0; leg < last->stage.radix; leg++)
+        tw_dft_column_block(column, step_count - 1, points + leg * leg_bytes, prefetch);
+    last->run(&last->stage, points, 1,
+              step_count <= PREFETCHING_STEPS ? prefetch : &(tw_prefetch){0});
 }
 
 void tw_dft_column_transform(const tw_dft_column *column, size_t width, const char *input,
                              ptrdiff_t input_pitch, char *output, ptrdiff_t output_pitch,
                              char *buffer) {
-    tw_dft_block block = {input_pitch, width, buffer, column->pitch};
-    tw_dft_column_enter(column, &block, input);
-    for (size_t done = 0; done < width; done += column->kernels->lanes, buffer += column->pitch)
-        tw_dft_column_steps(column, buffer);
-    block.row_pitch = output_pitch;
+    tw_prefetch none = {0};
+    tw_dft_block block = tw_dft_column_rows(column, input_pitch, width, buffer);
+    tw_dft_column_enter(column, &block, input, &none);
+    for (size_t i = 0; i * column->kernels->lanes < width; i++)
+        tw_dft_column_steps(column, buffer + i * column->pitch, &none);
+    block = tw_dft_column_rows(column, output_pitch, width, buffer);
     column->exit(&block, output, &column->exit_stage, column->scale);
 }
 
-tw_dft_groups tw_dft_group_columns(const tw_dft_column *column, size_t total, size_t row_bytes) {
+tw_dft_groups tw_dft_group_columns(const tw_dft_column *column, size_t total) {
     size_t lanes = column->kernels->lanes;
+    size_t point_bytes = tw_dft_point_bytes(column->kernels);
     size_t vectors =
-        tw_min(row_bytes / tw_dft_point_bytes(column->kernels),
-               knob("GROUP", GROUP_BYTES) / (column->length * tw_dft_point_bytes(column->kernels)));
+        tw_min(group_limits[column->far].row_bytes / point_bytes,
+               group_limits[column->far].buffer_bytes / (column->length * point_bytes));
     size_t width = tw_max(vectors, 1) * lanes;
     tw_dft_groups groups = {total, width, (total - lanes) / width + 1, 0};
     size_t widest =

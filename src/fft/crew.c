@@ -13,6 +13,7 @@ enum { PIECES = 16 };
 struct tw_crew {
     tw_pool *pool;
     size_t threads;
+    size_t bytes; /* That each helper has. */
     tw_task *tasks;
     tw_scratch *scratches; /* By worker. The caller's is set for each job. */
 
@@ -61,35 +62,30 @@ void tw_crew_share(const tw_scratch *scratch, size_t count, tw_job_fn *job, cons
         tw_pool_wait(crew->pool, &crew->tasks[i]);
 }
 
-static twite_status allocate(tw_scratch *scratch, tw_arena *arena, size_t buffer, size_t stack) {
-    scratch->buffer = tw_arena_array(arena, buffer, 1);
-    scratch->stack = tw_arena_array(arena, stack, 1);
-    return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
-}
-
-twite_status tw_scratch_start(tw_scratch *scratch, tw_arena *arena, tw_scratch_sizes sizes,
-                              size_t threads) {
-    scratch->crew = NULL;
-    TW_TRY(allocate(scratch, arena, sizes.buffer, sizes.stack));
-    if (threads == 1)
-        return TWITE_OK;
-    tw_crew *crew = tw_arena_array(arena, 1, sizeof *crew);
+twite_status tw_crew_start(tw_arena *arena, size_t threads, size_t bytes, tw_crew **started) {
+    tw_crew *crew = *started = tw_arena_array(arena, 1, sizeof *crew);
     if (!crew)
         return TWITE_ERROR_MEMORY;
     crew->threads = threads;
+    crew->bytes = bytes;
     crew->tasks = tw_arena_array(arena, threads - 1, sizeof *crew->tasks);
     crew->scratches = tw_arena_array(arena, threads, sizeof *crew->scratches);
-    if (!crew->tasks || !crew->scratches)
-        return TWITE_ERROR_MEMORY;
-    for (size_t i = 1; i < threads; i++) {
+    for (size_t i = 1; i < threads && !arena->failed; i++) {
         crew->tasks[i - 1] = (tw_task){.run = help, .argument = crew};
-        TW_TRY(allocate(&crew->scratches[i], arena, sizes.buffer, sizes.helper_stack));
+        crew->scratches[i].buffer = tw_arena_array(arena, bytes, 1);
     }
-    scratch->crew = crew;
-    return tw_pool_create(threads, &crew->pool);
+    return arena->failed ? TWITE_ERROR_MEMORY : tw_pool_create(threads, &crew->pool);
 }
 
-void tw_scratch_stop(tw_scratch *scratch) {
-    if (scratch->crew)
-        tw_pool_destroy(scratch->crew->pool);
+void tw_crew_stop(tw_crew *crew) {
+    if (crew)
+        tw_pool_destroy(crew->pool);
+}
+
+tw_crew *tw_crew_equip(tw_crew *crew, tw_scratch_sizes sizes) {
+    if (sizes.buffer + sizes.helper_stack > crew->bytes)
+        return NULL;
+    for (size_t i = 1; i < crew->threads; i++)
+        crew->scratches[i].stack = crew->scratches[i].buffer + sizes.buffer;
+    return crew;
 }

@@ -4,16 +4,23 @@
 
 #include <stddef.h>
 
-#include "core/memory.h"
+#include "core/prefetch.h"
 #include "twite/core.h"
 
 typedef struct tw_crew tw_crew;
+
+/* For a line of a batch that flows through the caches from main memory. */
+typedef struct tw_flow {
+    tw_prefetch prefetch; /* Aimed at the next line. */
+    bool streams;         /* The output starts on a cache line, and is written past the caches. */
+} tw_flow;
 
 /* Both arrays start on a cache line, and hold nothing between calls. */
 typedef struct tw_scratch {
     char *buffer;  /* This thread's own, for a group of columns. */
     char *stack;   /* For whole signals. A strategy takes the start, and passes on the rest. */
     tw_crew *crew; /* NULL on one thread, and inside a job. */
+    const tw_flow *flow; /* Or NULL. */
 } tw_scratch;
 
 typedef struct tw_scratch_sizes {
@@ -21,10 +28,15 @@ typedef struct tw_scratch_sizes {
     size_t helper_stack; /* For each thread but the caller. */
 } tw_scratch_sizes;
 
-/* Starts `threads` - 1 helpers. On failure too, call tw_scratch_stop() before `arena` is freed. */
-twite_status tw_scratch_start(tw_scratch *scratch, tw_arena *arena, tw_scratch_sizes sizes,
-                              size_t threads);
-void tw_scratch_stop(tw_scratch *scratch);
+/* Starts `threads` - 1 helpers, one or more, with `bytes` of memory each. On failure too, call
+ * tw_crew_stop() before `arena` is freed. */
+twite_status tw_crew_start(tw_arena *arena, size_t threads, size_t bytes, tw_crew **started);
+
+/* Takes NULL. */
+void tw_crew_stop(tw_crew *crew);
+
+/* Divides each helper's memory for a plan. Returns the crew, or NULL if it has too little. */
+tw_crew *tw_crew_equip(tw_crew *crew, tw_scratch_sizes sizes);
 
 /* Does items `first` to `end` - 1, in whichever thread `own` belongs to. */
 typedef void tw_job_fn(const void *context, size_t first, size_t end, const tw_scratch *own);
@@ -44,9 +56,10 @@ static inline void tw_share(const tw_scratch *scratch, size_t count, tw_job_fn *
 /* Less work than this, in bytes of signal, does not pay for waking a thread. */
 enum { TW_SHARE_BYTES = 256 << 10 };
 
-/* The scratch less `bytes` of its stack, and without its crew unless `shared`. */
+/* The scratch less `bytes` of its stack, without its flow, and without its crew unless `shared`. */
 static inline tw_scratch tw_scratch_after(const tw_scratch *scratch, size_t bytes, bool shared) {
-    return (tw_scratch){scratch->buffer, scratch->stack + bytes, shared ? scratch->crew : NULL};
+    return (tw_scratch){scratch->buffer, scratch->stack + bytes, shared ? scratch->crew : NULL,
+                        NULL};
 }
 
 #endif

@@ -9,8 +9,9 @@
 #include "fft/plan.h"
 
 struct twite_fft_workspace {
-    tw_scratch scratch;
-    tw_scratch_sizes sizes;
+    char *memory; /* A plan's buffer, then its stack. */
+    size_t bytes;
+    tw_crew *crew; /* NULL on one thread. */
     tw_arena arena;
 };
 
@@ -65,11 +66,12 @@ twite_status twite_fft_workspace_create(const twite_fft_plan *plan, size_t threa
     twite_fft_workspace *workspace = calloc(1, sizeof *workspace);
     if (!workspace)
         return TW_OUT_OF_MEMORY();
-    workspace->sizes = plan->sizes;
-    if (threads == 1)
-        workspace->sizes.helper_stack = SIZE_MAX;
-    twite_status status =
-        tw_scratch_start(&workspace->scratch, &workspace->arena, plan->sizes, threads);
+    workspace->bytes = plan->sizes.buffer + plan->sizes.stack;
+    workspace->memory = tw_arena_array(&workspace->arena, workspace->bytes, 1);
+    twite_status status = workspace->memory ? TWITE_OK : TWITE_ERROR_MEMORY;
+    if (status == TWITE_OK && threads > 1)
+        status = tw_crew_start(&workspace->arena, threads,
+                               plan->sizes.buffer + plan->sizes.helper_stack, &workspace->crew);
     if (status == TWITE_OK)
         *created = workspace;
     else
@@ -80,7 +82,7 @@ twite_status twite_fft_workspace_create(const twite_fft_plan *plan, size_t threa
 void twite_fft_workspace_destroy(twite_fft_workspace *workspace) {
     if (!workspace)
         return;
-    tw_scratch_stop(&workspace->scratch);
+    tw_crew_stop(workspace->crew);
     tw_arena_free(&workspace->arena);
     free(workspace);
 }
@@ -91,6 +93,17 @@ static inline bool overlap(const twite_fft_plan *plan, const void *input, const 
            distance > plan->input_span.low - plan->output_span.high;
 }
 
+static void run(const twite_fft_plan *plan, twite_fft_workspace *workspace, const void *input,
+                void *output) {
+    tw_scratch scratch = {workspace->memory, .stack = workspace->memory + plan->sizes.buffer};
+    if (workspace->crew && plan->useful_threads > 1)
+        scratch.crew = tw_crew_equip(workspace->crew, plan->sizes);
+    if (plan->only_line)
+        plan->only_line->run(plan->only_line, input, output, &scratch);
+    else
+        tw_fft_plan_run(plan, input, output, &scratch);
+}
+
 twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
                                const void *input, void *output) {
     if (!plan || !workspace || !input || !output)
@@ -99,18 +112,17 @@ twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *
                        : !workspace ? "workspace"
                        : !input     ? "input"
                                     : "output");
-    if (plan->sizes.buffer > workspace->sizes.buffer ||
-        plan->sizes.stack > workspace->sizes.stack ||
-        plan->sizes.helper_stack > workspace->sizes.helper_stack)
+    if (plan->sizes.buffer + plan->sizes.stack > workspace->bytes)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "workspace is too small; make one for this plan");
     if (input == output && plan->not_in_place)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "in place, %s", plan->not_in_place);
     if (input != output && overlap(plan, input, output))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "input and output overlap; they must be equal or apart");
-    if (plan->only_line)
-        plan->only_line->run(plan->only_line, input, output, &workspace->scratch);
+    /* The shortest transforms take some 20 ns, and would feel the way through run(). */
+    if (plan->only_kernel.run)
+        plan->only_kernel.run(plan->only_kernel.table, input, output);
     else
-        tw_fft_plan_run(plan, input, output, &workspace->scratch);
+        run(plan, workspace, input, output);
     return TWITE_OK;
 }

@@ -59,6 +59,8 @@ twite_status tw_fft_plan_init(twite_fft_plan *plan, const tw_fft_layout *layout,
     }
     plan->sweep_count = count;
     plan->only_line = count == 1 ? tw_sweep_only_line(plan->sweeps) : NULL;
+    if (plan->only_line)
+        plan->only_kernel = plan->only_line->kernel;
     plan->input_span = layout->input.span;
     plan->output_span = layout->output.span;
     plan->not_in_place = layout->not_in_place;

@@ -6,7 +6,8 @@
 #include "fft/sweep.h"
 
 struct twite_fft_plan {
-    const tw_line *only_line; /* Where one line is all there is to do. */
+    const tw_line *only_line;   /* Where one line is all there is to do. */
+    tw_line_kernel only_kernel; /* And that line's. */
     tw_span input_span, output_span;
     tw_scratch_sizes sizes;
     const char *not_in_place;

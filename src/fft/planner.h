@@ -2,15 +2,13 @@
 #ifndef TW_FFT_PLANNER_H
 #define TW_FFT_PLANNER_H
 
-#include <stdlib.h>
-
 #include "fft/kernels/kernels.h"
 #include "fft/roots.h"
 
-static inline size_t knob(const char *name, size_t value) {
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 0) : value;
-}
+enum {
+    TW_FAR_BYTES = 4 << 20, /* An array this large is slow to reach, and pays for prefetching. */
+    TW_STREAMED_BYTES = 8 << 20 /* Its start has left the caches before its end is written. */
+};
 
 typedef struct tw_planner {
     tw_arena *arena; /* The plan's. Once it has failed, so has the plan. */

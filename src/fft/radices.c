@@ -3,8 +3,6 @@
 #include <stdint.h>
 
 #include "core/integer.h"
-#include "fft/kernels/kernels.h"
-#include "fft/planner.h"
 
 enum { WIDEST_STAGE = 10, PASS_COST = 3 };
 
@@ -22,8 +20,7 @@ static size_t radix_cost(size_t radix) {
     static const uint8_t costs[TW_DFT_MAX_RADIX + 1] = {
         [1] = 3,  [2] = 4,  [3] = 7,  [4] = 7,   [5] = 10, [6] = 10,
         [7] = 13, [8] = 10, [9] = 16, [10] = 14, [16] = 15};
-    if (radix == 16)
-        return knob("C16", 15) + PASS_COST;
+
     return PASS_COST + (radix <= TW_DFT_MAX_RADIX && costs[radix] ? costs[radix] : 2 * radix + 8);
 }
 
@@ -48,6 +45,7 @@ static bool append_stages(tw_radices *list, size_t rest) {
         for (; rest % preferred[i] == 0; rest /= preferred[i])
             append(list, preferred[i]);
     }
+
     for (; twos % 3 != 0; twos -= 2)
         append(list, 4);
     for (; twos > 0; twos -= 3)
@@ -55,7 +53,10 @@ static bool append_stages(tw_radices *list, size_t rest) {
     return true;
 }
 
-tw_radices tw_choose_radices(size_t length, bool exits) {
+tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool exits) {
+    /* Further apart than here, the 16 legs of a stage would evict each other from L1. */
+    if (length == 256 && !exits && kernels->stage[16])
+        return (tw_radices){2, {16, 16}, 2 * radix_cost(16)};
     tw_radices primes = {0};
     for (size_t factor = WIDEST_STAGE + 1; factor <= TW_DFT_MAX_PRIME; factor += 2) {
         for (; length % factor == 0 && factor % 3 && factor % 5 && factor % 7; length /= factor)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "fft/kernels/kernels.h"
+
 enum { TW_MAX_RADICES = 24 };
 
 typedef struct tw_radices {
@@ -18,6 +20,6 @@ bool tw_is_smooth(size_t length, size_t largest);
 
 /* `length` is below 2^32, with no prime factor above TW_DFT_MAX_PRIME. With `exits`, the last
  * radix is one that has an exit kernel. */
-tw_radices tw_choose_radices(size_t length, bool exits);
+tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool exits);
 
 #endif

@@ -70,7 +70,7 @@ twite_status tw_sweep_init(tw_sweep *sweep, tw_planner *planner, tw_line_problem
     sweep->pass = pass;
     sweep->items = repeats * pass->pieces;
     sweep->shared = sweep->items > 1 && !(pass->shares && pass->stack_bytes > MOST_HELPER_STACK);
-    sizes->buffer = tw_max(sizes->buffer, pass->buffer_bytes);
+    sizes->buffer = tw_max(sizes->buffer, tw_round_up(pass->buffer_bytes, TW_CACHE_LINE));
     sizes->stack = tw_max(sizes->stack, pass->stack_bytes);
     if (sweep->shared)
         sizes->helper_stack = tw_max(sizes->helper_stack, pass->stack_bytes);

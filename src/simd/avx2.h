@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx2
+#define VECTOR_STREAMS 1
 #define VECTOR_BYTES 32
 #if defined(TW_SIMD_DOUBLE)
 typedef __m256d vec;
@@ -30,10 +31,19 @@ INLINE void vec_end_streams(void) {
     _mm_sfence();
 }
 
-INLINE vec vec_load_halves(const void *low, const void *high) {
-    return (vec)_mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(low)), _mm_loadu_ps(high),
-                                     1);
+/* A blend runs on any port; an insertion takes one from the multiplications. */
+INLINE vec vec_load_halves(const char *first, const char *second, size_t half) {
+    __m256 moved = _mm256_broadcast_ps((const void *)(half ? first + 16 : second));
+    __asm__("" : "+x"(moved));
+    __m256 kept = _mm256_load_ps((const void *)(half ? second : first));
+    return (vec)(half ? _mm256_blend_ps(moved, kept, 0xF0) : _mm256_blend_ps(moved, kept, 0x0F));
 }
+
+#if !defined(TW_SIMD_DOUBLE)
+/* From memory, these take no shuffle; the compiler does not find them by itself. */
+#define vec_evens_twice _mm256_moveldup_ps
+#define vec_odds_twice _mm256_movehdup_ps
+#endif
 
 INLINE vec vec_pin(vec x) {
     __asm__("" : "+x"(x));

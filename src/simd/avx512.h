@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx512
+#define VECTOR_STREAMS 1
 #define VECTOR_BYTES 64
 #if defined(TW_SIMD_DOUBLE)
 typedef __m512d vec;
@@ -30,10 +31,17 @@ INLINE void vec_end_streams(void) {
     _mm_sfence();
 }
 
-INLINE vec vec_load_halves(const void *low, const void *high) {
-    return (vec)_mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)),
-                                   _mm256_loadu_pd(high), 1);
+INLINE vec vec_load_halves(const char *first, const char *second, size_t half) {
+    __m256d low = _mm256_load_pd((const void *)(first + 32 * half));
+    __m256d high = _mm256_load_pd((const void *)(second + 32 * half));
+    return (vec)_mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
 }
+
+#if !defined(TW_SIMD_DOUBLE)
+/* From memory, these take no shuffle; the compiler does not find them by itself. */
+#define vec_evens_twice _mm512_moveldup_ps
+#define vec_odds_twice _mm512_movehdup_ps
+#endif
 
 INLINE vec vec_pin(vec x) {
     __asm__("" : "+v"(x));

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define ISA_NAME(name) name##_generic
+#define VECTOR_STREAMS 0
 #define VECTOR_BYTES 16
 typedef scalar vec __attribute__((vector_size(VECTOR_BYTES), may_alias));
 

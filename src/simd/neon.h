@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define ISA_NAME(name) name##_neon
+#define VECTOR_STREAMS 0
 #define VECTOR_BYTES 16
 #if defined(TW_SIMD_DOUBLE)
 typedef float64x2_t vec;

@@ -58,6 +58,20 @@ INLINE vec pairs_reverse(vec x) {
     return SHUFFLE(x, x, EACH_LANE(MIRRORED_PAIR, 0));
 }
 
+#define NEGATED_PAIR(lane, unused) ((LANES - (lane) / 2 * 2) % LANES + (lane) % 2)
+#define FIRST_PAIR_OF_SECOND(lane, unused) ((lane) < 2 ? LANES + (lane) : (lane))
+#define MIRRORED_ABOUT_NEXT(lane, unused) (LANES - (lane) / 2 * 2 + (lane) % 2)
+
+/* Pair i comes from i places before the start of `next`, which follows `x`. */
+INLINE vec pairs_mirror(vec x, vec next) {
+#if VECTOR_BYTES == 32 /* The compiler would take three shuffles. */
+    vec negated = SHUFFLE(x, x, EACH_LANE(NEGATED_PAIR, 0));
+    return SHUFFLE(negated, next, EACH_LANE(FIRST_PAIR_OF_SECOND, 0));
+#else
+    return SHUFFLE(x, next, EACH_LANE(MIRRORED_ABOUT_NEXT, 0));
+#endif
+}
+
 /* The pair (-1, 1), PAIRS times. */
 INLINE vec pairs_minus_plus(void) {
     return (vec){EACH_LANE(MINUS_IN_EVEN_LANES, 0)};
@@ -74,9 +88,22 @@ INLINE vec pairs_mul_parts(vec x, vec re, vec im) {
     return vec_fms_fma(x, re, vec_mul(pairs_swap_parts(x), im));
 }
 
+#if !defined(vec_evens_twice)
+#define vec_evens_twice(x) SHUFFLE(x, x, EACH_LANE(ONE_PART, 0))
+#define vec_odds_twice(x) SHUFFLE(x, x, EACH_LANE(ONE_PART, 1))
+#endif
+
+/* x times the pairs at `factors`. */
+INLINE vec pairs_mul_at(vec x, const void *factors) {
+    const void *again = factors;
+    __asm__("" : "+r"(again)); /* Two loads are cheaper than two shuffles. */
+    vec first = vec_read(factors);
+    vec second = vec_read(again);
+    return pairs_mul_parts(x, vec_evens_twice(first), vec_odds_twice(second));
+}
+
 INLINE vec pairs_mul(vec x, vec w) {
-    return pairs_mul_parts(x, SHUFFLE(w, w, EACH_LANE(ONE_PART, 0)),
-                           SHUFFLE(w, w, EACH_LANE(ONE_PART, 1)));
+    return pairs_mul_parts(x, vec_evens_twice(w), vec_odds_twice(w));
 }
 
 /* Of each two neighbouring runs of `width` lanes, `a` gives its second for the first of `b`. */

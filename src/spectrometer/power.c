@@ -187,8 +187,9 @@ static void run_line(const tw_power_plan *plan, const tw_power_frame *frame, flo
     const tw_power_line *line = &plan->line;
     char *signal = (char *)scratch;
     line->entries->convert(frame->samples, 2 * plan->channels, plan->window, scratch);
-    line->fft->run(line->fft, signal, signal,
-                   &(tw_scratch){signal + line->buffer_offset, signal + line->stack_offset, NULL});
+    line->fft->run(
+        line->fft, signal, signal,
+        &(tw_scratch){signal + line->buffer_offset, .stack = signal + line->stack_offset});
     plan->kernels->add_pair_powers(scratch, frame->sums, plan->sums_size);
 }
 

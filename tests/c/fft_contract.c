@@ -219,7 +219,7 @@ TEST(a_workspace_that_is_too_small_is_refused) {
 
 /* Its first plan leaves NaN all over it. */
 TEST(a_workspace_outlives_its_plan_and_serves_smaller_ones) {
-    prepared large = prepare(OPTIONS(.length = 131101, .precision = TWITE_F64), 1);
+    prepared large = prepare(OPTIONS(.length = 131101, .precision = TWITE_F64), 3);
     char *values = must_allocate(131101, 16);
     memset(values, 0xFF, 131101 * 16);
     assert_ok(twite_fft_execute(large.plan, large.workspace, values, values));

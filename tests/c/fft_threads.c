@@ -77,6 +77,26 @@ TEST(threads_inside_one_transform_change_no_bit) {
     }
 }
 
+/* Only an output that starts on a cache line is written past the caches. */
+TEST(a_transform_that_no_cache_holds) {
+    static const size_t cases[][3] = {{1, 1 << 19, 5}, {1, 1 << 20, 0}, {1, 3 << 19, 1},
+                                      {1, 1 << 20, 6}, {1, 810000, 0},  {1100, 1024, 0}};
+    seed_random(5);
+    for (size_t i = 0; i < SCALED(TW_COUNT(cases), 1); i++) {
+        problem task =
+            of_kind((problem){.rank = 2, .shape = {cases[i][0], cases[i][1]}}, cases[i][2]);
+        double complex *input = random_input(&task);
+        double complex *aligned = run_with(&task, (setting){.threads = 3, .at_start = true}, input);
+        double complex *shifted = run_with(&task, (setting){.slack = {4, 4}}, input);
+        double complex *expected = expected_output(&task, input);
+        assert_close(&task, aligned, expected, count_of(&task, OUTPUT), 1);
+        assert_same_bits(&task, shifted, aligned, count_of(&task, OUTPUT));
+        double complex *arrays[] = {expected, shifted, aligned, input};
+        for (size_t j = 0; j < TW_COUNT(arrays); j++)
+            free(arrays[j]);
+    }
+}
+
 /* A few different rows, over and over. The output starts at a cache line, and then off one. */
 static void run_large_batch(size_t length, size_t kind) {
     enum { DISTINCT = 5 };

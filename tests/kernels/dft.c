@@ -5,15 +5,19 @@
 
 enum { TILES = 3 };
 
-static void check_finish(table kernels, bool inverse) {
+static void check_finish(dft_table kernels, bool turned, bool streams, bool inverse) {
     const double scale = 0.75;
     size_t lanes = kernels->lanes;
     size_t length = TILES * lanes;
     const char *column = random_points(kernels, length);
     const char *twiddles = random_points(kernels, TILES * (lanes - 1));
-    char *rows = random_pairs(kernels, lanes * length, inverse);
-    kernels->finish[inverse](column, twiddles, TILES, rows, length * tw_dft_pair_bytes(kernels),
-                             scale);
+    const char *turns = turned ? random_pairs(kernels, lanes - 1, 0) : NULL;
+    char *rows = random_pairs(kernels, lanes * length, inverse && !streams);
+    tw_dft_finish_fn *kernel = kernels->finish[turned][streams][inverse];
+    tw_prefetch prefetch = {.lines = 1};
+    kernel(&(tw_dft_join){twiddles, turns, TILES, length * tw_dft_pair_bytes(kernels), scale},
+           column, rows, &prefetch);
+    kernels->end_streams();
     error_sum sum = {0};
     for (size_t i = 0; i < length; i++) {
         size_t tile = i / lanes;
@@ -21,20 +25,22 @@ static void check_finish(table kernels, bool inverse) {
         double complex legs[TW_DFT_MAX_LANES];
         for (size_t lane = 0; lane < lanes; lane++) {
             size_t leg = kernels->pair_in_lane[lane];
-            legs[leg] =
-                lane_at(kernels, column, point, lane) *
-                (leg ? lane_at(kernels, twiddles, tile * (lanes - 1) + leg - 1, i % lanes) : scale);
+            legs[leg] = lane_at(kernels, column, point, lane) *
+                        (leg ? lane_at(kernels, twiddles, tile * (lanes - 1) + leg - 1, i % lanes)
+                             : scale) *
+                        (leg && turned ? pair_at(kernels, turns, leg - 1) : 1);
         }
         reference_dft(legs, lanes);
         for (size_t k = 0; k < lanes; k++)
             add_error(&sum, pair_at(kernels, rows, k * length + point),
                       swapped_if(inverse, legs[k]));
     }
-    report(close_enough(kernels, sum, lanes), (any_kernel *)kernels->finish[inverse], "%s finish%s",
-           precision_of(kernels), inverse ? ", inverse" : "");
+    report(close_enough(kernels, sum, lanes) && prefetch.next == (size_t)TILES * TW_CACHE_LINE,
+           (any_kernel *)kernel, "%s finish%s%s%s", precision_of(kernels), turned ? ", turned" : "",
+           streams ? ", streaming" : "", inverse ? ", inverse" : "");
 }
 
-static void check_turn(table kernels) {
+static void check_turn(dft_table kernels) {
     size_t lanes = kernels->lanes;
     error_sum sum = {0};
     for (size_t length = lanes; length <= TILES * lanes; length++) {
@@ -60,7 +66,7 @@ static void check_turn(table kernels) {
            precision_of(kernels));
 }
 
-static void check_untangle(table kernels) {
+static void check_untangle(dft_table kernels) {
     error_sum sum = {0};
     for (size_t mirror = 1; mirror <= 3 * kernels->lanes; mirror++) {
         size_t first = mirror % 3 == 0;
@@ -83,7 +89,7 @@ static void check_untangle(table kernels) {
            precision_of(kernels));
 }
 
-static void check_multiply(table kernels) {
+static void check_multiply(dft_table kernels) {
     error_sum sum = {0};
     for (size_t count = 1; count <= 2 * kernels->lanes; count++) {
         const char *input = random_pairs(kernels, count, count % 2 ? AT_START : 0);
@@ -100,14 +106,14 @@ static void check_multiply(table kernels) {
 
 void check_dft_kernels(tw_isa isa) {
     for (int precision = TWITE_F32; precision <= TWITE_F64; precision++) {
-        table kernels = tw_dft_kernels_for(isa, (twite_precision)precision);
+        dft_table kernels = tw_dft_kernels_for(isa, (twite_precision)precision);
         check_dft_stages(kernels);
-        check_finish(kernels, false);
-        check_finish(kernels, true);
+        for (unsigned kind = 0; kind < 8; kind++)
+            check_finish(kernels, kind & 4, kind & 2, kind & 1);
         check_turn(kernels);
         check_untangle(kernels);
         check_multiply(kernels);
         check_dft_plans(kernels);
-        report_coverage(precision_of(kernels), kernels->entry, kernels + 1);
+        report_coverage(precision_of(kernels), kernels->entry, &kernels->end_streams);
     }
 }

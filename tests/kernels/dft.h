@@ -8,9 +8,9 @@
 #include "fft/kernels/kernels.h"
 #include "kernels/check.h"
 
-typedef const tw_dft_kernels *table;
+typedef const tw_dft_kernels *dft_table;
 
-static inline double scalar_at(table kernels, const void *array, size_t index) {
+static inline double scalar_at(dft_table kernels, const void *array, size_t index) {
     float narrow = 0;
     double wide = 0;
     bool is_float = kernels->scalar_bytes == sizeof narrow;
@@ -19,18 +19,19 @@ static inline double scalar_at(table kernels, const void *array, size_t index) {
     return is_float ? (double)narrow : wide;
 }
 
-static inline double complex pair_at(table kernels, const void *pairs, size_t index) {
+static inline double complex pair_at(dft_table kernels, const void *pairs, size_t index) {
     return scalar_at(kernels, pairs, 2 * index) +
            scalar_at(kernels, pairs, 2 * index + 1) * (double complex)I;
 }
 
-static inline double complex lane_at(table kernels, const void *points, size_t index, size_t lane) {
+static inline double complex lane_at(dft_table kernels, const void *points, size_t index,
+                                     size_t lane) {
     return scalar_at(kernels, points, 2 * index * kernels->lanes + lane) +
            scalar_at(kernels, points, (2 * index + 1) * kernels->lanes + lane) * (double complex)I;
 }
 
 /* Random pairs, placed as guarded() does. */
-static inline char *random_pairs(table kernels, size_t count, size_t slack) {
+static inline char *random_pairs(dft_table kernels, size_t count, size_t slack) {
     char *pairs = guarded(count * tw_dft_pair_bytes(kernels), slack);
     for (size_t i = 0; i < 2 * count; i++) {
         float narrow = random_float();
@@ -42,7 +43,7 @@ static inline char *random_pairs(table kernels, size_t count, size_t slack) {
     return pairs;
 }
 
-static inline char *random_points(table kernels, size_t count) {
+static inline char *random_points(dft_table kernels, size_t count) {
     return random_pairs(kernels, count * kernels->lanes, 0);
 }
 
@@ -51,15 +52,15 @@ static inline double complex swapped_if(bool swapped, double complex x) {
 }
 
 /* The reference is itself in double, and its roots are off by a few units. */
-static inline bool close_enough(table kernels, error_sum sum, size_t length) {
+static inline bool close_enough(dft_table kernels, error_sum sum, size_t length) {
     return error_within(sum, float_tolerance(length) * (kernels->scalar_bytes == 4 ? 1 : 0x1p-28));
 }
 
-static inline const char *precision_of(table kernels) {
+static inline const char *precision_of(dft_table kernels) {
     return kernels->scalar_bytes == sizeof(float) ? "float" : "double";
 }
 
-void check_dft_stages(table kernels);
-void check_dft_plans(table kernels);
+void check_dft_stages(dft_table kernels);
+void check_dft_plans(dft_table kernels);
 
 #endif

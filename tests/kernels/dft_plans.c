@@ -2,7 +2,7 @@
  * tiny kernels, which are whole transforms. */
 #include "kernels/dft.h"
 
-static void compare(table kernels, error_sum *sum, size_t length, bool real, bool inverse) {
+static void compare(dft_table kernels, error_sum *sum, size_t length, bool real, bool inverse) {
     size_t bins = real ? length / 2 + 1 : length;
     size_t signal_bytes = length * kernels->scalar_bytes * (real ? 1 : 2);
     size_t spectrum_bytes = bins * tw_dft_pair_bytes(kernels);
@@ -34,21 +34,24 @@ static void compare(table kernels, error_sum *sum, size_t length, bool real, boo
     }
 }
 
-static void check_length(table kernels, size_t length, any_kernel *kernel) {
-    bool passed = true;
-    for (unsigned kind = 0; kind < 4; kind++) {
-        error_sum sum = {0};
-        compare(kernels, &sum, length, kind / 2, kind % 2);
-        passed = passed && close_enough(kernels, sum, length);
-    }
-    report(passed, kernel, "%s transforms of %zu points", precision_of(kernels), length);
+static void check_length(dft_table kernels, size_t length, bool real, any_kernel *kernel) {
+    error_sum sum = {0};
+    compare(kernels, &sum, length, real, false);
+    bool passed = close_enough(kernels, sum, length);
+    sum = (error_sum){0};
+    compare(kernels, &sum, length, real, true);
+    report(passed && close_enough(kernels, sum, length), kernel, "%s transforms of %zu %s points",
+           precision_of(kernels), length, real ? "real" : "complex");
 }
 
-void check_dft_plans(table kernels) {
+void check_dft_plans(dft_table kernels) {
     static const size_t others[] = {1, 3, 13, 30, 67, 121, 192, 315, 360};
-    for (size_t bits = 1; bits <= 17; bits++)
-        check_length(kernels, (size_t)1 << bits,
-                     bits <= TW_DFT_MAX_TINY_BITS ? (any_kernel *)kernels->tiny[bits] : NULL);
-    for (size_t i = 0; i < TW_COUNT(others); i++)
-        check_length(kernels, others[i], NULL);
+    for (unsigned real = 0; real < 2; real++) {
+        for (size_t bits = 0; bits <= 16; bits++)
+            check_length(kernels, (size_t)1 << (bits + real), real,
+                         bits <= TW_DFT_MAX_TINY_BITS ? (any_kernel *)kernels->tiny[bits][real]
+                                                      : NULL);
+        for (size_t i = 0; i < TW_COUNT(others); i++)
+            check_length(kernels, others[i], real, NULL);
+    }
 }

@@ -6,10 +6,10 @@
 #include "fft/kernels/tiny.h"
 #include "fft/kernels/turns.h"
 
-#define DEFINE_ENTRY(name, radix, inverse)                                                         \
+#define DEFINE_ENTRY(name, radix, inverse, store)                                                  \
     static void name(const tw_dft_block *block, const char *rows, size_t leg,                      \
-                     const uint32_t *firsts, size_t count) {                                       \
-        entry_template(radix, inverse, block, rows, leg, firsts, count);                           \
+                     const uint32_t *places, size_t count, tw_prefetch *prefetch) {                \
+        entry_template(radix, inverse, store, block, rows, leg, places, count, prefetch);          \
     }
 
 #define DEFINE_EXIT(name, radix, inverse)                                                          \
@@ -18,45 +18,82 @@
         exit_template(radix, inverse, block, rows, stage, scale);                                  \
     }
 
-#define DEFINE_ENTRIES(radix)                                                                      \
-    DEFINE_ENTRY(entry_##radix, radix, false)                                                      \
-    DEFINE_ENTRY(inverse_entry_##radix, radix, true)
+#define DEFINE_ENTRY_PAIR(name, radix, store)                                                      \
+    DEFINE_ENTRY(name, radix, false, store)                                                        \
+    DEFINE_ENTRY(inverse_##name, radix, true, store)
+
+#define DEFINE_ENTRIES(radix) DEFINE_ENTRY_PAIR(entry_##radix, radix, store_point)
+#define DEFINE_STREAMING_ENTRIES(radix)                                                            \
+    DEFINE_ENTRY_PAIR(streaming_entry_##radix, radix, stream_point)
 
 #define DEFINE_EXITS(radix)                                                                        \
     DEFINE_EXIT(exit_##radix, radix, false) DEFINE_EXIT(inverse_exit_##radix, radix, true)
 
 #define DEFINE_STAGE(radix)                                                                        \
-    static void stage_##radix(const tw_dft_stage *stage, char *column, size_t blocks) {            \
-        stage_template(radix, stage, column, blocks);                                              \
+    static void stage_##radix(const tw_dft_stage *stage, char *column, size_t blocks,              \
+                              tw_prefetch *prefetch) {                                             \
+        stage_template(radix, stage, column, blocks, prefetch);                                    \
     }
 
 /* Small radices come first in a column, and large ones last, so not all are needed everywhere. */
 #define ENTRY_RADICES(each)                                                                        \
     each(1) each(2) each(3) each(4) each(5) each(6) each(7) each(8) each(9) each(10) each(16)
-#define STAGE_RADICES(each) each(3) each(4) each(5) each(6) each(7) each(8) each(9) each(10)
-#define EXIT_RADICES(each) each(1) STAGE_RADICES(each)
+
+#define TWIDDLED_RADICES(each) each(3) each(4) each(5) each(6) each(7) each(8) each(9) each(10)
+#define EXIT_RADICES(each) each(1) TWIDDLED_RADICES(each)
+#if VECTOR_BYTES == 64
+#define STAGE_RADICES(each) TWIDDLED_RADICES(each) each(16)
+#else
+#define STAGE_RADICES TWIDDLED_RADICES
+#endif
 
 ENTRY_RADICES(DEFINE_ENTRIES)
 STAGE_RADICES(DEFINE_STAGE)
 EXIT_RADICES(DEFINE_EXITS)
 
-#define DEFINE_FINISH(name, inverse)                                                               \
-    static void name(const char *column, const void *twiddles, size_t tiles, char *rows,           \
-                     size_t row_pitch, double scale) {                                             \
-        finish_template(inverse, column, twiddles, tiles, rows, row_pitch, scale);                 \
+#define DEFINE_FINISH(name, inverse, turned, store)                                                \
+    static void name(const tw_dft_join *join, const char *column, char *rows,                      \
+                     tw_prefetch *prefetch) {                                                      \
+        finish_template(inverse, turned, store, join, column, rows, prefetch);                     \
     }
 
-DEFINE_FINISH(finish, false)
-DEFINE_FINISH(inverse_finish, true)
+#define DEFINE_FINISHES(name, turned, store)                                                       \
+    DEFINE_FINISH(name, false, turned, store) DEFINE_FINISH(inverse_##name, true, turned, store)
+
+DEFINE_FINISHES(finish, false, store_row)
+DEFINE_FINISHES(turned_finish, true, store_row)
+
+#define BOTH_WAYS(name)                                                                            \
+    { name, inverse_##name }
+
+#if VECTOR_STREAMS
+#define STREAMING_RADICES(each) each(8) each(16)
+#define STREAMING(name) BOTH_WAYS(streaming_##name)
+STREAMING_RADICES(DEFINE_STREAMING_ENTRIES)
+DEFINE_FINISHES(streaming_finish, false, stream_row)
+DEFINE_FINISHES(streaming_turned_finish, true, stream_row)
+#else
+#define STREAMING_RADICES(each)
+#define STREAMING BOTH_WAYS
+#endif
+
+static void end_streams(void) {
+    vec_end_streams();
+}
 
 #define DEFINE_TINY(bits)                                                                          \
     static void tiny_##bits(const void *table, const char *input, char *output) {                  \
-        tiny_template(bits, table, input, output);                                                 \
+        tiny_template(bits, false, table, input, output);                                          \
+    }                                                                                              \
+    static void tiny_real_##bits(const void *table, const char *input, char *output) {             \
+        tiny_template(bits, true, table, input, output);                                           \
     }
 
 /* From one vector of columns, to where the registers run out. */
 #if PAIRS == 8
 #define TINY_BITS(each) each(6) each(7) each(8)
+#elif PAIRS == 4 && VECTOR_BYTES == 64
+#define TINY_BITS(each) each(4) each(5) each(6) each(7) each(8)
 #elif PAIRS == 4
 #define TINY_BITS(each) each(4) each(5) each(6) each(7)
 #elif PAIRS == 2
@@ -67,10 +104,11 @@ DEFINE_FINISH(inverse_finish, true)
 
 TINY_BITS(DEFINE_TINY)
 
-#define LIST_ENTRIES(radix) [radix] = {entry_##radix, inverse_entry_##radix},
+#define LIST_ENTRIES(radix) [radix][0] = BOTH_WAYS(entry_##radix),
+#define LIST_STREAMING_ENTRIES(radix) [radix][1] = STREAMING(entry_##radix),
 #define LIST_STAGE(radix) [radix] = stage_##radix,
-#define LIST_EXITS(radix) [radix] = {exit_##radix, inverse_exit_##radix},
-#define LIST_TINY(bits) [bits] = tiny_##bits,
+#define LIST_EXITS(radix) [radix] = BOTH_WAYS(exit_##radix),
+#define LIST_TINY(bits) [bits] = {tiny_##bits, tiny_real_##bits},
 
 #if defined(TW_SIMD_DOUBLE)
 #define TABLE ISA_NAME(tw_dft_kernels_f64)
@@ -82,13 +120,15 @@ const tw_dft_kernels TABLE = {
     .lanes = LANES,
     .scalar_bytes = SCALAR_BYTES,
     .pair_in_lane = {EACH_LANE(PAIR_IN_LANE, 0)},
-    .entry = {ENTRY_RADICES(LIST_ENTRIES)},
+    .entry = {ENTRY_RADICES(LIST_ENTRIES) STREAMING_RADICES(LIST_STREAMING_ENTRIES)},
     .stage = {STAGE_RADICES(LIST_STAGE)},
     .exit = {EXIT_RADICES(LIST_EXITS)},
     .prime_stage = prime_stage,
-    .finish = {finish, inverse_finish},
+    .finish = {{BOTH_WAYS(finish), STREAMING(finish)},
+               {BOTH_WAYS(turned_finish), STREAMING(turned_finish)}},
     .turn = turn,
     .tiny = {TINY_BITS(LIST_TINY)},
     .untangle = untangle,
     .multiply = multiply,
+    .end_streams = end_streams,
 };

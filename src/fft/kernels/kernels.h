@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "core/isa.h"
+#include "core/prefetch.h"
 #include "twite/fft.h"
 
 enum {
@@ -26,10 +27,10 @@ enum {
 
 typedef struct tw_dft_stage {
     size_t radix;
-    size_t leg; /* Points from one input of a butterfly to the next, and butterflies in a block. */
-    /* For each butterfly of a block, a pair for each leg from 1 up. A stage of any prime has its
-     * `radix` roots before them. */
-    const void *twiddles;
+    size_t leg;           /* Points from one input of a butterfly to the next. */
+    size_t count;         /* Butterflies in a block: `leg`, or fewer to do a part. */
+    const void *twiddles; /* For each of them, a pair for each leg from 1 up. */
+    const void *roots;    /* The prime stage's: `radix` pairs. */
 } tw_dft_stage;
 
 /* Columns side by side, and the rows of pairs that they come from or go to. */
@@ -40,23 +41,32 @@ typedef struct tw_dft_block {
     size_t width;
     char *columns;
     size_t column_pitch;
+    ptrdiff_t ahead; /* From each row to one that is prefetched as it is used; or 0. */
 } tw_dft_block;
 
-/* Butterfly i of `count` reads the rows firsts[i] + k leg, and writes from point i radix on. */
+/* Butterfly i of `count` reads the rows i + k leg, and writes from point places[i] on. */
 typedef void tw_dft_entry_fn(const tw_dft_block *block, const char *rows, size_t leg,
-                             const uint32_t *firsts, size_t count);
+                             const uint32_t *places, size_t count, tw_prefetch *prefetch);
 
-typedef void tw_dft_stage_fn(const tw_dft_stage *stage, char *column, size_t blocks);
+typedef void tw_dft_stage_fn(const tw_dft_stage *stage, char *column, size_t blocks,
+                             tw_prefetch *prefetch);
 
 /* The last stage, which writes rows. Leg 0 is multiplied by `scale`; the twiddles include it. */
 typedef void tw_dft_exit_fn(const tw_dft_block *block, char *rows, const tw_dft_stage *stage,
                             double scale);
 
-/* Joins the lanes of a column, which hold the DFTs of every lanes-th element of one signal. Each
- * of `tiles` tiles has `lanes` points, and a point of twiddles for each lane from 1 up, which
- * includes `scale`. Its output k is `lanes` pairs in row k of `rows`. */
-typedef void tw_dft_finish_fn(const char *column, const void *twiddles, size_t tiles, char *rows,
-                              size_t row_pitch, double scale);
+typedef struct tw_dft_join {
+    const void *twiddles; /* For each tile, a point for each lane from 1 up. With the scale. */
+    const void *turns;    /* A pair for each lane from 1 up: a second factor, for all tiles. */
+    size_t tiles;
+    size_t row_pitch;
+    double scale;
+} tw_dft_join;
+
+/* Joins the lanes of a column, which hold the DFTs of every lanes-th element of one signal. A tile
+ * is `lanes` points. Its output k is `lanes` pairs in row k of `rows`. */
+typedef void tw_dft_finish_fn(const tw_dft_join *join, const char *column, char *rows,
+                              tw_prefetch *prefetch);
 
 /* The six-step twiddle of point i in tile t is near[i] x far[t] x corners[t]. */
 typedef struct tw_dft_twists {
@@ -85,16 +95,18 @@ typedef void tw_dft_multiply_fn(const char *input, const void *factors, char *ou
 typedef struct tw_dft_kernels {
     size_t lanes, scalar_bytes;
     uint8_t pair_in_lane[TW_DFT_MAX_LANES]; /* Which of a row's pairs the entry puts in a lane. */
-    /* By radix, and NULL where there is none. The ends are then by [inverse]. */
-    tw_dft_entry_fn *entry[TW_DFT_MAX_RADIX + 1][2];
+    /* NULL where there is no such radix. Kernels that stream write past the caches where the CPU
+     * can. An entry that streams takes one column, and a finish needs rows aligned to vectors. */
+    tw_dft_entry_fn *entry[TW_DFT_MAX_RADIX + 1][2][2]; /* [radix][streams][inverse] */
     tw_dft_stage_fn *stage[TW_DFT_MAX_RADIX + 1];
-    tw_dft_exit_fn *exit[TW_DFT_MAX_RADIX + 1][2];
-    tw_dft_stage_fn *prime_stage; /* Any odd radix up to TW_DFT_MAX_PRIME. */
-    tw_dft_finish_fn *finish[2];
+    tw_dft_exit_fn *exit[TW_DFT_MAX_RADIX + 1][2]; /* [radix][inverse] */
+    tw_dft_stage_fn *prime_stage;                  /* Any odd radix up to TW_DFT_MAX_PRIME. */
+    tw_dft_finish_fn *finish[2][2][2];             /* [takes turns][streams][inverse] */
     tw_dft_turn_fn *turn;
-    tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1]; /* By log2 of the length. */
+    tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1][2]; /* [log2 of the pairs][real and forward] */
     tw_dft_untangle_fn *untangle;
     tw_dft_multiply_fn *multiply;
+    void (*end_streams)(void); /* Other threads see streamed data only after this. */
 } tw_dft_kernels;
 
 /* `isa` is available. */

@@ -16,37 +16,49 @@ INLINE void write_pair(char *to, vec x) {
     memcpy(to, pair, sizeof pair);
 }
 
-INLINE void untangle_pairs(vec *near, vec *far, vec weight) {
-    vec minus_plus = pairs_minus_plus();
-    vec t = pairs_mul(vec_fma(*far, minus_plus, *near), weight);
-    vec mirrored = vec_mul(vec_sub(t, *near), minus_plus);
-    *near = vec_fnma(*far, minus_plus, t);
+/* `product` is (a - b) w, and `far` the conjugate of b. */
+INLINE void untangle_pairs(vec *near, vec *far, vec product) {
+    vec mirrored = vec_mul(vec_sub(product, *near), pairs_minus_plus());
+    *near = vec_fnma(*far, pairs_minus_plus(), product);
     *far = mirrored;
 }
 
-INLINE vec full_weight(vec weight, bool turned, vec turn) {
+INLINE vec tangled_difference(vec near, vec far) {
+    return vec_fma(far, pairs_minus_plus(), near);
+}
+
+INLINE vec turned_weight(vec weight, vec turn) {
     static const scalar half[2] = {0.5F, 0};
-    return turned ? vec_add(pairs_mul(weight, turn), pairs_set(half)) : weight;
+    return vec_fms_fma(weight, vec_evens_twice(turn),
+                       vec_fms(pairs_swap_parts(weight), vec_odds_twice(turn), pairs_set(half)));
 }
 
 INLINE void untangle_template(bool turned, const char *input, char *output, size_t mirror,
                               size_t first, size_t end, const char *weights, const char *turn) {
     vec factor = turned ? read_pair(turn) : vec_set(0);
-    size_t k = first;
-    for (; k + PAIRS <= end; k += PAIRS, weights += VECTOR_BYTES) {
-        size_t far_offset = (mirror - k - (PAIRS - 1)) * PAIR_BYTES;
-        vec near = vec_read(input + k * PAIR_BYTES);
-        vec far = pairs_reverse(vec_read(input + far_offset));
-        untangle_pairs(&near, &far, full_weight(vec_read(weights), turned, factor));
-        vec_write(output + k * PAIR_BYTES, near);
-        vec_write(output + far_offset, pairs_reverse(far));
+    size_t vectors = (end - first) / PAIRS;
+    size_t near_at = first * PAIR_BYTES;
+    size_t far_at = (mirror - first + 1) * PAIR_BYTES;
+    UNROLL_TWICE
+    for (size_t i = 0; i < vectors; i++, near_at += VECTOR_BYTES, weights += VECTOR_BYTES) {
+        far_at -= VECTOR_BYTES;
+        vec near = vec_read(input + near_at);
+        vec far = pairs_reverse(vec_read(input + far_at));
+        vec difference = tangled_difference(near, far);
+        untangle_pairs(&near, &far,
+                       turned ? pairs_mul(difference, turned_weight(vec_read(weights), factor))
+                              : pairs_mul_at(difference, weights));
+        vec_write(output + near_at, near);
+        vec_write(output + far_at, pairs_reverse(far));
     }
-    for (; k < end; k++, weights += PAIR_BYTES) {
-        vec near = read_pair(input + k * PAIR_BYTES);
-        vec far = read_pair(input + (mirror - k) * PAIR_BYTES);
-        untangle_pairs(&near, &far, full_weight(read_pair(weights), turned, factor));
-        write_pair(output + k * PAIR_BYTES, near);
-        write_pair(output + (mirror - k) * PAIR_BYTES, far);
+    for (; near_at < end * PAIR_BYTES; near_at += PAIR_BYTES, weights += PAIR_BYTES) {
+        far_at -= PAIR_BYTES;
+        vec near = read_pair(input + near_at);
+        vec far = read_pair(input + far_at);
+        vec weight = turned ? turned_weight(read_pair(weights), factor) : read_pair(weights);
+        untangle_pairs(&near, &far, pairs_mul(tangled_difference(near, far), weight));
+        write_pair(output + near_at, near);
+        write_pair(output + far_at, far);
     }
 }
 
@@ -63,7 +75,7 @@ static void multiply(const char *input, const void *factors, char *output, size_
     size_t bytes = count * PAIR_BYTES;
     size_t at = 0;
     for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
-        vec_write(output + at, pairs_mul(vec_read(input + at), vec_read(by + at)));
+        vec_write(output + at, pairs_mul_at(vec_read(input + at), by + at));
     for (; at < bytes; at += PAIR_BYTES)
         write_pair(output + at, pairs_mul(read_pair(input + at), read_pair(by + at)));
 }

@@ -2,6 +2,7 @@
 #ifndef TW_FFT_KERNELS_STAGES_H
 #define TW_FFT_KERNELS_STAGES_H
 
+#include "core/prefetch.h"
 #include "fft/kernels/kernels.h"
 #include "fft/kernels/mixed_radix.h"
 #include "simd/shuffles.h"
@@ -9,8 +10,24 @@
 #define PAIR_BYTES ((size_t)2 * SCALAR_BYTES)
 #define POINT_BYTES ((size_t)2 * VECTOR_BYTES)
 
+/* A loaded value with two uses. AVX2 is short of registers and of instruction slots, so it does
+ * best to read memory in both instructions. AVX-512 is short of loads. */
+INLINE vec operand(vec x) {
+    return VECTOR_BYTES == 64 ? vec_pin(x) : x;
+}
+
+/* A register for each of 16 legs is more than x86 has, so the last 8 count from a second base. */
+INLINE char *leg_address(const char *first, size_t leg, ptrdiff_t pitch) {
+    if (leg >= 8 && !__builtin_constant_p(pitch)) {
+        first += 8 * pitch;
+        __asm__("" : "+r"(first));
+        leg -= 8;
+    }
+    return (char *)first + (ptrdiff_t)leg * pitch;
+}
+
 INLINE cvec point_load(const void *from) {
-    return cvec_load(from);
+    return (cvec){operand(vec_load(from)), operand(vec_load((const scalar *)from + LANES))};
 }
 
 INLINE void point_store(void *to, cvec x) {
@@ -38,26 +55,39 @@ typedef struct point_legs {
 
 INLINE cvec load_row(const void *source, size_t leg) {
     const row_source *from = source;
-    const char *row = from->first + (ptrdiff_t)leg * from->leg;
-    vec a = vec_pin(vec_read(row));
-    vec b = vec_pin(vec_read(row + VECTOR_BYTES));
+    const char *row = leg_address(from->first, leg, from->leg);
+    vec a = operand(vec_read(row));
+    vec b = operand(vec_read(row + VECTOR_BYTES));
     vec_unzip(&a, &b);
     return from->swapped ? (cvec){b, a} : (cvec){a, b};
 }
 
-INLINE void store_row(void *target, size_t leg, cvec x) {
-    const row_target *to = target;
-    char *row = to->first + (ptrdiff_t)leg * to->leg;
+INLINE void put_row(void (*put)(void *, vec), const row_target *to, size_t leg, cvec x) {
+    char *row = leg_address(to->first, leg, to->leg);
     vec a = to->swapped ? x.im : x.re;
     vec b = to->swapped ? x.re : x.im;
     vec_zip(&a, &b);
-    vec_write(row, a);
-    vec_write(row + VECTOR_BYTES, b);
+    put(row, a);
+    put(row + VECTOR_BYTES, b);
+}
+
+INLINE void store_row(void *target, size_t leg, cvec x) {
+    put_row(vec_write, target, leg, x);
+}
+
+INLINE void stream_row(void *target, size_t leg, cvec x) {
+    put_row(vec_stream, target, leg, x);
+}
+
+INLINE void stream_point(void *target, size_t leg, cvec x) {
+    const point_legs *to = target;
+    vec_stream(to->first + leg * to->leg, x.re);
+    vec_stream(to->first + leg * to->leg + VECTOR_BYTES, x.im);
 }
 
 INLINE cvec load_point(const void *source, size_t leg) {
     const point_legs *from = source;
-    return point_load(from->first + leg * from->leg);
+    return cvec_load((const void *)(from->first + leg * from->leg));
 }
 
 INLINE cvec load_twiddled_point(const void *source, size_t leg) {
@@ -68,8 +98,9 @@ INLINE cvec load_twiddled_point(const void *source, size_t leg) {
 
 INLINE cvec load_scaled_point(const void *source, size_t leg) {
     const point_legs *from = source;
-    cvec x = load_twiddled_point(source, leg);
-    return leg == 0 ? cvec_scale(x, from->scale) : x;
+    cvec x = point_load(from->first + leg * from->leg);
+    return leg == 0 ? cvec_scale(x, from->scale)
+                    : cvec_mul(x, cvec_set(from->twiddles + 2 * (leg - 1)));
 }
 
 INLINE void store_point(void *target, size_t leg, cvec x) {
@@ -77,39 +108,71 @@ INLINE void store_point(void *target, size_t leg, cvec x) {
     point_store(to->first + leg * to->leg, x);
 }
 
-/* The offset of the column after the one at `offset`, in a row whose last is at `last`. */
-INLINE size_t next_column(size_t offset, size_t last) {
-    return offset + POINT_BYTES < last ? offset + POINT_BYTES : last;
+/* The address of the column after the one at `at`, in a row whose last is at `last`. */
+INLINE char *next_column(const char *at, const char *last) {
+    return (char *)(last - at > (ptrdiff_t)POINT_BYTES ? at + POINT_BYTES : last);
 }
 
-INLINE void entry_template(size_t radix, bool inverse, const tw_dft_block *shape, const char *rows,
-                           size_t leg, const uint32_t *firsts, size_t count) {
+INLINE void prefetch_legs(size_t radix, const char *first, ptrdiff_t leg_pitch, ptrdiff_t ahead) {
+    if (__builtin_expect(!ahead, 1))
+        return;
+    uintptr_t row = (uintptr_t)first + (uintptr_t)ahead;
+    UNROLL
+    for (size_t leg = 0; leg < radix; leg++, row += (uintptr_t)leg_pitch) {
+        UNROLL
+        for (size_t line = 0; line < POINT_BYTES; line += TW_CACHE_LINE)
+            tw_prefetch_line(row + line);
+    }
+}
+
+INLINE void entry_template(size_t radix, bool inverse, store_fn *store, const tw_dft_block *shape,
+                           const char *rows, size_t leg, const uint32_t *places, size_t count,
+                           tw_prefetch *prefetch) {
     const tw_dft_block block = *shape;
+    const uint32_t *end = places + count;
     size_t last = (block.width - LANES) * PAIR_BYTES;
     ptrdiff_t leg_pitch = (ptrdiff_t)leg * block.row_pitch;
-    for (size_t i = 0; i < count; i++) {
-        const char *row = rows + (ptrdiff_t)firsts[i] * block.row_pitch;
-        char *run = block.columns + i * radix * POINT_BYTES;
-        for (size_t offset = 0;; offset = next_column(offset, last), run += block.column_pitch) {
-            any_butterfly(radix, load_row, &(row_source){row + offset, leg_pitch, inverse},
-                          store_point, &(point_legs){.first = run, .leg = POINT_BYTES});
-            if (offset == last)
+    /* The quickest transforms have one column, and would feel the inner loop. */
+    if (store == stream_point || (radix % 4 == 0 && last == 0 && !block.ahead)) {
+        tw_prefetch ahead = *prefetch;
+        for (; places != end; places++, rows += block.row_pitch) {
+            tw_prefetch_step(&ahead);
+            any_butterfly(
+                radix, load_row, &(row_source){rows, leg_pitch, inverse}, store,
+                &(point_legs){.first = block.columns + *places * POINT_BYTES, .leg = POINT_BYTES});
+        }
+        prefetch->next = ahead.next;
+        return;
+    }
+    for (; places != end; places++, rows += block.row_pitch) {
+        char *run = block.columns + *places * POINT_BYTES;
+        tw_prefetch_step(prefetch);
+        for (const char *at = rows;; at = next_column(at, rows + last), run += block.column_pitch) {
+            prefetch_legs(radix, at, leg_pitch, block.ahead);
+            any_butterfly(radix, load_row, &(row_source){at, leg_pitch, inverse}, store,
+                          &(point_legs){.first = run, .leg = POINT_BYTES});
+            if (at == rows + last)
                 break;
         }
     }
 }
 
-INLINE void stage_template(size_t radix, const tw_dft_stage *stage, char *column, size_t blocks) {
+INLINE void stage_template(size_t radix, const tw_dft_stage *stage, char *column, size_t blocks,
+                           tw_prefetch *prefetch) {
     size_t leg = stage->leg * POINT_BYTES;
+    size_t span = stage->count * POINT_BYTES;
     const scalar *twiddles = stage->twiddles;
+    tw_prefetch ahead = *prefetch;
     for (; blocks > 0; blocks--, column += radix * leg) {
         point_legs legs = {.first = column, .leg = leg, .twiddles = twiddles};
         do {
+            tw_prefetch_step(&ahead);
             any_butterfly(radix, load_twiddled_point, &legs, store_point, &legs);
             legs.first += POINT_BYTES;
             legs.twiddles += 2 * (radix - 1);
-        } while (legs.first != column + leg);
+        } while (legs.first != column + span);
     }
+    prefetch->next = ahead.next;
 }
 
 INLINE void exit_template(size_t radix, bool inverse, const tw_dft_block *shape, char *rows,
@@ -122,10 +185,11 @@ INLINE void exit_template(size_t radix, bool inverse, const tw_dft_block *shape,
     for (size_t i = 0; i < count; i++, legs.twiddles += 2 * (radix - 1)) {
         char *row = rows + (ptrdiff_t)i * block.row_pitch;
         legs.first = block.columns + i * POINT_BYTES;
-        for (size_t offset = 0;; offset = next_column(offset, last)) {
+        for (char *at = row;; at = next_column(at, row + last)) {
+            prefetch_legs(radix, at, leg_pitch, block.ahead);
             any_butterfly(radix, load_scaled_point, &legs, store_row,
-                          &(row_target){row + offset, leg_pitch, inverse});
-            if (offset == last)
+                          &(row_target){at, leg_pitch, inverse});
+            if (at == row + last)
                 break;
             legs.first += block.column_pitch;
         }
@@ -159,13 +223,15 @@ INLINE void prime_butterfly(size_t radix, const scalar *roots, point_legs *legs)
     }
 }
 
-static void prime_stage(const tw_dft_stage *stage, char *column, size_t blocks) {
+static void prime_stage(const tw_dft_stage *stage, char *column, size_t blocks,
+                        tw_prefetch *prefetch) {
     size_t radix = stage->radix;
     size_t leg = stage->leg * POINT_BYTES;
-    const scalar *roots = stage->twiddles;
+    const scalar *roots = stage->roots;
     for (; blocks > 0; blocks--, column += radix * leg) {
-        point_legs legs = {.first = column, .leg = leg, .twiddles = roots + 2 * radix};
-        for (; legs.first != column + leg; legs.first += POINT_BYTES) {
+        point_legs legs = {.first = column, .leg = leg, .twiddles = stage->twiddles};
+        for (; legs.first != column + stage->count * POINT_BYTES; legs.first += POINT_BYTES) {
+            tw_prefetch_step(prefetch);
             prime_butterfly(radix, roots, &legs);
             legs.twiddles += 2 * (radix - 1);
         }

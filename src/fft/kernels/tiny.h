@@ -5,6 +5,9 @@
  * twiddles and transposed, and transformed again. The table holds vectors: the pair (1, -1), or
  * (-1, 1) for an inverse; then, for each vector of columns and each row, the real parts of the
  * twiddles twice each, and their imaginary parts twice each. The twiddles include the scale.
+ *
+ * For a real signal, two vectors follow for each one of output. Of the weights w that untangling
+ * takes (see kernels.h), they hold the real parts twice each, and the pairs (-im w, im w).
  */
 #ifndef TW_FFT_KERNELS_TINY_H
 #define TW_FFT_KERNELS_TINY_H
@@ -55,11 +58,32 @@ INLINE void pairs_butterfly(vec *x, size_t size, vec sign) {
     }
 }
 
-INLINE void tiny_template(size_t bits, const scalar *table, const char *input, char *output) {
+/* Each vector of bins is worked out alone. That takes more operations than in mirrored twos, but
+ * keeps all in its place. */
+INLINE void write_untangled(size_t count, const vec *spectrum, const scalar *weights,
+                            char *output) {
+    UNROLL
+    for (size_t i = 0; i < count; i++) {
+        size_t at = i % 2 ? count - 1 - i / 2 : i / 2;
+        vec mirrored = pairs_mirror(spectrum[count - 1 - at], spectrum[(count - at) % count]);
+        vec conjugate = vec_mul(mirrored, -pairs_minus_plus());
+        vec difference = vec_sub(spectrum[at], conjugate);
+        const scalar *parts = weights + 2 * at * LANES;
+        vec_write(output + at * VECTOR_BYTES, vec_fma(difference, vec_load(parts),
+                                                      vec_fma(pairs_swap_parts(difference),
+                                                              vec_load(parts + LANES), conjugate)));
+    }
+    scalar last[2] = {spectrum[0][0] - spectrum[0][1], 0};
+    memcpy(output + count * VECTOR_BYTES, last, sizeof last);
+}
+
+INLINE void tiny_template(size_t bits, bool real, const scalar *table, const char *input,
+                          char *output) {
     size_t rows = (size_t)1 << (bits + 1) / 2;
     size_t columns = (size_t)1 << bits / 2;
     vec sign = vec_load(table);
     vec turned[16 / PAIRS][16];
+    vec spectrum[64];
     UNROLL
     for (size_t column = 0; column < columns; column += PAIRS) {
         vec x[16];
@@ -85,9 +109,16 @@ INLINE void tiny_template(size_t bits, const scalar *table, const char *input, c
     for (size_t first = 0; first < rows; first += PAIRS) {
         pairs_butterfly(turned[first / PAIRS], columns, sign);
         UNROLL
-        for (size_t k = 0; k < columns; k++)
-            vec_write(output + (k * rows + first) * PAIR_BYTES, turned[first / PAIRS][k]);
+        for (size_t k = 0; k < columns; k++) {
+            if (real)
+                spectrum[(k * rows + first) / PAIRS] = turned[first / PAIRS][k];
+            else
+                vec_write(output + (k * rows + first) * PAIR_BYTES, turned[first / PAIRS][k]);
+        }
     }
+    if (real)
+        write_untangled(rows * columns / PAIRS, spectrum, table + LANES + 4 * rows * columns,
+                        output);
 }
 
 #endif

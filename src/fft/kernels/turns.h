@@ -13,22 +13,28 @@ static const uint8_t pair_in_lane[LANES] = {EACH_LANE(PAIR_IN_LANE, 0)};
 INLINE void load_transposed(vec *lanes, const char *vectors, size_t first) {
     UNROLL
     for (size_t i = 0; i < SQUARE; i++) {
-        const char *low = vectors + pair_in_lane[i] * POINT_BYTES + first * SCALAR_BYTES;
+        const char *low = vectors + pair_in_lane[i] * POINT_BYTES;
 #if VECTOR_BYTES > 16
         lanes[i] =
-            vec_load_halves(low, low + (pair_in_lane[i + SQUARE] - pair_in_lane[i]) * POINT_BYTES);
+            vec_load_halves(low, vectors + pair_in_lane[i + SQUARE] * POINT_BYTES, first / SQUARE);
 #else
-        lanes[i] = vec_read(low);
+        lanes[i] = vec_read(low + first * SCALAR_BYTES);
 #endif
     }
     transpose_squares(lanes, SQUARE);
 }
 
-INLINE void finish_template(bool inverse, const char *column, const char *twiddles, size_t tiles,
-                            char *rows, size_t row_pitch, double scale) {
-    vec factor = vec_set((scalar)scale);
-    for (; tiles > 0; tiles--) {
+INLINE void finish_template(bool inverse, bool turned, store_fn *store, const tw_dft_join *join,
+                            const char *column, char *rows, tw_prefetch *prefetch) {
+    tw_prefetch ahead = *prefetch;
+    vec factor = vec_set((scalar)join->scale);
+    const char *twiddles = join->twiddles;
+    const scalar *turns = join->turns;
+    size_t row_pitch = join->row_pitch;
+    for (size_t tiles = join->tiles; tiles > 0; tiles--) {
+        tw_prefetch_step(&ahead);
         cvec legs[LANES];
+
         UNROLL
         for (size_t first = 0; first < LANES; first += SQUARE) {
             vec re[SQUARE];
@@ -41,14 +47,17 @@ INLINE void finish_template(bool inverse, const char *column, const char *twiddl
                 cvec x = {re[i], im[i]};
                 legs[leg] = leg ? cvec_mul(x, point_load(twiddles + (leg - 1) * POINT_BYTES))
                                 : cvec_scale(x, factor);
+                if (turned && leg)
+                    legs[leg] = cvec_mul(legs[leg], cvec_set(turns + 2 * (leg - 1)));
             }
         }
-        butterfly(LANES, load_register, legs, store_row,
+        butterfly(LANES, load_register, legs, store,
                   &(row_target){rows, (ptrdiff_t)row_pitch, inverse});
         column += LANES * POINT_BYTES;
         twiddles += (LANES - 1) * POINT_BYTES;
         rows += POINT_BYTES;
     }
+    prefetch->next = ahead.next;
 }
 
 /* Half a tile: PAIRS points become PAIRS pairs of each row. */

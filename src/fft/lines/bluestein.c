@@ -48,11 +48,11 @@ static twite_status make_tables(bluestein_line *self, tw_arena *temporary,
                                 tw_line_problem problem) {
     size_t length = self->length;
     tw_roots roots;
-    tw_scratch scratch;
+    tw_scratch scratch = {.buffer = tw_arena_array(temporary, self->inner->buffer_bytes, 1),
+                          .stack = tw_arena_array(temporary, self->inner->stack_bytes, 1)};
+    if (temporary->failed)
+        return TWITE_ERROR_MEMORY;
     TW_TRY(tw_roots_init(&roots, temporary, 2 * length));
-    TW_TRY(tw_scratch_start(
-        &scratch, temporary,
-        (tw_scratch_sizes){self->inner->buffer_bytes, self->inner->stack_bytes, 0}, 1));
     double scale = problem.scale / (double)self->padded_length;
     size_t square = 0; /* m^2 modulo 2 length */
     for (size_t m = 0; m < 2 * length - 1; m++) {

@@ -8,19 +8,20 @@ enum { MOST_BYTES = 256 << 10 };
 typedef struct direct_line {
     tw_line line;
     tw_dft_column column;
-    tw_dft_finish_fn *finish;
-    void *twiddles;
-    size_t tiles, point_bytes;
+    tw_dft_finish_fn *finish[2]; /* [streams] */
+    tw_dft_join join;
+    size_t point_bytes;
 } direct_line;
 
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
     const direct_line *self = (const direct_line *)line;
     const tw_dft_column *column = &self->column;
-    tw_dft_block block = {(ptrdiff_t)self->point_bytes, column->kernels->lanes, scratch->buffer, 0};
-    tw_dft_column_enter(column, &block, input);
-    tw_dft_column_steps(column, scratch->buffer);
-    self->finish(scratch->buffer, self->twiddles, self->tiles, output,
-                 self->tiles * self->point_bytes, column->scale);
+    tw_dft_block block = {(ptrdiff_t)self->point_bytes, column->kernels->lanes, scratch->buffer, 0,
+                          0};
+    tw_flow flow = scratch->flow ? *scratch->flow : (tw_flow){0};
+    tw_dft_column_enter(column, &block, input, &flow.prefetch);
+    tw_dft_column_steps(column, block.columns, &flow.prefetch);
+    self->finish[flow.streams](&self->join, block.columns, output, &flow.prefetch);
 }
 
 /* Narrower vectors than the widest serve only where six steps could not fill those either. */
@@ -37,7 +38,7 @@ static const tw_dft_kernels *choose_kernels(const tw_planner *planner, size_t le
 
 const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
     const tw_dft_kernels *kernels = choose_kernels(planner, problem.length);
-    if (!kernels || problem.length > knob("DIRECT", MOST_BYTES) / planner->pair_bytes ||
+    if (!kernels || problem.length > MOST_BYTES / planner->pair_bytes ||
         !tw_is_smooth(problem.length, TW_DFT_MAX_PRIME))
         return NULL;
     size_t lanes = kernels->lanes;
@@ -53,15 +54,18 @@ const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
             tw_put_point(kernels, twiddles, tile * (lanes - 1) + leg - 1, &roots, tile * lanes, leg,
                          problem.scale);
     }
-    *self = (direct_line){.line = {run, .buffer_bytes = problem.length * planner->pair_bytes},
-                          .finish = kernels->finish[problem.inverse],
-                          .twiddles = twiddles,
-                          .tiles = tiles,
-                          .point_bytes = tw_dft_point_bytes(kernels)};
+    *self = (direct_line){
+        .line = {run, .buffer_bytes = problem.length * planner->pair_bytes},
+        .finish = {kernels->finish[false][false][problem.inverse],
+                   kernels->finish[false][true][problem.inverse]},
+        .join = {twiddles, NULL, tiles, tiles * tw_dft_point_bytes(kernels), problem.scale},
+        .point_bytes = tw_dft_point_bytes(kernels)};
     tw_planner_say(planner, "%zu points directly: ", problem.length);
     tw_dft_column_options options = {tiles * lanes, problem.inverse, .scale = problem.scale};
     if (tw_dft_column_init(&self->column, planner, kernels, &roots, options) != TWITE_OK)
         return NULL;
+    self->line.prefetch_steps =
+        self->column.entry_count + tw_dft_column_prefetch_steps(&self->column) + tiles;
     tw_planner_go_on(planner, ", then %zu across the lanes", lanes);
     return &self->line;
 }

@@ -87,6 +87,7 @@ static void inverse(const tw_line *line, const char *input, char *output,
     untangle(self, input, scratch->stack, scratch);
     put_pair(pair_bytes, scratch->stack, (tw_complex){first + last, first - last});
     tw_scratch rest = tw_scratch_after(scratch, self->own_stack, true);
+    rest.flow = scratch->flow;
     self->inner->run(self->inner, scratch->stack, output, &rest);
 }
 
@@ -114,6 +115,8 @@ static twite_status make_weights(even_real_line *self, tw_planner *planner,
 }
 
 const tw_line *tw_plan_even_real(tw_planner *planner, tw_line_problem problem) {
+    if (problem.length % 2)
+        return NULL;
     size_t half = problem.length / 2;
     tw_planner_say(planner, "%zu real points, as pairs:", problem.length);
     /* Tangling halves the spectrum. */
@@ -131,5 +134,6 @@ const tw_line *tw_plan_even_real(tw_planner *planner, tw_line_problem problem) {
                              own_stack,
                              planner->pair_bytes,
                              .count = (half + 1) / 2};
+    self->line.prefetch_steps = inner->prefetch_steps;
     return make_weights(self, planner, problem) == TWITE_OK ? &self->line : NULL;
 }

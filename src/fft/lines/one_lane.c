@@ -37,10 +37,11 @@ const tw_line *tw_plan_one_lane(tw_planner *planner, tw_line_problem problem) {
         return NULL;
     tw_planner_say(planner, "%zu points in one lane: ", problem.length);
     tw_dft_column_options options = {problem.length, problem.inverse, true, problem.inverse,
-                                     problem.scale};
+                                     .scale = problem.scale};
     if (tw_dft_column_init(&self->column, planner, kernels, &roots, options) != TWITE_OK)
         return NULL;
-    self->line = (tw_line){run, self->column.pitch,
-                           tw_stack_bytes(planner, (problem.length + 1) * kernels->lanes), false};
+    self->line =
+        (tw_line){run, self->column.pitch,
+                  .stack_bytes = tw_stack_bytes(planner, (problem.length + 1) * kernels->lanes)};
     return &self->line;
 }

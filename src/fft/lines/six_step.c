@@ -9,7 +9,7 @@
 #include "fft/column.h"
 #include "fft/lines/line.h"
 
-enum { ROW_BYTES = 512, TURN_COST = 16 };
+enum { TURN_COST = 16 };
 
 typedef struct split {
     const tw_dft_kernels *kernels;
@@ -24,7 +24,7 @@ typedef struct six_step_line {
     size_t tiles; /* In a column of the first pass. */
     char *near, *far, *corners;
     size_t middle_pitch;
-    bool in_output;
+
 } six_step_line;
 
 typedef struct job {
@@ -32,6 +32,7 @@ typedef struct job {
     const char *input;
     char *middle, *output;
     size_t middle_pitch;
+    tw_prefetch prefetch;
 } job;
 
 static void first_pass(const void *context, size_t group, size_t end, const tw_scratch *own) {
@@ -41,19 +42,20 @@ static void first_pass(const void *context, size_t group, size_t end, const tw_s
     size_t lanes = kernels->lanes;
     size_t pair_bytes = tw_dft_pair_bytes(kernels);
     size_t columns = self->second.length;
+    tw_prefetch prefetch = work->prefetch;
     for (; group < end; group++) {
         size_t first = group * self->first_groups.width;
-        tw_dft_block block = {(ptrdiff_t)(columns * pair_bytes),
-                              tw_dft_group_width(&self->first_groups, group), own->buffer,
-                              self->first.pitch};
-        tw_dft_column_enter(&self->first, &block, work->input + first * pair_bytes);
+        tw_dft_block block =
+            tw_dft_column_rows(&self->first, (ptrdiff_t)(columns * pair_bytes),
+                               tw_dft_group_width(&self->first_groups, group), own->buffer);
+        tw_dft_column_enter(&self->first, &block, work->input + first * pair_bytes, &prefetch);
         char *points = own->buffer;
         for (size_t at = first; at < first + block.width;
              at += lanes, points += block.column_pitch) {
             tw_dft_twists twists = {self->near + at * lanes * pair_bytes, self->far,
                                     self->corners +
                                         (at >> tw_log2(lanes)) * self->tiles * pair_bytes};
-            tw_dft_column_steps(&self->first, points);
+            tw_dft_column_steps(&self->first, points, &prefetch);
             kernels->turn(points, self->first.length, &twists,
                           work->middle + tw_min(at, columns - lanes) * work->middle_pitch,
                           work->middle_pitch);
@@ -76,8 +78,14 @@ static void second_pass(const void *context, size_t group, size_t end, const tw_
 
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
     const six_step_line *self = (const six_step_line *)line;
-    job work = {self, input, scratch->stack, output, self->middle_pitch};
-    if (self->in_output && input != output) {
+    job work = {self,
+                input,
+                scratch->stack,
+                output,
+                self->middle_pitch,
+                scratch->flow ? scratch->flow->prefetch : (tw_prefetch){0}};
+    /* The second pass can work in place, so an output of its own can hold the middle. */
+    if (input != output) {
         work.middle = output;
         work.middle_pitch = self->first.length * tw_dft_pair_bytes(self->first.kernels);
     }
@@ -91,8 +99,8 @@ static void consider(split *best, const tw_dft_kernels *kernels, size_t rows, si
     if (rows < lanes || columns < lanes || tw_max(rows, columns) > UINT32_MAX)
         return;
     size_t first =
-        tw_choose_radices(rows, false).cost * rows + TURN_COST * tw_round_up(rows, lanes);
-    size_t second = tw_choose_radices(columns, true).cost * columns;
+        tw_choose_radices(kernels, rows, false).cost * rows + TURN_COST * tw_round_up(rows, lanes);
+    size_t second = tw_choose_radices(kernels, columns, true).cost * columns;
     double cost = (double)first * (double)tw_divide_up(columns, lanes) +
                   (double)second * (double)tw_divide_up(rows, lanes);
     /* Long columns leave the caches. */
@@ -103,8 +111,6 @@ static void consider(split *best, const tw_dft_kernels *kernels, size_t rows, si
 
 static split choose_split(const tw_planner *planner, size_t length) {
     split best = {0};
-    if (knob("ROWS", 0))
-        return (split){planner->tiers[0], knob("ROWS", 0), length / knob("ROWS", 0), 0};
     size_t side = (size_t)sqrt((double)length);
     /* Only the squarest splits are worth their cost to work out. */
     for (size_t tried = 0; side > 1 && tried < 8; side--) {
@@ -147,25 +153,31 @@ static twite_status make_twists(six_step_line *self, tw_arena *arena, const tw_r
 
 static twite_status build(six_step_line *self, tw_planner *planner, tw_line_problem problem,
                           split shape) {
+    bool far = problem.length * planner->pair_bytes >= TW_FAR_BYTES;
     tw_roots roots;
     TW_TRY(tw_roots_init(&roots, planner->arena, problem.length));
     tw_planner_say(planner, "%zu points in six steps, on %zu lanes: %zu by ", problem.length,
                    shape.kernels->lanes, shape.rows);
-    TW_TRY(tw_dft_column_init(&self->first, planner, shape.kernels, &roots,
-                              (tw_dft_column_options){shape.rows, .swaps_in = problem.inverse}));
+    TW_TRY(tw_dft_column_init(
+        &self->first, planner, shape.kernels, &roots,
+        (tw_dft_column_options){shape.rows, .swaps_in = problem.inverse, .far = far}));
     tw_planner_go_on(planner, "; %zu by ", shape.columns);
     TW_TRY(tw_dft_column_init(
         &self->second, planner, shape.kernels, &roots,
-        (tw_dft_column_options){shape.columns, false, true, problem.inverse, problem.scale}));
-    self->first_groups = tw_dft_group_columns(&self->first, shape.columns, knob("W1", ROW_BYTES));
-    self->second_groups = tw_dft_group_columns(&self->second, shape.rows, knob("W2", ROW_BYTES));
+        (tw_dft_column_options){shape.columns, false, true, problem.inverse, problem.scale, far}));
+    self->first_groups = tw_dft_group_columns(&self->first, shape.columns);
+    self->second_groups = tw_dft_group_columns(&self->second, shape.rows);
     self->middle_pitch =
         (tw_divide_up(shape.rows * planner->pair_bytes, TW_CACHE_LINE) | 1) * TW_CACHE_LINE;
-    self->in_output = knob("INOUT", 0);
+
     self->line =
         (tw_line){run, tw_max(self->first_groups.buffer_bytes, self->second_groups.buffer_bytes),
                   shape.columns * self->middle_pitch,
-                  problem.length * planner->pair_bytes >= 2 * TW_SHARE_BYTES};
+                  .shares = problem.length * planner->pair_bytes >= 2 * TW_SHARE_BYTES};
+    if (!self->line.shares)
+        self->line.prefetch_steps = self->first_groups.count * self->first.entry_count +
+                                    tw_divide_up(shape.columns, shape.kernels->lanes) *
+                                        tw_dft_column_prefetch_steps(&self->first);
     return make_twists(self, planner->arena, &roots, shape);
 }
 

@@ -1,16 +1,12 @@
 /* A short power of two: one kernel does it all. */
 #include "fft/lines/line.h"
 
-typedef struct tiny_line {
-    tw_line line;
-    tw_dft_tiny_fn *kernel;
-    void *table;
-} tiny_line;
-
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
-    (void)scratch;
-    const tiny_line *self = (const tiny_line *)line;
-    self->kernel(self->table, input, output);
+
+    if (scratch->flow)
+        tw_prefetch_step(
+            &(tw_prefetch){scratch->flow->prefetch.next, scratch->flow->prefetch.lines});
+    line->kernel.run(line->kernel.table, input, output);
 }
 
 static void fill_table(void *table, const tw_dft_kernels *kernels, const tw_roots *roots,
@@ -23,7 +19,8 @@ static void fill_table(void *table, const tw_dft_kernels *kernels, const tw_root
         tw_put_pair(kernels, table, pair, (tw_complex){sign, -sign});
     for (size_t column = 0; column < problem.length / rows; column++) {
         for (size_t row = 0; row < rows; row++) {
-            tw_complex root = tw_scaled(tw_root_at(roots, row * column), problem.scale);
+            tw_complex root =
+                tw_scaled(tw_root(roots, row * column, problem.length), problem.scale);
             size_t at = (1 + 2 * (column / pairs * rows + row)) * pairs + column % pairs;
             tw_put_pair(kernels, table, at, (tw_complex){root.re, root.re});
             tw_put_pair(kernels, table, at + pairs, (tw_complex){sign * root.im, sign * root.im});
@@ -31,23 +28,40 @@ static void fill_table(void *table, const tw_dft_kernels *kernels, const tw_root
     }
 }
 
+static void fill_weights(void *weights, const tw_dft_kernels *kernels, const tw_roots *roots) {
+    size_t pairs = kernels->lanes / 2;
+    for (size_t k = 0; k < roots->order / 2; k++) {
+        tw_complex root = tw_root_at(roots, k);
+        tw_complex weight = {(1 + root.im) / 2, -root.re / 2};
+        size_t at = k / pairs * pairs + k;
+        tw_put_pair(kernels, weights, at, (tw_complex){weight.re, weight.re});
+        tw_put_pair(kernels, weights, at + pairs, (tw_complex){-weight.im, weight.im});
+    }
+}
+
 const tw_line *tw_plan_tiny(tw_planner *planner, tw_line_problem problem) {
-    size_t bits = tw_log2(problem.length);
-    if (!tw_is_power_of_two(problem.length) || bits > knob("TINY", TW_DFT_MAX_TINY_BITS))
+    size_t pairs = problem.real ? problem.length / 2 : problem.length;
+    if (!tw_is_power_of_two(problem.length) || pairs == 0 || (problem.real && problem.inverse))
         return NULL;
+    size_t bits = tw_log2(pairs);
     const tw_dft_kernels *kernels = NULL;
-    for (size_t i = 0; i < planner->tier_count && !kernels; i++)
-        kernels = planner->tiers[i]->tiny[bits] ? planner->tiers[i] : NULL;
+    for (size_t i = 0; i < planner->tier_count && !kernels && bits <= TW_DFT_MAX_TINY_BITS; i++)
+        kernels = planner->tiers[i]->tiny[bits][0] ? planner->tiers[i] : NULL;
     if (!kernels)
         return NULL;
     tw_roots roots;
-    tiny_line *self = tw_arena_array(planner->arena, 1, sizeof *self);
-    void *table =
-        tw_arena_array(planner->arena, kernels->lanes + 2 * problem.length, planner->pair_bytes);
+    size_t table_pairs = kernels->lanes / 2 + 2 * pairs;
+    tw_line *self = tw_arena_array(planner->arena, 1, sizeof *self);
+    char *table = tw_arena_array(planner->arena, table_pairs + 2 * pairs, planner->pair_bytes);
     if (!self || !table || tw_roots_init(&roots, planner->arena, problem.length) != TWITE_OK)
         return NULL;
-    fill_table(table, kernels, &roots, problem);
-    *self = (tiny_line){{.run = run}, kernels->tiny[bits], table};
-    tw_planner_say(planner, "%zu points in registers of %zu lanes", problem.length, kernels->lanes);
-    return &self->line;
+    fill_table(table, kernels, &roots,
+               (tw_line_problem){pairs, false, problem.inverse, problem.scale});
+    if (problem.real)
+        fill_weights(table + table_pairs * planner->pair_bytes, kernels, &roots);
+    *self =
+        (tw_line){run, .prefetch_steps = 1, .kernel = {kernels->tiny[bits][problem.real], table}};
+    tw_planner_say(planner, "%zu %spoints in registers of %zu lanes", problem.length,
+                   problem.real ? "real " : "", kernels->lanes);
+    return self;
 }

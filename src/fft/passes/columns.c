@@ -8,7 +8,7 @@
 #include "fft/passes/pass.h"
 
 /* Past LONGEST_BYTES a column leaves L2. From SHORT_ROW up, a contiguous line is quicker alone. */
-enum { LONGEST_BYTES = 512 << 10, SHORT_ROW = 64, ROW_BYTES = 512 };
+enum { LONGEST_BYTES = 512 << 10, SHORT_ROW = 64 };
 
 typedef struct columns_pass {
     tw_pass pass;
@@ -67,7 +67,7 @@ static const tw_dft_kernels *choose_kernels(const tw_planner *planner,
 }
 
 static columns_pass *create(tw_planner *planner, const tw_pass_problem *problem,
-                            const tw_dft_kernels *kernels, const char *manner) {
+                            const tw_dft_kernels *kernels, const char *manner, bool far) {
     tw_line_problem line = problem->line;
     tw_roots roots;
     columns_pass *self = tw_arena_array(planner->arena, 1, sizeof *self);
@@ -75,7 +75,8 @@ static columns_pass *create(tw_planner *planner, const tw_pass_problem *problem,
         return NULL;
     self->problem = *problem;
     tw_planner_say(planner, "%zu points %s %zu lanes: ", line.length, manner, kernels->lanes);
-    tw_dft_column_options options = {line.length, line.inverse, true, line.inverse, line.scale};
+    tw_dft_column_options options = {line.length,  line.inverse, true,
+                                     line.inverse, line.scale,   far};
     return tw_dft_column_init(&self->column, planner, kernels, &roots, options) == TWITE_OK ? self
                                                                                             : NULL;
 }
@@ -85,11 +86,12 @@ const tw_pass *tw_plan_columns(tw_planner *planner, const tw_pass_problem *probl
     ptrdiff_t pair_bytes = (ptrdiff_t)planner->pair_bytes;
     if (!kernels || problem->across.input != pair_bytes || problem->across.output != pair_bytes)
         return NULL;
-    columns_pass *self = create(planner, problem, kernels, "side by side in");
+    size_t bytes = problem->line.length * problem->across.length * planner->pair_bytes;
+    columns_pass *self =
+        create(planner, problem, kernels, "side by side in", bytes >= TW_FAR_BYTES);
     if (!self)
         return NULL;
-    self->groups =
-        tw_dft_group_columns(&self->column, problem->across.length, knob("W2", ROW_BYTES));
+    self->groups = tw_dft_group_columns(&self->column, problem->across.length);
     self->pass =
         (tw_pass){run_side_by_side, self->groups.count, .buffer_bytes = self->groups.buffer_bytes};
     return &self->pass;
@@ -100,7 +102,7 @@ const tw_pass *tw_plan_gathered_columns(tw_planner *planner, const tw_pass_probl
     size_t length = problem->line.length;
     if (!kernels || length >= SHORT_ROW || (length >= 16 && tw_is_power_of_two(length)))
         return NULL;
-    columns_pass *self = create(planner, problem, kernels, "gathered into");
+    columns_pass *self = create(planner, problem, kernels, "gathered into", false);
     if (!self)
         return NULL;
     self->pass = (tw_pass){run_gathered, tw_divide_up(problem->across.length, kernels->lanes),

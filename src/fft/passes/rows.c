@@ -13,7 +13,9 @@ typedef struct side {
 typedef struct rows_pass {
     tw_pass pass;
     const tw_line *line;
+    const tw_dft_kernels *kernels;
     side input, output;
+    bool may_stream; /* The line writes its output once, and does not read it back. */
     size_t lines, piece_lines;
     size_t pitch; /* Of the copies. */
 } rows_pass;
@@ -24,6 +26,24 @@ static void run_contiguous(const tw_pass *pass, const char *input, char *output,
     for (ptrdiff_t i = (ptrdiff_t)first; i < (ptrdiff_t)end; i++)
         self->line->run(self->line, input + i * self->input.steps.line,
                         output + i * self->output.steps.line, scratch);
+}
+
+/* While a line is transformed, the next is fetched. */
+static void run_streamed(const tw_pass *pass, const char *input, char *output, size_t first,
+                         size_t end, const tw_scratch *scratch) {
+    const rows_pass *self = (const rows_pass *)pass;
+    size_t input_bytes = self->input.length * self->input.element_bytes;
+    tw_flow flow = {.prefetch = tw_prefetch_over(1, input_bytes, self->line->prefetch_steps)};
+    tw_scratch rest = *scratch;
+    rest.flow = &flow;
+    for (size_t i = first; i < end; i++) {
+        const char *from = input + (ptrdiff_t)i * self->input.steps.line;
+        char *to = output + (ptrdiff_t)i * self->output.steps.line;
+        flow.prefetch.next = (uintptr_t)from + (uintptr_t)self->input.steps.line;
+        flow.streams = self->may_stream && from != to && (uintptr_t)to % TW_CACHE_LINE == 0;
+        self->line->run(self->line, from, to, &rest);
+    }
+    self->kernels->end_streams();
 }
 
 static void run_copied(const tw_pass *pass, const char *input, char *output, size_t piece,
@@ -78,9 +98,17 @@ const tw_pass *tw_plan_rows(tw_planner *planner, const tw_pass_problem *problem)
     self->lines = problem->across.length;
     self->pass = (tw_pass){run_contiguous,    self->lines,  line->buffer_bytes,
                            line->stack_bytes, line->shares, line};
+    self->kernels = planner->tiers[0];
+    self->pitch = tw_stack_bytes(planner, problem->line.real ? problem->line.length / 2 + 1
+                                                             : problem->line.length);
+    size_t bytes = tw_saturating_product(self->lines, self->pitch);
+    if (!copied && line->prefetch_steps && bytes >= TW_FAR_BYTES) {
+        self->pass.run = run_streamed;
+        self->may_stream =
+            bytes >= TW_STREAMED_BYTES && (!problem->line.real || problem->line.inverse);
+        tw_planner_say(planner, "each while the next is fetched");
+    }
     if (copied) {
-        size_t pairs = problem->line.real ? problem->line.length / 2 + 1 : problem->line.length;
-        self->pitch = tw_stack_bytes(planner, pairs);
         self->piece_lines =
             tw_clamp(COPIED_BYTES / self->pitch, 1, tw_min(MOST_COPIED, self->lines));
         self->pass.run = run_copied;
