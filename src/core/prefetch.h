@@ -3,6 +3,7 @@
 #ifndef TW_CORE_PREFETCH_H
 #define TW_CORE_PREFETCH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,12 @@ typedef struct tw_prefetch {
     uintptr_t next;
     size_t lines; /* In a step. */
 } tw_prefetch;
+
+/* For one of many pieces of work that flow through the caches from main memory. */
+typedef struct tw_flow {
+    tw_prefetch prefetch; /* Aimed at the next piece. */
+    bool streams; /* The output starts on a cache line, and may be written past the caches. */
+} tw_flow;
 
 /* A cursor that covers at least `bytes` in `steps` steps; or nothing, where `start` is 0. */
 static inline tw_prefetch tw_prefetch_over(uintptr_t start, size_t bytes, size_t steps) {

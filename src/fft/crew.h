@@ -9,12 +9,6 @@
 
 typedef struct tw_crew tw_crew;
 
-/* For a line of a batch that flows through the caches from main memory. */
-typedef struct tw_flow {
-    tw_prefetch prefetch; /* Aimed at the next line. */
-    bool streams;         /* The output starts on a cache line, and is written past the caches. */
-} tw_flow;
-
 /* Both arrays start on a cache line, and hold nothing between calls. */
 typedef struct tw_scratch {
     char *buffer;  /* This thread's own, for a group of columns. */

@@ -121,7 +121,7 @@ twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *
                        "input and output overlap; they must be equal or apart");
     /* The shortest transforms take some 20 ns, and would feel the way through run(). */
     if (plan->only_kernel.run)
-        plan->only_kernel.run(plan->only_kernel.table, input, output);
+        plan->only_kernel.run(plan->only_kernel.table, input, output, NULL);
     else
         run(plan, workspace, input, output);
     return TWITE_OK;

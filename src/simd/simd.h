@@ -38,6 +38,7 @@
 #else
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
+#define KEEP_LOOP _Pragma("GCC unroll 1")
 #define UNROLL_TWICE _Pragma("GCC unroll 2")
 
 #if defined(TW_SIMD_DOUBLE)

@@ -325,6 +325,7 @@ int main(void) {
         cmocka_unit_test(a_row_has_the_same_bits_at_every_position_of_a_batch),
         cmocka_unit_test(so_has_a_transform_of_any_layout),
         cmocka_unit_test(threads_inside_one_transform_change_no_bit),
+        cmocka_unit_test(a_transform_that_no_cache_holds),
         cmocka_unit_test(a_batch_that_no_cache_holds),
         cmocka_unit_test(both_sides_of_a_fork_carry_on),
         cmocka_unit_test(every_thread_rounds_as_the_caller_does_now),

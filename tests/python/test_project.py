@@ -12,7 +12,7 @@ def output_of(*command):
     return subprocess.check_output(command, text=True)
 
 
-@pytest.mark.parametrize("command", ["", "spectrum", "info", "synth"])
+@pytest.mark.parametrize("command", ["", "spectrum", "info", "synth", "fft"])
 def test_help_has_examples_and_its_flags_are_in_the_manual(command):
     text = twite(f"{command} --help").stdout.decode()
     assert "Examples:\n  twite" in text
@@ -33,8 +33,9 @@ def test_the_library_exports_its_headers_and_needs_only_the_c_library():
 
 
 @pytest.mark.unsanitized
-def test_the_example_in_the_manual_runs():
-    page = (ROOT / "docs/library.md").read_text()
+@pytest.mark.parametrize("name", ["library", "fft"])
+def test_the_example_in_the_manual_runs(name):
+    page = (ROOT / f"docs/{name}.md").read_text()
     Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
     flags = [f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-Wall", "-Werror"]
     output_of("cc", "example.c", *flags, "-ltwite", "-lm", "-o", "example")

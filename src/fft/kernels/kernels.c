@@ -1,6 +1,7 @@
 /* Instantiates the templates. Compiled once for each instruction set and precision. */
 #include "fft/kernels/kernels.h"
 
+#include "fft/kernels/looped.h"
 #include "fft/kernels/pointwise.h"
 #include "fft/kernels/stages.h"
 #include "fft/kernels/tiny.h"
@@ -82,11 +83,13 @@ static void end_streams(void) {
 }
 
 #define DEFINE_TINY(bits)                                                                          \
-    static void tiny_##bits(const void *table, const char *input, char *output) {                  \
-        tiny_template(bits, false, table, input, output);                                          \
+    static void tiny_##bits(const void *table, const char *input, char *output,                    \
+                            const tw_flow *flow) {                                                 \
+        tiny_template(bits, false, table, input, output, flow);                                    \
     }                                                                                              \
-    static void tiny_real_##bits(const void *table, const char *input, char *output) {             \
-        tiny_template(bits, true, table, input, output);                                           \
+    static void tiny_real_##bits(const void *table, const char *input, char *output,               \
+                                 const tw_flow *flow) {                                            \
+        tiny_template(bits, true, table, input, output, flow);                                     \
     }
 
 /* From one vector of columns, to where the registers run out. */
@@ -127,7 +130,8 @@ const tw_dft_kernels TABLE = {
     .finish = {{BOTH_WAYS(finish), STREAMING(finish)},
                {BOTH_WAYS(turned_finish), STREAMING(turned_finish)}},
     .turn = turn,
-    .tiny = {TINY_BITS(LIST_TINY)},
+    .tiny = {TINY_BITS(LIST_TINY)[TW_DFT_LOOPED_BITS] = {VECTOR_BYTES == 64 ? looped_transform
+                                                                            : NULL}},
     .untangle = untangle,
     .multiply = multiply,
     .end_streams = end_streams,

@@ -22,7 +22,8 @@ enum {
     TW_DFT_MAX_LANES = 16,
     TW_DFT_MAX_RADIX = 16,
     TW_DFT_MAX_PRIME = 61,
-    TW_DFT_MAX_TINY_BITS = 8
+    TW_DFT_LOOPED_BITS = 9,
+    TW_DFT_MAX_TINY_BITS = 9
 };
 
 typedef struct tw_dft_stage {
@@ -79,8 +80,10 @@ typedef struct tw_dft_twists {
 typedef void tw_dft_turn_fn(const char *column, size_t length, const tw_dft_twists *twists,
                             char *rows, size_t row_pitch);
 
-/* A whole transform, as one of `rows` x `columns` points; see tiny.h for the table. */
-typedef void tw_dft_tiny_fn(const void *table, const char *input, char *output);
+/* A whole transform; see tiny.h for the table. `flow` may be NULL. Its cursor is stepped once or,
+ * at TW_DFT_LOOPED_BITS, once for every eight vectors of pairs. */
+typedef void tw_dft_tiny_fn(const void *table, const char *input, char *output,
+                            const tw_flow *flow);
 
 /* Between the spectrum of a real signal and that of its samples taken as pairs. With
  * a = input[k], b = conj(input[mirror - k]) and t = (a - b) w[k], it writes output[k] = b + t and

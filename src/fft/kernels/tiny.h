@@ -58,6 +58,12 @@ INLINE void pairs_butterfly(vec *x, size_t size, vec sign) {
     }
 }
 
+INLINE vec twist_row(vec x, const scalar *twiddles, size_t row) {
+    const scalar *parts = twiddles + 2 * row * LANES;
+    return row ? pairs_mul_parts(x, vec_load(parts), vec_load(parts + LANES))
+               : vec_mul(x, vec_load(parts));
+}
+
 /* Each vector of bins is worked out alone. That takes more operations than in mirrored twos, but
  * keeps all in its place. */
 INLINE void write_untangled(size_t count, const vec *spectrum, const scalar *weights,
@@ -78,7 +84,9 @@ INLINE void write_untangled(size_t count, const vec *spectrum, const scalar *wei
 }
 
 INLINE void tiny_template(size_t bits, bool real, const scalar *table, const char *input,
-                          char *output) {
+                          char *output, const tw_flow *flow) {
+    if (flow)
+        tw_prefetch_step(&(tw_prefetch){flow->prefetch.next, flow->prefetch.lines});
     size_t rows = (size_t)1 << (bits + 1) / 2;
     size_t columns = (size_t)1 << bits / 2;
     vec sign = vec_load(table);
@@ -95,9 +103,7 @@ INLINE void tiny_template(size_t bits, bool real, const scalar *table, const cha
         for (size_t first = 0; first < rows; first += PAIRS) {
             UNROLL
             for (size_t row = first; row < first + PAIRS; row++) {
-                const scalar *parts = table + (1 + 2 * (column / PAIRS * rows + row)) * LANES;
-                x[row] = row ? pairs_mul_parts(x[row], vec_load(parts), vec_load(parts + LANES))
-                             : vec_mul(x[row], vec_load(parts));
+                x[row] = twist_row(x[row], table + (1 + 2 * column / PAIRS * rows) * LANES, row);
             }
             pairs_transpose(x + first);
             UNROLL

@@ -3,10 +3,7 @@
 
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
 
-    if (scratch->flow)
-        tw_prefetch_step(
-            &(tw_prefetch){scratch->flow->prefetch.next, scratch->flow->prefetch.lines});
-    line->kernel.run(line->kernel.table, input, output);
+    line->kernel.run(line->kernel.table, input, output, scratch->flow);
 }
 
 static void fill_table(void *table, const tw_dft_kernels *kernels, const tw_roots *roots,
@@ -46,21 +43,23 @@ const tw_line *tw_plan_tiny(tw_planner *planner, tw_line_problem problem) {
     size_t bits = tw_log2(pairs);
     const tw_dft_kernels *kernels = NULL;
     for (size_t i = 0; i < planner->tier_count && !kernels && bits <= TW_DFT_MAX_TINY_BITS; i++)
-        kernels = planner->tiers[i]->tiny[bits][0] ? planner->tiers[i] : NULL;
+        kernels = planner->tiers[i]->tiny[bits][problem.real] ? planner->tiers[i] : NULL;
     if (!kernels)
         return NULL;
     tw_roots roots;
     size_t table_pairs = kernels->lanes / 2 + 2 * pairs;
     tw_line *self = tw_arena_array(planner->arena, 1, sizeof *self);
-    char *table = tw_arena_array(planner->arena, table_pairs + 2 * pairs, planner->pair_bytes);
+    char *table = tw_arena_array(planner->arena, table_pairs + (problem.real ? 2 * pairs : 0),
+                                 planner->pair_bytes);
     if (!self || !table || tw_roots_init(&roots, planner->arena, problem.length) != TWITE_OK)
         return NULL;
     fill_table(table, kernels, &roots,
                (tw_line_problem){pairs, false, problem.inverse, problem.scale});
     if (problem.real)
         fill_weights(table + table_pairs * planner->pair_bytes, kernels, &roots);
-    *self =
-        (tw_line){run, .prefetch_steps = 1, .kernel = {kernels->tiny[bits][problem.real], table}};
+    size_t steps = bits < TW_DFT_LOOPED_BITS ? 1 : pairs / (4 * kernels->lanes);
+    *self = (tw_line){run, .prefetch_steps = steps,
+                      .kernel = {kernels->tiny[bits][problem.real], table}};
     tw_planner_say(planner, "%zu %spoints in registers of %zu lanes", problem.length,
                    problem.real ? "real " : "", kernels->lanes);
     return self;
