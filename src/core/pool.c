@@ -1,10 +1,18 @@
 #include "core/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "core/error.h"
+
+/* Waking a thread takes about as long as this, and the passes of a transform follow each other
+ * sooner. */
+enum { WATCH_NANOSECONDS = 50000 };
 
 typedef struct worker {
     tw_pool *pool;
@@ -15,6 +23,7 @@ struct tw_pool {
     pthread_mutex_t lock;
     pthread_cond_t task_queued, task_done;
     tw_task *first, *last;
+    atomic_uint events;  /* Counts tasks as they are queued and as they end. */
     size_t holding_fork; /* Running tasks that a fork waits for. */
     bool forking, closing;
     bool must_start; /* This process has none of the threads yet. */
@@ -81,18 +90,41 @@ static bool run_next(tw_pool *pool, size_t index) {
     pthread_mutex_lock(&pool->lock);
     pool->holding_fork -= !task->calls_back;
     task->pending = false;
+    pool->events++;
     pthread_cond_broadcast(&pool->task_done);
     return true;
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Runs a task, or else waits: first by watching, and asleep once that has seen nothing happen.
+ * Called with the lock held, in a loop. */
+static void take_turn(tw_pool *pool, size_t index, pthread_cond_t *signal, bool *watched) {
+    if (run_next(pool, index)) {
+        *watched = false;
+    } else if (*watched) {
+        pthread_cond_wait(signal, &pool->lock);
+    } else {
+        unsigned seen = pool->events;
+        pthread_mutex_unlock(&pool->lock);
+        for (int64_t end = nanoseconds() + WATCH_NANOSECONDS;
+             pool->events == seen && nanoseconds() < end;)
+            sched_yield();
+        pthread_mutex_lock(&pool->lock);
+        *watched = pool->events == seen;
+    }
 }
 
 static void *work(void *argument) {
     worker *self = argument;
     tw_pool *pool = self->pool;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->closing) {
-        if (!run_next(pool, (size_t)(self - pool->workers)))
-            pthread_cond_wait(&pool->task_queued, &pool->lock);
-    }
+    for (bool watched = true; !pool->closing;)
+        take_turn(pool, (size_t)(self - pool->workers), &pool->task_queued, &watched);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -173,6 +205,7 @@ void tw_pool_submit(tw_pool *pool, tw_task *task) {
     task->next = NULL;
     *(pool->first ? &pool->last->next : &pool->first) = task;
     pool->last = task;
+    pool->events++;
     pthread_cond_signal(&pool->task_queued);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -190,9 +223,7 @@ void tw_pool_wait(tw_pool *pool, const tw_task *task) {
     if (pool->worker_count == 1)
         return;
     pthread_mutex_lock(&pool->lock);
-    while (task->pending) {
-        if (!run_next(pool, 0))
-            pthread_cond_wait(&pool->task_done, &pool->lock);
-    }
+    for (bool watched = false; task->pending;)
+        take_turn(pool, 0, &pool->task_done, &watched);
     pthread_mutex_unlock(&pool->lock);
 }
