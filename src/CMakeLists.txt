@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/scrambled/kernels.c
+twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
                   spectrometer/kernels.c DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
@@ -33,12 +33,19 @@ add_library(twite_objects OBJECT
   fft/lines/tiny.c
   fft/passes/columns.c
   fft/passes/rows.c
+  fft/q15/batch.c
+  fft/q15/complex.c
+  fft/q15/dispatch.c
+  fft/q15/matrix.c
+  fft/q15/real.c
+  fft/q15/transform.c
   fft/scrambled/column.c
   fft/scrambled/dispatch.c
   fft/scrambled/two_pass.c
   spectrometer/backend.c
   spectrometer/combiner.c
   spectrometer/dispatch.c
+  spectrometer/fixed_power.c
   spectrometer/layout.c
   spectrometer/power.c
   spectrometer/scheduler.c

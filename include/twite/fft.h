@@ -1,4 +1,5 @@
-/** Fourier transforms of any length, in any number of dimensions, in float or double.
+/** Fourier transforms of any length, in any number of dimensions, in float or double, and of
+ * powers of two in 16-bit fixed point.
  *
  * Forward: X[k] = sum over n of x[n] exp(-2 pi i k n / N). The inverse has the opposite sign.
  * Results are in natural order. A complex element is a real part, then an imaginary part.
@@ -22,7 +23,17 @@ extern "C" {
 #define TWITE_FFT_MAX_RANK 64                    /**< Dimensions, those of the batch included. */
 #define TWITE_FFT_MAX_LENGTH ((uint64_t)1 << 36) /**< Of one transformed dimension. */
 
-typedef enum twite_precision { TWITE_F32 = 0, TWITE_F64 = 1 } twite_precision;
+#define TWITE_FFT_MIN_FIXED_LENGTH 16
+#define TWITE_FFT_MAX_FIXED_LENGTH 4194304
+#define TWITE_FFT_MAX_EXPONENT 16000 /**< Of an input's exponents, either way. */
+
+typedef enum twite_precision {
+    TWITE_F32 = 0,
+    TWITE_F64 = 1,
+    /** int16_t with exponents; see twite_fft_execute_fixed(). It takes `length`, a power of two
+     * within the limits above, and `batch`, but no shape. */
+    TWITE_Q15 = 2
+} twite_precision;
 
 /** What a result is divided by. N is the product of the transformed lengths. The names are
  * numpy's. */
@@ -60,8 +71,16 @@ typedef struct twite_fft_options {
      * 2 (n / 2 + 1) numbers. In place, both arrays have the same strides in bytes, except that the
      * last dimension of a real transform has stride 1 in both. */
     int in_place;
-    int reserved; /**< 0. */
+    int int8_input; /**< Nonzero, with TWITE_Q15: the input is int8_t, so never in place. */
 } twite_fft_options;
+
+/** What a plan's options came to. The caller sets `size`. */
+typedef struct twite_fft_info {
+    size_t size;
+    /** In fixed point, the exponents of one transform's input and output; otherwise 0. The inverse
+     * of the same length and kind has the two the other way round. */
+    size_t input_blocks, output_blocks;
+} twite_fft_info;
 
 typedef struct twite_fft_plan twite_fft_plan;
 
@@ -79,6 +98,8 @@ TWITE_API void twite_fft_plan_destroy(twite_fft_plan *plan);
 /** The plan's strategies, one to a line, for people to read. It lasts as long as the plan. NULL,
  * with an error message, if `plan` is NULL. */
 TWITE_API const char *twite_fft_plan_describe(const twite_fft_plan *plan);
+
+TWITE_API twite_status twite_fft_plan_info(const twite_fft_plan *plan, twite_fft_info *info);
 
 /** Makes a workspace for `plan`. It also serves any plan that needs no more memory, and may outlive
  * them all. `threads` counts the caller; 0 means the CPUs allowed. A plan that is too small to gain
@@ -98,6 +119,20 @@ TWITE_API void twite_fft_workspace_destroy(twite_fft_workspace *workspace);
  */
 TWITE_API twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
                                          const void *input, void *output);
+
+/** The same for a plan of TWITE_Q15. It never wraps, and gives the same bits on every instruction
+ * set.
+ *
+ * Numbers go in pairs: the parts of a complex element, or two real ones. Pair i of a transform is
+ * in block i % blocks, and stands for its numbers times 2 to the power of that block's exponent.
+ * twite_fft_plan_info() gives the blocks. Each array of exponents holds that many for each
+ * transform of the batch, and lies apart from the other arrays. `input_exponents` may be NULL, for
+ * all zeros: plain integers.
+ */
+TWITE_API twite_status twite_fft_execute_fixed(const twite_fft_plan *plan,
+                                               twite_fft_workspace *workspace, const void *input,
+                                               const int16_t *input_exponents, int16_t *output,
+                                               int16_t *output_exponents);
 
 #ifdef __cplusplus
 }

@@ -54,6 +54,14 @@ typedef enum twite_products {
     TWITE_PRODUCTS_PPQQ = 1 /**< One product for each stream. */
 } twite_products;
 
+/** Of the transform. Powers are summed in floating point either way. */
+typedef enum twite_arithmetic {
+    TWITE_ARITHMETIC_F32 = 0,
+    /** 16-bit block floating point. It takes integer samples, in frames of a power of two from 16
+     * to 2^22 time steps, and gives the same bits on every instruction set. */
+    TWITE_ARITHMETIC_Q15 = 1
+} twite_arithmetic;
+
 /** One integration. It and its arrays are valid until the sink returns. */
 typedef struct twite_spectrum {
     uint64_t index;  /**< From 0. */
@@ -87,7 +95,7 @@ typedef struct twite_spectrometer_options {
     int lower_sideband;  /**< Nonzero: frequency falls with the bin, so spectra are reversed. */
     twite_window window;
     twite_products products;
-    int reserved; /**< 0. */
+    twite_arithmetic arithmetic;
     twite_spectrum_sink *sink;
     void *sink_context;
 } twite_spectrometer_options;

@@ -51,6 +51,13 @@ static twite_status parse_products(const char *text, void *field) {
     return TWITE_OK;
 }
 
+static twite_status parse_arithmetic(const char *text, void *field) {
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, tw_arithmetic_names, &choice));
+    *(twite_arithmetic *)field = (twite_arithmetic)choice;
+    return TWITE_OK;
+}
+
 static twite_status parse_size(const char *text, size_t highest, size_t *size) {
     uint64_t value = 0;
     TW_TRY(tw_parse_in_range(text, 1, highest, &value));
@@ -74,6 +81,8 @@ static const tw_option spectra_options[] = {
      .help = "rect (default), hann, hamming or blackman-harris"},
     {"products", "i|ppqq", parse_products, FIELD(products),
      .help = "the polarisations' sum (default), or each"},
+    {"arith", "f32|q15", parse_arithmetic, FIELD(arithmetic),
+     .help = "float (default), or 16-bit fixed point"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};

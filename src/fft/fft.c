@@ -6,6 +6,7 @@
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/fp_mode.h"
+#include "core/sized.h"
 #include "fft/plan.h"
 
 struct twite_fft_workspace {
@@ -48,6 +49,18 @@ void twite_fft_plan_destroy(twite_fft_plan *plan) {
 
 const char *twite_fft_plan_describe(const twite_fft_plan *plan) {
     return plan ? plan->text : TW_FAIL(NULL, "plan is NULL");
+}
+
+twite_status twite_fft_plan_info(const twite_fft_plan *plan, twite_fft_info *info) {
+    if (!plan)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "plan is NULL");
+    twite_fft_info ours = {0};
+    if (plan->fixed) {
+        ours.input_blocks = plan->fixed->transform.input_blocks;
+        ours.output_blocks = plan->fixed->transform.output_blocks;
+    }
+    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_fft_info, output_blocks),
+                          "info");
 }
 
 twite_status twite_fft_workspace_create(const twite_fft_plan *plan, size_t threads,
@@ -93,19 +106,9 @@ static inline bool overlap(const twite_fft_plan *plan, const void *input, const 
            distance > plan->input_span.low - plan->output_span.high;
 }
 
-static void run(const twite_fft_plan *plan, twite_fft_workspace *workspace, const void *input,
-                void *output) {
-    tw_scratch scratch = {workspace->memory, .stack = workspace->memory + plan->sizes.buffer};
-    if (workspace->crew && plan->useful_threads > 1)
-        scratch.crew = tw_crew_equip(workspace->crew, plan->sizes);
-    if (plan->only_line)
-        plan->only_line->run(plan->only_line, input, output, &scratch);
-    else
-        tw_fft_plan_run(plan, input, output, &scratch);
-}
-
-twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
-                               const void *input, void *output) {
+static inline twite_status check_call(const twite_fft_plan *plan,
+                                      const twite_fft_workspace *workspace, const void *input,
+                                      const void *output) {
     if (!plan || !workspace || !input || !output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL",
                        !plan        ? "plan"
@@ -119,10 +122,46 @@ twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *
     if (input != output && overlap(plan, input, output))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "input and output overlap; they must be equal or apart");
-    /* The shortest transforms take some 20 ns, and would feel the way through run(). */
-    if (plan->only_kernel.run)
+    return TWITE_OK;
+}
+
+static tw_scratch scratch_for(const twite_fft_plan *plan, twite_fft_workspace *workspace) {
+    tw_scratch scratch = {workspace->memory, .stack = workspace->memory + plan->sizes.buffer};
+    if (workspace->crew && plan->useful_threads > 1)
+        scratch.crew = tw_crew_equip(workspace->crew, plan->sizes);
+    return scratch;
+}
+
+twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                               const void *input, void *output) {
+    TW_TRY(check_call(plan, workspace, input, output));
+    /* The shortest transforms take some 20 ns, and would feel every further step. */
+    if (plan->only_kernel.run) {
         plan->only_kernel.run(plan->only_kernel.table, input, output, NULL);
+        return TWITE_OK;
+    }
+    if (plan->fixed)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "plan is in fixed point; call twite_fft_execute_fixed");
+    tw_scratch scratch = scratch_for(plan, workspace);
+    if (plan->only_line)
+        plan->only_line->run(plan->only_line, input, output, &scratch);
     else
-        run(plan, workspace, input, output);
+        tw_fft_plan_run(plan, input, output, &scratch);
+    return TWITE_OK;
+}
+
+twite_status twite_fft_execute_fixed(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                                     const void *input, const int16_t *input_exponents,
+                                     int16_t *output, int16_t *output_exponents) {
+    TW_TRY(check_call(plan, workspace, input, output));
+    if (!plan->fixed)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "plan is in floating point; call twite_fft_execute");
+    if (!output_exponents)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "output_exponents is NULL");
+    tw_q15_arrays arrays = {input, input_exponents, (char *)output, output_exponents};
+    TW_TRY(tw_q15_batch_check(plan->fixed, &arrays));
+    tw_scratch scratch = scratch_for(plan, workspace);
+    tw_q15_batch_run(plan->fixed, &arrays, &scratch);
     return TWITE_OK;
 }

@@ -107,6 +107,8 @@ static bool contiguous_rows(const tw_fft_array *array, size_t last) {
 }
 
 static const char *why_not_in_place(const tw_fft_layout *layout) {
+    if (layout->int8_input)
+        return "the input must be as wide as the output, not int8";
     size_t last = layout->rank - 1;
     const tw_fft_array *complex = layout->inverse ? &layout->input : &layout->output;
     for (size_t i = 0; i < (layout->real ? last : layout->rank); i++) {
@@ -134,21 +136,33 @@ static double scale_of(const tw_fft_layout *layout, twite_fft_norm norm) {
     return norm == divides ? 1 / points : 1;
 }
 
+static twite_status check_fixed_point(const twite_fft_options *options) {
+    if (options->int8_input && options->precision != TWITE_Q15)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "int8_input needs precision TWITE_Q15");
+    if (options->precision == TWITE_Q15 && (options->rank || options->shape))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "fixed point takes length and batch, not rank and shape");
+    return TWITE_OK;
+}
+
 twite_status tw_fft_layout_init(tw_fft_layout *layout, const twite_fft_options *given) {
     twite_fft_options options;
-    TW_TRY(tw_sized_read(&options, sizeof options, TW_SIZE_THROUGH(twite_fft_options, reserved),
+    TW_TRY(tw_sized_read(&options, sizeof options, TW_SIZE_THROUGH(twite_fft_options, int8_input),
                          given, "options"));
-    TW_TRY(tw_check_choice("precision", (int)options.precision, TWITE_F64));
+    TW_TRY(tw_check_choice("precision", (int)options.precision, TWITE_Q15));
     TW_TRY(tw_check_choice("norm", (int)options.norm, TWITE_FFT_NORM_NONE));
-    TW_TRY(tw_check_choice("reserved", options.reserved, 0));
+    TW_TRY(check_fixed_point(&options));
+    layout->int8_input = options.int8_input;
     layout->precision = options.precision;
     layout->real = options.real;
     layout->inverse = options.inverse;
-    size_t pair_bytes = 2 * (options.precision == TWITE_F32 ? sizeof(float) : sizeof(double));
+    static const size_t pair_sizes[] = {[TWITE_F32] = 8, [TWITE_F64] = 16, [TWITE_Q15] = 4};
+    size_t pair_bytes = pair_sizes[options.precision];
     TW_TRY(read_shape(layout, &options));
     TW_TRY(check_lengths(layout, pair_bytes));
-    TW_TRY(place_array(&layout->input, layout, pair_bytes, layout->real && !layout->inverse,
-                       options.in_place, options.input_strides, "input_strides"));
+    TW_TRY(place_array(&layout->input, layout, layout->int8_input ? 2 : pair_bytes,
+                       layout->real && !layout->inverse, options.in_place, options.input_strides,
+                       "input_strides"));
     TW_TRY(place_array(&layout->output, layout, pair_bytes, layout->real && layout->inverse,
                        options.in_place, options.output_strides, "output_strides"));
     layout->not_in_place = why_not_in_place(layout);

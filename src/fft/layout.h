@@ -20,7 +20,7 @@ typedef struct tw_fft_array {
 
 typedef struct tw_fft_layout {
     twite_precision precision;
-    bool real, inverse;
+    bool real, inverse, int8_input;
     size_t rank, batch_rank;
     size_t shape[TWITE_FFT_MAX_RANK];
     tw_fft_array input, output;

@@ -3,6 +3,7 @@
 #define TW_FFT_PLAN_H
 
 #include "fft/layout.h"
+#include "fft/q15/batch.h"
 #include "fft/sweep.h"
 
 struct twite_fft_plan {
@@ -11,6 +12,7 @@ struct twite_fft_plan {
     tw_span input_span, output_span;
     tw_scratch_sizes sizes;
     const char *not_in_place;
+    tw_q15_batch *fixed; /* Or NULL. A plan that has it has no sweeps. */
     size_t sweep_count;
     tw_sweep *sweeps;
     /* A real inverse in several dimensions does all but its last sweep in so much of the stack,

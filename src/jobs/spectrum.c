@@ -13,6 +13,8 @@
 const char *const tw_window_names[] = {"rect", "hann", "hamming", "blackman-harris", NULL};
 const char *const tw_products_names[] = {"i", "ppqq", NULL};
 
+const char *const tw_arithmetic_names[] = {"f32", "q15", NULL};
+
 typedef struct job {
     const tw_spectrum_request *request;
     tw_notes *notes;
@@ -176,6 +178,7 @@ static twite_status compute(job *self) {
                                           .lower_sideband = recording->lower_sideband,
                                           .window = request->window,
                                           .products = request->products,
+                                          .arithmetic = request->arithmetic,
                                           .sink = receive_spectrum,
                                           .sink_context = self};
     self->feed = (tw_feed){.reader = &self->reader, .checkpoint = save_and_report, .context = self};

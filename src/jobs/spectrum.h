@@ -7,8 +7,9 @@
 #include "jobs/progress.h"
 #include "jobs/tones.h"
 
-/* Indexed by twite_window and twite_products; each ends with NULL. */
-extern const char *const tw_window_names[], *const tw_products_names[];
+/* Indexed by twite_window, twite_products and twite_arithmetic; each ends with NULL. */
+extern const char *const tw_window_names[], *const tw_products_names[],
+                                                *const tw_arithmetic_names[];
 
 typedef struct tw_spectrum_request {
     const char *input, *input_format; /* The formats may be NULL. */
@@ -21,6 +22,7 @@ typedef struct tw_spectrum_request {
     double tsamp;
     twite_window window;
     twite_products products;
+    twite_arithmetic arithmetic;
     size_t threads; /* 0 for the library's default. */
     size_t tones;   /* The most to list. */
     tw_observer observer;

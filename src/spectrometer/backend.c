@@ -17,8 +17,9 @@ twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layo
     backend->layout = layout;
     tw_fp_mode mode = tw_fp_mode_enter();
     twite_status status =
-        tw_power_init(&backend->power, arena, isa, options->channels, options->sample_type,
-                      !options->complex_samples, options->window);
+        (options->arithmetic == TWITE_ARITHMETIC_Q15 ? tw_power_init_fixed : tw_power_init)(
+            &backend->power, arena, isa, options->channels, options->sample_type,
+            !options->complex_samples, options->window);
     tw_fp_mode_restore(mode);
     TW_TRY(status);
     backend->batch_frames = tw_clamp(TW_BACKEND_BATCH_BYTES / layout->frame_bytes, 1,

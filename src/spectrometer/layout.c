@@ -33,6 +33,21 @@ static twite_status check_sizes(const twite_spectrometer_options *options) {
     return TWITE_OK;
 }
 
+static twite_status check_fixed_point(const twite_spectrometer_options *options) {
+    if (options->arithmetic != TWITE_ARITHMETIC_Q15)
+        return TWITE_OK;
+    if (options->sample_type == TWITE_SAMPLE_F32)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "fixed point takes integer samples; use TWITE_ARITHMETIC_F32");
+    size_t steps = options->channels * (options->complex_samples ? 1 : 2);
+    if (!tw_q15_takes(steps))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "channels is %zu, but fixed point takes frames of a power of two from 16 to "
+                       "2^22 time steps; use TWITE_ARITHMETIC_F32",
+                       options->channels);
+    return TWITE_OK;
+}
+
 static twite_status read_options(twite_spectrometer_options *options,
                                  const twite_spectrometer_options *given) {
     TW_TRY(tw_sized_read(options, sizeof *options,
@@ -45,7 +60,8 @@ static twite_status read_options(twite_spectrometer_options *options,
     TW_TRY(tw_check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
     TW_TRY(tw_check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
     TW_TRY(tw_check_choice("products", (int)options->products, TWITE_PRODUCTS_PPQQ));
-    TW_TRY(tw_check_choice("reserved", options->reserved, 0));
+    TW_TRY(tw_check_choice("arithmetic", (int)options->arithmetic, TWITE_ARITHMETIC_Q15));
+    TW_TRY(check_fixed_point(options));
     return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
 }
 

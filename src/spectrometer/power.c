@@ -142,16 +142,37 @@ static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_r
     return TWITE_OK;
 }
 
-twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
-                           twite_sample_type type, bool real, twite_window window) {
+static twite_status start_plan(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                               twite_sample_type type, bool real) {
     *plan = (tw_power_plan){tw_fft_kernels_for(isa), tw_spectrometer_kernels_for(isa), real,
                             .channels = channels, .number_bytes = tw_number_bytes(type)};
-    tw_roots roots;
-    TW_TRY(tw_roots_init(&roots, arena, frame_length(plan)));
     plan->places = tw_arena_array(arena, channels, sizeof *plan->places);
-    if (!plan->places)
-        return TWITE_ERROR_MEMORY;
+    return plan->places ? TWITE_OK : TWITE_ERROR_MEMORY;
+}
 
+twite_status tw_power_init_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                                 twite_sample_type type, bool real, twite_window window) {
+    TW_TRY(start_plan(plan, arena, isa, channels, type, real));
+    plan->fixed = tw_arena_array(arena, 1, sizeof *plan->fixed);
+    if (!plan->fixed)
+        return TWITE_ERROR_MEMORY;
+    tw_q15_problem problem = {frame_length(plan), real, false, type};
+    TW_TRY(tw_fixed_power_init(plan->fixed, arena, isa, problem, window, plan->places));
+    for (size_t bin = 0; bin < channels / 2 && !real; bin++) {
+        uint32_t place = plan->places[bin];
+        plan->places[bin] = plan->places[bin + channels / 2];
+        plan->places[bin + channels / 2] = place;
+    }
+    plan->sums_size = tw_round_up(plan->fixed->sums_size, plan->fft_kernels->lanes);
+    plan->scratch_size = plan->fixed->scratch_bytes / sizeof(float);
+    return TWITE_OK;
+}
+
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                           twite_sample_type type, bool real, twite_window window) {
+    tw_roots roots;
+    TW_TRY(start_plan(plan, arena, isa, channels, type, real));
+    TW_TRY(tw_roots_init(&roots, arena, frame_length(plan)));
     const tw_entry_kernels *entries = &plan->kernels->entries[type][window != TWITE_WINDOW_RECT];
     TW_TRY(tw_is_power_of_two(channels) ? add_chain(plan, arena, &roots, entries)
                                         : add_line(plan, arena, isa, entries));
@@ -216,10 +237,15 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
 
 void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
                   float *scratch) {
-    if (!plan->line.fft) {
+    if (!plan->line.fft && !plan->fixed) {
         run_chain(plan, frames, count, scratch);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        run_line(plan, &frames[i], scratch);
+    for (size_t i = 0; i < count; i++) {
+        if (plan->fixed)
+            tw_fixed_power_add(plan->fixed, frames[i].samples, frames[i].sums, frames[i].upcoming,
+                               (char *)scratch);
+        else
+            run_line(plan, &frames[i], scratch);
+    }
 }

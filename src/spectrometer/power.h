@@ -5,12 +5,14 @@
  * with other frames. A short frame starts there; a long complex one has one link and no more.
  *
  * That takes a power of two. Any other frame is converted, and goes through a line of fft/lines.
+ * Fixed point has a way of its own, in fixed_power.h.
  */
 #ifndef TW_SPECTROMETER_POWER_H
 #define TW_SPECTROMETER_POWER_H
 
 #include "fft/lines/line.h"
 #include "fft/scrambled/two_pass.h"
+#include "spectrometer/fixed_power.h"
 #include "spectrometer/kernels.h"
 #include "twite/spectrometer.h"
 
@@ -51,9 +53,10 @@ typedef struct tw_power_plan {
     tw_power_link links[TW_POWER_MAX_LINKS];
     tw_power_lanes lanes;
     tw_power_line line;
-    size_t sums_size;    /* Floats; a whole number of vectors. */
-    size_t scratch_size; /* Floats. */
-    uint32_t *places;    /* For each channel in rising frequency, where its sum is. */
+    tw_fixed_power *fixed; /* Or NULL. */
+    size_t sums_size;      /* Floats; a whole number of vectors. */
+    size_t scratch_size;   /* Floats. */
+    uint32_t *places;      /* For each channel in rising frequency, where its sum is. */
 } tw_power_plan;
 
 /* One frame of one input. */
@@ -68,6 +71,10 @@ size_t tw_number_bytes(twite_sample_type type);
 /* `channels` is 8 or more. The plan's tables live in `arena`. */
 twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
                            twite_sample_type type, bool real, twite_window window);
+
+/* The same in fixed point, for a type and a frame that it takes. */
+twite_status tw_power_init_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
+                                 twite_sample_type type, bool real, twite_window window);
 
 /* Adds up to `lanes` frames, in order. The bits do not depend on how frames are batched. */
 void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,

@@ -1,5 +1,7 @@
 #include "spectrometer/window.h"
 
+#include "core/error.h"
+
 enum { TERMS = 4 };
 
 /* Each window is the sum over k of terms[k] cos(2 pi k n / length). */
@@ -25,4 +27,20 @@ double tw_window_energy(twite_window window, size_t length) {
     for (size_t k = 1; k < TERMS; k++)
         mean_square += terms[k] * terms[k] / 2;
     return mean_square * (double)length;
+}
+
+twite_status tw_window_fixed_transform(tw_q15_transform *transform, tw_arena *arena,
+                                       twite_window window) {
+    if (window == TWITE_WINDOW_RECT)
+        return TWITE_OK;
+    tw_roots roots;
+    TW_TRY(tw_roots_init(&roots, arena, transform->problem.length));
+    TW_TRY(tw_q15_add_window(&transform->matrix, arena));
+    bool real = transform->problem.real;
+    for (size_t pair = 0; pair < transform->matrix.pairs; pair++) {
+        double first = tw_window_weight(window, &roots, real ? 2 * pair : pair);
+        double second = real ? tw_window_weight(window, &roots, 2 * pair + 1) : first;
+        tw_q15_weigh(&transform->matrix, pair, (tw_complex){first, second});
+    }
+    return TWITE_OK;
 }

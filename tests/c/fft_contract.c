@@ -35,7 +35,7 @@ TEST(bad_options_are_named) {
     assert_refused("precision", .length = 8, .precision = (twite_precision)-1);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)4);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)-1);
-    assert_refused("reserved", .length = 8, .reserved = 1);
+    assert_refused("int8_input", .length = 8, .int8_input = 1);
     assert_refused("rank", .shape = SIZES(8));
     assert_refused("strides", .length = 8, .input_strides = STRIDES(2));
     assert_fails(try_plan((twite_fft_options){.length = 8}), TWITE_ERROR_ARGUMENT, "size");

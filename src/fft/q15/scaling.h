@@ -1,0 +1,109 @@
+/* Block floating point: from the peaks of the lanes to their shifts. */
+#ifndef TW_FFT_Q15_SCALING_H
+#define TW_FFT_Q15_SCALING_H
+
+#include "fft/q15/butterflies.h"
+#include "twite/spectrometer.h"
+
+/* Sums stay below a modulus of 32640. The rest of the range is for rounding, and for twiddles whose
+ * modulus rounds to more than 1. These are that modulus squared over 2^15, and the greatest parts
+ * that an entry and a tangling can take. */
+enum { ROOM_ENERGY = 32512, ENTRY_ROOM = 2885, TANGLE_ROOM = 8160 };
+
+typedef struct lane_shift {
+    qvec bits;     /* To the right, or to the left if negative. */
+    qvec up;       /* 2^-bits, or 1. */
+    qvec down;     /* 2^(15 - bits), or 32767. That leaves a value below 2^14 as it is. */
+    qvec even_bit; /* 2^bits, or 0. */
+} lane_shift;
+
+INLINE lane_shift no_shift(void) {
+    return (lane_shift){q_set(0), q_set(1), q_set(INT16_MAX), q_set(0)};
+}
+
+INLINE void shift_down_where(lane_shift *shift, qvec mask, int bits) {
+    shift->bits = q_select(mask, q_set(bits), shift->bits);
+    shift->down = q_select(mask, q_set(1 << (15 - bits)), shift->down);
+    shift->even_bit = q_select(mask, q_set(1 << bits), shift->even_bit);
+}
+
+INLINE qvec above(qvec x, unsigned limit) {
+    return (qbits)x > (uint16_t)(limit < UINT16_MAX ? limit : UINT16_MAX);
+}
+
+/* The modulus squared, over 2^15, to within 1. */
+INLINE qvec energy_of(qpoint x) {
+    return q_add(q_mul(x.re, x.re), q_mul(x.im, x.im));
+}
+
+INLINE lane_shift shift_for_energy(qvec energy, unsigned growth) {
+    lane_shift shift = no_shift();
+    unsigned room = (unsigned)ROOM_ENERGY >> __builtin_ctz(growth);
+    UNROLL
+    for (int bits = 1; bits <= 4; bits++)
+        shift_down_where(&shift, above(energy, (room << 2 * (bits - 1)) - 1), bits);
+    return shift;
+}
+
+/* Brings the greatest part to more than half of `room`, and no more than all. */
+INLINE lane_shift shift_for_peak(qvec peak, unsigned room, bool may_go_up) {
+    lane_shift shift = no_shift();
+    UNROLL
+    for (int bits = 1; bits <= 4; bits++)
+        shift_down_where(&shift, above(peak, room << (bits - 1)), bits);
+    UNROLL
+    for (int step = 3; step >= 0; step--) {
+        int bits = 1 << step;
+        qvec small = may_go_up ? ~above(peak, room >> bits) : q_set(0);
+        peak = q_select(small, (qvec)((qbits)peak << bits), peak);
+        shift.up = q_select(small, (qvec)((qbits)shift.up << bits), shift.up);
+        shift.bits = q_sub(shift.bits, small & q_set(bits));
+    }
+    return shift;
+}
+
+/* Rounds to even. Where all samples are rounded, a bias would add up to a spur. */
+INLINE qvec shift_evenly(qvec x, qvec up, qvec down, qvec even_bit) {
+    x = q_mul_low(x, up);
+    return q_mul(q_sub_saturated(x, q_min_unsigned(~x & even_bit, q_set(1))), down);
+}
+
+/* Bytes go to the top of the 16 bits. Unsigned ones lose 127.5. */
+INLINE qpoint read_samples(twite_sample_type type, const char *row) {
+    if (type == TWITE_SAMPLE_I16)
+        return read_pairs(row);
+    qbits pairs = (qbits)q_pin(q_read(row));
+    uint16_t flip = type == TWITE_SAMPLE_U8 ? 0x8080 : 0;
+    return (qpoint){(qvec)((pairs << 8) ^ flip), (qvec)((pairs & 0xFF00) ^ flip)};
+}
+
+/* For each lane, a bound on the parts that read_samples() gives. It is 0 for zeros alone. */
+INLINE qvec peak_of_rows(twite_sample_type type, const char *row, size_t count, size_t pitch) {
+    qvec peaks[2] = {q_set(0), q_set(0)};
+    for (; count > 0; count -= 2, row += 2 * pitch) {
+        UNROLL
+        for (size_t i = 0; i < 2; i++) {
+            if (type == TWITE_SAMPLE_I16) {
+                qvec upper = q_magnitude(q_read(row + i * VECTOR_BYTES));
+                qvec lower = q_magnitude(q_read(row + i * VECTOR_BYTES + pitch));
+                peaks[i] = q_max_unsigned(peaks[i], q_max_unsigned(upper, lower));
+            } else {
+                qvec flip = q_set(type == TWITE_SAMPLE_U8 ? 0x8080 : 0);
+                peaks[i] = q_peak_bytes(peaks[i], q_read(row + i * pitch) ^ flip);
+            }
+        }
+    }
+    if (type == TWITE_SAMPLE_I16) {
+        q_unzip(&peaks[0], &peaks[1]);
+        return q_max_unsigned(peaks[0], peaks[1]);
+    }
+    qbits bytes = (qbits)q_peak_bytes(peaks[0], peaks[1]);
+    return q_max_unsigned((qvec)(bytes << 8), (qvec)(bytes & 0xFF00)) |
+           q_set(type == TWITE_SAMPLE_U8 ? 0x80 : 0);
+}
+
+INLINE qvec silent_where_zero(qvec peak, qvec exponents) {
+    return q_select(peak == 0, q_set(TW_Q15_SILENT), exponents);
+}
+
+#endif

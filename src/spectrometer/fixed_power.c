@@ -1,0 +1,253 @@
+#include "spectrometer/fixed_power.h"
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "spectrometer/window.h"
+
+/* Two blocks of the widest lanes. It does not depend on the lanes, so neither do the bits. */
+enum { LEAST_REAL_ROWS = 2 * TW_Q15_MAX_LANES };
+
+static twite_status make_weights(tw_fixed_power *power, tw_arena *arena) {
+    const tw_q15_matrix *matrix = &power->transform.matrix;
+    size_t lanes = matrix->kernels->lanes;
+    tw_roots roots;
+    TW_TRY(tw_roots_init(&roots, arena, 2 * matrix->pairs));
+    power->near = tw_arena_array(arena, matrix->rows / 2, TW_Q15_PAIR_BYTES);
+    power->edge = tw_arena_array(arena, matrix->columns + 1, sizeof *power->edge);
+    power->far = tw_arena_array(arena, matrix->columns, sizeof *power->far);
+    if (arena->failed)
+        return TWITE_ERROR_MEMORY;
+    for (size_t row = 0; row < matrix->rows / 2; row++)
+        tw_q15_put_lane(lanes, power->near, row / lanes, row % lanes,
+                        tw_q15_pair_of(tw_q15_weight(&roots, row, false)));
+    for (size_t i = 0; i <= matrix->columns; i++)
+        power->edge[i] = tw_q15_pair_of(tw_q15_weight(&roots, i * matrix->rows / 2, false));
+    for (size_t i = 0; i < matrix->columns; i++)
+        power->far[i] = tw_q15_twiddle_of(tw_root_at(&roots, i * matrix->rows));
+    return TWITE_OK;
+}
+
+static void place_blocks(const tw_q15_matrix *matrix, bool real, uint32_t *places) {
+    size_t lanes = matrix->kernels->lanes;
+    size_t sides = real ? 2 : 1;
+    for (size_t point = 0; point < matrix->columns; point++) {
+        for (size_t row = real; row < matrix->rows / sides; row++) {
+            size_t bin = point * matrix->rows + row;
+            size_t lane = row & (lanes - 1);
+            size_t place = ((row - lane) * matrix->columns + point * lanes) * sides +
+                           tw_q15_sum_of_lane(matrix->kernels, lane);
+            places[bin] = (uint32_t)place;
+            if (real)
+                places[matrix->pairs - bin] = (uint32_t)(place + lanes);
+        }
+    }
+    for (size_t i = 0; real && i < 2 * matrix->columns; i++)
+        places[i * matrix->rows / 2] = (uint32_t)(matrix->pairs + i);
+}
+
+/* The turned matrix, or the bins in natural order and their exponents. */
+static size_t data_bytes(const tw_fixed_power *power) {
+    const tw_q15_matrix *matrix = &power->transform.matrix;
+    if (power->in_blocks)
+        return matrix->rows / matrix->kernels->lanes * power->block_pitch;
+    return tw_round_up((matrix->pairs + 1) * TW_Q15_PAIR_BYTES, TW_CACHE_LINE);
+}
+
+twite_status tw_fixed_power_init(tw_fixed_power *power, tw_arena *arena, tw_isa isa,
+                                 tw_q15_problem problem, twite_window window, uint32_t *places) {
+    tw_q15_transform *transform = &power->transform;
+    const tw_q15_matrix *matrix = &transform->matrix;
+    TW_TRY(tw_q15_init(transform, arena, isa, problem));
+    TW_TRY(tw_window_fixed_transform(transform, arena, window));
+    power->in_blocks = matrix->columns > 1 && (!problem.real || matrix->rows >= LEAST_REAL_ROWS);
+    power->block_pitch =
+        tw_round_up((matrix->columns + 1) * tw_q15_point_bytes(matrix->kernels), TW_CACHE_LINE);
+    power->sums_size = matrix->pairs;
+    power->scratch_bytes = data_bytes(power) + 2 * transform->buffer_bytes + transform->stack_bytes;
+    if (!power->in_blocks) {
+        for (size_t bin = 0; bin < matrix->pairs; bin++)
+            places[bin] = (uint32_t)bin;
+        return TWITE_OK;
+    }
+    place_blocks(matrix, problem.real, places);
+    if (!problem.real)
+        return TWITE_OK;
+    power->sums_size += 2 * matrix->columns;
+    return make_weights(power, arena);
+}
+
+typedef struct frame {
+    const tw_fixed_power *power;
+    const tw_q15_matrix *matrix;
+    char *turned, *buffers[2];
+    tw_q15_notes notes;
+    int16_t exponent;
+} frame;
+
+typedef struct block_levels {
+    int16_t exponents[TW_Q15_MAX_LANES], needed[TW_Q15_MAX_LANES];
+} block_levels;
+
+/* 2^(2 exponent). Samples of 16 bits or fewer keep that far inside the range of floats. */
+static float power_scale(int exponent) {
+    uint32_t bits = (uint32_t)(127 + 2 * exponent) << 23;
+    float scale = 0;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale;
+}
+
+/* Puts row rows / 2 in the lane where the image of row 0 would be. */
+static void turn_edge(const tw_q15_matrix *matrix, size_t block, const char *buffer, char *rows) {
+    size_t lanes = matrix->kernels->lanes;
+    tw_q15_tile tile = tw_q15_tile_at(matrix, block, matrix->rows / 2, buffer);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        tw_q15_pair x = tw_q15_get_lane(lanes, tile.points, 0, lane);
+        tw_q15_put_lane(
+            lanes, rows, lane, 0,
+            tw_q15_pair_mul((tw_q15_pair){x.im, x.re}, tw_q15_get_lane(lanes, tile.far, 0, lane)));
+    }
+}
+
+/* With its parts swapped, row -r takes the twiddles of row r, and then gives the images of that
+ * row's bins, swapped, in the same order. */
+static void first_pass(const frame *work, const char *samples) {
+    const tw_q15_matrix *matrix = work->matrix;
+    const tw_q15_kernels *kernels = matrix->kernels;
+    size_t point_bytes = tw_q15_point_bytes(kernels);
+    size_t block_pitch = work->power->block_pitch;
+    size_t sides = work->power->transform.problem.real ? 2 : 1;
+    char *buffer = work->buffers[0];
+    for (size_t block = 0; block < matrix->columns / kernels->lanes; block++) {
+        char *first = work->turned + block * kernels->lanes * point_bytes;
+        char *rows = first;
+        tw_q15_first_block(matrix, samples, block, &work->notes, buffer, &(tw_prefetch){0});
+        for (size_t row = 0; row < matrix->rows / sides; row += kernels->lanes) {
+            tw_q15_tile tile = tw_q15_tile_at(matrix, block, row, buffer);
+            tile.row_pitch = point_bytes;
+            tile.ahead = (ptrdiff_t)block_pitch;
+            for (size_t side = 0; side < sides; side++, rows += block_pitch) {
+                tile.rows = rows;
+                kernels->turn(&tile);
+                tile.points = buffer + (matrix->rows - row) * point_bytes;
+                tile.mirrored = true;
+            }
+        }
+        if (sides == 2)
+            turn_edge(matrix, block, buffer, first + block_pitch);
+    }
+}
+
+static void run_block(const frame *work, size_t block, char *buffer, block_levels *levels) {
+    const tw_q15_matrix *matrix = work->matrix;
+    size_t pitch = tw_q15_point_bytes(matrix->kernels);
+    size_t bytes = work->power->block_pitch;
+    const char *first = work->turned + block * bytes;
+    tw_prefetch next = tw_prefetch_over((uintptr_t)first + bytes, bytes - pitch,
+                                        tw_max(matrix->second.butterflies, 1));
+    tw_q15_second_block(matrix, (tw_q15_rows){first, pitch, matrix->columns / 2 * pitch},
+                        &work->notes, work->exponent, buffer,
+                        (tw_q15_levels){levels->exponents, levels->needed}, &next);
+}
+
+static void detect_complex(const frame *work, float *sums, tw_prefetch *upcoming) {
+    const tw_q15_matrix *matrix = work->matrix;
+    const tw_q15_kernels *kernels = matrix->kernels;
+    for (size_t block = 0; block < matrix->rows / kernels->lanes;
+         block++, sums += matrix->columns * kernels->lanes) {
+        block_levels levels;
+        float scales[TW_Q15_MAX_LANES];
+        run_block(work, block, work->buffers[0], &levels);
+        for (size_t lane = 0; lane < kernels->lanes; lane++)
+            scales[tw_q15_sum_of_lane(kernels, lane)] = power_scale(levels.exponents[lane]);
+        kernels->add_point_powers(work->buffers[0], matrix->columns, scales, sums, upcoming);
+    }
+}
+
+static float power_of(tw_q15_pair x) {
+    return (float)(x.re * x.re + x.im * x.im);
+}
+
+/* Bin index x rows / 2 of the frame taken as pairs, shifted for untangling. */
+static tw_q15_pair edge_bin(const frame *work, const block_levels *levels, size_t index) {
+    size_t lanes = work->matrix->kernels->lanes;
+    size_t side = index % 2;
+    size_t point = side ? work->matrix->columns - 1 - index / 2 : index / 2;
+    tw_q15_pair x = tw_q15_pair_shift(tw_q15_get_lane(lanes, work->buffers[side], point, 0),
+                                      levels[side].needed[0] - levels[side].exponents[0]);
+    return side ? (tw_q15_pair){x.im, x.re} : x;
+}
+
+static void detect_edge(const frame *work, const block_levels *levels, float *sums) {
+    size_t count = 2 * work->matrix->columns;
+    for (size_t i = 0; i <= count / 2; i++) {
+        float scale = power_scale(levels[i % 2].needed[0] - 1);
+        tw_q15_pair bin = edge_bin(work, levels, i);
+        tw_q15_pair image = edge_bin(work, levels, (count - i) & (count - 1));
+        tw_q15_untangle_pair(&bin, &image, work->power->edge[i]);
+        sums[i] += scale * power_of(bin);
+        if (i > 0 && i < count / 2)
+            sums[count - i] += scale * power_of(image);
+    }
+}
+
+static void detect_real(const frame *work, float *sums, tw_prefetch *upcoming) {
+    const tw_q15_matrix *matrix = work->matrix;
+    const tw_q15_kernels *kernels = matrix->kernels;
+    for (size_t row = 0, block = 0; row < matrix->rows / 2; row += kernels->lanes) {
+        block_levels levels[2];
+        for (size_t side = 0; side < 2; side++)
+            run_block(work, block++, work->buffers[side], &levels[side]);
+        float scales[TW_Q15_MAX_LANES];
+        tw_q15_mirror mirror = {.near = work->power->near + row * TW_Q15_PAIR_BYTES};
+        for (size_t lane = 0; lane < kernels->lanes; lane++) {
+            int common = levels[0].needed[lane] > levels[1].needed[lane] ? levels[0].needed[lane]
+                                                                         : levels[1].needed[lane];
+            mirror.bins.down[lane] = tw_q15_down(common - levels[0].exponents[lane]);
+            mirror.images.down[lane] = tw_q15_down(common - levels[1].exponents[lane]);
+            /* Untangling doubles the bins. */
+            scales[tw_q15_sum_of_lane(kernels, lane)] = power_scale(common - 1);
+        }
+        kernels->add_mirror_powers(work->buffers[0], work->buffers[1], matrix->columns, &mirror,
+                                   work->power->far, scales, sums + 2 * row * matrix->columns,
+                                   upcoming);
+        if (row == 0)
+            detect_edge(work, levels, sums + matrix->pairs);
+    }
+}
+
+static void add_in_order(const tw_fixed_power *power, const char *samples, float *sums, char *bins,
+                         const tw_scratch *scratch) {
+    const tw_q15_transform *transform = &power->transform;
+    size_t pairs = transform->matrix.pairs;
+    size_t width = transform->matrix.rows;
+    int16_t exponents[LEAST_REAL_ROWS];
+    float scales[LEAST_REAL_ROWS];
+    tw_q15_run(transform, samples, NULL, bins, exponents, scratch);
+    for (size_t i = 0; i < width; i++)
+        scales[i] = power_scale(exponents[i & (transform->output_blocks - 1)]);
+    transform->matrix.kernels->add_pair_powers(bins, pairs / width, width, scales, sums);
+}
+
+void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float *sums,
+                        uintptr_t upcoming, char *scratch) {
+    const tw_q15_matrix *matrix = &power->transform.matrix;
+    size_t buffer_bytes = power->transform.buffer_bytes;
+    char *buffers = scratch + data_bytes(power);
+    char *stack = buffers + 2 * buffer_bytes;
+    if (!power->in_blocks) {
+        add_in_order(power, samples, sums, scratch, &(tw_scratch){buffers, .stack = stack});
+        return;
+    }
+    frame work = {power,
+                  matrix,
+                  scratch,
+                  {buffers, buffers + buffer_bytes},
+                  .notes = tw_q15_start_notes(matrix, stack, NULL)};
+    first_pass(&work, samples);
+    work.exponent = tw_q15_align(matrix, &work.notes);
+    bool real = power->transform.problem.real;
+    tw_prefetch prefetch =
+        tw_prefetch_over(upcoming, matrix->pairs * matrix->sample_bytes,
+                         matrix->pairs / matrix->kernels->lanes / (real ? 2 : 1));
+    (real ? detect_real : detect_complex)(&work, sums, &prefetch);
+}

@@ -1,0 +1,35 @@
+/* Adds the power spectra of frames to float sums, as power.h does, with the transform in 16 bits.
+ *
+ * The bins need no order, so the second pass writes none back: each block of it is detected where
+ * it is made. A real frame's blocks are made in twos, the second with the mirror images of the
+ * first in the same lanes, and are untangled as they are detected. Short frames go through the
+ * transform in natural order.
+ */
+#ifndef TW_SPECTROMETER_FIXED_POWER_H
+#define TW_SPECTROMETER_FIXED_POWER_H
+
+#include "fft/q15/transform.h"
+
+typedef struct tw_fixed_power {
+    tw_q15_transform transform;
+    bool in_blocks;
+    size_t block_pitch; /* Of the turned matrix. */
+    /* A real frame's weights. Rows 0 and rows / 2 are their own mirror images, so they share a lane
+     * that is untangled apart: the edge. */
+    char *near;
+    tw_q15_twiddle *far;
+    tw_q15_pair *edge;
+    size_t sums_size;
+    size_t scratch_bytes;
+} tw_fixed_power;
+
+/* Sets `places` to where the sum of each bin is, for the first `length` / 2 bins of a real frame or
+ * all of a complex one. */
+twite_status tw_fixed_power_init(tw_fixed_power *power, tw_arena *arena, tw_isa isa,
+                                 tw_q15_problem problem, twite_window window, uint32_t *places);
+
+/* `upcoming` is where to prefetch as many bytes as the frame has, or 0. */
+void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float *sums,
+                        uintptr_t upcoming, char *scratch);
+
+#endif
