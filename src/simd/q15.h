@@ -6,6 +6,7 @@
  *   q_min_unsigned, q_max_unsigned
  *   q_magnitude(x)        as unsigned, so that of -32768 is right
  *   q_peak_bytes(peak, x) for each byte, the greater of `peak` and the magnitude of `x`
+ *   q_byte_times(x, i, n) signed byte i of each lane, times n, which is from 0 to 255
  *   q_pair_powers(x)      the sum of the squares of each two lanes, as floats; below 2^31
  *   q_pin(x)              as vec_pin()
  */
@@ -54,6 +55,9 @@ INLINE qvec q_magnitude(qvec x) {
 INLINE qvec q_peak_bytes(qvec peak, qvec x) {
     return ON_INTEGERS(max_epu8, peak, ON_ONE(abs_epi8, x));
 }
+INLINE qvec q_byte_times(qvec x, int byte, qvec factor) {
+    return ON_INTEGERS(maddubs_epi16, (qbits)factor << 8 * byte, x);
+}
 INLINE vec q_pair_powers(qvec x) {
     return __builtin_convertvector((vec_bits)ON_INTEGERS(madd_epi16, x, x), vec);
 }
@@ -91,6 +95,7 @@ INLINE vec q_pair_powers(qvec x) {
     return vcvtq_f32_s32(vpaddq_s32(vmull_s16(low, low), vmull_high_s16(all, all)));
 }
 INLINE qvec q_pin(qvec x) {
+    __asm__("" : "+w"(x));
     return x;
 }
 
@@ -149,12 +154,18 @@ INLINE qvec q_pin(qvec x) {
 
 #endif
 
-/* These wrap. */
+#if VECTOR_BYTES == 16
+INLINE qvec q_byte_times(qvec x, int byte, qvec factor) {
+    return ((qvec)((qbits)x << 8 * (1 - byte)) >> 8) * factor;
+}
+#endif
+
+/* These wrap. Pinned, or the compiler regroups the sums of a butterfly into a fifth more. */
 INLINE qvec q_add(qvec a, qvec b) {
-    return (qvec)((qbits)a + (qbits)b);
+    return q_pin((qvec)((qbits)a + (qbits)b));
 }
 INLINE qvec q_sub(qvec a, qvec b) {
-    return (qvec)((qbits)a - (qbits)b);
+    return q_pin((qvec)((qbits)a - (qbits)b));
 }
 INLINE qvec q_mul_low(qvec a, qvec b) {
     return (qvec)((qbits)a * (qbits)b);

@@ -13,15 +13,18 @@ static twite_status make_weights(tw_fixed_power *power, tw_arena *arena) {
     tw_roots roots;
     TW_TRY(tw_roots_init(&roots, arena, 2 * matrix->pairs));
     power->near = tw_arena_array(arena, matrix->rows / 2, TW_Q15_PAIR_BYTES);
-    power->edge = tw_arena_array(arena, matrix->columns + 1, sizeof *power->edge);
+    power->edge_weights = tw_arena_array(arena, 4 * matrix->columns, sizeof(float));
     power->far = tw_arena_array(arena, matrix->columns, sizeof *power->far);
     if (arena->failed)
         return TWITE_ERROR_MEMORY;
     for (size_t row = 0; row < matrix->rows / 2; row++)
         tw_q15_put_lane(lanes, power->near, row / lanes, row % lanes,
                         tw_q15_pair_of(tw_q15_weight(&roots, row, false)));
-    for (size_t i = 0; i <= matrix->columns; i++)
-        power->edge[i] = tw_q15_pair_of(tw_q15_weight(&roots, i * matrix->rows / 2, false));
+    for (size_t i = 0; i < 2 * matrix->columns; i++) {
+        tw_complex weight = tw_q15_weight(&roots, i * matrix->rows / 2, false);
+        power->edge_weights[i] = (float)weight.re;
+        power->edge_weights[2 * matrix->columns + i] = (float)weight.im;
+    }
     for (size_t i = 0; i < matrix->columns; i++)
         power->far[i] = tw_q15_twiddle_of(tw_root_at(&roots, i * matrix->rows));
     return TWITE_OK;
@@ -69,10 +72,13 @@ twite_status tw_fixed_power_init(tw_fixed_power *power, tw_arena *arena, tw_isa 
             places[bin] = (uint32_t)bin;
         return TWITE_OK;
     }
+    /* That costs a real frame 1 dB of its 58, and saves 2% of the time. */
+    transform->matrix.second.next_growth = 0;
     place_blocks(matrix, problem.real, places);
     if (!problem.real)
         return TWITE_OK;
     power->sums_size += 2 * matrix->columns;
+    power->scratch_bytes += tw_round_up((4 * matrix->columns + 2) * sizeof(float), TW_CACHE_LINE);
     return make_weights(power, arena);
 }
 
@@ -80,6 +86,8 @@ typedef struct frame {
     const tw_fixed_power *power;
     const tw_q15_matrix *matrix;
     char *turned, *buffers[2];
+    float *edge;
+    uintptr_t upcoming;
     tw_q15_notes notes;
     int16_t exponent;
 } frame;
@@ -120,17 +128,15 @@ static void first_pass(const frame *work, const char *samples) {
     for (size_t block = 0; block < matrix->columns / kernels->lanes; block++) {
         char *first = work->turned + block * kernels->lanes * point_bytes;
         char *rows = first;
-        tw_q15_first_block(matrix, samples, block, &work->notes, buffer, &(tw_prefetch){0});
+        tw_q15_first_block(matrix, samples, block, &work->notes, buffer);
         for (size_t row = 0; row < matrix->rows / sides; row += kernels->lanes) {
             tw_q15_tile tile = tw_q15_tile_at(matrix, block, row, buffer);
             tile.row_pitch = point_bytes;
-            tile.ahead = (ptrdiff_t)block_pitch;
-            for (size_t side = 0; side < sides; side++, rows += block_pitch) {
-                tile.rows = rows;
-                kernels->turn(&tile);
-                tile.points = buffer + (matrix->rows - row) * point_bytes;
-                tile.mirrored = true;
-            }
+            tile.rows = rows;
+            tile.images = buffer + (matrix->rows - row) * point_bytes;
+            tile.image_rows = rows + block_pitch;
+            (sides == 2 ? kernels->turn_mirrored : kernels->turn)(&tile);
+            rows += sides * block_pitch;
         }
         if (sides == 2)
             turn_edge(matrix, block, buffer, first + block_pitch);
@@ -140,16 +146,18 @@ static void first_pass(const frame *work, const char *samples) {
 static void run_block(const frame *work, size_t block, char *buffer, block_levels *levels) {
     const tw_q15_matrix *matrix = work->matrix;
     size_t pitch = tw_q15_point_bytes(matrix->kernels);
-    size_t bytes = work->power->block_pitch;
-    const char *first = work->turned + block * bytes;
-    tw_prefetch next = tw_prefetch_over((uintptr_t)first + bytes, bytes - pitch,
-                                        tw_max(matrix->second.butterflies, 1));
-    tw_q15_second_block(matrix, (tw_q15_rows){first, pitch, matrix->columns / 2 * pitch},
-                        &work->notes, work->exponent, buffer,
-                        (tw_q15_levels){levels->exponents, levels->needed}, &next);
+    const char *first = work->turned + block * work->power->block_pitch;
+    size_t share = matrix->kernels->lanes * matrix->sample_bytes;
+    tw_q15_rows rows = {first, pitch, matrix->columns / 2 * pitch, .ahead = (uintptr_t)first};
+    if (work->upcoming) {
+        rows.ahead = work->upcoming + block * matrix->columns * share;
+        rows.ahead_pitch = tw_min(share, TW_CACHE_LINE);
+    }
+    tw_q15_second_block(matrix, rows, &work->notes, work->exponent, buffer,
+                        (tw_q15_levels){levels->exponents, levels->needed});
 }
 
-static void detect_complex(const frame *work, float *sums, tw_prefetch *upcoming) {
+static void detect_complex(const frame *work, float *sums) {
     const tw_q15_matrix *matrix = work->matrix;
     const tw_q15_kernels *kernels = matrix->kernels;
     for (size_t block = 0; block < matrix->rows / kernels->lanes;
@@ -159,38 +167,40 @@ static void detect_complex(const frame *work, float *sums, tw_prefetch *upcoming
         run_block(work, block, work->buffers[0], &levels);
         for (size_t lane = 0; lane < kernels->lanes; lane++)
             scales[tw_q15_sum_of_lane(kernels, lane)] = power_scale(levels.exponents[lane]);
-        kernels->add_point_powers(work->buffers[0], matrix->columns, scales, sums, upcoming);
+        kernels->add_point_powers(work->buffers[0], matrix->columns, scales, sums);
     }
 }
 
-static float power_of(tw_q15_pair x) {
-    return (float)(x.re * x.re + x.im * x.im);
-}
-
-/* Bin index x rows / 2 of the frame taken as pairs, shifted for untangling. */
-static tw_q15_pair edge_bin(const frame *work, const block_levels *levels, size_t index) {
-    size_t lanes = work->matrix->kernels->lanes;
-    size_t side = index % 2;
-    size_t point = side ? work->matrix->columns - 1 - index / 2 : index / 2;
-    tw_q15_pair x = tw_q15_pair_shift(tw_q15_get_lane(lanes, work->buffers[side], point, 0),
-                                      levels[side].needed[0] - levels[side].exponents[0]);
-    return side ? (tw_q15_pair){x.im, x.re} : x;
-}
-
+/* Bin i x rows / 2 of the frame taken as pairs is in the first lane of one of the two buffers. They
+ * are few, and are untangled in floats. */
 static void detect_edge(const frame *work, const block_levels *levels, float *sums) {
-    size_t count = 2 * work->matrix->columns;
-    for (size_t i = 0; i <= count / 2; i++) {
-        float scale = power_scale(levels[i % 2].needed[0] - 1);
-        tw_q15_pair bin = edge_bin(work, levels, i);
-        tw_q15_pair image = edge_bin(work, levels, (count - i) & (count - 1));
-        tw_q15_untangle_pair(&bin, &image, work->power->edge[i]);
-        sums[i] += scale * power_of(bin);
-        if (i > 0 && i < count / 2)
-            sums[count - i] += scale * power_of(image);
+    size_t lanes = work->matrix->kernels->lanes;
+    size_t count = work->matrix->columns;
+    float *re = work->edge;
+    float *im = re + 2 * count + 1;
+    float scales[2] = {ldexpf(0.5F, levels[0].exponents[0]), ldexpf(0.5F, levels[1].exponents[0])};
+    for (size_t i = 0; i < count; i++) {
+        tw_q15_pair even = tw_q15_get_lane(lanes, work->buffers[0], i, 0);
+        tw_q15_pair odd = tw_q15_get_lane(lanes, work->buffers[1], count - 1 - i, 0);
+        re[2 * i] = scales[0] * (float)even.re;
+        im[2 * i] = scales[0] * (float)even.im;
+        re[2 * i + 1] = scales[1] * (float)odd.im;
+        im[2 * i + 1] = scales[1] * (float)odd.re;
+    }
+    count *= 2;
+    re[count] = re[0];
+    im[count] = im[0];
+    const float *weights = work->power->edge_weights;
+    for (size_t i = 0; i < count; i++) {
+        float odd_re = re[i] - re[count - i];
+        float odd_im = im[i] + im[count - i];
+        float bin_re = re[i] + re[count - i] + odd_re * weights[i] - odd_im * weights[count + i];
+        float bin_im = im[i] - im[count - i] + odd_re * weights[count + i] + odd_im * weights[i];
+        sums[i] += bin_re * bin_re + bin_im * bin_im;
     }
 }
 
-static void detect_real(const frame *work, float *sums, tw_prefetch *upcoming) {
+static void detect_real(const frame *work, float *sums) {
     const tw_q15_matrix *matrix = work->matrix;
     const tw_q15_kernels *kernels = matrix->kernels;
     for (size_t row = 0, block = 0; row < matrix->rows / 2; row += kernels->lanes) {
@@ -208,8 +218,7 @@ static void detect_real(const frame *work, float *sums, tw_prefetch *upcoming) {
             scales[tw_q15_sum_of_lane(kernels, lane)] = power_scale(common - 1);
         }
         kernels->add_mirror_powers(work->buffers[0], work->buffers[1], matrix->columns, &mirror,
-                                   work->power->far, scales, sums + 2 * row * matrix->columns,
-                                   upcoming);
+                                   work->power->far, scales, sums + 2 * row * matrix->columns);
         if (row == 0)
             detect_edge(work, levels, sums + matrix->pairs);
     }
@@ -242,12 +251,12 @@ void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float 
                   matrix,
                   scratch,
                   {buffers, buffers + buffer_bytes},
+                  (float *)(void *)(stack + power->transform.stack_bytes),
+                  upcoming,
                   .notes = tw_q15_start_notes(matrix, stack, NULL)};
+
     first_pass(&work, samples);
     work.exponent = tw_q15_align(matrix, &work.notes);
-    bool real = power->transform.problem.real;
-    tw_prefetch prefetch =
-        tw_prefetch_over(upcoming, matrix->pairs * matrix->sample_bytes,
-                         matrix->pairs / matrix->kernels->lanes / (real ? 2 : 1));
-    (real ? detect_real : detect_complex)(&work, sums, &prefetch);
+
+    (power->transform.problem.real ? detect_real : detect_complex)(&work, sums);
 }

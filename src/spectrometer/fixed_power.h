@@ -18,7 +18,7 @@ typedef struct tw_fixed_power {
      * that is untangled apart: the edge. */
     char *near;
     tw_q15_twiddle *far;
-    tw_q15_pair *edge;
+    float *edge_weights; /* All real parts, then all imaginary ones. */
     size_t sums_size;
     size_t scratch_bytes;
 } tw_fixed_power;

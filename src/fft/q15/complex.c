@@ -23,14 +23,13 @@ static void first_pass(const void *context, size_t block, size_t end, const tw_s
     bool in_place = work->input == work->output;
     for (; block < end; block++) {
         size_t column = block * lanes;
-        tw_q15_first_block(matrix, work->input, block, work->notes, own->buffer, &(tw_prefetch){0});
+        tw_q15_first_block(matrix, work->input, block, work->notes, own->buffer);
         for (size_t row = 0; row < matrix->rows; row += lanes) {
             tw_q15_tile tile = tw_q15_tile_at(matrix, block, row, own->buffer);
             size_t within = row & (work->side - 1);
             tile.row_pitch = in_place ? work->pitch : matrix->rows * TW_Q15_PAIR_BYTES;
             tile.rows = work->output + (in_place ? within : column) * tile.row_pitch +
                         (in_place ? row - within + column : row) * TW_Q15_PAIR_BYTES;
-            tile.ahead = (ptrdiff_t)(in_place ? lanes * tile.row_pitch : lanes * TW_Q15_PAIR_BYTES);
             matrix->kernels->turn(&tile);
         }
     }
@@ -77,11 +76,11 @@ static void second_pass(const void *context, size_t block, size_t end, const tw_
     for (; block < end; block++) {
         size_t first = block * matrix->kernels->lanes;
         char *at = work->output + first * TW_Q15_PAIR_BYTES;
-        tw_q15_rows rows = alternate ? (tw_q15_rows){at, 2 * pitch, pitch}
-                                     : (tw_q15_rows){at, pitch, matrix->columns / 2 * pitch};
+        tw_q15_rows rows = {at, alternate ? 2 * pitch : pitch,
+                            alternate ? pitch : matrix->columns / 2 * pitch,
+                            (uintptr_t)at + tw_q15_point_bytes(matrix->kernels), pitch};
         tw_q15_levels levels = {work->levels.exponents + first, work->levels.needed + first};
-        tw_q15_second_block(matrix, rows, work->notes, work->exponent, own->buffer, levels,
-                            &(tw_prefetch){0});
+        tw_q15_second_block(matrix, rows, work->notes, work->exponent, own->buffer, levels);
         matrix->kernels->exit(own->buffer, matrix->columns, matrix->inverse, at, pitch);
     }
 }
@@ -91,7 +90,7 @@ static void run_one_column(const job *work, char *buffer) {
     const tw_q15_matrix *matrix = work->matrix;
     char padded[LONGEST_COLUMN * TW_Q15_PAIR_BYTES + MOST_POINT_BYTES] = {0};
     memcpy(padded, work->input, matrix->pairs * matrix->sample_bytes);
-    tw_q15_first_block(matrix, padded, 0, work->notes, buffer, &(tw_prefetch){0});
+    tw_q15_first_block(matrix, padded, 0, work->notes, buffer);
     for (size_t k = 0; k < matrix->pairs; k++) {
         tw_q15_pair bin = tw_q15_get_lane(matrix->kernels->lanes, buffer, k, 0);
         tw_q15_put_pair(work->output, k, matrix->inverse ? (tw_q15_pair){bin.im, bin.re} : bin);

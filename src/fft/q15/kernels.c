@@ -6,8 +6,8 @@
 
 #define DEFINE_FIRST(name, type, windowed, inverse)                                                \
     static void name(const tw_q15_column *column, const tw_q15_rows *rows, const char *window,     \
-                     char *points, tw_q15_levels levels, tw_prefetch *prefetch) {                  \
-        first_template(type, windowed, inverse, column, rows, window, points, levels, prefetch);   \
+                     char *points, tw_q15_levels levels) {                                         \
+        first_template(type, windowed, inverse, column, rows, window, points, levels);             \
     }
 
 DEFINE_FIRST(first_i8, TWITE_SAMPLE_I8, false, false)
@@ -20,9 +20,9 @@ DEFINE_FIRST(inverse_i8, TWITE_SAMPLE_I8, false, true)
 DEFINE_FIRST(inverse_i16, TWITE_SAMPLE_I16, false, true)
 
 static void second(const tw_q15_column *column, const tw_q15_rows *rows, const uint32_t *factors,
-                   char *points, tw_q15_levels levels, tw_prefetch *prefetch) {
+                   char *points, tw_q15_levels levels) {
     column_template(load_row_point, &(entry_source){.factors = factors}, column, rows, points,
-                    levels, prefetch);
+                    levels);
 }
 
 static void exit_to_rows(const char *points, size_t count, bool swapped, char *rows, size_t pitch) {
@@ -32,7 +32,7 @@ static void exit_to_rows(const char *points, size_t count, bool swapped, char *r
 
 static void measure(const char *rows, size_t count, size_t pitch, tw_q15_levels levels) {
     qvec peak = peak_of_rows(TWITE_SAMPLE_I16, rows, count, pitch);
-    qvec needed = q_add(q_read(levels.exponents), shift_for_peak(peak, TANGLE_ROOM, true).bits);
+    qvec needed = q_add(q_read(levels.exponents), shift_for_peak(peak, TANGLE_ROOM, 15).bits);
     q_write(levels.needed, silent_where_zero(peak, needed));
 }
 
@@ -101,33 +101,30 @@ static void add_pair_powers(const char *pairs, size_t rows, size_t width, const 
     }
 }
 
-static void add_point_powers(const char *points, size_t count, const float *scales, float *sums,
-                             tw_prefetch *prefetch) {
+static void add_point_powers(const char *points, size_t count, const float *scales, float *sums) {
     const vec halves[2] = {vec_read(scales), vec_read(scales + LANES)};
-    tw_prefetch ahead = *prefetch;
+
     for (size_t i = 0; i < count; i++) {
-        tw_prefetch_step(&ahead);
+
         add_powers_of_point(read_point(points + i * Q_POINT_BYTES), halves, sums + i * Q_LANES);
     }
-    prefetch->next = ahead.next;
 }
 
 static void add_mirror_powers(const char *bins, const char *images, size_t count,
                               const tw_q15_mirror *given, const tw_q15_twiddle *far,
-                              const float *scales, float *sums, tw_prefetch *prefetch) {
+                              const float *scales, float *sums) {
     const vec halves[2] = {vec_read(scales), vec_read(scales + LANES)};
     const tw_q15_mirror mirror = *given;
     qpoint near = read_point(mirror.near);
-    tw_prefetch ahead = *prefetch;
+
     for (size_t i = 0; i < count; i++, sums += (size_t)2 * Q_LANES) {
-        tw_prefetch_step(&ahead);
+
         qpoint bin = read_point(bins + i * Q_POINT_BYTES);
         qpoint image = read_point_swapped_if(true, images + i * Q_POINT_BYTES);
         untangle_points(&bin, &image, &mirror, near, far + i, false);
         add_powers_of_point(bin, halves, sums);
         add_powers_of_point(image, halves, sums + Q_LANES);
     }
-    prefetch->next = ahead.next;
 }
 
 const tw_q15_kernels ISA_NAME(tw_q15_kernels) = {
@@ -138,6 +135,7 @@ const tw_q15_kernels ISA_NAME(tw_q15_kernels) = {
     .inverse_first = {[TWITE_SAMPLE_I8] = inverse_i8, [TWITE_SAMPLE_I16] = inverse_i16},
     .second = second,
     .turn = turn,
+    .turn_mirrored = turn_mirrored,
     .exit = exit_to_rows,
     .measure = measure,
     .untangle = {untangle, tangle},

@@ -46,14 +46,17 @@ typedef struct tw_q15_column {
     const uint16_t *places; /* Entry butterfly i writes from this point on. */
     size_t stage_count;
     tw_q15_stage stages[TW_Q15_MAX_STAGES];
-    size_t butterflies;   /* Of the stages, which each step the prefetch cursor. */
-    unsigned next_growth; /* Of what follows the column. */
+    unsigned next_growth; /* Of what follows the column. With 0, the last stage notes nothing, and
+                            room is left for any untangling. */
 } tw_q15_column;
 
 /* The rows that an entry reads. Those of the second half start `half` bytes after the first. */
 typedef struct tw_q15_rows {
     const char *first;
     size_t pitch, half;
+    /* Meanwhile, a line is prefetched for each row: from here on, and this far apart. */
+    uintptr_t ahead;
+    size_t ahead_pitch;
 } tw_q15_rows;
 
 /* Arrays with an entry for each lane. */
@@ -66,23 +69,24 @@ typedef struct tw_q15_levels {
  * those of the result. `window` has a point of weights for each row. An inverse leaves the parts
  * swapped. */
 typedef void tw_q15_first_fn(const tw_q15_column *column, const tw_q15_rows *rows,
-                             const char *window, char *points, tw_q15_levels levels,
-                             tw_prefetch *prefetch);
+                             const char *window, char *points, tw_q15_levels levels);
 
 /* The same for rows that are points. Row i is multiplied by factors[i] / 2^15, held twice, which
  * must bring it to the given exponents and leave room for the entry. */
 typedef void tw_q15_second_fn(const tw_q15_column *column, const tw_q15_rows *rows,
-                              const uint32_t *factors, char *points, tw_q15_levels levels,
-                              tw_prefetch *prefetch);
+                              const uint32_t *factors, char *points, tw_q15_levels levels);
 
 /* A square of `lanes` points. Point i is multiplied by the points near[i] and `far`. */
 typedef struct tw_q15_tile {
     const char *points;
-    bool mirrored; /* The points run downwards, and their parts are swapped. */
     const char *near, *far;
     char *rows; /* Each lane becomes a point here. */
     size_t row_pitch;
-    ptrdiff_t ahead; /* From each row to one that is prefetched. */
+    /* For turn_mirrored(), whose rows are a point apart: more points, which run downwards from
+     * here, have their parts swapped and take the same twiddles. */
+    const char *images;
+    char *image_rows;
+
 } tw_q15_tile;
 
 typedef void tw_q15_turn_fn(const tw_q15_tile *tile);
@@ -120,20 +124,20 @@ typedef void tw_q15_pair_powers_fn(const char *pairs, size_t rows, size_t width,
                                    const float *scales, float *sums);
 
 typedef void tw_q15_point_powers_fn(const char *points, size_t count, const float *scales,
-                                    float *sums, tw_prefetch *prefetch);
+                                    float *sums);
 
 /* Untangles two columns, the second with its parts swapped. The sums of each point are followed by
  * those of its image. */
 typedef void tw_q15_mirror_powers_fn(const char *bins, const char *images, size_t count,
                                      const tw_q15_mirror *mirror, const tw_q15_twiddle *far,
-                                     const float *scales, float *sums, tw_prefetch *prefetch);
+                                     const float *scales, float *sums);
 
 typedef struct tw_q15_kernels {
     size_t lanes;
     tw_q15_first_fn *first[TW_Q15_TYPES][2];      /* [type][windowed] */
     tw_q15_first_fn *inverse_first[TW_Q15_TYPES]; /* For the signed types. */
     tw_q15_second_fn *second;
-    tw_q15_turn_fn *turn;
+    tw_q15_turn_fn *turn, *turn_mirrored;
     tw_q15_exit_fn *exit;
     tw_q15_measure_fn *measure;
     tw_q15_untangle_fn *untangle[2]; /* [inverse] */

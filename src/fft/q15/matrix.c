@@ -25,7 +25,7 @@ static twite_status make_column(tw_q15_column *column, tw_arena *arena, const tw
             for (size_t k = 1; k < radix; k++)
                 *twiddles++ = tw_q15_twiddle_of(tw_root(roots, j * k, radix * leg));
         }
-        column->butterflies += length / radix;
+
         leg *= radix;
     }
     size_t done = 1;
@@ -79,12 +79,19 @@ twite_status tw_q15_matrix_init(tw_q15_matrix *matrix, tw_arena *arena, tw_isa i
     if (columns == 1)
         return make_column(&matrix->first, arena, roots, pairs, TW_Q15_UNTANGLE_GROWTH);
     TW_TRY(make_column(&matrix->first, arena, roots, matrix->rows, TW_Q15_ENTRY_GROWTH));
-    TW_TRY(make_column(&matrix->second, arena, roots, columns, TW_Q15_UNTANGLE_GROWTH));
+    TW_TRY(make_column(&matrix->second, arena, roots, columns,
+                       problem.real && !problem.inverse ? TW_Q15_UNTANGLE_GROWTH : 0));
     return make_twists(matrix, arena, roots);
 }
 
 static size_t padded_columns(const tw_q15_matrix *matrix) {
     return tw_max(matrix->columns, matrix->kernels->lanes);
+}
+
+/* An entry reads its butterflies one after another, and the legs of each. */
+static size_t entry_order(size_t row, size_t length) {
+    size_t count = length / TW_Q15_ENTRY_RADIX;
+    return (row & (count - 1)) * TW_Q15_ENTRY_RADIX + (row >> tw_log2(count));
 }
 
 twite_status tw_q15_add_window(tw_q15_matrix *matrix, tw_arena *arena) {
@@ -93,14 +100,11 @@ twite_status tw_q15_add_window(tw_q15_matrix *matrix, tw_arena *arena) {
     return matrix->window ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 
-/* The weights lie in the order in which the entries read them. */
 void tw_q15_weigh(const tw_q15_matrix *matrix, size_t pair, tw_complex weights) {
     size_t lanes = matrix->kernels->lanes;
     size_t row = pair >> tw_log2(matrix->columns);
     size_t column = pair & (matrix->columns - 1);
-    size_t count = matrix->rows / TW_Q15_ENTRY_RADIX;
-    size_t point = (column >> tw_log2(lanes)) * matrix->rows +
-                   (row & (count - 1)) * TW_Q15_ENTRY_RADIX + (row >> tw_log2(count));
+    size_t point = (column >> tw_log2(lanes)) * matrix->rows + entry_order(row, matrix->rows);
     tw_q15_put_lane(lanes, matrix->window, point, column & (lanes - 1), tw_q15_pair_of(weights));
 }
 
@@ -124,17 +128,18 @@ tw_q15_notes tw_q15_start_notes(const tw_q15_matrix *matrix, char *memory,
 }
 
 void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t block,
-                        const tw_q15_notes *notes, char *buffer, tw_prefetch *prefetch) {
+                        const tw_q15_notes *notes, char *buffer) {
     const tw_q15_kernels *kernels = matrix->kernels;
     size_t column = block * kernels->lanes;
     size_t pitch = matrix->columns * matrix->sample_bytes;
-    tw_q15_rows rows = {input + column * matrix->sample_bytes, pitch, matrix->rows / 2 * pitch};
+    tw_q15_rows rows = {input + column * matrix->sample_bytes, pitch, matrix->rows / 2 * pitch,
+                        (uintptr_t)input + (column + kernels->lanes) * matrix->sample_bytes, pitch};
     const char *window =
         matrix->window ? matrix->window + column * matrix->rows * TW_Q15_PAIR_BYTES : NULL;
     tw_q15_first_fn *kernel = matrix->inverse ? kernels->inverse_first[matrix->type]
                                               : kernels->first[matrix->type][window != NULL];
     kernel(&matrix->first, &rows, window, buffer,
-           (tw_q15_levels){notes->exponents + column, notes->needed + column}, prefetch);
+           (tw_q15_levels){notes->exponents + column, notes->needed + column});
 }
 
 tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row,
@@ -150,15 +155,20 @@ int16_t tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes) {
     int16_t common = INT16_MIN;
     for (size_t i = 0; i < matrix->columns; i++)
         common = (int16_t)(notes->needed[i] > common ? notes->needed[i] : common);
-    for (size_t i = 0; i < matrix->columns; i++)
-        notes->factors[i] = tw_q15_twice(tw_q15_down(common - notes->exponents[i]));
+    /* A power of two would round every tie up. One off it, ties follow the sign. Which way it is
+     * off follows the Rudin-Shapiro sequence, whose flat spectrum makes no spur of a strong line.
+     */
+    for (size_t i = 0; i < matrix->columns; i++) {
+        int factor = tw_q15_down(common - notes->exponents[i]);
+        int nudge = factor % 2 || factor == 0 ? 0 : __builtin_parityl(i & i >> 1) ? 1 : -1;
+        notes->factors[entry_order(i, matrix->columns)] = tw_q15_twice((int16_t)(factor + nudge));
+    }
     return (int16_t)(common == TW_Q15_SILENT ? 0 : common);
 }
 
 void tw_q15_second_block(const tw_q15_matrix *matrix, tw_q15_rows rows, const tw_q15_notes *notes,
-                         int16_t exponent, char *buffer, tw_q15_levels levels,
-                         tw_prefetch *prefetch) {
+                         int16_t exponent, char *buffer, tw_q15_levels levels) {
     for (size_t lane = 0; lane < matrix->kernels->lanes; lane++)
         levels.exponents[lane] = exponent;
-    matrix->kernels->second(&matrix->second, &rows, notes->factors, buffer, levels, prefetch);
+    matrix->kernels->second(&matrix->second, &rows, notes->factors, buffer, levels);
 }

@@ -57,7 +57,7 @@ tw_q15_notes tw_q15_start_notes(const tw_q15_matrix *matrix, char *memory,
 
 /* Transforms one block of the input's columns into `buffer`. */
 void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t block,
-                        const tw_q15_notes *notes, char *buffer, tw_prefetch *prefetch);
+                        const tw_q15_notes *notes, char *buffer);
 
 /* The tile of that block's rows from `row` on, without its target. */
 tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row,
@@ -68,7 +68,6 @@ int16_t tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes);
 
 /* Transforms one block of turned columns into `buffer`. */
 void tw_q15_second_block(const tw_q15_matrix *matrix, tw_q15_rows rows, const tw_q15_notes *notes,
-                         int16_t exponent, char *buffer, tw_q15_levels levels,
-                         tw_prefetch *prefetch);
+                         int16_t exponent, char *buffer, tw_q15_levels levels);
 
 #endif

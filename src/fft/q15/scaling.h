@@ -45,8 +45,9 @@ INLINE lane_shift shift_for_energy(qvec energy, unsigned growth) {
     return shift;
 }
 
-/* Brings the greatest part to more than half of `room`, and no more than all. */
-INLINE lane_shift shift_for_peak(qvec peak, unsigned room, bool may_go_up) {
+/* Brings the greatest part to more than half of `room`, and no more than all. It goes up by
+ * at most 7 bits, or 15. */
+INLINE lane_shift shift_for_peak(qvec peak, unsigned room, int most_up) {
     lane_shift shift = no_shift();
     UNROLL
     for (int bits = 1; bits <= 4; bits++)
@@ -54,7 +55,7 @@ INLINE lane_shift shift_for_peak(qvec peak, unsigned room, bool may_go_up) {
     UNROLL
     for (int step = 3; step >= 0; step--) {
         int bits = 1 << step;
-        qvec small = may_go_up ? ~above(peak, room >> bits) : q_set(0);
+        qvec small = bits <= most_up ? ~above(peak, room >> bits) : q_set(0);
         peak = q_select(small, (qvec)((qbits)peak << bits), peak);
         shift.up = q_select(small, (qvec)((qbits)shift.up << bits), shift.up);
         shift.bits = q_sub(shift.bits, small & q_set(bits));
@@ -68,16 +69,15 @@ INLINE qvec shift_evenly(qvec x, qvec up, qvec down, qvec even_bit) {
     return q_mul(q_sub_saturated(x, q_min_unsigned(~x & even_bit, q_set(1))), down);
 }
 
-/* Bytes go to the top of the 16 bits. Unsigned ones lose 127.5. */
-INLINE qpoint read_samples(twite_sample_type type, const char *row) {
-    if (type == TWITE_SAMPLE_I16)
-        return read_pairs(row);
-    qbits pairs = (qbits)q_pin(q_read(row));
-    uint16_t flip = type == TWITE_SAMPLE_U8 ? 0x8080 : 0;
-    return (qpoint){(qvec)((pairs << 8) ^ flip), (qvec)((pairs & 0xFF00) ^ flip)};
+/* Bytes times `up`, which is from 16 to 128. Unsigned ones lose 127.5. */
+INLINE qpoint read_bytes(twite_sample_type type, const char *row, qvec up) {
+    bool is_unsigned = type == TWITE_SAMPLE_U8;
+    qvec pairs = q_pin(q_read(row) ^ q_set(is_unsigned ? 0x8080 : 0));
+    qpoint x = {q_byte_times(pairs, 0, up), q_byte_times(pairs, 1, up)};
+    return is_unsigned ? point_add(x, (qpoint){up >> 1, up >> 1}) : x;
 }
 
-/* For each lane, a bound on the parts that read_samples() gives. It is 0 for zeros alone. */
+/* For each lane, a bound on the samples' parts. It is 0 for zeros alone. */
 INLINE qvec peak_of_rows(twite_sample_type type, const char *row, size_t count, size_t pitch) {
     qvec peaks[2] = {q_set(0), q_set(0)};
     for (; count > 0; count -= 2, row += 2 * pitch) {
@@ -98,8 +98,8 @@ INLINE qvec peak_of_rows(twite_sample_type type, const char *row, size_t count, 
         return q_max_unsigned(peaks[0], peaks[1]);
     }
     qbits bytes = (qbits)q_peak_bytes(peaks[0], peaks[1]);
-    return q_max_unsigned((qvec)(bytes << 8), (qvec)(bytes & 0xFF00)) |
-           q_set(type == TWITE_SAMPLE_U8 ? 0x80 : 0);
+    return q_add(q_max_unsigned((qvec)(bytes >> 8), (qvec)(bytes & 0xFF)),
+                 q_set(type == TWITE_SAMPLE_U8));
 }
 
 INLINE qvec silent_where_zero(qvec peak, qvec exponents) {

@@ -2,6 +2,7 @@
 #ifndef TW_FFT_Q15_STAGES_H
 #define TW_FFT_Q15_STAGES_H
 
+#include "core/integer.h"
 #include "fft/q15/scaling.h"
 
 typedef struct q_legs {
@@ -10,12 +11,18 @@ typedef struct q_legs {
     qvec energy; /* The greatest that was stored. */
     const tw_q15_twiddle *twiddles;
     qvec down;
+    const qpoint *scaled; /* The twiddles times `down`, where they are worth keeping. */
 } q_legs;
+
+INLINE void store_leg(void *target, size_t leg, qpoint x) {
+    const q_legs *to = target;
+    write_point(to->first + leg * to->leg, x);
+}
 
 INLINE void store_noting_energy(void *target, size_t leg, qpoint x) {
     q_legs *to = target;
-    write_point(to->first + leg * to->leg, x);
-    to->energy = q_pin(q_max_unsigned(to->energy, energy_of(x)));
+    store_leg(target, leg, x);
+    to->energy = q_max_unsigned(to->energy, energy_of(x));
 }
 
 /* A power of two would round every tie up. With factors one above it and one below, ties follow
@@ -23,7 +30,7 @@ INLINE void store_noting_energy(void *target, size_t leg, qpoint x) {
 INLINE qpoint load_shifted(const void *source, size_t leg) {
     const q_legs *from = source;
     qpoint x = read_point(from->first + leg * from->leg);
-    return (qpoint){q_mul(x.re, from->down | 1), q_mul(x.im, q_sub(from->down, q_set(1)) | 1)};
+    return (qpoint){q_mul(x.re, from->down | 1), q_mul(x.im, (from->down - 1) | 1)};
 }
 
 INLINE qpoint load_twiddled(const void *source, size_t leg) {
@@ -34,45 +41,89 @@ INLINE qpoint load_twiddled(const void *source, size_t leg) {
                      point_scale(set_twiddle(from->twiddles + leg - 1), from->down));
 }
 
-INLINE qvec stage_template(size_t radix, const tw_q15_stage *stage, char *points, char *end,
-                           qvec down, tw_prefetch *prefetch) {
-    q_legs legs = {.leg = stage->leg * Q_POINT_BYTES, .down = down};
-    const tw_q15_twiddle *twiddles = stage->twiddles;
-    tw_prefetch ahead = *prefetch;
-    for (; points != end; points += radix * legs.leg) {
-        legs.first = points;
-        legs.twiddles = twiddles;
-        tw_prefetch_step(&ahead);
-        q_butterfly(radix, load_shifted, &legs, store_noting_energy, &legs);
-        for (legs.first += Q_POINT_BYTES; legs.first != points + legs.leg;
-             legs.first += Q_POINT_BYTES, legs.twiddles += radix - 1) {
-            tw_prefetch_step(&ahead);
-            q_butterfly(radix, load_twiddled, &legs, store_noting_energy, &legs);
+INLINE qpoint load_with_scaled_twiddle(const void *source, size_t leg) {
+    const q_legs *from = source;
+    if (leg == 0)
+        return load_shifted(source, 0);
+    return point_mul(read_point(from->first + leg * from->leg),
+                     read_point((const char *)&from->scaled[leg - 1]));
+}
+
+/* A stage and the column that it works on. */
+typedef struct stage_work {
+    const tw_q15_stage *stage;
+    char *points, *end;
+    uintptr_t ahead;
+    size_t ahead_pitch;
+} stage_work;
+
+/* Two stages fetch a line for each point. */
+INLINE void prefetch_for(size_t radix, stage_work *work) {
+    UNROLL
+    for (size_t i = 0; i < radix / 2; i++)
+        tw_prefetch_line(work->ahead + i * work->ahead_pitch);
+    work->ahead += radix / 2 * work->ahead_pitch;
+}
+
+INLINE qvec stage_template(size_t radix, size_t leg, const qpoint *scaled, q_store_fn *store,
+                           stage_work work, qvec down) {
+    q_legs legs = {.leg = leg * Q_POINT_BYTES, .down = down};
+    const tw_q15_twiddle *twiddles = work.stage->twiddles;
+    for (char *block = work.points; block != work.end; block += radix * legs.leg) {
+        legs.first = block;
+        prefetch_for(radix, &work);
+        q_butterfly(radix, load_shifted, &legs, store, &legs);
+        KEEP_LOOP
+        for (size_t j = 0; j < (leg - 1) * (radix - 1); j += radix - 1) {
+            legs.first += Q_POINT_BYTES;
+            legs.twiddles = twiddles + j;
+            legs.scaled = scaled ? scaled + j : NULL;
+            prefetch_for(radix, &work);
+            q_butterfly(radix, scaled ? load_with_scaled_twiddle : load_twiddled, &legs, store,
+                        &legs);
         }
     }
-    prefetch->next = ahead.next;
     return legs.energy;
 }
 
+/* The stage after the entry has few twiddles and many blocks. */
+INLINE qvec early_stage(stage_work work, qvec down) {
+    qpoint scaled[7 * 7];
+    for (size_t i = 0; i < sizeof scaled / sizeof *scaled; i++)
+        scaled[i] = point_scale(set_twiddle(work.stage->twiddles + i), down);
+    return stage_template(8, 8, scaled, store_noting_energy, work, down);
+}
+
+INLINE qvec any_stage(q_store_fn *store, stage_work work, qvec down) {
+    size_t leg = work.stage->leg;
+    return work.stage->radix == 8   ? stage_template(8, leg, NULL, store, work, down)
+           : work.stage->radix == 4 ? stage_template(4, leg, NULL, store, work, down)
+                                    : stage_template(2, leg, NULL, store, work, down);
+}
+
 /* `energy` is the greatest that the entry stored. */
-static __attribute__((noinline)) void run_stages(const tw_q15_column *column, char *points,
-                                                 qvec energy, tw_q15_levels levels,
-                                                 tw_prefetch *prefetch) {
-    char *end = points + column->length * Q_POINT_BYTES;
+static __attribute__((noinline)) void run_stages(const tw_q15_column *column,
+                                                 const tw_q15_rows *rows, char *points, qvec energy,
+                                                 tw_q15_levels levels) {
+    stage_work work = {column->stages, points, points + column->length * Q_POINT_BYTES, rows->ahead,
+                       rows->ahead_pitch};
     qvec exponents = q_read(levels.exponents);
-    for (size_t i = 0; i < column->stage_count; i++) {
-        const tw_q15_stage *stage = &column->stages[i];
-        lane_shift shift = shift_for_energy(energy, (unsigned)(stage->radix * stage->radix));
+    for (size_t i = 0; i < column->stage_count; i++, work.stage++) {
+        size_t radix = work.stage->radix;
+        bool last = i + 1 == column->stage_count;
+        lane_shift shift = shift_for_energy(energy, (unsigned)(radix * radix));
         exponents = q_add(exponents, shift.bits);
-        if (stage->radix == 8)
-            energy = stage_template(8, stage, points, end, shift.down, prefetch);
-        else if (stage->radix == 4)
-            energy = stage_template(4, stage, points, end, shift.down, prefetch);
+        work.ahead = rows->ahead + tw_min(i, 1) * column->length / 2 * rows->ahead_pitch;
+        if (last && !column->next_growth)
+            any_stage(store_leg, work, shift.down);
+        else if (i == 0 && radix == 8 && !last)
+            energy = early_stage(work, shift.down);
         else
-            energy = stage_template(2, stage, points, end, shift.down, prefetch);
+            energy = any_stage(store_noting_energy, work, shift.down);
     }
+    qvec room = column->next_growth ? shift_for_energy(energy, column->next_growth).bits : q_set(2);
     q_write(levels.exponents, exponents);
-    q_write(levels.needed, q_add(exponents, shift_for_energy(energy, column->next_growth).bits));
+    q_write(levels.needed, q_add(exponents, room));
 }
 
 typedef struct entry_source {
@@ -87,21 +138,22 @@ typedef struct entry_source {
 } entry_source;
 
 INLINE const char *row_of_leg(const entry_source *from, size_t leg) {
-    return from->row + leg / 4 * from->half + leg % 4 * from->leg;
-}
-
-/* Shifts of bytes are exact. */
-INLINE qvec shift_sample(const entry_source *from, qvec x) {
-    const lane_shift *shift = &from->shift;
-    if (from->type == TWITE_SAMPLE_I16)
-        return shift_evenly(x, shift->up, shift->down, shift->even_bit);
-    return q_mul(from->windowed ? q_mul_low(x, shift->up) : x, shift->down);
+    const char *half = from->row + leg / 4 * from->half;
+    __asm__("" : "+r"(half)); /* Or the compiler keeps a pointer for each leg. */
+    return half + leg % 4 * from->leg;
 }
 
 INLINE qpoint load_samples(const void *source, size_t leg) {
     const entry_source *from = source;
-    qpoint x = read_samples(from->type, row_of_leg(from, leg));
-    x = (qpoint){shift_sample(from, x.re), shift_sample(from, x.im)};
+    const lane_shift *shift = &from->shift;
+    qpoint x;
+    if (from->type == TWITE_SAMPLE_I16) {
+        x = read_pairs(row_of_leg(from, leg));
+        x = (qpoint){shift_evenly(x.re, shift->up, shift->down, shift->even_bit),
+                     shift_evenly(x.im, shift->up, shift->down, shift->even_bit)};
+    } else {
+        x = read_bytes(from->type, row_of_leg(from, leg), shift->up);
+    }
     if (from->windowed) {
         const char *weights =
             from->window + (from->index * TW_Q15_ENTRY_RADIX + leg) * Q_POINT_BYTES;
@@ -113,12 +165,11 @@ INLINE qpoint load_samples(const void *source, size_t leg) {
 INLINE qpoint load_row_point(const void *source, size_t leg) {
     const entry_source *from = source;
     return point_scale(read_point(row_of_leg(from, leg)),
-                       q_set_twice(from->factors[from->index + leg * from->count]));
+                       q_set_twice(from->factors[from->index * TW_Q15_ENTRY_RADIX + leg]));
 }
 
 INLINE void column_template(q_load_fn *load, entry_source *from, const tw_q15_column *column,
-                            const tw_q15_rows *rows, char *points, tw_q15_levels levels,
-                            tw_prefetch *prefetch) {
+                            const tw_q15_rows *rows, char *points, tw_q15_levels levels) {
     const uint16_t *places = column->places;
     size_t pitch = rows->pitch;
     q_legs legs = {.leg = Q_POINT_BYTES};
@@ -129,22 +180,22 @@ INLINE void column_template(q_load_fn *load, entry_source *from, const tw_q15_co
         legs.first = points + places[from->index] * Q_POINT_BYTES;
         q_butterfly(TW_Q15_ENTRY_RADIX, load, from, store_noting_energy, &legs);
     }
-    run_stages(column, points, legs.energy, levels, prefetch);
+    run_stages(column, rows, points, legs.energy, levels);
 }
 
 INLINE void first_template(twite_sample_type type, bool windowed, bool inverse,
                            const tw_q15_column *column, const tw_q15_rows *rows, const char *window,
-                           char *points, tw_q15_levels levels, tw_prefetch *prefetch) {
-    bool bytes = type != TWITE_SAMPLE_I16;
+                           char *points, tw_q15_levels levels) {
     qvec peak = peak_of_rows(type, rows->first, column->length, rows->pitch);
     entry_source from = {.type = type,
                          .windowed = windowed,
                          .inverse = inverse,
                          .window = window,
-                         .shift = shift_for_peak(peak, ENTRY_ROOM, windowed || !bytes)};
-    qvec exponents = q_add(q_read(levels.exponents), q_sub(from.shift.bits, q_set(bytes ? 8 : 0)));
-    q_write(levels.exponents, silent_where_zero(peak, exponents));
-    column_template(load_samples, &from, column, rows, points, levels, prefetch);
+                         .shift =
+                             shift_for_peak(peak, ENTRY_ROOM, type == TWITE_SAMPLE_I16 ? 15 : 7)};
+    q_write(levels.exponents,
+            silent_where_zero(peak, q_add(q_read(levels.exponents), from.shift.bits)));
+    column_template(load_samples, &from, column, rows, points, levels);
 }
 
 #endif

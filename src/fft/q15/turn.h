@@ -5,80 +5,74 @@
 #include "fft/q15/butterflies.h"
 #include "simd/shuffles.h"
 
-#define Q_CELLS (Q_LANES / 8)
+/* Each two points of a tile, woven into 32-bit words: [part][half of each cell][the two points]. */
+typedef vec woven_tile[2][2][LANES];
 
-/* Transposes the 8 x 8 square in each cell of 16 bytes. */
-INLINE void transpose_cells(qvec *x) {
-    vec pairs[2][4];
-    UNROLL
-    for (size_t i = 0; i < 4; i++) {
-        q_weave(&x[2 * i], &x[2 * i + 1]);
-        pairs[0][i] = (vec)x[2 * i];
-        pairs[1][i] = (vec)x[2 * i + 1];
-    }
-    UNROLL
-    for (size_t half = 0; half < 2; half++) {
-        transpose_squares(pairs[half], 4);
+INLINE void weave_into(woven_tile woven, size_t index, qpoint first, qpoint second) {
+    q_weave(&first.re, &second.re);
+    q_weave(&first.im, &second.im);
+    woven[0][0][index] = (vec)first.re;
+    woven[0][1][index] = (vec)second.re;
+    woven[1][0][index] = (vec)first.im;
+    woven[1][1][index] = (vec)second.im;
+}
+
+INLINE void write_transposed(woven_tile woven, char *rows, size_t pitch) {
+    KEEP_LOOP
+    for (size_t quarter = 0; quarter < 4; quarter++) {
+        vec words[LANES];
         UNROLL
-        for (size_t i = 0; i < 4; i++)
-            x[4 * half + i] = (qvec)pairs[half][i];
+        for (size_t i = 0; i < LANES; i++)
+            words[i] = vec_pin(woven[quarter % 2][quarter / 2][i]);
+        vec_transpose(words);
+        char *row = rows + quarter / 2 * 4 * pitch + quarter % 2 * VECTOR_BYTES;
+        UNROLL
+        for (size_t i = 0; i < LANES; i++, row += i % 4 ? pitch : 5 * pitch)
+            vec_write(row, words[i]);
     }
 }
 
-INLINE void twist_eight(const char *points, ptrdiff_t step, bool swapped, const char *near,
-                        qpoint far, qvec squares[2][8]) {
+INLINE void prefetch_point(const char *row) {
     UNROLL
-    for (size_t i = 0; i < 8; i++, points += step) {
-        qpoint x = point_mul(read_point_swapped_if(swapped, points),
-                             twiddle_mul(read_point(near + i * Q_POINT_BYTES), far));
-        squares[0][i] = x.re;
-        squares[1][i] = x.im;
-    }
-    transpose_cells(squares[0]);
-    transpose_cells(squares[1]);
+    for (size_t line = 0; line < Q_POINT_BYTES; line += TW_CACHE_LINE)
+        __builtin_prefetch(row + line, 1, 2);
 }
 
-static void turn(const tw_q15_tile *given) {
+INLINE void turn_template(bool mirrored, const tw_q15_tile *given, size_t pitch) {
     const tw_q15_tile tile = *given;
-    ptrdiff_t step = tile.mirrored ? -(ptrdiff_t)Q_POINT_BYTES : (ptrdiff_t)Q_POINT_BYTES;
     qpoint far = read_point(tile.far);
-    qvec squares[Q_CELLS][2][8];
+    woven_tile woven[2];
+
     KEEP_LOOP
-    for (size_t cell = 0; cell < Q_CELLS; cell++) {
-        qvec own[2][8];
+    for (size_t pair = 0; pair < LANES; pair++) {
+        qpoint x[2][2];
+
         UNROLL
-        for (size_t i = 0; i < 8; i++) {
-            uintptr_t row =
-                (uintptr_t)tile.rows + (8 * cell + i) * tile.row_pitch + (uintptr_t)tile.ahead;
-            UNROLL
-            for (size_t line = 0; line < Q_POINT_BYTES; line += TW_CACHE_LINE)
-                tw_prefetch_line(row + line);
-        }
-        twist_eight(tile.points + 8 * (ptrdiff_t)cell * step, step, tile.mirrored,
-                    tile.near + 8 * cell * Q_POINT_BYTES, far, own);
-        UNROLL
-        for (size_t i = 0; i < 16; i++)
-            squares[cell][i / 8][i % 8] = own[i / 8][i % 8];
-    }
-    KEEP_LOOP
-    for (size_t i = 0; i < 8; i++) {
-        UNROLL
-        for (size_t part = 0; part < 2; part++) {
-            vec cells[Q_CELLS];
-            UNROLL
-            for (size_t cell = 0; cell < Q_CELLS; cell++)
-                cells[cell] = (vec)squares[cell][part][i];
-            UNROLL
-            for (size_t apart = 1; apart <= 2; apart++) {
-                if (apart < Q_CELLS)
-                    exchange_runs(cells, Q_CELLS, apart, CELL * apart);
+        for (size_t i = 0; i < 2; i++) {
+            size_t at = (2 * pair + i) * Q_POINT_BYTES;
+            qpoint twiddle = twiddle_mul(read_point(tile.near + at), far);
+            prefetch_point(tile.rows + (2 * pair + i) * pitch);
+            x[0][i] = point_mul(read_point(tile.points + at), twiddle);
+            if (mirrored) {
+                prefetch_point(tile.image_rows + at);
+                x[1][i] = point_mul(read_point_swapped_if(true, tile.images - at), twiddle);
             }
-            UNROLL
-            for (size_t cell = 0; cell < Q_CELLS; cell++)
-                vec_write(tile.rows + (8 * cell + i) * tile.row_pitch + part * VECTOR_BYTES,
-                          cells[cell]);
         }
+        weave_into(woven[0], pair, x[0][0], x[0][1]);
+        if (mirrored)
+            weave_into(woven[1], pair, x[1][0], x[1][1]);
     }
+    write_transposed(woven[0], tile.rows, pitch);
+    if (mirrored)
+        write_transposed(woven[1], tile.image_rows, pitch);
+}
+
+static void turn(const tw_q15_tile *tile) {
+    turn_template(false, tile, tile->row_pitch);
+}
+
+static void turn_mirrored(const tw_q15_tile *tile) {
+    turn_template(true, tile, Q_POINT_BYTES);
 }
 
 #endif
