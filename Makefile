@@ -5,7 +5,7 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all demo test test-sanitized test-neon lint bench bench-spectrum bench-fft clean
+.PHONY: all demo test test-sanitized test-neon lint bench bench-spectrum bench-fft bench-fixed clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -40,9 +40,9 @@ lint:
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench: bench-spectrum bench-fft
+bench: bench-spectrum bench-fixed bench-fft
 
-bench-spectrum bench-fft:
+bench-spectrum bench-fixed bench-fft:
 	scripts/install-packages build bench
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON

@@ -11,3 +11,6 @@ if(TWITE_TARGET_X86_64)
 endif()
 
 add_library(bench_repeat MODULE repeat.c)
+
+add_executable(fixed_steps fixed_steps.c)
+target_link_libraries(fixed_steps PRIVATE twite_static m)

@@ -40,6 +40,7 @@ class Twite:
     isa: str = ""
     piped: bool = False
     integrate: int = 0
+    arithmetic: str = "f32"
 
     @property
     def output(self) -> Path:
@@ -51,7 +52,7 @@ class Twite:
         source = "-" if self.piped else str(self.job.recording)
         command = [*launcher, str(TWITE), "spectrum", source, "-o", str(self.output)]
         command += ["--channels", str(self.job.channels), "--threads", str(self.threads)]
-        command += ["--integrate", str(self.integrate or "all")]
+        command += ["--integrate", str(self.integrate or "all"), "--arith", self.arithmetic]
         environment = {**os.environ, "TWITE_ISA": self.isa}
         start = time.perf_counter()
         if self.piped:
@@ -80,6 +81,31 @@ class Twite:
         start = content.index(b"HEADER_END") + len(b"HEADER_END")
         rows = np.frombuffer(content, "<f4", offset=start).reshape(-1, self.job.channels)
         return np.asarray(rows.mean(axis=0, dtype=np.float64))[::-1]
+
+
+@dataclass(frozen=True)
+class Channelizer:
+    """`twite channelize` to 8-bit DADA on one thread, timed as a whole process."""
+
+    job: Job
+    arithmetic: str
+
+    def run(self, output: str = os.devnull) -> float:
+        command = [str(TWITE), "channelize", str(self.job.recording), "-o", output, "--force"]
+        command += ["--channels", str(self.job.channels), "--arith", self.arithmetic]
+        command += ["--output-format", "dada", "--threads", "1"]
+        start = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    def moduli(self) -> NDArray[np.float64]:
+        output = WORK / "channels.dada"
+        self.run(str(output))
+        content = output.read_bytes()
+        words = content[:HEADER_BYTES].split()
+        gain = float(words[words.index(b"GAIN") + 1])
+        parts = np.frombuffer(content, np.int8, offset=HEADER_BYTES).astype(np.float64)
+        return np.asarray(np.hypot(parts[::2], parts[1::2]) / gain)
 
 
 @dataclass(frozen=True)
@@ -112,4 +138,4 @@ def quicker_access(peer: Fftw) -> str:
     return min(["read", "map"] * 2, key=lambda access: peer.run_for_version(access)[0])
 
 
-Contender = Twite | Fftw
+Contender = Twite | Channelizer | Fftw

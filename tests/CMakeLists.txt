@@ -8,7 +8,8 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC twite_static m)
 
 # It needs no cmocka, so that it can be built for another CPU.
-add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c)
+add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c
+               kernels/q15.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 if(CMAKE_CROSSCOMPILING)
@@ -29,6 +30,7 @@ target_link_libraries(fft_trial PUBLIC test_support PkgConfig::CMOCKA)
 
 twite_add_test(core)
 twite_add_test(fft_contract fft_trial)
+twite_add_test(fft_fixed fft_trial)
 twite_add_test(fft_layouts fft_trial)
 twite_add_test(fft_properties fft_trial)
 twite_add_test(fft_threads fft_trial)

@@ -19,27 +19,29 @@ void *__wrap_mmap64(void *at, size_t bytes, int protection, int flags, int file,
 int __real_munmap(void *start, size_t bytes), __wrap_munmap(void *start, size_t bytes);
 
 static atomic_long attempts, live, failing_attempt;
+static atomic_size_t bytes_asked;
 
-static bool allow(void) {
+static bool allow(size_t bytes) {
+    bytes_asked += bytes;
     bool allowed = ++attempts != failing_attempt;
     live += allowed;
     return allowed;
 }
 
 void *__wrap_malloc(size_t bytes) {
-    return allow() ? __real_malloc(bytes) : NULL;
+    return allow(bytes) ? __real_malloc(bytes) : NULL;
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
-    return allow() ? __real_calloc(count, size) : NULL;
+    return allow(count * size) ? __real_calloc(count, size) : NULL;
 }
 
 int __wrap_posix_memalign(void **array, size_t alignment, size_t bytes) {
-    return allow() ? __real_posix_memalign(array, alignment, bytes) : ENOMEM;
+    return allow(bytes) ? __real_posix_memalign(array, alignment, bytes) : ENOMEM;
 }
 
 void *__wrap_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset) {
-    return allow() ? __real_mmap64(at, bytes, protection, flags, file, offset) : MAP_FAILED;
+    return allow(bytes) ? __real_mmap64(at, bytes, protection, flags, file, offset) : MAP_FAILED;
 }
 
 void __wrap_free(void *array) {
@@ -69,14 +71,14 @@ static const twite_spectrometer_options options = {.size = sizeof options,
                                                    .sink = count_spectrum,
                                                    .sink_context = &spectra};
 
-TEST(any_allocation_may_fail_and_nothing_leaks) {
+static void fail_each_allocation(twite_spectrometer_options chosen) {
     twite_status status = TWITE_ERROR_MEMORY;
     long failures = 0;
     while (status != TWITE_OK) {
         attempts = live = 0;
         failing_attempt = failures + 1;
         twite_spectrometer *spectrometer = NULL;
-        status = twite_spectrometer_create(&options, &spectrometer);
+        status = twite_spectrometer_create(&chosen, &spectrometer);
         if (attempts >= failing_attempt) {
             assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
             assert_null(spectrometer);
@@ -89,6 +91,13 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
     }
     failing_attempt = 0;
     assert_true(failures > 10);
+}
+
+TEST(any_allocation_may_fail_and_nothing_leaks) {
+    twite_spectrometer_options fixed = options;
+    fixed.arithmetic = TWITE_ARITHMETIC_Q15;
+    fail_each_allocation(options);
+    fail_each_allocation(fixed);
 }
 
 TEST(running_allocates_nothing) {
@@ -119,6 +128,8 @@ static const twite_fft_options transforms[] = {
     FFT_OPTIONS(.rank = 3, .shape = (const size_t[]){67, 48, 30}, .real = 1, .inverse = 1),
     FFT_OPTIONS(.rank = 2, .shape = (const size_t[]){5, 1000},
                 .input_strides = (const ptrdiff_t[]){2, 11}),
+    FFT_OPTIONS(.length = 32, .precision = TWITE_Q15),
+    FFT_OPTIONS(.length = 1 << 18, .real = 1, .inverse = 1, .precision = TWITE_Q15),
 };
 
 enum { TRANSFORMS = TW_COUNT(transforms) };
@@ -159,11 +170,43 @@ TEST(a_transform_allocates_nothing) {
         assert_ok(twite_fft_plan_create(&transforms[i], &plan));
         assert_ok(twite_fft_workspace_create(plan, 2, &workspace));
         attempts = 0;
-        assert_ok(twite_fft_execute(plan, workspace, input, output));
+        static int16_t exponents[512];
+        assert_ok(
+            transforms[i].precision == TWITE_Q15
+                ? twite_fft_execute_fixed(plan, workspace, input, NULL, (void *)output, exponents)
+                : twite_fft_execute(plan, workspace, input, output));
         assert_int_equal(attempts, 0);
         twite_fft_workspace_destroy(workspace);
         twite_fft_plan_destroy(plan);
     }
+}
+
+/* Everything that the plan and the workspace ever ask for, the bins and their exponents. */
+TEST(the_main_job_in_fixed_point_fits_in_1400_kb) {
+    enum { LENGTH = 1 << 19 };
+    twite_fft_options job =
+        FFT_OPTIONS(.length = LENGTH, .real = 1, .precision = TWITE_Q15, .int8_input = 1);
+    twite_fft_plan *plan = NULL;
+    twite_fft_workspace *workspace = NULL;
+    twite_fft_info info = {.size = sizeof info};
+    int8_t *samples = must_allocate(LENGTH, 1);
+    samples[0] = 64;
+    failing_attempt = 0;
+    bytes_asked = 0;
+    assert_ok(twite_fft_plan_create(&job, &plan));
+    assert_ok(twite_fft_plan_info(plan, &info));
+    assert_ok(twite_fft_workspace_create(plan, 1, &workspace));
+    int16_t *bins = must_allocate(LENGTH + 2, sizeof *bins);
+    int16_t *exponents = must_allocate(info.output_blocks, sizeof *exponents);
+    assert_ok(twite_fft_execute_fixed(plan, workspace, samples, NULL, bins, exponents));
+    assert_int_equal(bins[LENGTH], 64 << -exponents[0]);
+    print_message("# %zu bytes\n", (size_t)bytes_asked);
+    assert_in_range(bytes_asked, 2 * LENGTH, 1400000);
+    twite_fft_workspace_destroy(workspace);
+    twite_fft_plan_destroy(plan);
+    free(exponents);
+    free(bins);
+    free(samples);
 }
 
 int main(void) {
@@ -172,6 +215,7 @@ int main(void) {
         cmocka_unit_test(running_allocates_nothing),
         cmocka_unit_test(any_allocation_of_a_plan_or_workspace_may_fail_and_nothing_leaks),
         cmocka_unit_test(a_transform_allocates_nothing),
+        cmocka_unit_test(the_main_job_in_fixed_point_fits_in_1400_kb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,7 @@ int main(void) {
     } else {
         seed_random(1);
         check_dft_kernels(isa);
+        check_q15_kernels();
         check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);
         check_power_plans(isa);

@@ -1,5 +1,6 @@
 """Calls twite/fft.h in the shared library."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -16,7 +17,8 @@ class Options(ctypes.Structure):
         ("shape", c_void_p),
         ("batch_rank", c_size_t),
         *((name, c_void_p) for name in ("input_strides", "output_strides")),
-        *((name, c_int) for name in ("precision", "real", "inverse", "norm", "in_place", "zero")),
+        *((name, c_int) for name in ("precision", "real", "inverse", "norm", "in_place")),
+        ("int8_input", c_int),
     )
 
 
@@ -51,6 +53,18 @@ def check(status):
         raise RuntimeError(library().twite_error_message().decode())
 
 
+@contextlib.contextmanager
+def prepared(options):
+    plan, workspace = c_void_p(), c_void_p()
+    try:
+        check(library().twite_fft_plan_create(byref(options), byref(plan)))
+        check(library().twite_fft_workspace_create(plan, 0, byref(workspace)))
+        yield plan, workspace
+    finally:
+        library().twite_fft_workspace_destroy(workspace)
+        library().twite_fft_plan_destroy(plan)
+
+
 def transform(rows, result, length, isa, inverse):
     """Along the last axis of two C-ordered arrays. It is real if either of them is."""
     options = Options(
@@ -61,12 +75,22 @@ def transform(rows, result, length, isa, inverse):
         real=np.isrealobj(rows) or np.isrealobj(result),
         inverse=inverse,
     )
-    plan, workspace = c_void_p(), c_void_p()
-    try:
-        with capped_at(isa):
-            check(library().twite_fft_plan_create(byref(options), byref(plan)))
-        check(library().twite_fft_workspace_create(plan, 0, byref(workspace)))
+    with capped_at(isa), prepared(options) as (plan, workspace):
         check(library().twite_fft_execute(plan, workspace, rows.ctypes.data, result.ctypes.data))
-    finally:
-        library().twite_fft_workspace_destroy(workspace)
-        library().twite_fft_plan_destroy(plan)
+
+
+def fixed_transform(numbers, real, inverse=False, exponents=None):
+    """From int8 or int16 numbers, in which a complex value takes two, to numbers and exponents."""
+    length = numbers.size - 2 * inverse if real else numbers.size // 2
+    options = Options(ctypes.sizeof(Options), length, precision=2, real=real, inverse=inverse)
+    options.int8_input = numbers.dtype == np.int8
+    with prepared(options) as (plan, workspace):
+        info = (c_size_t * 3)(3 * ctypes.sizeof(c_size_t))
+        check(library().twite_fft_plan_info(plan, info))
+        assert exponents is None or exponents.size == info[1]
+        result = np.empty(length + 2 * (not inverse) if real else 2 * length, np.int16)
+        scales = np.empty(info[2], np.int16)
+        arrays = numbers, exponents, result, scales
+        addresses = (None if array is None else c_void_p(array.ctypes.data) for array in arrays)
+        check(library().twite_fft_execute_fixed(plan, workspace, *addresses))
+    return result, scales
