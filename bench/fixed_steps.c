@@ -45,13 +45,13 @@ static void time_steps(trial *run, size_t round) {
         }
         run->seconds[TURN][round] += lap(run);
     }
-    int16_t exponent = tw_q15_align(matrix, &notes);
+    tw_q15_alignment alignment = tw_q15_align(matrix, &notes);
     for (size_t first = 0; first < matrix->rows; first += lanes) {
         char *at = run->bins + first * TW_Q15_PAIR_BYTES;
         tw_q15_rows rows = {at, pitch, matrix->columns / 2 * pitch,
                             (uintptr_t)at + lanes * TW_Q15_PAIR_BYTES, pitch};
-        tw_q15_second_block(matrix, rows, &notes, exponent, buffer,
-                            (tw_q15_levels){run->exponents + first, run->needed + first});
+        matrix->kernels->second(&matrix->second, &rows, &alignment, buffer,
+                                (tw_q15_levels){run->exponents + first, run->needed + first});
         run->seconds[SECOND][round] += lap(run);
         matrix->kernels->exit(buffer, matrix->columns, false, at, pitch);
         run->seconds[EXIT][round] += lap(run);

@@ -66,16 +66,16 @@ def peers_of(job: Job) -> list[Fftw]:
     return [Fftw(job), *([Fftw(job, tuned=True)] if TUNED_FFTW.exists() else [])]
 
 
-def in_turn(cases: list[Case]) -> list[Contender]:
+def in_turn(cases: list[Case]) -> list[Twite | Fftw]:
     """Each contender once, with the peers right after the first case of their job."""
     # Whatever is compared runs back to back, since the machine's speed drifts.
-    order: list[Contender] = [Twite(MAIN, threads=2)]
+    order: list[Twite | Fftw] = [Twite(MAIN, threads=2)]
     for case in cases:
         order += [case.twite, *peers_of(case.twite.job)]
     return list(dict.fromkeys(order))
 
 
-def check_results(contenders: list[Contender]) -> None:
+def check_results(contenders: list[Twite | Fftw]) -> None:
     """Also plans FFTW, and warms the page cache."""
     spectra = {}
     for contender in contenders:

@@ -89,7 +89,7 @@ typedef struct frame {
     float *edge;
     uintptr_t upcoming;
     tw_q15_notes notes;
-    int16_t exponent;
+    tw_q15_alignment alignment;
 } frame;
 
 typedef struct block_levels {
@@ -153,8 +153,8 @@ static void run_block(const frame *work, size_t block, char *buffer, block_level
         rows.ahead = work->upcoming + block * matrix->columns * share;
         rows.ahead_pitch = tw_min(share, TW_CACHE_LINE);
     }
-    tw_q15_second_block(matrix, rows, &work->notes, work->exponent, buffer,
-                        (tw_q15_levels){levels->exponents, levels->needed});
+    matrix->kernels->second(&matrix->second, &rows, &work->alignment, buffer,
+                            (tw_q15_levels){levels->exponents, levels->needed});
 }
 
 static void detect_complex(const frame *work, float *sums) {
@@ -256,7 +256,7 @@ void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float 
                   .notes = tw_q15_start_notes(matrix, stack, NULL)};
 
     first_pass(&work, samples);
-    work.exponent = tw_q15_align(matrix, &work.notes);
+    work.alignment = tw_q15_align(matrix, &work.notes);
 
     (power->transform.problem.real ? detect_real : detect_complex)(&work, sums);
 }

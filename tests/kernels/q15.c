@@ -13,7 +13,7 @@
 static const double tolerance = 1.78e-3;
 
 /* Both change only when the arithmetic does. */
-static const uint64_t transform_digest = 0x4572BF50A907E7F1U;
+static const uint64_t transform_digest = 0xAD110B513C0DAAC7U;
 static const uint64_t spectrum_digest = 0xF2CCA92DF60472D0U;
 
 static void digest(uint64_t *state, const void *data, size_t bytes) {

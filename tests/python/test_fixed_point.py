@@ -63,7 +63,9 @@ def test_noise(rng, sigma):
 
 
 @library_test
-@pytest.mark.parametrize("cycles", [0.123457, 0.25, 1000 / MAIN, 0.4999])
+@pytest.mark.parametrize(
+    "cycles", [0.123457, 0.4999, 0.25, 0.125, *(n / MAIN for n in (1, 256, 512, 1000))]
+)
 def test_a_tone_costs_the_other_channels_little(rng, cycles):
     samples = rounded(rng.normal(0, 16, MAIN) + tone(MAIN, 16 * np.sqrt(2), cycles))
     assert compare(samples, median_decibels) > 45

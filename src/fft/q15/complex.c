@@ -13,7 +13,7 @@ typedef struct job {
     char *output;
     tw_q15_levels levels;
     size_t side, pitch;
-    int16_t exponent;
+    tw_q15_alignment alignment;
 } job;
 
 static void first_pass(const void *context, size_t block, size_t end, const tw_scratch *own) {
@@ -80,7 +80,7 @@ static void second_pass(const void *context, size_t block, size_t end, const tw_
                             alternate ? pitch : matrix->columns / 2 * pitch,
                             (uintptr_t)at + tw_q15_point_bytes(matrix->kernels), pitch};
         tw_q15_levels levels = {work->levels.exponents + first, work->levels.needed + first};
-        tw_q15_second_block(matrix, rows, work->notes, work->exponent, own->buffer, levels);
+        matrix->kernels->second(&matrix->second, &rows, &work->alignment, own->buffer, levels);
         matrix->kernels->exit(own->buffer, matrix->columns, matrix->inverse, at, pitch);
     }
 }
@@ -117,6 +117,6 @@ void tw_q15_run_complex(const tw_q15_matrix *matrix, const char *input, const tw
     tw_share(scratch, matrix->columns / lanes, first_pass, &work);
     if (input == output)
         tw_share(scratch, work.side / lanes / 2, swap_rows_of_tiles, &work);
-    work.exponent = tw_q15_align(matrix, notes);
+    work.alignment = tw_q15_align(matrix, notes);
     tw_share(scratch, matrix->rows / lanes, second_pass, &work);
 }

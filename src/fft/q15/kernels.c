@@ -19,12 +19,6 @@ DEFINE_FIRST(windowed_i16, TWITE_SAMPLE_I16, true, false)
 DEFINE_FIRST(inverse_i8, TWITE_SAMPLE_I8, false, true)
 DEFINE_FIRST(inverse_i16, TWITE_SAMPLE_I16, false, true)
 
-static void second(const tw_q15_column *column, const tw_q15_rows *rows, const uint32_t *factors,
-                   char *points, tw_q15_levels levels) {
-    column_template(load_row_point, &(entry_source){.factors = factors}, column, rows, points,
-                    levels);
-}
-
 static void exit_to_rows(const char *points, size_t count, bool swapped, char *rows, size_t pitch) {
     for (size_t i = 0; i < count; i++)
         write_pairs(rows + i * pitch, read_point_swapped_if(swapped, points + i * Q_POINT_BYTES));

@@ -66,15 +66,23 @@ typedef struct tw_q15_levels {
 } tw_q15_levels;
 
 /* Transforms rows of `lanes` pairs into `points`. The exponents are those of the rows, and become
- * those of the result. `window` has a point of weights for each row. An inverse leaves the parts
- * swapped. */
+ * those of the result. `window` has a point of weights for each row, in the order in which the
+ * entry reads them. An inverse leaves the parts swapped. */
 typedef void tw_q15_first_fn(const tw_q15_column *column, const tw_q15_rows *rows,
                              const char *window, char *points, tw_q15_levels levels);
 
-/* The same for rows that are points. Row i is multiplied by factors[i] / 2^15, held twice, which
- * must bring it to the given exponents and leave room for the entry. */
+/* What brings rows of different exponents to one, which leaves room for an entry. */
+typedef struct tw_q15_alignment {
+    const uint32_t
+        *factors; /* Over 2^15, held twice, and in the order in which the entry reads rows. */
+    int exponent;
+    int spare_bits; /* No factor is much more than 2^-spare_bits. At most 3. */
+} tw_q15_alignment;
+
+/* The same for rows that are points. It only writes the levels. */
 typedef void tw_q15_second_fn(const tw_q15_column *column, const tw_q15_rows *rows,
-                              const uint32_t *factors, char *points, tw_q15_levels levels);
+                              const tw_q15_alignment *alignment, char *points,
+                              tw_q15_levels levels);
 
 /* A square of `lanes` points. Point i is multiplied by the points near[i] and `far`. */
 typedef struct tw_q15_tile {

@@ -151,10 +151,13 @@ tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row
         .far = matrix->far + (block * matrix->far_count + row / NEAR_COUNT) * point_bytes};
 }
 
-int16_t tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes) {
-    int16_t common = INT16_MIN;
-    for (size_t i = 0; i < matrix->columns; i++)
-        common = (int16_t)(notes->needed[i] > common ? notes->needed[i] : common);
+tw_q15_alignment tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes) {
+    int common = INT16_MIN;
+    int highest = INT16_MIN;
+    for (size_t i = 0; i < matrix->columns; i++) {
+        common = notes->needed[i] > common ? notes->needed[i] : common;
+        highest = notes->exponents[i] > highest ? notes->exponents[i] : highest;
+    }
     /* A power of two would round every tie up. One off it, ties follow the sign. Which way it is
      * off follows the Rudin-Shapiro sequence, whose flat spectrum makes no spur of a strong line.
      */
@@ -163,12 +166,6 @@ int16_t tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes) {
         int nudge = factor % 2 || factor == 0 ? 0 : __builtin_parityl(i & i >> 1) ? 1 : -1;
         notes->factors[entry_order(i, matrix->columns)] = tw_q15_twice((int16_t)(factor + nudge));
     }
-    return (int16_t)(common == TW_Q15_SILENT ? 0 : common);
-}
-
-void tw_q15_second_block(const tw_q15_matrix *matrix, tw_q15_rows rows, const tw_q15_notes *notes,
-                         int16_t exponent, char *buffer, tw_q15_levels levels) {
-    for (size_t lane = 0; lane < matrix->kernels->lanes; lane++)
-        levels.exponents[lane] = exponent;
-    matrix->kernels->second(&matrix->second, &rows, notes->factors, buffer, levels);
+    return (tw_q15_alignment){notes->factors, common == TW_Q15_SILENT ? 0 : common,
+                              common - highest < 3 ? common - highest : 3};
 }

@@ -63,11 +63,7 @@ void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t b
 tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row,
                            const char *buffer);
 
-/* After the first pass, brings all its columns to one exponent, and returns that. */
-int16_t tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes);
-
-/* Transforms one block of turned columns into `buffer`. */
-void tw_q15_second_block(const tw_q15_matrix *matrix, tw_q15_rows rows, const tw_q15_notes *notes,
-                         int16_t exponent, char *buffer, tw_q15_levels levels);
+/* After the first pass, finds what brings all its columns to one exponent. */
+tw_q15_alignment tw_q15_align(const tw_q15_matrix *matrix, const tw_q15_notes *notes);
 
 #endif

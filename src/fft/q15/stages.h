@@ -129,7 +129,7 @@ static __attribute__((noinline)) void run_stages(const tw_q15_column *column,
 typedef struct entry_source {
     const char *row;
     size_t leg, half;
-    size_t index, count; /* Of the butterfly, and of all. */
+    size_t index; /* Of the butterfly. */
     twite_sample_type type;
     bool windowed, inverse;
     const char *window;
@@ -168,19 +168,45 @@ INLINE qpoint load_row_point(const void *source, size_t leg) {
                        q_set_twice(from->factors[from->index * TW_Q15_ENTRY_RADIX + leg]));
 }
 
-INLINE void column_template(q_load_fn *load, entry_source *from, const tw_q15_column *column,
-                            const tw_q15_rows *rows, char *points, tw_q15_levels levels) {
+INLINE qpoint load_raised_row_point(const void *source, size_t leg) {
+    const entry_source *from = source;
+    qvec factor = q_mul_low(q_set_twice(from->factors[from->index * TW_Q15_ENTRY_RADIX + leg]),
+                            from->shift.up);
+    return point_scale(read_point(row_of_leg(from, leg)), q_min_unsigned(factor, q_set(INT16_MAX)));
+}
+
+/* Returns the greatest energy that it stored. */
+INLINE qvec entry_template(q_load_fn *load, entry_source *from, const tw_q15_column *column,
+                           const tw_q15_rows *rows, char *points) {
     const uint16_t *places = column->places;
     size_t pitch = rows->pitch;
+    size_t count = column->length / TW_Q15_ENTRY_RADIX;
     q_legs legs = {.leg = Q_POINT_BYTES};
-    from->count = column->length / TW_Q15_ENTRY_RADIX;
-    from->leg = from->count * pitch;
+    from->leg = count * pitch;
     from->half = rows->half;
-    for (from->row = rows->first; from->index < from->count; from->index++, from->row += pitch) {
+    from->row = rows->first;
+    for (from->index = 0; from->index < count; from->index++, from->row += pitch) {
         legs.first = points + places[from->index] * Q_POINT_BYTES;
         q_butterfly(TW_Q15_ENTRY_RADIX, load, from, store_noting_energy, &legs);
     }
-    run_stages(column, rows, points, legs.energy, levels);
+    return legs.energy;
+}
+
+/* The factors leave room for the strongest row of the first pass. Beside a strong line, the other
+ * lanes then come out weak, and are entered again with their spare bits. */
+static void second(const tw_q15_column *column, const tw_q15_rows *rows,
+                   const tw_q15_alignment *alignment, char *points, tw_q15_levels levels) {
+    enum { WEAK_ENERGY = ROOM_ENERGY / 256 - 1 }; /* Three more bits leave it half the range. */
+    entry_source from = {.factors = alignment->factors};
+    qvec energy = entry_template(load_row_point, &from, column, rows, points);
+    qvec weak = ~above(energy, WEAK_ENERGY);
+    qvec spare = weak & q_set(alignment->spare_bits);
+    q_write(levels.exponents, q_sub(q_set(alignment->exponent), spare));
+    if (memcmp(&spare, &(qvec){0}, sizeof spare) != 0) {
+        from.shift.up = q_select(weak, q_set(1 << alignment->spare_bits), q_set(1));
+        energy = entry_template(load_raised_row_point, &from, column, rows, points);
+    }
+    run_stages(column, rows, points, energy, levels);
 }
 
 INLINE void first_template(twite_sample_type type, bool windowed, bool inverse,
@@ -195,7 +221,8 @@ INLINE void first_template(twite_sample_type type, bool windowed, bool inverse,
                              shift_for_peak(peak, ENTRY_ROOM, type == TWITE_SAMPLE_I16 ? 15 : 7)};
     q_write(levels.exponents,
             silent_where_zero(peak, q_add(q_read(levels.exponents), from.shift.bits)));
-    column_template(load_samples, &from, column, rows, points, levels);
+    qvec energy = entry_template(load_samples, &from, column, rows, points);
+    run_stages(column, rows, points, energy, levels);
 }
 
 #endif
