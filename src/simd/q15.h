@@ -13,6 +13,7 @@
 #ifndef TW_SIMD_Q15_H
 #define TW_SIMD_Q15_H
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "simd/simd.h"
@@ -182,6 +183,15 @@ INLINE qvec q_set_twice(uint32_t twice) {
 
 INLINE qvec q_select(qvec mask, qvec where_set, qvec elsewhere) {
     return (where_set & mask) | (elsewhere & ~mask);
+}
+
+INLINE bool q_any(qvec x) {
+    uint64_t words[VECTOR_BYTES / sizeof(uint64_t)];
+    uint64_t any = 0;
+    memcpy(words, &x, sizeof x);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        any |= words[i];
+    return any != 0;
 }
 
 /* At any address. */

@@ -227,14 +227,15 @@ static void detect_real(const frame *work, float *sums) {
 static void add_in_order(const tw_fixed_power *power, const char *samples, float *sums, char *bins,
                          const tw_scratch *scratch) {
     const tw_q15_transform *transform = &power->transform;
-    size_t pairs = transform->matrix.pairs;
+
     size_t width = transform->matrix.rows;
     int16_t exponents[LEAST_REAL_ROWS];
     float scales[LEAST_REAL_ROWS];
     tw_q15_run(transform, samples, NULL, bins, exponents, scratch);
     for (size_t i = 0; i < width; i++)
         scales[i] = power_scale(exponents[i & (transform->output_blocks - 1)]);
-    transform->matrix.kernels->add_pair_powers(bins, pairs / width, width, scales, sums);
+    transform->matrix.kernels->add_pair_powers(bins, transform->matrix.columns, width, scales,
+                                               sums);
 }
 
 void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float *sums,

@@ -25,7 +25,7 @@ static double complex pair_of(const void *numbers, twite_sample_type type, const
                               size_t blocks, size_t index) {
     double complex pair = number_at(numbers, 2 * index, type) +
                           number_at(numbers, 2 * index + 1, type) * (double complex)I;
-    return pair * ldexp(1, exponents[index % blocks]);
+    return pair * ldexp(1, exponents[index & (blocks - 1)]);
 }
 
 /* The whole complex signal or spectrum that an array stands for. */

@@ -106,10 +106,10 @@ void tw_q15_run_complex(const tw_q15_matrix *matrix, const char *input, const tw
     job work = {matrix,
                 input,
                 notes,
-                output,
-                levels,
-                tw_min(matrix->rows, matrix->columns),
+                .levels = levels,
+                .side = tw_min(matrix->rows, matrix->columns),
                 .pitch = tw_max(matrix->rows, matrix->columns) * TW_Q15_PAIR_BYTES};
+    work.output = output;
     if (matrix->columns == 1) {
         run_one_column(&work, scratch->buffer);
         return;

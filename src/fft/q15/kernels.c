@@ -1,7 +1,7 @@
 /* Compiled once for each instruction set. */
 #include "fft/q15/kernels.h"
 
-#include "fft/q15/stages.h"
+#include "fft/q15/entries.h"
 #include "fft/q15/turn.h"
 
 #define DEFINE_FIRST(name, type, windowed, inverse)                                                \

@@ -86,7 +86,7 @@ static tw_q15_pair sweep(const job *work, const tw_scratch *scratch) {
     if (blocks == 1)
         sweep_pairs(work);
     else
-        tw_share(scratch, work->matrix->pairs / 2 / blocks, sweep_rows, work);
+        tw_share(scratch, work->matrix->pairs / 2 >> tw_log2(blocks), sweep_rows, work);
     tw_q15_pair first = tw_q15_pair_shift(tw_q15_get_pair(work->bins, 0), needed[0] - exponents[0]);
     memcpy(exponents, needed, blocks * sizeof *exponents);
     return first;

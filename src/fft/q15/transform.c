@@ -51,7 +51,8 @@ void tw_q15_run(const tw_q15_transform *transform, const char *input,
     const tw_q15_matrix *matrix = &transform->matrix;
     size_t notes_bytes = tw_q15_notes_bytes(matrix);
     tw_q15_notes notes = tw_q15_start_notes(matrix, scratch->stack, input_exponents);
-    tw_q15_levels levels = {output_exponents, (int16_t *)(void *)(scratch->stack + notes_bytes)};
+    tw_q15_levels levels = {.needed = (int16_t *)(void *)(scratch->stack + notes_bytes)};
+    levels.exponents = output_exponents;
     tw_scratch rest =
         tw_scratch_after(scratch, notes_bytes + needed_bytes(transform), transform->shares);
     bool real = transform->problem.real;
