@@ -15,6 +15,18 @@ elseif(TWITE_TARGET_AARCH64)
   list(APPEND twite_isas neon)
 endif()
 
+# The templates need the optimiser in every build type.
+set(kernel_flags -O3)
+if(TWITE_SANITIZE)
+  # Unrolled kernels have so many accesses that inline checks take minutes to compile. They keep
+  # their bounds checks, as calls.
+  set(kernel_flags -O1 -fno-sanitize=pointer-overflow,null,alignment,object-size)
+  if(TWITE_SANITIZE MATCHES address)
+    list(APPEND kernel_flags -fno-sanitize-address-use-after-scope
+         $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  endif()
+endif()
+
 # Sets `objects` to the object files of the sources that follow FLOAT and DOUBLE.
 function(twite_add_kernels objects)
   cmake_parse_arguments(PARSE_ARGV 1 sources "" "" "FLOAT;DOUBLE")
@@ -25,8 +37,7 @@ function(twite_add_kernels objects)
       string(TOLOWER twite_kernels_${isa}_${precision} target)
       add_library(${target} OBJECT ${sources_${precision}})
       target_compile_definitions(${target} PRIVATE TW_SIMD_${upper} TW_SIMD_${precision})
-      # The templates need the optimiser in every build type.
-      target_compile_options(${target} PRIVATE -O3 ${isa_flags_${isa}})
+      target_compile_options(${target} PRIVATE ${kernel_flags} ${isa_flags_${isa}})
       list(APPEND all $<TARGET_OBJECTS:${target}>)
     endforeach()
   endforeach()
