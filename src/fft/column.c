@@ -4,7 +4,7 @@
 
 enum { NEAR_BYTES = 16 << 10 };
 
-/* Later steps wait for L2 themselves, so only the first ones prefetch. */
+/* Later steps wait for L2 themselves, so only these first ones and those in L1 prefetch. */
 enum { PREFETCHING_STEPS = 2 };
 
 /* Memory gives long runs much faster than short ones, which is worth a buffer that leaves L2. */
@@ -66,7 +66,7 @@ twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
                                 tw_dft_column_options options) {
     tw_radices radices = tw_choose_radices(kernels, options.length, options.exits);
     size_t leg = radices.radix[0];
-    /* A point more keeps neighbouring columns in different sets. */
+    /* An odd pitch keeps neighbouring columns in different sets. */
     *column = (tw_dft_column){.kernels = kernels,
                               .length = options.length,
                               .pitch = (options.length | 1) * tw_dft_point_bytes(kernels),

@@ -30,7 +30,6 @@ typedef struct tw_dft_column {
     const uint32_t *places;
     size_t step_count;
     size_t near_steps; /* The first ones, whose blocks stay in L1. */
-
     tw_dft_step *steps;
     tw_dft_exit_fn *exit;
     tw_dft_stage exit_stage;

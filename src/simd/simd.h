@@ -7,12 +7,15 @@
  *   ISA_NAME(name)        `name` with the instruction set's suffix
  *   vec_set(x)            x in every lane
  *   vec_load, vec_store   at an address aligned to the vector
- *   vec_stream            a store that bypasses the caches if VECTOR_STREAMS, until
- * vec_end_streams() vec_load_halves       the same half, 0 or 1, of two aligned vectors; where they
- * are over 16 bytes vec_pin(x)            x, held in a register: the compiler may not load it again
- * for each use vec_add, _sub, _mul vec_fma(a, b, c)      a b + c, in one rounding where the
- * instruction set can vec_fms(a, b, c)      a b - c vec_fnma(a, b, c)     c - a b vec_fms_fma(a, b,
- * c)  vec_fms in even lanes, and vec_fma in odd ones
+ *   vec_stream            an aligned store that bypasses the caches, if VECTOR_STREAMS
+ *   vec_end_streams()     lets other threads see what was streamed
+ *   vec_load_halves       the same half, 0 or 1, of two aligned vectors of over 16 bytes
+ *   vec_pin(x)            x, held in a register: the compiler may not load it again for each use
+ *   vec_add, _sub, _mul
+ *   vec_fma(a, b, c)      a b + c, in one rounding where the instruction set can
+ *   vec_fms(a, b, c)      a b - c
+ *   vec_fnma(a, b, c)     c - a b
+ *   vec_fms_fma(a, b, c)  vec_fms in even lanes, and vec_fma in odd ones
  *
  * and for floats alone:
  *

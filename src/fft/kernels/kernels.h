@@ -7,6 +7,9 @@
  * A column is transformed by decimation in time. The entry reads rows of pairs in digit-reversed
  * order, and each stage joins `radix` neighbouring blocks in place. An inverse is the same, with
  * the two parts swapped on the way in and on the way out. Pitches are in bytes.
+ *
+ * A kernel that takes a prefetch cursor steps it once for each butterfly of one column, or for each
+ * tile, and leaves it where the next kernel goes on. The cursor is never NULL.
  */
 #ifndef TW_FFT_KERNELS_KERNELS_H
 #define TW_FFT_KERNELS_KERNELS_H
@@ -22,7 +25,7 @@ enum {
     TW_DFT_MAX_LANES = 16,
     TW_DFT_MAX_RADIX = 16,
     TW_DFT_MAX_PRIME = 61,
-    TW_DFT_LOOPED_BITS = 9,
+    TW_DFT_LOOPED_BITS = 9, /* The tiny transform that looped.h does. */
     TW_DFT_MAX_TINY_BITS = 9
 };
 
@@ -49,6 +52,7 @@ typedef struct tw_dft_block {
 typedef void tw_dft_entry_fn(const tw_dft_block *block, const char *rows, size_t leg,
                              const uint32_t *places, size_t count, tw_prefetch *prefetch);
 
+/* Runs a stage in place, on `blocks` blocks of radix x leg points that follow each other. */
 typedef void tw_dft_stage_fn(const tw_dft_stage *stage, char *column, size_t blocks,
                              tw_prefetch *prefetch);
 
@@ -56,12 +60,15 @@ typedef void tw_dft_stage_fn(const tw_dft_stage *stage, char *column, size_t blo
 typedef void tw_dft_exit_fn(const tw_dft_block *block, char *rows, const tw_dft_stage *stage,
                             double scale);
 
+/* The last stage of a signal that was dealt out to the lanes, or a run of its tiles. Before the DFT
+ * across the lanes, lane l of point p is multiplied by w^(l p). A long signal factors that into
+ * `twiddles`, counted from the run's first point, and the `turns` of that point. */
 typedef struct tw_dft_join {
     const void *twiddles; /* For each tile, a point for each lane from 1 up. With the scale. */
-    const void *turns;    /* A pair for each lane from 1 up: a second factor, for all tiles. */
+    const void *turns;    /* A pair for each lane from 1 up, for the kernels that take turns. */
     size_t tiles;
-    size_t row_pitch;
-    double scale;
+    size_t row_pitch; /* Of the output, which is `lanes` rows. */
+    double scale;     /* Lane 0's, which has no twiddle. */
 } tw_dft_join;
 
 /* Joins the lanes of a column, which hold the DFTs of every lanes-th element of one signal. A tile

@@ -24,7 +24,6 @@ typedef struct six_step_line {
     size_t tiles; /* In a column of the first pass. */
     char *near, *far, *corners;
     size_t middle_pitch;
-
 } six_step_line;
 
 typedef struct job {

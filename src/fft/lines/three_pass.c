@@ -131,6 +131,7 @@ static twite_status build(three_pass_line *self, tw_planner *planner, tw_line_pr
     bool streams = bytes >= TW_STREAMED_BYTES;
     self->finish[false] = kernels->finish[true][false][problem.inverse];
     self->finish[true] = kernels->finish[true][streams][problem.inverse];
+    /* Only some radices have an entry that streams. */
     tw_dft_entry_fn *entry = kernels->entry[self->column.entry_radix][streams][problem.inverse];
     self->column.entry = entry ? entry : self->column.entry;
     self->point_bytes = tw_dft_point_bytes(kernels);

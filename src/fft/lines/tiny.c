@@ -2,7 +2,6 @@
 #include "fft/lines/line.h"
 
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
-
     line->kernel.run(line->kernel.table, input, output, scratch->flow);
 }
 

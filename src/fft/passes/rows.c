@@ -33,6 +33,7 @@ static void run_streamed(const tw_pass *pass, const char *input, char *output, s
                          size_t end, const tw_scratch *scratch) {
     const rows_pass *self = (const rows_pass *)pass;
     size_t input_bytes = self->input.length * self->input.element_bytes;
+    /* The cursor is aimed below; a start of 0 would turn it off. */
     tw_flow flow = {.prefetch = tw_prefetch_over(1, input_bytes, self->line->prefetch_steps)};
     tw_scratch rest = *scratch;
     rest.flow = &flow;
