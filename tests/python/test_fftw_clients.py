@@ -53,6 +53,16 @@ def test_minimodem_recovers_its_text():
     assert re.fullmatch(r"float r2c \d+, direct", *plans)
 
 
+@pytest.mark.parametrize("stream", ["stderr", "stdout"])
+def test_a_trace_to_a_redirected_stream_is_not_overwritten(stream):
+    output_of("minimodem", "--tx", "--file", "call.wav", "1200", input=b"some text\n")
+    environment = {**os.environ, "TWITE_FFTW_TRACE": f"/dev/{stream}", "LD_PRELOAD": str(DROP_IN)}
+    command = "minimodem", "--rx", "--file", "call.wav", "1200"
+    with open("log", "w") as log:
+        subprocess.run(command, env=environment, stdout=log, stderr=log, check=True, timeout=120)
+    assert re.search("planned 1.*executed 1.*some text", Path("log").read_text(), re.DOTALL)
+
+
 def test_sndfile_spectrogram_draws_the_same_picture(rng):
     time = np.arange(2 * 44100) / 44100
     sound = 0.5 * np.sin(2 * np.pi * 4000 * time**2) + 0.01 * rng.standard_normal(time.size)

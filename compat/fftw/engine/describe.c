@@ -1,5 +1,6 @@
 #include "engine/describe.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,11 +51,24 @@ double tw_fftw_estimate_operations(const tw_fftw_plan *plan) {
     return (problem->type == TW_FFTW_C2C ? 5 : 2.5) * points * stages;
 }
 
+/* Where a standard stream goes to a file, opening its name would give a second position there, and
+ * the program would write over the trace. */
+static FILE *open_trace(const char *name) {
+    bool is_error = strcmp(name, "/dev/stderr") == 0;
+    if (!is_error && strcmp(name, "/dev/stdout") != 0)
+        return fopen(name, "ae");
+    int copy = fcntl(is_error ? STDERR_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
+    if (!file && copy >= 0)
+        close(copy);
+    return file;
+}
+
 /* Each line opens the file anew and is appended in one write, so threads and processes can share
  * it, and no descriptor stays open in the program. NULL if there is no trace. */
 static FILE *begin_line(void) {
     const char *name = secure_getenv("TWITE_FFTW_TRACE");
-    FILE *file = name && *name ? fopen(name, "ae") : NULL;
+    FILE *file = name && *name ? open_trace(name) : NULL;
     if (file)
         fprintf(file, "%ld ", (long)getpid());
     return file;
