@@ -31,7 +31,7 @@ TEST(bad_options_are_named) {
     assert_refused("shape", .rank = 2, .shape = SIZES(0, 8));
     assert_refused("shape", .rank = 2, .shape = SIZES(0, 8), .batch_rank = 1);
     assert_refused("batch_rank", .rank = 2, .shape = SIZES(8, 8), .batch_rank = 2);
-    assert_refused("precision", .length = 8, .precision = (twite_precision)2);
+    assert_refused("precision", .length = 8, .precision = (twite_precision)3);
     assert_refused("precision", .length = 8, .precision = (twite_precision)-1);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)4);
     assert_refused("norm", .length = 8, .norm = (twite_fft_norm)-1);

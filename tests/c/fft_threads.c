@@ -134,7 +134,8 @@ static void run_large_batch(size_t length, size_t kind) {
 
 TEST(a_batch_that_no_cache_holds) {
     static const size_t cases[][2] = {{1024, 0}, {4096, 5}, {64, 4},   {256, 1},
-                                      {2048, 2}, {1024, 7}, {1000, 0}, {65536, 0}};
+                                      {2048, 2}, {1024, 7}, {1000, 0}, {65536, 0},
+                                      {512, 0},  {512, 5},  {192, 4}};
     seed_random(4);
     for (size_t i = 0; i < SCALED(TW_COUNT(cases), 1); i++)
         run_large_batch(cases[i][0], cases[i][1]);
