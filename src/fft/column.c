@@ -21,9 +21,9 @@ static twite_status make_stage(tw_dft_stage *stage, tw_planner *planner,
                                  tw_dft_pair_bytes(kernels));
     if (!table)
         return TWITE_ERROR_MEMORY;
-    for (; prime && index < radix; index++)
-        tw_put_pair(kernels, table, index, tw_root_at(roots, roots->order / radix * index));
     size_t step = roots->order / (radix * stage->leg);
+    for (; prime && index < radix; index++)
+        tw_put_pair(kernels, table, index, tw_root_at(roots, index * stage->leg * step));
     for (size_t j = 0; j < stage->leg; j++) {
         for (size_t k = 1; k < radix; k++)
             tw_put_pair(kernels, table, index++, tw_scaled(tw_root_at(roots, j * k * step), scale));

@@ -19,21 +19,22 @@ static void check_finish(dft_table kernels, bool turned, bool streams, bool inve
            column, rows, &prefetch);
     kernels->end_streams();
     error_sum sum = {0};
-    for (size_t i = 0; i < length; i++) {
-        size_t tile = i / lanes;
-        size_t point = tile * lanes + kernels->pair_in_lane[i % lanes];
-        double complex legs[TW_DFT_MAX_LANES];
-        for (size_t lane = 0; lane < lanes; lane++) {
-            size_t leg = kernels->pair_in_lane[lane];
-            legs[leg] = lane_at(kernels, column, point, lane) *
-                        (leg ? lane_at(kernels, twiddles, tile * (lanes - 1) + leg - 1, i % lanes)
-                             : scale) *
-                        (leg && turned ? pair_at(kernels, turns, leg - 1) : 1);
+    for (size_t tile = 0; tile < TILES; tile++) {
+        for (size_t i = 0; i < lanes; i++) {
+            size_t point = tile * lanes + kernels->pair_in_lane[i];
+            double complex legs[TW_DFT_MAX_LANES];
+            for (size_t lane = 0; lane < lanes; lane++) {
+                size_t leg = kernels->pair_in_lane[lane];
+                legs[leg] =
+                    lane_at(kernels, column, point, lane) *
+                    (leg ? lane_at(kernels, twiddles, tile * (lanes - 1) + leg - 1, i) : scale) *
+                    (leg && turned ? pair_at(kernels, turns, leg - 1) : 1);
+            }
+            reference_dft(legs, lanes);
+            for (size_t k = 0; k < lanes; k++)
+                add_error(&sum, pair_at(kernels, rows, k * length + point),
+                          swapped_if(inverse, legs[k]));
         }
-        reference_dft(legs, lanes);
-        for (size_t k = 0; k < lanes; k++)
-            add_error(&sum, pair_at(kernels, rows, k * length + point),
-                      swapped_if(inverse, legs[k]));
     }
     report(close_enough(kernels, sum, lanes) && prefetch.next == (size_t)TILES * TW_CACHE_LINE,
            (any_kernel *)kernel, "%s finish%s%s%s", precision_of(kernels), turned ? ", turned" : "",

@@ -7,19 +7,21 @@ static void run(const tw_line *line, const char *input, char *output, const tw_s
 
 static void fill_table(void *table, const tw_dft_kernels *kernels, const tw_roots *roots,
                        tw_line_problem problem) {
-    size_t lanes = kernels->lanes;
-    size_t pairs = lanes / 2;
+    size_t pairs = kernels->lanes / 2;
     size_t rows = (size_t)1 << (tw_log2(problem.length) + 1) / 2;
     double sign = problem.inverse ? -1 : 1;
     for (size_t pair = 0; pair < pairs; pair++)
         tw_put_pair(kernels, table, pair, (tw_complex){sign, -sign});
-    for (size_t column = 0; column < problem.length / rows; column++) {
-        for (size_t row = 0; row < rows; row++) {
-            tw_complex root =
-                tw_scaled(tw_root(roots, row * column, problem.length), problem.scale);
-            size_t at = (1 + 2 * (column / pairs * rows + row)) * pairs + column % pairs;
-            tw_put_pair(kernels, table, at, (tw_complex){root.re, root.re});
-            tw_put_pair(kernels, table, at + pairs, (tw_complex){sign * root.im, sign * root.im});
+    size_t at = pairs;
+    for (size_t column = 0; column < problem.length / rows; column += pairs) {
+        for (size_t row = 0; row < rows; row++, at += pairs) {
+            for (size_t pair = 0; pair < pairs; pair++, at++) {
+                tw_complex root =
+                    tw_scaled(tw_root(roots, row * (column + pair), problem.length), problem.scale);
+                double im = sign * root.im;
+                tw_put_pair(kernels, table, at, (tw_complex){root.re, root.re});
+                tw_put_pair(kernels, table, at + pairs, (tw_complex){im, im});
+            }
         }
     }
 }
