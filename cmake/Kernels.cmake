@@ -17,14 +17,12 @@ endif()
 
 # The templates need the optimiser in every build type.
 set(kernel_flags -O3)
-if(TWITE_SANITIZE)
+if(TWITE_SANITIZE MATCHES address)
   # Unrolled kernels have so many accesses that inline checks take minutes to compile. They keep
   # their bounds checks, as calls.
-  set(kernel_flags -O1 -fno-sanitize=pointer-overflow,null,alignment,object-size)
-  if(TWITE_SANITIZE MATCHES address)
-    list(APPEND kernel_flags -fno-sanitize-address-use-after-scope
-         $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
-  endif()
+  set(kernel_flags -O1 -fno-sanitize=pointer-overflow,null,alignment,object-size
+      -fno-sanitize-address-use-after-scope
+      $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 endif()
 
 # Sets `objects` to the object files of the sources that follow FLOAT and DOUBLE.
