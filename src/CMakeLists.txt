@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
-                  spectrometer/kernels.c DOUBLE fft/kernels/kernels.c)
+                  spectrometer/kernels.c spectrometer/voltage_kernels.c
+                  DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
   core/error.c
@@ -43,6 +44,7 @@ add_library(twite_objects OBJECT
   fft/scrambled/dispatch.c
   fft/scrambled/two_pass.c
   spectrometer/backend.c
+  spectrometer/channelizer.c
   spectrometer/combiner.c
   spectrometer/dispatch.c
   spectrometer/fixed_power.c
@@ -86,6 +88,7 @@ add_library(twite_jobs STATIC
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c
+  formats/radio/dada_voltages.c
   formats/radio/foreign.c
   formats/radio/npy_spectra.c
   formats/radio/raw.c
@@ -98,17 +101,23 @@ add_library(twite_jobs STATIC
   plot/heat_map.c
   plot/overview.c
   plot/spectrum_figure.c
+  jobs/channelize.c
   jobs/feed.c
   jobs/fft.c
+  jobs/framing.c
+  jobs/gain.c
   jobs/signal_generator.c
   jobs/spectrum.c
   jobs/synth.c
-  jobs/tones.c)
+  jobs/tones.c
+  jobs/voltage_feed.c)
 target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
 
 add_executable(twite_command
+  cli/channelize.c
   cli/console.c
   cli/fft.c
+  cli/framing.c
   cli/info.c
   cli/main.c
   cli/options.c

@@ -7,6 +7,7 @@
 
 typedef twite_status tw_command(int argc, char **argv, tw_console *console);
 
-tw_command tw_spectrum_command, tw_info_command, tw_synth_command, tw_fft_command;
+tw_command tw_spectrum_command, tw_channelize_command, tw_info_command, tw_synth_command,
+    tw_fft_command;
 
 #endif

@@ -13,6 +13,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra"},
+    {"channelize", tw_channelize_command,
+     "turn a recording into the complex spectra of its frames"},
     {"info", tw_info_command, "show what a recording holds"},
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
@@ -22,12 +24,13 @@ static void print_help(void) {
     puts("Usage: twite COMMAND [OPTION]...\n\nReal-time, low-energy signal "
          "processing.\n\nCommands:");
     for (size_t i = 0; i < TW_COUNT(commands); i++)
-        printf("  %-10s%s\n", commands[i].name, commands[i].summary);
+        printf("  %-12s%s\n", commands[i].name, commands[i].summary);
     puts("\n'twite COMMAND --help' lists a command's options; 'twite --version' shows the "
          "version.\n\n"
          "Examples:\n"
          "  twite synth -o test.dada --duration 100ms --tone 123M:2\n"
          "  twite spectrum test.dada -o test.npy --channels 262144 --plot test.png\n"
+         "  twite channelize test.dada -o channels.dada --channels 262144 --arith q15\n"
          "  twite fft signal.npy -o spectrum.npy");
 }
 

@@ -44,7 +44,8 @@ static void print_option(const tw_option *option) {
 static void print_help(const tw_usage *usage) {
     printf("Usage: twite %s %s\n\n%s\n", usage->command, usage->synopsis, usage->description);
     for (const tw_option_group *group = usage->groups; group->title; group++) {
-        printf("\n%s:\n", group->title);
+        if (group->title[0])
+            printf("\n%s:\n", group->title);
         for (const tw_option *option = group->options; option->name; option++)
             print_option(option);
     }

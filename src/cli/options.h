@@ -21,7 +21,7 @@ typedef struct tw_option {
 } tw_option;
 
 typedef struct tw_option_group {
-    const char *title; /* NULL ends a list. */
+    const char *title; /* NULL ends a list; an empty one goes on with the group before. */
     const tw_option *options;
     void *target;
 } tw_option_group;

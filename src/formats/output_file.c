@@ -146,12 +146,22 @@ twite_status tw_output_flush(tw_output_file *file) {
     return checked(file, tw_write_queue_flush(&file->queue));
 }
 
-twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
+static twite_status make_room(tw_output_file *file, size_t bytes) {
     if (file->inherited && ftruncate(file->descriptor, 0) != 0)
         return failed(file, "write");
     file->inherited = false;
     file->size += bytes;
+    return TWITE_OK;
+}
+
+twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
+    TW_TRY(make_room(file, bytes));
     return checked(file, tw_write_queue_add(&file->queue, data, bytes));
+}
+
+twite_status tw_output_write_through(tw_output_file *file, const void *data, size_t bytes) {
+    TW_TRY(make_room(file, bytes));
+    return checked(file, tw_write_queue_bypass(&file->queue, data, bytes));
 }
 
 uint64_t tw_output_salvage(tw_output_file *file) {

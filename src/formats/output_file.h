@@ -48,6 +48,9 @@ twite_status tw_output_refuse_terminal(const tw_output_file *file);
 twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes);
 twite_status tw_output_flush(tw_output_file *file);
 
+/* A write and a flush without the copy, for large pieces. */
+twite_status tw_output_write_through(tw_output_file *file, const void *data, size_t bytes);
+
 /* Replaces bytes that have been flushed, in a seekable output. */
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
 

@@ -15,17 +15,17 @@ enum { BUFFER_BYTES = 2 << 20 };
 /* After an interrupt, a reader that takes nothing for this long is given up on. */
 enum { PATIENCE_MILLISECONDS = 1000 };
 
-static int write_leaving(tw_write_queue *queue) {
+static int write_all(tw_write_queue *queue, const char *data, size_t bytes) {
     struct pollfd writable = {.fd = queue->descriptor, .events = POLLOUT};
-    for (size_t done = 0; done < queue->leaving_bytes;) {
-        size_t piece = queue->leaving_bytes - done;
+    for (size_t done = 0; done < bytes;) {
+        size_t piece = bytes - done;
         if (queue->may_stall && tw_interrupted()) {
             /* No further signal may come to end a write that blocks, so make none that can. */
             if (poll(&writable, 1, PATIENCE_MILLISECONDS) == 0)
                 return EINTR;
             piece = tw_min(piece, PIPE_BUF);
         }
-        ssize_t count = write(queue->descriptor, queue->leaving + done, piece);
+        ssize_t count = write(queue->descriptor, data + done, piece);
         if (count >= 0) {
             done += (size_t)count;
             queue->written += (uint64_t)count;
@@ -41,7 +41,7 @@ static int write_leaving(tw_write_queue *queue) {
 static void run_task(void *argument, size_t worker) {
     (void)worker;
     tw_write_queue *queue = argument;
-    queue->error = write_leaving(queue);
+    queue->error = write_all(queue, queue->leaving, queue->leaving_bytes);
 }
 
 int tw_write_queue_init(tw_write_queue *queue, int descriptor, bool may_stall) {
@@ -72,6 +72,12 @@ static int swap_buffers(tw_write_queue *queue) {
 int tw_write_queue_flush(tw_write_queue *queue) {
     if (swap_buffers(queue) == 0)
         run_task(queue, 0);
+    return queue->error;
+}
+
+int tw_write_queue_bypass(tw_write_queue *queue, const void *data, size_t bytes) {
+    if (tw_write_queue_flush(queue) == 0)
+        queue->error = write_all(queue, data, bytes);
     return queue->error;
 }
 

@@ -27,6 +27,9 @@ void tw_write_queue_free(tw_write_queue *queue);
 
 int tw_write_queue_add(tw_write_queue *queue, const void *data, size_t bytes);
 
+/* Flushes, then writes `data` from where it is, on this thread. */
+int tw_write_queue_bypass(tw_write_queue *queue, const void *data, size_t bytes);
+
 /* Returns when nothing is waiting or being written. */
 int tw_write_queue_flush(tw_write_queue *queue);
 

@@ -99,6 +99,7 @@ int main(void) {
         check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);
         check_power_plans(isa);
+        check_voltage_kernels(isa);
     }
     printf("1..%zu\n", reports);
     return failures > 0;

@@ -48,5 +48,6 @@ void check_q15_kernels(void);
 void check_scrambled_kernels(tw_isa isa);
 void check_spectrometer_kernels(tw_isa isa);
 void check_power_plans(tw_isa isa);
+void check_voltage_kernels(tw_isa isa);
 
 #endif

@@ -202,7 +202,9 @@ static twite_status read_centre(parser *dada) {
     if (recording->origins.centre || !find(dada, "FREQ"))
         return TWITE_OK;
     double megahertz = 0;
-    if (!is_number(dada, 0, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
+    /* The channels of a complex baseband are centred half a channel below 0 Hz. */
+    double lowest = recording->coarse_channels > 1 ? -TW_HIGHEST_RATE : 0;
+    if (!is_number(dada, lowest / 1e6, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
         return absurd(dada, "a frequency in MHz", "--freq");
     recording->centre = megahertz * 1e6;
     recording->origins.centre = "FREQ";

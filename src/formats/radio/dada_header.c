@@ -77,8 +77,36 @@ bool tw_dada_find(tw_dada_text header, const char *key, tw_dada_value *value) {
     return found;
 }
 
+/* baseband decodes ASCII alone. */
+static const char *ascii_name(const char *name, char ascii[TW_NAME_BYTES]) {
+    size_t length = 0;
+    for (; *name; name++) {
+        if ((*name & 0xC0) != 0x80)
+            ascii[length++] = (char)(*name & 0x80 ? '?' : *name);
+    }
+    ascii[length] = '\0';
+    return length ? ascii : "unset";
+}
+
+enum { LINE_BYTES = 64 };
+
+/* Empty without a position. Rounding to microseconds first carries a 59.999999999 upward. */
+static const char *angle_line(const tw_recording *recording, const char *key, double angle,
+                              char line[LINE_BYTES]) {
+    double seconds = round(fabs(angle) * 3600e6) / 1e6;
+    double minutes = floor(seconds / 60);
+    snprintf(line, LINE_BYTES, "%-12s %s%02d:%02d:%09.6f\n", key, angle < 0 ? "-" : "",
+             (int)minutes / 60, (int)minutes % 60, seconds - minutes * 60);
+    return recording->origins.position ? line : "";
+}
+
 void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording *recording,
-                     uint64_t data_bytes) {
+                     uint64_t data_bytes, const char *more) {
+    char size[LINE_BYTES] = "";
+    if (data_bytes)
+        snprintf(size, sizeof size, "FILE_SIZE    %" PRIu64 "\n", data_bytes);
+    char names[2][TW_NAME_BYTES];
+    char angles[2][LINE_BYTES];
     /* dspsr reads UTC_START to the second and adds PICOSECONDS; baseband reads MJD_START. */
     char start[TW_UTC_TEXT_BYTES];
     tw_utc_format(recording->start, 9, start);
@@ -93,13 +121,14 @@ void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording
              "HDR_VERSION  1.0\n"
              "HDR_SIZE     %d\n"
              "DADA_VERSION 1.0\n"
-             "FILE_SIZE    %" PRIu64 "\n"
+             "%s"
              "UTC_START    %.10s-%.8s\n"
              "PICOSECONDS  %.9s000\n"
              "MJD_START    %.0f%s\n"
              "OBS_OFFSET   0\n"
              "SOURCE       %s\n"
              "TELESCOPE    %s\n"
+             "%s%s"
              "INSTRUMENT   twite\n"
              "FREQ         %.17g\n"
              "BW           %.17g\n"
@@ -108,12 +137,15 @@ void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording
              "NDIM         %d\n"
              "NPOL         %zu\n"
              "NCHAN        %zu\n"
-             "%s",
-             TW_DADA_USUAL_HEADER_BYTES, data_bytes, start, clock, nanoseconds,
-             recording->start.day, day_fraction + 1, recording->source, recording->telescope,
+             "%s%s",
+             TW_DADA_USUAL_HEADER_BYTES, size, start, clock, nanoseconds, recording->start.day,
+             day_fraction + 1, ascii_name(recording->source, names[0]),
+             ascii_name(recording->telescope, names[1]),
+             angle_line(recording, "RA", recording->right_ascension, angles[0]),
+             angle_line(recording, "DEC", recording->declination, angles[1]),
              recording->centre / 1e6,
              (recording->lower_sideband ? -recording->bandwidth : recording->bandwidth) / 1e6,
              1e6 / recording->rate, dtype->bits, dtype->complex_samples ? 2 : 1, recording->pols,
              recording->coarse_channels,
-             dtype->type == TWITE_SAMPLE_U8 ? "ENCODING     OFFSETBINARY\n" : "");
+             dtype->type == TWITE_SAMPLE_U8 ? "ENCODING     OFFSETBINARY\n" : "", more);
 }

@@ -1,4 +1,5 @@
-/* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. */
+/* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. The
+ * products of voltages are their polarisations. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,8 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
     if (!writer->file.seekable && writer->axes->expected_spectra == 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a .npy starts with its length, which piped input does not tell; write "
-                       "a file, or .fil",
-                       writer->file.name);
+                       "a file, or %s",
+                       writer->file.name, writer->axes->voltage_bits ? ".dada" : ".fil");
     if (!writer->file.part_path)
         return TWITE_OK;
     char *side_path = NULL;
@@ -26,7 +27,8 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
 
 static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes *axes,
                         uint64_t rows) {
-    tw_npy_header(header, "<f4", (const uint64_t[]){rows, axes->products, axes->channels}, 3);
+    tw_npy_header(header, axes->voltage_bits ? "<c8" : "<f4",
+                  (const uint64_t[]){rows, axes->products, axes->channels}, 3);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
@@ -36,8 +38,7 @@ static twite_status write_header(tw_spectra_writer *writer) {
 }
 
 static twite_status write_row(tw_spectra_writer *writer, const float *values) {
-    return tw_output_write(&writer->file, values,
-                           writer->axes->products * writer->axes->channels * sizeof(float));
+    return tw_output_write(&writer->file, values, tw_spectra_row_bytes(writer->axes));
 }
 
 static twite_status count_rows(tw_spectra_writer *writer) {
@@ -54,7 +55,7 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
     for (size_t i = 0; i < axes->products; i++)
         json_array_append_new(products, json_string(axes->product_names[i]));
     const tw_json_field fields[] = {
-        {"axes", json_pack("[sss]", "time", "product", "channel")},
+        {"axes", json_pack("[sss]", "time", axes->voltage_bits ? "pol" : "product", "channel")},
         {"shape", json_pack("[ooo]", tw_json_count(writer->spectra), tw_json_count(axes->products),
                             tw_json_count(axes->channels))},
         {"start_utc", tw_json_utc(tw_recording_start(recording))},
@@ -70,7 +71,12 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
         {"input", tw_json_text(axes->input_name)},
         {"twite", json_string(twite_version())},
         {NULL, NULL}};
-    return tw_json_object(fields);
+    json_t *object = tw_json_object(fields);
+    if (axes->voltage_bits) {
+        json_object_del(object, "products");
+        json_object_del(object, "integrate");
+    }
+    return object;
 }
 
 static twite_status describe(tw_spectra_writer *writer) {
@@ -82,5 +88,10 @@ static twite_status describe(tw_spectra_writer *writer) {
     return status == TWITE_OK ? tw_output_write(&writer->side_file, "\n", 1) : status;
 }
 
-const tw_spectra_format tw_npy_spectra_format = {"npy",     true,       prepare, write_header,
-                                                 write_row, count_rows, describe};
+const tw_spectra_format tw_npy_spectra_format = {.name = "npy",
+                                                 .binary = true,
+                                                 .prepare = prepare,
+                                                 .write_header = write_header,
+                                                 .write_row = write_row,
+                                                 .count_rows = count_rows,
+                                                 .describe = describe};

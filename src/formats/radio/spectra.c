@@ -5,28 +5,40 @@
 #include <strings.h>
 
 #include "core/error.h"
-#include "core/integer.h"
 #include "formats/text.h"
 
-twite_status tw_spectra_format_for(const char *path, const char *name,
-                                   const tw_spectra_format **format) {
-    static const tw_spectra_format *const formats[] = {&tw_sigproc_format, &tw_npy_spectra_format,
-                                                       &tw_csv_spectra_format};
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+/* The first of `formats`, which end with NULL, is that of streams. */
+static twite_status find_format(const tw_spectra_format *const *formats, const char *names,
+                                const char *extensions, const char *path, const char *name,
+                                const tw_spectra_format **format) {
+    for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
         if (name ? strcasecmp(name, formats[i]->name) == 0
                  : tw_has_extension(path, formats[i]->name))
             return TWITE_OK;
     }
     if (name)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--output-format: '%s' is not fil, npy or csv", name);
-    *format = &tw_sigproc_format;
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--output-format: '%s' is not %s", name, names);
+    *format = formats[0];
     if (tw_output_is_direct(path))
         return TWITE_OK;
-    return TW_FAIL(
-        TWITE_ERROR_ARGUMENT,
-        "%s: unknown output format; end the name in .fil, .npy or .csv, or give --output-format",
-        path);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                   "%s: unknown output format; end the name in %s, or give --output-format", path,
+                   extensions);
+}
+
+twite_status tw_spectra_format_for(const char *path, const char *name,
+                                   const tw_spectra_format **format) {
+    static const tw_spectra_format *const formats[] = {&tw_sigproc_format, &tw_npy_spectra_format,
+                                                       &tw_csv_spectra_format, NULL};
+    return find_format(formats, "fil, npy or csv", ".fil, .npy or .csv", path, name, format);
+}
+
+twite_status tw_voltage_format_for(const char *path, const char *name,
+                                   const tw_spectra_format **format) {
+    static const tw_spectra_format *const formats[] = {&tw_dada_voltages_format,
+                                                       &tw_npy_spectra_format, NULL};
+    return find_format(formats, "dada or npy", ".dada or .npy", path, name, format);
 }
 
 twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
@@ -38,12 +50,24 @@ twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format 
     return format->prepare ? format->prepare(writer, path, rules) : TWITE_OK;
 }
 
+static twite_status start_rows(tw_spectra_writer *writer, uint64_t frames) {
+    if (writer->spectra > 0)
+        return TWITE_OK;
+    writer->frames = frames;
+    TW_TRY(writer->format->write_header(writer));
+    writer->header_bytes = writer->file.size;
+    return TWITE_OK;
+}
+
+twite_status tw_spectra_write_voltages(tw_spectra_writer *writer, const void *rows, size_t count) {
+    TW_TRY(start_rows(writer, 1));
+    /* Counted first, so that the close saves the rows of a write that fails midway. */
+    writer->spectra += count;
+    return tw_output_write_through(&writer->file, rows, count * tw_spectra_row_bytes(writer->axes));
+}
+
 twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum) {
-    if (writer->spectra == 0) {
-        writer->frames = spectrum->frames;
-        TW_TRY(writer->format->write_header(writer));
-        writer->header_bytes = writer->file.size;
-    }
+    TW_TRY(start_rows(writer, spectrum->frames));
     TW_TRY(writer->format->write_row(writer, spectrum->values));
     if (!writer->format->binary) {
         /* Rows of text differ in length, so only this tells where to cut after a failure. */
@@ -63,7 +87,7 @@ twite_status tw_spectra_flush(tw_spectra_writer *writer) {
 
 twite_status tw_spectra_commit(tw_spectra_writer *writer) {
     TW_TRY(tw_spectra_flush(writer));
-    if (writer->format->count_rows && !writer->file.seekable &&
+    if (writer->format->count_rows && !writer->format->may_end_early && !writer->file.seekable &&
         writer->spectra != writer->axes->expected_spectra)
         return TW_FAIL(TWITE_ERROR_IO, "%s: ended before all the spectra that its header promises",
                        writer->file.name);
@@ -85,7 +109,7 @@ static void keep_whole_rows(tw_spectra_writer *writer) {
     snprintf(cause, sizeof cause, "%s", twite_error_message());
     uint64_t bytes = writer->format->binary ? tw_output_salvage(&writer->file) : writer->text_bytes;
     if (writer->format->binary && bytes > writer->header_bytes) {
-        uint64_t row_bytes = writer->axes->products * writer->axes->channels * sizeof(float);
+        uint64_t row_bytes = tw_spectra_row_bytes(writer->axes);
         writer->spectra = (bytes - writer->header_bytes) / row_bytes;
         bytes = writer->header_bytes + writer->spectra * row_bytes;
         if (writer->format->count_rows)

@@ -1,4 +1,4 @@
-/* Writes spectra in any format. */
+/* Writes spectra, of powers or of complex voltages, in any format. */
 #ifndef TW_FORMATS_RADIO_SPECTRA_H
 #define TW_FORMATS_RADIO_SPECTRA_H
 
@@ -16,7 +16,14 @@ typedef struct tw_spectra_axes {
     double channel_width;
     double frame_seconds;
     uint64_t expected_spectra; /* 0 where the input's length is not known. */
+    size_t voltage_bits; /* Of each part of a complex value, 8 or 32; 0 where values are powers. */
+    double gain;         /* A stored voltage is this times the true one. */
 } tw_spectra_axes;
+
+static inline size_t tw_spectra_row_bytes(const tw_spectra_axes *axes) {
+    size_t value_bytes = axes->voltage_bits ? 2 * (axes->voltage_bits / 8) : sizeof(float);
+    return axes->products * axes->channels * value_bytes;
+}
 
 typedef struct tw_spectra_writer {
     const struct tw_spectra_format *format;
@@ -32,22 +39,27 @@ typedef struct tw_spectra_writer {
 
 typedef struct tw_spectra_format {
     const char *name; /* Also its extension. */
-    bool binary;      /* A header, then rows of floats. */
+    bool binary;      /* A header, then rows of one size. */
     /* Optional. Runs once the file is open, before any samples are read. */
     twite_status (*prepare)(tw_spectra_writer *writer, const char *path, tw_output_rules rules);
     /* Runs just before the first row. */
     twite_status (*write_header)(tw_spectra_writer *writer);
+    /* For powers. */
     twite_status (*write_row)(tw_spectra_writer *writer, const float *values);
     /* Optional. Makes the file say that it holds `writer->spectra` rows. */
     twite_status (*count_rows)(tw_spectra_writer *writer);
     /* Optional. Fills the side file. */
     twite_status (*describe)(tw_spectra_writer *writer);
+    bool may_end_early; /* Readers take fewer rows than the header counts. */
 } tw_spectra_format;
 
 extern const tw_spectra_format tw_sigproc_format, tw_npy_spectra_format, tw_csv_spectra_format;
+extern const tw_spectra_format tw_dada_voltages_format;
 
-/* By `name` or, where that is NULL, by the path. */
+/* For powers and for voltages: by `name` or, where that is NULL, by the path. */
 twite_status tw_spectra_format_for(const char *path, const char *name,
+                                   const tw_spectra_format **format);
+twite_status tw_voltage_format_for(const char *path, const char *name,
                                    const tw_spectra_format **format);
 
 /* The writer must be closed even on failure. `axes` must outlive it. */
@@ -55,6 +67,9 @@ twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format 
                              const char *path, tw_output_rules rules, const tw_spectra_axes *axes);
 
 twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum);
+
+/* The spectra of `count` frames, as the file holds them. They are not copied. */
+twite_status tw_spectra_write_voltages(tw_spectra_writer *writer, const void *rows, size_t count);
 
 /* Puts every spectrum so far where a reader, or a crash, will find it. */
 twite_status tw_spectra_flush(tw_spectra_writer *writer);

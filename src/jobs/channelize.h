@@ -1,0 +1,25 @@
+/* From a recording to a file of the complex spectrum of every frame. */
+#ifndef TW_JOBS_CHANNELIZE_H
+#define TW_JOBS_CHANNELIZE_H
+
+#include "jobs/framing.h"
+
+typedef struct tw_channelize_request {
+    tw_framing_request framing;
+    size_t bits; /* 8 or 32; 0 for the format's default. */
+    double gain; /* 0 to have one chosen. */
+} tw_channelize_request;
+
+typedef struct tw_channelize_result {
+    tw_framing_result framing;
+    const char *format;
+    size_t bits;
+    double gain;
+    double clipped_share; /* Of the real and imaginary parts that were not lost. */
+} tw_channelize_result;
+
+/* An interrupt ends the input early, and is no failure if there is a whole frame by then. */
+twite_status tw_channelize_run(const tw_channelize_request *request, tw_channelize_result *result,
+                               tw_notes *notes);
+
+#endif
