@@ -37,7 +37,6 @@ static twite_status plan_floats(tw_channelizer *self, tw_arena *arena, tw_isa is
     if (!self->line)
         return TWITE_ERROR_MEMORY;
     self->period = 1;
-    self->offsets.signal = reserve(self, options->channels * planner.pair_bytes);
     self->offsets.bins = reserve(self, (options->channels + 1) * planner.pair_bytes);
     self->offsets.buffer = reserve(self, self->line->buffer_bytes);
     self->offsets.stack = reserve(self, self->line->stack_bytes);
@@ -111,10 +110,10 @@ static void transform(const tw_channelizer *self, const char *samples, float sca
     }
     twite_sample_type type = self->options.sample_type;
     if (type != TWITE_SAMPLE_F32 || self->window) {
-        char *signal = scratch + self->offsets.signal;
+        /* In place: a second array of floats crowds the caches, and is no quicker. */
         self->sample_kernels->entries[type][self->window != NULL].convert(
-            samples, 2 * self->options.channels, self->window, (float *)(void *)signal);
-        samples = signal;
+            samples, 2 * self->options.channels, self->window, (float *)(void *)bins);
+        samples = bins;
     }
     self->line->run(self->line, samples, bins, &own);
 }

@@ -39,7 +39,7 @@ typedef struct tw_channelizer {
     tw_q15_transform fixed;
     size_t period; /* Of the bins' scales. */
     struct {
-        size_t signal, bins, exponents, scales, buffer, stack, inputs[2];
+        size_t bins, exponents, scales, buffer, stack, inputs[2];
     } offsets; /* In the scratch. */
     size_t scratch_bytes;
 } tw_channelizer;
