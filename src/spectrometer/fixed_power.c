@@ -14,7 +14,7 @@ static twite_status make_weights(tw_fixed_power *power, tw_arena *arena) {
     TW_TRY(tw_roots_init(&roots, arena, 2 * matrix->pairs));
     power->near = tw_arena_array(arena, matrix->rows / 2, TW_Q15_PAIR_BYTES);
     power->edge_weights = tw_arena_array(arena, 4 * matrix->columns, sizeof(float));
-    power->far = tw_arena_array(arena, matrix->columns, sizeof *power->far);
+    power->far = tw_arena_array(arena, matrix->columns / 2, sizeof *power->far);
     if (arena->failed)
         return TWITE_ERROR_MEMORY;
     for (size_t row = 0; row < matrix->rows / 2; row++)
@@ -25,7 +25,7 @@ static twite_status make_weights(tw_fixed_power *power, tw_arena *arena) {
         power->edge_weights[i] = (float)weight.re;
         power->edge_weights[2 * matrix->columns + i] = (float)weight.im;
     }
-    for (size_t i = 0; i < matrix->columns; i++)
+    for (size_t i = 0; i < matrix->columns / 2; i++)
         power->far[i] = tw_q15_twiddle_of(tw_root_at(&roots, i * matrix->rows));
     return TWITE_OK;
 }

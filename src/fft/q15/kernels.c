@@ -39,13 +39,15 @@ INLINE qpoint shift_point(qpoint x, const tw_q15_shifts *shifts, bool inverse) {
     return (qpoint){shift_evenly(x.re, up, down, even_bit), shift_evenly(x.im, up, down, even_bit)};
 }
 
-INLINE void untangle_points(qpoint *bin, qpoint *image, const tw_q15_mirror *mirror, qpoint near,
-                            const tw_q15_twiddle *far, bool inverse) {
+/* With `turned`, the weight is taken times -i. */
+INLINE void untangle_points(qpoint *bin, qpoint *image, const tw_q15_mirror *mirror, qpoint weight,
+                            bool turned, bool inverse) {
     qpoint a = shift_point(*bin, &mirror->bins, inverse);
     qpoint b = shift_point(*image, &mirror->images, inverse);
     qpoint even = {q_add(a.re, b.re), q_sub(a.im, b.im)};
-    qpoint odd = point_mul((qpoint){q_sub(a.re, b.re), q_add(a.im, b.im)},
-                           twiddle_mul(near, set_twiddle(far)));
+    qpoint odd = point_mul(turned ? (qpoint){q_add(a.im, b.im), q_sub(b.re, a.re)}
+                                  : (qpoint){q_sub(a.re, b.re), q_add(a.im, b.im)},
+                           weight);
     *bin = point_add(even, odd);
     *image = (qpoint){q_sub(even.re, odd.re), q_sub(odd.im, even.im)};
 }
@@ -60,7 +62,8 @@ INLINE void untangle_template(bool inverse, char *bins, char *images, const tw_q
         images -= Q_POINT_BYTES;
         qpoint bin = read_pairs(bins);
         qpoint image = reverse_point(read_pairs(images));
-        untangle_points(&bin, &image, mirror, read_point(mirror->near), &far, inverse);
+        untangle_points(&bin, &image, mirror,
+                        twiddle_mul(read_point(mirror->near), set_twiddle(&far)), false, inverse);
         write_pairs(images, reverse_point(image));
         write_pairs(bins, bin);
     }
@@ -111,13 +114,17 @@ static void add_mirror_powers(const char *bins, const char *images, size_t count
     const tw_q15_mirror mirror = *given;
     qpoint near = read_point(mirror.near);
 
-    for (size_t i = 0; i < count; i++, sums += (size_t)2 * Q_LANES) {
-
-        qpoint bin = read_point(bins + i * Q_POINT_BYTES);
-        qpoint image = read_point_swapped_if(true, images + i * Q_POINT_BYTES);
-        untangle_points(&bin, &image, &mirror, near, far + i, false);
-        add_powers_of_point(bin, halves, sums);
-        add_powers_of_point(image, halves, sums + Q_LANES);
+    for (size_t i = 0; i < count / 2; i++) {
+        qpoint weight = twiddle_mul(near, set_twiddle(far + i));
+        UNROLL
+        for (size_t half = 0; half < 2; half++) {
+            size_t at = i + half * (count / 2);
+            qpoint bin = read_point(bins + at * Q_POINT_BYTES);
+            qpoint image = read_point_swapped_if(true, images + at * Q_POINT_BYTES);
+            untangle_points(&bin, &image, &mirror, weight, half, false);
+            add_powers_of_point(bin, halves, sums + 2 * at * Q_LANES);
+            add_powers_of_point(image, halves, sums + (2 * at + 1) * Q_LANES);
+        }
     }
 }
 

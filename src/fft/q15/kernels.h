@@ -135,7 +135,7 @@ typedef void tw_q15_point_powers_fn(const char *points, size_t count, const floa
                                     float *sums);
 
 /* Untangles two columns, the second with its parts swapped. The sums of each point are followed by
- * those of its image. */
+ * those of its image. `far` serves the first half of the points, and times -i the second. */
 typedef void tw_q15_mirror_powers_fn(const char *bins, const char *images, size_t count,
                                      const tw_q15_mirror *mirror, const tw_q15_twiddle *far,
                                      const float *scales, float *sums);

@@ -80,16 +80,15 @@ INLINE qpoint read_bytes(twite_sample_type type, const char *row, qvec up) {
 /* For each lane, a bound on the samples' parts. It is 0 for zeros alone. */
 INLINE qvec peak_of_rows(twite_sample_type type, const char *row, size_t count, size_t pitch) {
     qvec peaks[2] = {q_set(0), q_set(0)};
-    for (; count > 0; count -= 2, row += 2 * pitch) {
+    for (; count > 0; count -= TW_Q15_ENTRY_RADIX) {
         UNROLL
-        for (size_t i = 0; i < 2; i++) {
+        for (size_t i = 0; i < TW_Q15_ENTRY_RADIX; i++, row += pitch) {
             if (type == TWITE_SAMPLE_I16) {
-                qvec upper = q_magnitude(q_read(row + i * VECTOR_BYTES));
-                qvec lower = q_magnitude(q_read(row + i * VECTOR_BYTES + pitch));
-                peaks[i] = q_max_unsigned(peaks[i], q_max_unsigned(upper, lower));
+                peaks[0] = q_max_unsigned(peaks[0], q_magnitude(q_read(row)));
+                peaks[1] = q_max_unsigned(peaks[1], q_magnitude(q_read(row + VECTOR_BYTES)));
             } else {
                 qvec flip = q_set(type == TWITE_SAMPLE_U8 ? 0x8080 : 0);
-                peaks[i] = q_peak_bytes(peaks[i], q_read(row + i * pitch) ^ flip);
+                peaks[i % 2] = q_peak_bytes(peaks[i % 2], q_read(row) ^ flip);
             }
         }
     }
