@@ -128,6 +128,8 @@ TWITE_API twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_w
  * twite_fft_plan_info() gives the blocks. Each array of exponents holds that many for each
  * transform of the batch, and lies apart from the other arrays. `input_exponents` may be NULL, for
  * all zeros: plain integers.
+ *
+ * The plan's norm changes only the exponents, so TWITE_FFT_NORM_ORTHO needs a power of 4.
  */
 TWITE_API twite_status twite_fft_execute_fixed(const twite_fft_plan *plan,
                                                twite_fft_workspace *workspace, const void *input,
