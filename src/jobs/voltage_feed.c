@@ -128,9 +128,7 @@ static twite_status stage(feed *self, double deadline) {
     return TWITE_OK;
 }
 
-/* Takes `frames` frames off the stage, which was in `from`, and starts the open batch with the
- * rest.
- */
+/* Takes frames off the stage, which was in `from`, and starts the open batch with the rest. */
 static void unstage(feed *self, const batch *from, size_t frames) {
     self->staged_steps -= frames * self->channelizer->frame_steps;
     if (!self->reader->file.seekable)

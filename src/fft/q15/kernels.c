@@ -100,11 +100,8 @@ static void add_pair_powers(const char *pairs, size_t rows, size_t width, const 
 
 static void add_point_powers(const char *points, size_t count, const float *scales, float *sums) {
     const vec halves[2] = {vec_read(scales), vec_read(scales + LANES)};
-
-    for (size_t i = 0; i < count; i++) {
-
+    for (size_t i = 0; i < count; i++)
         add_powers_of_point(read_point(points + i * Q_POINT_BYTES), halves, sums + i * Q_LANES);
-    }
 }
 
 static void add_mirror_powers(const char *bins, const char *images, size_t count,

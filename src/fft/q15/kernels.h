@@ -46,8 +46,9 @@ typedef struct tw_q15_column {
     const uint16_t *places; /* Entry butterfly i writes from this point on. */
     size_t stage_count;
     tw_q15_stage stages[TW_Q15_MAX_STAGES];
-    unsigned next_growth; /* Of what follows the column. With 0, the last stage notes nothing, and
-                            room is left for any untangling. */
+    /* Of what follows the column. With 0, the last stage notes nothing, and room is left for any
+     * untangling. */
+    unsigned next_growth;
 } tw_q15_column;
 
 /* The rows that an entry reads. Those of the second half start `half` bytes after the first. */
@@ -73,8 +74,8 @@ typedef void tw_q15_first_fn(const tw_q15_column *column, const tw_q15_rows *row
 
 /* What brings rows of different exponents to one, which leaves room for an entry. */
 typedef struct tw_q15_alignment {
-    const uint32_t
-        *factors; /* Over 2^15, held twice, and in the order in which the entry reads rows. */
+    /* Over 2^15, held twice, and in the order in which the entry reads rows. */
+    const uint32_t *factors;
     int exponent;
     int spare_bits; /* No factor is much more than 2^-spare_bits. At most 3. */
 } tw_q15_alignment;
@@ -94,7 +95,6 @@ typedef struct tw_q15_tile {
      * here, have their parts swapped and take the same twiddles. */
     const char *images;
     char *image_rows;
-
 } tw_q15_tile;
 
 typedef void tw_q15_turn_fn(const tw_q15_tile *tile);

@@ -25,7 +25,6 @@ static twite_status make_column(tw_q15_column *column, tw_arena *arena, const tw
             for (size_t k = 1; k < radix; k++)
                 *twiddles++ = tw_q15_twiddle_of(tw_root(roots, j * k, radix * leg));
         }
-
         leg *= radix;
     }
     size_t done = 1;

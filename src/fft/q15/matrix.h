@@ -26,8 +26,8 @@ typedef struct tw_q15_matrix {
     bool inverse;
     twite_sample_type type;
     tw_q15_column first, second;
-    size_t near_count,
-        far_count; /* For each block. Row r has near[r % near_count] x far[r / it]. */
+    /* For each block. Row r has the twiddles near[r % near_count] x far[r / near_count]. */
+    size_t near_count, far_count;
     char *near, *far;
     char *window; /* Or NULL. */
 } tw_q15_matrix;

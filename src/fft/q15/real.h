@@ -8,8 +8,8 @@
 /* The weight of bin k is -i w^k, or its conjugate for an inverse. */
 typedef struct tw_q15_weights {
     size_t blocks; /* Of the spectrum. */
-    char
-        *near; /* Points, for the bins from 1 to `blocks`. With one block, the pairs of all bins. */
+    /* Points, for the bins from 1 to `blocks`. With one block, pairs, for the lower half. */
+    char *near;
     tw_q15_twiddle *far; /* w^(blocks i) */
 } tw_q15_weights;
 
