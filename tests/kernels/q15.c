@@ -14,7 +14,7 @@ static const double tolerance = 1.78e-3;
 
 /* Both change only when the arithmetic does. */
 static const uint64_t transform_digest = 0xAD110B513C0DAAC7U;
-static const uint64_t spectrum_digest = 0xBCBAA96BFBD0371EU;
+static const uint64_t spectrum_digest = 0xB0DE7D9BB14EBE77U;
 
 static void digest(uint64_t *state, const void *data, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)

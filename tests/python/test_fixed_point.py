@@ -148,6 +148,16 @@ def test_the_spectrum_of_one_frame_of_noise(rng, sigma):
     assert decibels(np.sqrt(powers), expected) - 3.01 > 55
 
 
+@pytest.mark.parametrize("window", ["hann", "blackman-harris"])
+@pytest.mark.parametrize(("dtype", "spike"), [("ri8", -128), ("ri16_le", -32768)])
+def test_a_window_costs_weak_noise_nothing_even_with_a_spike_under_it(rng, dtype, spike, window):
+    signal = noise(rng, (2**15, 1), sigma=2)
+    signal[0] = spike
+    data, samples = pack(signal, dtype)
+    powers = spectrum_of(data, f"--dtype {dtype} --channels 16384 --window {window}")
+    assert relative_error(powers, spectra(samples, 16384, window=window)) < 2 * 10 ** (-55 / 20)
+
+
 @pytest.mark.unsanitized
 def test_a_long_integration_has_no_spurs():
     source = start(f"synth -o - --samples {4096 * MAIN}")

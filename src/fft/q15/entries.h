@@ -10,7 +10,7 @@ typedef struct entry_source {
     size_t leg, half;
     size_t index; /* Of the butterfly. */
     twite_sample_type type;
-    bool windowed, inverse;
+    bool inverse;
     const char *window;
     const uint32_t *factors;
 } entry_source;
@@ -32,12 +32,36 @@ INLINE qpoint load_samples(const void *source, size_t leg) {
     } else {
         x = read_bytes(from->type, row_of_leg(from, leg), shift->up);
     }
-    if (from->windowed) {
-        const char *weights =
-            from->window + (from->index * TW_Q15_ENTRY_RADIX + leg) * Q_POINT_BYTES;
-        x = (qpoint){q_mul(x.re, q_read(weights)), q_mul(x.im, q_read(weights + VECTOR_BYTES))};
-    }
     return from->inverse ? (qpoint){x.im, x.re} : x;
+}
+
+/* Bytes are raised by this much before a window. */
+enum { WINDOWED_BYTE_BITS = 7 };
+
+INLINE qpoint read_unweighed(const entry_source *from, size_t leg) {
+    const char *row = row_of_leg(from, leg);
+    return from->type == TWITE_SAMPLE_I16
+               ? read_pairs(row)
+               : read_bytes(from->type, row, q_set(1 << WINDOWED_BYTE_BITS));
+}
+
+INLINE qpoint read_weights(const entry_source *from, size_t leg) {
+    return read_point(from->window + (from->index * TW_Q15_ENTRY_RADIX + leg) * Q_POINT_BYTES);
+}
+
+/* The shifted weight may be far above 1, and the sample is not small where the weight is. So the
+ * weight is taken as a whole number and a fraction. Both products may wrap; their sum fits. */
+INLINE qvec weigh(qvec x, qvec weight, const lane_shift *shift) {
+    weight = q_mul(weight, shift->down);
+    qvec fraction = q_mul_low(weight, shift->up + shift->up) >> 1;
+    return q_add(q_mul_low(x, q_mul(weight, shift->up)), q_mul(x, fraction));
+}
+
+INLINE qpoint load_weighed_samples(const void *source, size_t leg) {
+    const entry_source *from = source;
+    qpoint x = read_unweighed(from, leg);
+    qpoint weights = read_weights(from, leg);
+    return (qpoint){weigh(x.re, weights.re, &from->shift), weigh(x.im, weights.im, &from->shift)};
 }
 
 INLINE qpoint load_row_point(const void *source, size_t leg) {
@@ -87,19 +111,42 @@ static void second(const tw_q15_column *column, const tw_q15_rows *rows,
     run_stages(column, rows, points, energy, levels);
 }
 
-INLINE void first_template(twite_sample_type type, bool windowed, bool inverse,
-                           const tw_q15_column *column, const tw_q15_rows *rows, const char *window,
-                           char *points, tw_q15_levels levels) {
+INLINE void first_template(twite_sample_type type, bool inverse, const tw_q15_column *column,
+                           const tw_q15_rows *rows, char *points, tw_q15_levels levels) {
     qvec peak = peak_of_rows(type, rows->first, column->length, rows->pitch);
-    entry_source from = {.type = type,
-                         .windowed = windowed,
-                         .inverse = inverse,
-                         .window = window,
-                         .shift =
-                             shift_for_peak(peak, ENTRY_ROOM, type == TWITE_SAMPLE_I16 ? 15 : 7)};
+    entry_source from = {shift_for_peak(peak, ENTRY_ROOM, type == TWITE_SAMPLE_I16 ? 15 : 7),
+                         .type = type, .inverse = inverse};
     q_write(levels.exponents,
             silent_where_zero(peak, q_add(q_read(levels.exponents), from.shift.bits)));
     qvec energy = entry_template(load_samples, &from, column, rows, points);
+    run_stages(column, rows, points, energy, levels);
+}
+
+/* The peak is that of the weighed samples, so a spike that the window hides costs no bits. */
+INLINE void windowed_template(twite_sample_type type, const tw_q15_column *column,
+                              const tw_q15_rows *rows, const char *window, char *points,
+                              tw_q15_levels levels) {
+    size_t count = column->length / TW_Q15_ENTRY_RADIX;
+    entry_source from = {.row = rows->first,
+                         .leg = count * rows->pitch,
+                         .half = rows->half,
+                         .type = type,
+                         .window = window};
+    qvec peak = q_set(0);
+    for (; from.index < count; from.index++, from.row += rows->pitch) {
+        UNROLL
+        for (size_t leg = 0; leg < TW_Q15_ENTRY_RADIX; leg++) {
+            qpoint x = read_unweighed(&from, leg);
+            qpoint weights = read_weights(&from, leg);
+            peak = q_max_unsigned(peak, q_max_unsigned(q_magnitude(q_mul(x.re, weights.re)),
+                                                       q_magnitude(q_mul(x.im, weights.im))));
+        }
+    }
+    /* One more covers the rounding of the products. */
+    from.shift = shift_for_peak(q_add(peak, q_set(1)), ENTRY_ROOM, 15);
+    qvec bits = q_sub(from.shift.bits, q_set(type == TWITE_SAMPLE_I16 ? 0 : WINDOWED_BYTE_BITS));
+    q_write(levels.exponents, q_add(q_read(levels.exponents), bits));
+    qvec energy = entry_template(load_weighed_samples, &from, column, rows, points);
     run_stages(column, rows, points, energy, levels);
 }
 

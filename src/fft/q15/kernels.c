@@ -7,7 +7,10 @@
 #define DEFINE_FIRST(name, type, windowed, inverse)                                                \
     static void name(const tw_q15_column *column, const tw_q15_rows *rows, const char *window,     \
                      char *points, tw_q15_levels levels) {                                         \
-        first_template(type, windowed, inverse, column, rows, window, points, levels);             \
+        if (windowed)                                                                              \
+            windowed_template(type, column, rows, window, points, levels);                         \
+        else                                                                                       \
+            first_template(type, inverse, column, rows, points, levels);                           \
     }
 
 DEFINE_FIRST(first_i8, TWITE_SAMPLE_I8, false, false)
