@@ -28,7 +28,7 @@ test-sanitized:
 	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_SANITIZE=address,undefined
 	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized'
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
-	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R'
+	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers ''
 
 test-neon:
 	scripts/install-packages build python arm

@@ -44,9 +44,10 @@ def run_program(program, tier, launcher):
     planned = sum(map(int, re.findall(r"^1\.\.(\d+)", result.stdout, re.MULTILINE)))
     if not counts["failed"] and (result.returncode != 0 or not 0 < planned == counts.total()):
         counts["failed"] += 1
+    name = f"{program.name} on {tier}" if tier else program.name
     lines = result.stdout.splitlines()
     shown = [line for line in lines if "# SKIP" in line or (counts["failed"] and line[:2] != "ok")]
-    print("\n".join([f"{program.name} on {tier} -> {summary(counts)}", *shown]), flush=True)
+    print("\n".join([f"{name} -> {summary(counts)}", *shown]), flush=True)
     return counts
 
 
