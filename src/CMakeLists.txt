@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
-                  spectrometer/kernels.c spectrometer/voltage_kernels.c
+                  spectrometer/filter_kernels.c spectrometer/kernels.c
+                  spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
                   DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
@@ -44,12 +45,16 @@ add_library(twite_objects OBJECT
   fft/scrambled/dispatch.c
   fft/scrambled/two_pass.c
   spectrometer/backend.c
+  spectrometer/bins.c
   spectrometer/channelizer.c
   spectrometer/combiner.c
   spectrometer/dispatch.c
+  spectrometer/filter.c
   spectrometer/fixed_power.c
   spectrometer/layout.c
   spectrometer/power.c
+  spectrometer/products.c
+  spectrometer/ring.c
   spectrometer/scheduler.c
   spectrometer/spectrometer.c
   spectrometer/window.c)
@@ -73,6 +78,7 @@ pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa
 
 # Private to the commands.
 add_library(twite_jobs STATIC
+  formats/claims.c
   formats/input_file.c
   formats/interrupt.c
   formats/json.c
@@ -85,17 +91,21 @@ add_library(twite_jobs STATIC
   formats/text.c
   formats/utc.c
   formats/write_queue.c
+  formats/radio/byte_powers.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c
   formats/radio/dada_voltages.c
   formats/radio/foreign.c
+  formats/radio/interleaved.c
   formats/radio/npy_spectra.c
+  formats/radio/radio_file.c
   formats/radio/raw.c
   formats/radio/reader.c
   formats/radio/recording.c
   formats/radio/sigproc.c
   formats/radio/spectra.c
+  formats/radio/succession.c
   plot/axes.c
   plot/canvas.c
   plot/heat_map.c
@@ -106,6 +116,7 @@ add_library(twite_jobs STATIC
   jobs/fft.c
   jobs/framing.c
   jobs/gain.c
+  jobs/resolution.c
   jobs/signal_generator.c
   jobs/spectrum.c
   jobs/synth.c
@@ -121,6 +132,7 @@ add_executable(twite_command
   cli/info.c
   cli/main.c
   cli/options.c
+  cli/reading.c
   cli/spectrum.c
   cli/synth.c
   cli/values.c)

@@ -5,13 +5,17 @@
  * to channels - 1 are kept, or `channels` complex ones, with DC at index channels / 2, rounded
  * down.
  *
- * A value is the mean over the valid frames of |X|^2 / sum(w^2), for the window w. White noise
- * therefore reads its variance in every channel. On one instruction set, the values have the same
- * bits for any thread count, and however the samples are cut into calls.
+ * With several taps, it is a polyphase filter bank: a frame's transform takes in the taps - 1
+ * frames after it too, weighed by a windowed sinc. So the input gives that many frames fewer.
  *
- * One thread at a time may use a spectrometer, and its callbacks must not call it. Once the sink
- * has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED. After a fork
- * between calls, it works in both processes.
+ * A value is the mean over the valid frames of |X|^2 / sum(w^2), for the window or the filter's
+ * coefficients w. White noise therefore reads its variance in every channel. On one instruction
+ * set, the values have the same bits for any thread count, and however the samples are cut into
+ * calls.
+ *
+ * One thread at a time may use a spectrometer, and its callbacks must not call it. Once a
+ * callback has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED. After a
+ * fork between calls, it works in both processes.
  */
 #ifndef TWITE_SPECTROMETER_H
 #define TWITE_SPECTROMETER_H
@@ -25,10 +29,12 @@
 extern "C" {
 #endif
 
-#define TWITE_MIN_CHANNELS 8
 #define TWITE_MAX_CHANNELS 16777216
-#define TWITE_MAX_INPUTS 65536             /**< Streams x coarse channels. */
-#define TWITE_MAX_VALUES 67108864          /**< Streams x coarse channels x channels. */
+#define TWITE_MAX_TAPS 64
+#define TWITE_MAX_WEIGHTS 268435456 /**< Channels x taps. */
+#define TWITE_MAX_INPUTS 65536      /**< Streams x coarse channels. */
+#define TWITE_MAX_VALUES 268435456  /**< Streams x coarse channels x channels. */
+#define TWITE_MIN_KURTOSIS_FRAMES 8
 #define TWITE_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
 
 /** The type of a real sample, or of each part of a complex one, in the machine's byte order. */
@@ -37,21 +43,26 @@ typedef enum twite_sample_type {
     TWITE_SAMPLE_U8 = 1, /**< Zero is at 127.5. */
     TWITE_SAMPLE_I16 = 2,
     /** A frame is not valid if it has a NaN, an infinity, or a value so large that its powers
-     * could overflow: 2^60 / (time steps in a frame) or more. */
+     * could overflow: 2^60 / (taps x time steps in a frame) or more. */
     TWITE_SAMPLE_F32 = 3
 } twite_sample_type;
 
 /** Windows, in their periodic forms. */
 typedef enum twite_window {
-    TWITE_WINDOW_RECT = 0,
-    TWITE_WINDOW_HANN = 1,
-    TWITE_WINDOW_HAMMING = 2,
-    TWITE_WINDOW_BLACKMAN_HARRIS = 3 /**< Four terms, side lobes at -92 dB. */
+    TWITE_WINDOW_DEFAULT = 0, /**< Rectangular for one tap, and Hann for more. */
+    TWITE_WINDOW_RECT = 1,
+    TWITE_WINDOW_HANN = 2,
+    TWITE_WINDOW_HAMMING = 3,
+    TWITE_WINDOW_BLACKMAN_HARRIS = 4 /**< Four terms, side lobes at -92 dB. */
 } twite_window;
 
+/** The last two take two streams, P and Q, and leave out of both a frame that either has lost. P Q*
+ * is that of the sky: a lower sideband's is conjugated. */
 typedef enum twite_products {
-    TWITE_PRODUCTS_I = 0,   /**< One product: the sum over the streams. */
-    TWITE_PRODUCTS_PPQQ = 1 /**< One product for each stream. */
+    TWITE_PRODUCTS_I = 0,         /**< One product: the sum over the streams. */
+    TWITE_PRODUCTS_PPQQ = 1,      /**< One product for each stream. */
+    TWITE_PRODUCTS_COHERENCE = 2, /**< PP, QQ, Re(P Q*), Im(P Q*). */
+    TWITE_PRODUCTS_STOKES = 3     /**< Of linear feeds: PP + QQ, PP - QQ, 2 Re(P Q*), 2 Im(P Q*). */
 } twite_products;
 
 /** Of the transform. Powers are summed in floating point either way. */
@@ -68,24 +79,45 @@ typedef struct twite_spectrum {
     uint64_t frames; /**< The frames that it spans, valid or not. */
     size_t products;
     size_t channels; /**< Of all coarse channels together. */
-    /** products x channels values, in rising frequency. NaN where an input had no valid frame. */
+    /** products x channels values, in rising frequency. NaN where an input that a value needs had
+     * no valid frame, or was flagged. */
     const float *values;
     size_t inputs;
     const uint64_t *valid_frames; /**< For each input, in the order of a time step. */
+    uint64_t lost_frames;         /**< Those that were not valid in one input or more. */
+    /** streams x channels, in rising frequency: 1 where kurtosis flagged. NULL without it. */
+    const uint8_t *flags;
 } twite_spectrum;
 
 /** Receives each spectrum, in order, on the thread that called the spectrometer.
  * Returns 0 to go on, or anything else to stop. */
 typedef int twite_spectrum_sink(void *context, const twite_spectrum *spectrum);
 
-/** Writes `count` time steps, from step `first` on, to `samples`. It is called from several threads
- * at once and in any order. Returns 0, or anything else to stop. */
-typedef int twite_sample_source(void *context, uint64_t first, size_t count, void *samples);
+/** What a source is asked for: a stretch of time, of every stream of some coarse channels. */
+typedef struct twite_planes {
+    uint64_t first; /**< Time step. */
+    size_t count;
+    size_t first_channel, channels;
+    /** The `count` samples of a stream, in coarse channel first_channel + i, go one after another
+     * from samples + stream x stream_pitch + i x channel_pitch. Pitches are in bytes. */
+    char *samples;
+    size_t stream_pitch, channel_pitch;
+    /** The source calls this for steps, among those asked for, that a stream has lost. It need not
+     * write them. The frames that they touch keep their place, and are not valid. */
+    void (*lose)(const struct twite_planes *planes, size_t stream, uint64_t first, size_t count);
+    void *owner; /**< For `lose`. */
+} twite_planes;
+
+/** Fills the planes. It is called from several threads at once, in any order, and perhaps twice for
+ * a step. Returns 0, or anything else to stop the spectrometer. */
+typedef int twite_sample_source(void *context, const twite_planes *planes);
 
 /** Start from `{.size = sizeof options}`: zero is the default of every field but `sink`. */
 typedef struct twite_spectrometer_options {
     size_t size;
-    size_t channels;        /**< In each coarse channel. Default 1024. */
+    /** In each coarse channel. Default 1024. 1 only detects: there is no transform, window or
+     * filter, and a value is the mean of the samples' squared magnitudes. */
+    size_t channels;
     uint64_t integrate;     /**< Frames in a spectrum. Default: all, until the finish call. */
     size_t streams;         /**< Default 1. */
     size_t coarse_channels; /**< Default 1. */
@@ -98,6 +130,16 @@ typedef struct twite_spectrometer_options {
     twite_arithmetic arithmetic;
     twite_spectrum_sink *sink;
     void *sink_context;
+    size_t taps;         /**< Default 1: no filter bank. */
+    double sample_scale; /**< A sample stands for this times its number. Default 1. */
+    /** Flags each channel of each input whose spectral kurtosis over an integration is more than
+     * this many standard deviations from that of noise. Never the DC of real samples, and nothing
+     * with fewer than TWITE_MIN_KURTOSIS_FRAMES valid frames. Default: none. */
+    double kurtosis_sigma;
+    /** The most coarse channels that a source is asked for at once. Default: all. Where they lie
+     * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */
+    size_t source_channels;
+    int blank_dc; /**< Nonzero: the DC of each coarse channel takes the mean of its neighbours. */
 } twite_spectrometer_options;
 
 /** What a spectrometer's options came to, and where it stands. The caller sets `size`. */
@@ -137,14 +179,16 @@ TWITE_API twite_status twite_spectrometer_push(twite_spectrometer *spectrometer,
  *
  * Each thread fetches its own frames just before it needs them. That is the fastest way to read a
  * file, in the least memory.
- *
- * If the source stops, the call returns TWITE_ERROR_STOPPED. Exactly the steps before the earliest
- * request that was refused have then been added, and the spectrometer can go on from there or
- * finish. twite_spectrometer_describe() gives their number.
  */
 TWITE_API twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer,
                                                twite_sample_source *source, void *context,
                                                uint64_t first, uint64_t count);
+
+/** The same, for samples that come a few at a time. As in a push, small pieces are fetched at once
+ * on the calling thread, and worked on while the caller goes on. */
+TWITE_API twite_status twite_spectrometer_push_from(twite_spectrometer *spectrometer,
+                                                    twite_sample_source *source, void *context,
+                                                    uint64_t first, uint64_t count);
 
 /** Adds `count` lost time steps. The frames that they touch keep their place, and are not valid. */
 TWITE_API twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count);

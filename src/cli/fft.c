@@ -115,7 +115,7 @@ twite_status tw_fft_command(int argc, char **argv, tw_console *console) {
         "  twite fft spectrum.npy -o back.npy --inverse --real 44100\n"
         "  unzip -p arrays.npz voltages.npy | twite fft - -o spectra.npy --norm ortho",
         &request->input,
-        groups};
+        .groups = groups};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)

@@ -8,15 +8,19 @@
 
 /* Their target is a tw_framing_request. */
 extern const tw_option tw_transform_options[];
-extern const tw_option tw_framing_file_options[];
+
+tw_value_parser tw_parse_channels; /* size_t */
 
 tw_framing_request tw_framing_defaults(tw_console *console);
 
-/* Takes over the command's `own` fields, as tw_json_object() does. */
-json_t *tw_framing_as_json(const tw_framing_request *request, const tw_framing_result *result,
-                           const tw_json_field *own);
+/* What a command adds to the summary of a file. */
+typedef struct tw_file_summary {
+    json_t *(*as_json)(const void *context, const tw_written *file);
+    void (*print)(const void *context, const tw_written *file, FILE *stream); /* Or NULL. */
+    const void *context;
+} tw_file_summary;
 
-void tw_framing_print(FILE *stream, const tw_framing_request *request,
-                      const tw_framing_result *result);
+twite_status tw_framing_summarise(tw_console *console, bool json, const tw_framing_request *request,
+                                  const tw_framing_result *result, const tw_file_summary *own);
 
 #endif

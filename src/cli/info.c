@@ -3,21 +3,18 @@
 #include <stdarg.h>
 
 #include "cli/commands.h"
+#include "cli/reading.h"
 #include "cli/values.h"
 #include "core/error.h"
 #include "formats/radio/reader.h"
 
 typedef struct arguments {
-    const char *input, *input_format;
-    tw_recording given;
+    tw_reader_request input;
     bool json;
 } arguments;
 
 static const tw_option file_options[] = {
-    {"input-format", "NAME", tw_parse_text, offsetof(arguments, input_format),
-     .help = "dada or raw, whatever the content says"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print JSON"},
-    {0}};
+    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print JSON"}, {0}};
 
 /* Each fact goes into JSON or, where `stream` is set, onto a line. */
 typedef struct report {
@@ -63,8 +60,10 @@ static void add_samples(report *to, const tw_reader *reader) {
     const tw_origins *origins = &recording->origins;
     const tw_dtype *dtype =
         recording->dtype ? recording->dtype : tw_dtype_of(TWITE_SAMPLE_I8, false);
-    add(to, (fact){"format", "format", reader->format_origin, json_string(reader->format->name)},
-        "%s", reader->format->name);
+    add(to,
+        (fact){"format", "format", reader->file.format_origin,
+               json_string(reader->file.format->name)},
+        "%s", reader->file.format->name);
     add(to, (fact){"dtype", "sample type", origins->dtype, json_string(dtype->name)},
         "%s (%s, %zu bits)", dtype->name, dtype->complex_samples ? "complex" : "real", dtype->bits);
     add(to,
@@ -75,8 +74,8 @@ static void add_samples(report *to, const tw_reader *reader) {
                tw_json_count(recording->coarse_channels)},
         "%zu", recording->coarse_channels);
     add_quantity(to, "rate_hz", "sample rate", origins->rate, recording->rate, "S/s");
-    const char *length = reader->file.seekable && recording->dtype ? "file length" : NULL;
-    uint64_t steps = length ? tw_reader_steps(reader) : 0;
+    const char *length = reader->steps != TW_UNKNOWN_STEPS ? "file length" : NULL;
+    uint64_t steps = reader->steps;
     add(to, (fact){"samples", "samples", length, tw_json_count(steps)}, "%" PRIu64, steps);
     add_quantity(to, "duration_s", "duration", length, (double)steps / recording->rate, "s");
 }
@@ -113,18 +112,15 @@ static void add_sky(report *to, const tw_recording *recording) {
 }
 
 static twite_status describe(const arguments *parsed, tw_reader *reader, tw_console *console) {
-    TW_TRY(tw_reader_open(reader, parsed->input, parsed->input_format, &parsed->given,
-                          &console->notes));
-    if (reader->unsupported[0])
-        tw_note(&console->notes, "%s: %s", reader->file.name, reader->unsupported);
-    else if (reader->file.seekable)
-        tw_reader_note_cut(reader);
+    TW_TRY(tw_reader_open(reader, &parsed->input, &console->notes));
+    if (reader->file.unsupported[0])
+        tw_note(&console->notes, "%s: %s", reader->name, reader->file.unsupported);
     report to = {parsed->json ? NULL : tw_console_results(console), json_object(), json_object()};
     if (to.stream)
         tw_print_line(to.stream, "%-16s %-32s %s", "", "value", "from");
     add_samples(&to, reader);
     add_sky(&to, &reader->recording);
-    json_object_set_new(to.values, "supported", json_boolean(!reader->unsupported[0]));
+    json_object_set_new(to.values, "supported", json_boolean(!reader->file.unsupported[0]));
     json_object_set_new(to.values, "from", to.origins);
     if (parsed->json)
         return tw_console_json(console, to.values);
@@ -134,18 +130,20 @@ static twite_status describe(const arguments *parsed, tw_reader *reader, tw_cons
 
 twite_status tw_info_command(int argc, char **argv, tw_console *console) {
     arguments parsed = {0};
-    const tw_option_group groups[] = {{TW_INPUT_OPTIONS_TITLE, tw_recording_options, &parsed.given},
-                                      {"Files and results", file_options, &parsed},
-                                      {0}};
+    const tw_option_group groups[] = {
+        {"Input", tw_reading_options, &parsed.input},
+        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &parsed.input.reading.given},
+        {"Results", file_options, &parsed},
+        {0}};
     tw_usage usage = {
         "info",
-        "INPUT [OPTION]...",
+        "INPUT... [OPTION]...",
         "Shows what a recording holds, and which header field or flag each value came\n"
         "from. INPUT may be - for standard input.",
         "  twite info obs.dada\n"
         "  twite info capture.bin --dtype cu8 --rate 2M --json",
-        &parsed.input,
-        groups};
+        .groups = groups,
+        .inputs = tw_reading_operands(&parsed.input)};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)

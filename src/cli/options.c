@@ -80,7 +80,13 @@ static twite_status misused(const tw_usage *usage, const char *what, const char 
                    usage->command);
 }
 
-static twite_status take_operand(const tw_usage *usage, const char *operand) {
+/* getopt_long() has passed at least as many words as there are operands, and does not go back. */
+static twite_status take_operand(const tw_usage *usage, char **argv, char *operand) {
+    if (usage->inputs.list) {
+        *usage->inputs.list = (const char *const *)argv + 1;
+        argv[++*usage->inputs.count] = operand;
+        return TWITE_OK;
+    }
     if (!usage->input || *usage->input)
         return misused(usage, operand,
                        usage->input ? "there can be only one input (an output follows -o)"
@@ -118,11 +124,12 @@ twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool
             printf("twite %s\n", twite_version());
         if (*answered)
             return TWITE_OK;
-        TW_TRY(code == OPERAND ? take_operand(usage, optarg) : take_option(&self, code, word));
+        TW_TRY(code == OPERAND ? take_operand(usage, argv, optarg)
+                               : take_option(&self, code, word));
     }
     while (optind < argc)
-        TW_TRY(take_operand(usage, argv[optind++]));
-    if (usage->input && !*usage->input)
+        TW_TRY(take_operand(usage, argv, argv[optind++]));
+    if (usage->inputs.list ? !*usage->inputs.list : usage->input && !*usage->input)
         return misused(usage, usage->command, "needs an input file, or - for standard input");
     return TWITE_OK;
 }

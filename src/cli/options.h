@@ -26,11 +26,19 @@ typedef struct tw_option_group {
     void *target;
 } tw_option_group;
 
+typedef struct tw_operands {
+    const char *const **list;
+    size_t *count;
+} tw_operands;
+
 typedef struct tw_usage {
     const char *command;
     const char *synopsis, *description, *examples;
     const char **input; /* Receives the one operand; NULL for a command that takes none. */
     const tw_option_group *groups;
+    /* In place of `input`, for a command that takes one or more. They are moved to the start of
+     * argv. */
+    tw_operands inputs;
 } tw_usage;
 
 /* argv[0] is the command's name. `*answered` says that --help or --version was printed, and that

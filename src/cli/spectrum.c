@@ -1,10 +1,13 @@
 #include "jobs/spectrum.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "cli/commands.h"
 #include "cli/framing.h"
+#include "cli/reading.h"
 #include "cli/values.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -15,16 +18,57 @@ typedef struct arguments {
     tw_spectrum_request request;
     bool has_integrate;
     bool json;
+    tw_arena names; /* Of --also. */
 } arguments;
+
+static twite_status parse_frames(const char *text, uint64_t *frames) {
+    *frames = 0;
+    if (strcasecmp(text, "all") == 0 ||
+        tw_parse_in_range(text, 1, (uint64_t)1 << 62, frames) == TWITE_OK)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of frames from 1 to 2^62, or all");
+}
 
 static twite_status parse_integrate(const char *text, void *field) {
     arguments *parsed = field;
     parsed->has_integrate = true;
-    parsed->request.integrate = 0;
-    if (strcasecmp(text, "all") == 0 ||
-        tw_parse_in_range(text, 1, (uint64_t)1 << 62, &parsed->request.integrate) == TWITE_OK)
+    return parse_frames(text, &parsed->request.integrate);
+}
+
+/* Returns what follows the last colon, and ends the text there. NULL if there is none. */
+static const char *cut_last_field(char *text) {
+    char *colon = strrchr(text, ':');
+    if (colon)
+        *colon = '\0';
+    return colon ? colon + 1 : NULL;
+}
+
+/* From the right, since a file's name may have colons too. */
+static twite_status parse_also(const char *text, void *field) {
+    arguments *parsed = field;
+    tw_spectrum_request *request = &parsed->request;
+    if (request->also_count == TW_MOST_ALSO)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "among the %d that may be given", TW_MOST_ALSO);
+    char *copy = tw_arena_array(&parsed->names, strlen(text) + 1, 1);
+    if (!copy)
+        return TWITE_ERROR_MEMORY;
+    tw_resolution_request *also = &request->also[request->also_count++];
+    also->output = memcpy(copy, text, strlen(text) + 1);
+    const char *frames = cut_last_field(copy);
+    const char *channels = cut_last_field(copy);
+    if (channels && *copy && tw_parse_channels(channels, &also->channels) == TWITE_OK &&
+        parse_frames(frames, &also->integrate) == TWITE_OK)
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of frames from 1 to 2^62, or all");
+    return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                   "FILE:CHANNELS:INTEGRATE with 1 to %d channels, such as fast.fil:8:128",
+                   TWITE_MAX_CHANNELS);
+}
+
+static twite_status parse_kurtosis(const char *text, void *field) {
+    double *sigma = field;
+    if (tw_parse_decimal(text, sigma) && *sigma > 0)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of standard deviations above 0, such as 3");
 }
 
 static twite_status parse_products(const char *text, void *field) {
@@ -34,15 +78,11 @@ static twite_status parse_products(const char *text, void *field) {
     return TWITE_OK;
 }
 
-static twite_status parse_size(const char *text, size_t highest, size_t *size) {
-    uint64_t value = 0;
-    TW_TRY(tw_parse_in_range(text, 1, highest, &value));
-    *size = (size_t)value;
-    return TWITE_OK;
-}
-
 static twite_status parse_tones(const char *text, void *field) {
-    return parse_size(text, TW_MOST_TONES, field);
+    uint64_t tones = 0;
+    TW_TRY(tw_parse_in_range(text, 1, TW_MOST_TONES, &tones));
+    *(size_t *)field = (size_t)tones;
+    return TWITE_OK;
 }
 
 #define FIELD(name) offsetof(arguments, request.name)
@@ -51,35 +91,45 @@ static const tw_option spectra_options[] = {
     {"integrate", "K|all", parse_integrate, .help = "frames in a spectrum (default all)"},
     {"tsamp", "SECONDS", tw_parse_duration, FIELD(tsamp),
      .help = "the same as a time, rounded to whole frames"},
-    {"products", "i|ppqq", parse_products, FIELD(products),
-     .help = "the polarisations' sum (default), or each"},
+    {"products", "NAME", parse_products, FIELD(products),
+     .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
+    {"kurtosis", "SIGMA", parse_kurtosis, FIELD(kurtosis),
+     .help = "leave out what is not like noise, as 3"},
+    {"blank-dc", NULL, tw_parse_switch, FIELD(blank_dc),
+     .help = "replace each DC channel by its neighbours' mean"},
     {0}};
 
 static const tw_option file_options[] = {
     {"output", "FILE", tw_parse_text, FIELD(framing.output), ".fil, .npy or .csv; - streams .fil",
      'o'},
+    {"also", "FILE:N:K", parse_also, .help = "also write N channels, K frames a spectrum"},
+    {"bits", "8|32", tw_parse_bits, FIELD(bits), .help = "of each value in a .fil (default 32)"},
+    {"gain", "G", tw_parse_gain, FIELD(gain),
+     .help = "8 bits store G times the value (default: chosen\nfrom the first spectrum)"},
+    {"mask", "FILE", tw_parse_text, FIELD(mask), .help = "save the flags of --kurtosis, as .npy"},
     {"plot", "FILE", tw_parse_text, FIELD(plot),
      .help = "also draw the spectra: .png, .svg or .pdf"},
     {"tones", "N", parse_tones, FIELD(tones), .help = "also list the N strongest narrow lines"},
     {"output-format", "NAME", tw_parse_text, FIELD(framing.output_format),
      .help = "fil, npy or csv, whatever the name says"},
+    {"force", NULL, tw_parse_switch, FIELD(framing.force), .help = "replace files that exist"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
-static double frequency_of(const tw_spectrum_result *result, size_t channel) {
-    return result->framing.lowest_frequency + (double)channel * result->framing.channel_width;
+static double frequency_of(const tw_written *file, size_t channel) {
+    return file->lowest_frequency + (double)channel * file->channel_width;
 }
 
 static double decibels_above_floor(const tw_tone *tone) {
     return 10 * log10(tone->power / tone->floor);
 }
 
-static json_t *tones_as_json(const tw_spectrum_result *result) {
+static json_t *tones_as_json(const tw_written *file) {
     json_t *tones = json_array();
-    for (const tw_tone *tone = result->tones; tone < result->tones + result->tone_count; tone++) {
+    for (const tw_tone *tone = file->tones; tone < file->tones + file->tone_count; tone++) {
         const tw_json_field fields[] = {
             {"channel", tw_json_count(tone->channel)},
-            {"frequency_hz", tw_json_number(frequency_of(result, tone->channel))},
+            {"frequency_hz", tw_json_number(frequency_of(file, tone->channel))},
             {"power", tw_json_number(tone->power)},
             {"above_floor_db", tw_json_number(decibels_above_floor(tone))},
             {NULL, NULL}};
@@ -88,49 +138,57 @@ static json_t *tones_as_json(const tw_spectrum_result *result) {
     return tones;
 }
 
-static json_t *summary_as_json(const tw_spectrum_request *request,
-                               const tw_spectrum_result *result) {
-    const tw_json_field fields[] = {{"products", tw_json_count(result->framing.products)},
-                                    {"integrate", tw_json_count(result->frames)},
-                                    {"tones", request->tones ? tones_as_json(result) : json_null()},
+static json_t *file_as_json(const void *context, const tw_written *file) {
+    (void)context;
+    const tw_json_field fields[] = {{"products", tw_json_count(file->products)},
+                                    {"integrate", tw_json_count(file->frames)},
+                                    {"flagged_share", tw_json_number(file->flagged_share)},
+                                    {"tones", file->has_tones ? tones_as_json(file) : json_null()},
                                     {NULL, NULL}};
-    return tw_framing_as_json(&request->framing, &result->framing, fields);
+    return tw_json_object(fields);
 }
 
-static void print_tones(FILE *stream, const tw_spectrum_result *result) {
-    tw_print_line(stream, "tones found: %zu", result->tone_count);
-    for (const tw_tone *tone = result->tones; tone < result->tones + result->tone_count; tone++) {
+static void print_findings(const void *context, const tw_written *file, FILE *stream) {
+    (void)context;
+    if (!isnan(file->flagged_share))
+        tw_print_line(stream, "flagged by kurtosis: %.3g%%", 100 * file->flagged_share);
+    if (file->has_tones)
+        tw_print_line(stream, "tones found: %zu", file->tone_count);
+    for (const tw_tone *tone = file->tones; tone < file->tones + file->tone_count; tone++) {
         char frequency[48] = "";
-        if (result->framing.recording.origins.rate)
+        if (!isnan(file->channel_width))
             snprintf(frequency, sizeof frequency, "%14.6f MHz",
-                     frequency_of(result, tone->channel) / 1e6);
+                     frequency_of(file, tone->channel) / 1e6);
         tw_print_line(stream, "%s  channel %-8zu %5.1f dB above the floor", frequency,
                       tone->channel, decibels_above_floor(tone));
     }
 }
 
-twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = {.framing = tw_framing_defaults(console)}};
-    tw_spectrum_request *request = &parsed.request;
+static twite_status run(arguments *parsed, int argc, char **argv, tw_console *console,
+                        tw_framing_result *result) {
+    tw_spectrum_request *request = &parsed->request;
     tw_framing_request *framing = &request->framing;
     const tw_option_group groups[] = {
         {"Spectra", tw_transform_options, framing},
-        {"", spectra_options, &parsed},
-        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &framing->given},
-        {"Files and results", file_options, &parsed},
-        {"", tw_framing_file_options, framing},
+        {"", spectra_options, parsed},
+        {"Input", tw_reading_options, &framing->input},
+        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &framing->input.reading.given},
+        {"Files and results", file_options, parsed},
         {0}};
     tw_usage usage = {
         "spectrum",
-        "INPUT -o OUTPUT [OPTION]...",
-        "Turns a PSRDADA or raw recording into power spectra. INPUT may be - for standard\n"
-        "input. Ctrl-C ends the run and keeps the finished spectra.",
-        "  twite spectrum obs.dada -o obs.npy --channels 262144 --plot obs.png\n"
-        "  twite spectrum obs.dada -o obs.fil --channels 4096 --tsamp 64us\n"
+        "INPUT... -o OUTPUT [OPTION]...",
+        "Turns a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording into power spectra.\n"
+        "Several inputs are one observation, and - is standard input. Ctrl-C ends the run\n"
+        "and keeps the finished spectra.",
+        "  twite spectrum obs.dada -o obs.npy --channels 262144 --taps 4 --plot obs.png\n"
+        "  twite spectrum obs.vdif -o obs.fil --select 4,5 --channels 4096 --tsamp 256us\n"
+        "  twite spectrum obs.000?.raw -o fine.fil --channels 1024 --integrate 3072 \\\n"
+        "      --also fast.fil:8:128 --blank-dc\n"
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite spectrum - -o hydrogen.csv \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
-        &framing->input,
-        groups};
+        .groups = groups,
+        .inputs = tw_reading_operands(&framing->input)};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
@@ -138,18 +196,24 @@ twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
     if (!framing->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "spectrum: needs an output; give -o FILE (.fil, .npy or .csv)");
-    if (parsed.has_integrate && request->tsamp > 0)
+    if (parsed->has_integrate && request->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--integrate and --tsamp set the same thing; give one of them");
 
     console->data_on_stdout = tw_output_is_standard(framing->output);
-    tw_spectrum_result result;
-    TW_TRY(tw_spectrum_run(request, &result, &console->notes));
-    if (parsed.json)
-        return tw_console_json(console, summary_as_json(request, &result));
-    FILE *stream = tw_console_results(console);
-    tw_framing_print(stream, framing, &result.framing);
-    if (request->tones)
-        print_tones(stream, &result);
-    return TWITE_OK;
+    for (size_t i = 0; i < request->also_count; i++)
+        console->data_on_stdout |= tw_output_is_standard(request->also[i].output);
+    console->data_on_stdout |= request->mask && tw_output_is_standard(request->mask);
+    TW_TRY(tw_spectrum_run(request, result, &console->notes));
+    return tw_framing_summarise(console, parsed->json, framing, result,
+                                &(tw_file_summary){file_as_json, print_findings, NULL});
+}
+
+twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
+    arguments parsed = {.request = {.framing = tw_framing_defaults(console)}};
+    tw_framing_result result = {0};
+    twite_status status = run(&parsed, argc, argv, console, &result);
+    tw_framing_free(&result);
+    tw_arena_free(&parsed.names);
+    return status;
 }

@@ -154,7 +154,7 @@ twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
         "  twite synth -o test.dada --duration 100ms --tone 123M:2 --chirp 200M:300M:4\n"
         "  twite synth -o sdr.cu8 --dtype cu8 --rate 2M --freq 1090M --tone 1090.25M:8",
         NULL,
-        groups};
+        .groups = groups};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)

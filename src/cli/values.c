@@ -6,6 +6,7 @@
 #include "formats/number.h"
 #include "formats/radio/recording.h"
 #include "formats/text.h"
+#include "spectrometer/channelizer.h"
 
 twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,
                                uint64_t *value) {
@@ -30,6 +31,20 @@ twite_status tw_parse_duration(const char *text, void *field) {
     if (tw_parse_seconds(text, seconds) && *seconds > 0)
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_ARGUMENT, "a time above 0, such as 0.5 or 10ms");
+}
+
+twite_status tw_parse_bits(const char *text, void *field) {
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, (const char *const[]){"8", "32", NULL}, &choice));
+    *(size_t *)field = choice == 0 ? 8 : 32;
+    return TWITE_OK;
+}
+
+twite_status tw_parse_gain(const char *text, void *field) {
+    double *gain = field;
+    if (tw_parse_decimal(text, gain) && *gain >= TW_LEAST_GAIN && *gain <= TW_MOST_GAIN)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number from %g to %g", TW_LEAST_GAIN, TW_MOST_GAIN);
 }
 
 twite_status tw_parse_threads(const char *text, void *field) {

@@ -38,4 +38,12 @@ twite_status tw_isa_select(tw_isa *isa);
 #define TW_ISA_TABLE_LIST(name) [TW_ISA_GENERIC] = &name##_generic
 #endif
 
+/* Defines `name_for(isa)`, for tables whose type is `name` too. */
+#define TW_DEFINE_DISPATCH(name)                                                                   \
+    extern const name TW_ISA_TABLES(name);                                                         \
+    const name *name##_for(tw_isa isa) {                                                           \
+        static const name *const tables[TW_ISA_COUNT] = {TW_ISA_TABLE_LIST(name)};                 \
+        return tables[isa];                                                                        \
+    }
+
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "formats/interrupt.h"
 
 enum { WAIT_MILLISECONDS = 100 };
@@ -22,9 +23,13 @@ static twite_status failed(const tw_input_file *file, const char *action) {
                    strerror_r(errno, cause, sizeof cause));
 }
 
+const char *tw_input_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 twite_status tw_input_open(tw_input_file *file, const char *path) {
     bool standard = strcmp(path, "-") == 0;
-    *file = (tw_input_file){.name = standard ? "standard input" : path};
+    *file = (tw_input_file){.name = tw_input_name(path)};
     file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                                 : open(path, O_RDONLY | O_CLOEXEC);
     if (file->descriptor < 0 || fstat(file->descriptor, &file->identity) != 0)
@@ -87,11 +92,49 @@ twite_status tw_input_peek(tw_input_file *file, size_t bytes) {
 }
 
 void tw_input_consume(tw_input_file *file, size_t bytes) {
+    if (bytes == 0)
+        return;
+    file->position += bytes;
     file->buffered -= bytes;
     memmove(file->buffer, file->buffer + bytes, file->buffered + 1);
 }
 
+twite_status tw_input_read_from(tw_input_file *file, uint64_t offset, size_t bytes) {
+    if (file->seekable && (offset < file->position || offset - file->position > file->buffered)) {
+        tw_input_consume(file, file->buffered);
+        if (lseek(file->descriptor, (off_t)(file->origin + offset), SEEK_SET) < 0)
+            return failed(file, "read");
+        file->position = offset;
+        file->ended = false;
+    }
+    tw_input_consume(file, tw_at_most(file->buffered, offset - file->position));
+    TW_TRY(tw_input_read_some(file, bytes));
+    tw_input_consume(file, tw_at_most(file->buffered, offset - file->position));
+    return TWITE_OK;
+}
+
+/* NULL unless they are all buffered. */
+static const char *buffered_bytes(const tw_input_file *file, uint64_t offset, size_t bytes) {
+    bool held = offset >= file->position && bytes <= file->buffered &&
+                offset - file->position <= file->buffered - bytes;
+    return held ? file->buffer + (offset - file->position) : NULL;
+}
+
+twite_status tw_input_view(const tw_input_file *file, uint64_t offset, size_t bytes, char *room,
+                           const char **data) {
+    *data = buffered_bytes(file, offset, bytes);
+    if (*data)
+        return TWITE_OK;
+    *data = room;
+    return tw_input_read_at(file, offset, bytes, room);
+}
+
 twite_status tw_input_read_at(const tw_input_file *file, uint64_t offset, size_t bytes, void *to) {
+    const char *held = buffered_bytes(file, offset, bytes);
+    if (held) {
+        memcpy(to, held, bytes);
+        return TWITE_OK;
+    }
     for (size_t done = 0; done < bytes;) {
         ssize_t count = pread(file->descriptor, (char *)to + done, bytes - done,
                               (off_t)(file->origin + offset + done));

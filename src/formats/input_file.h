@@ -19,8 +19,12 @@ typedef struct tw_input_file {
     /* Bytes that were read in order and not yet consumed, with a NUL after them. */
     char *buffer;
     size_t buffered, capacity;
+    uint64_t position; /* The offset of the first of them. */
     bool ended;
 } tw_input_file;
+
+/* For messages. */
+const char *tw_input_name(const char *path);
 
 /* "-" is standard input. The file must be closed even on failure. */
 twite_status tw_input_open(tw_input_file *file, const char *path);
@@ -34,7 +38,16 @@ twite_status tw_input_read_some(tw_input_file *file, size_t bytes);
 
 void tw_input_consume(tw_input_file *file, size_t bytes);
 
-/* Reads exactly these bytes of a seekable file. Threads may call it at once. */
+/* As tw_input_read_some(), for the bytes from `offset` on. In a pipe that is not before the buffer,
+ * which stays empty until the pipe has come so far. */
+twite_status tw_input_read_from(tw_input_file *file, uint64_t offset, size_t bytes);
+
+/* Reads exactly these bytes, which are buffered or in a seekable file. Threads may call it at once.
+ */
 twite_status tw_input_read_at(const tw_input_file *file, uint64_t offset, size_t bytes, void *to);
+
+/* The same, but buffered bytes are not copied: `*data` points to them, or to `room`. */
+twite_status tw_input_view(const tw_input_file *file, uint64_t offset, size_t bytes, char *room,
+                           const char **data);
 
 #endif

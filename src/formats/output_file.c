@@ -41,16 +41,16 @@ bool tw_output_is_direct(const char *path) {
 static twite_status check_not_in_use(const char *name, const struct stat *target,
                                      tw_output_rules rules) {
     bool holds_data = S_ISREG(target->st_mode) || S_ISBLK(target->st_mode);
-    if (holds_data && rules.input && same_file(target, &rules.input->identity))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is the input; name another output", name);
-    struct stat sibling;
-    if (holds_data && rules.sibling && fstat(rules.sibling->descriptor, &sibling) == 0 &&
-        same_file(target, &sibling))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is named for two outputs", rules.sibling->name);
-    return TWITE_OK;
+    const tw_claim *claim =
+        holds_data && rules.claims ? tw_claims_find(rules.claims, target) : NULL;
+    if (!claim)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: %s", name,
+                   claim->output ? "is named for two outputs"
+                                 : "is the input; name another output");
 }
 
-static twite_status check_replaceable(const char *path, tw_output_rules rules) {
+twite_status tw_output_check_replaceable(const char *path, tw_output_rules rules) {
     struct stat target;
     if (stat(path, &target) != 0)
         return TWITE_OK;
@@ -75,8 +75,10 @@ static twite_status open_direct(tw_output_file *file, const char *path, tw_outpu
 static twite_status create_part(tw_output_file *file, const char *part_path,
                                 tw_output_rules rules) {
     /* One that exists is in use, or holds what a failed run saved. */
-    TW_TRY(check_replaceable(part_path, rules));
     struct stat old;
+    if (stat(part_path, &old) == 0)
+        TW_TRY(check_not_in_use(file->name, &old, rules));
+    TW_TRY(tw_output_check_replaceable(part_path, rules));
     bool found = rules.force && lstat(part_path, &old) == 0;
     file->inherited =
         found && S_ISREG(old.st_mode) && old.st_nlink == 1 && access(part_path, W_OK) == 0;
@@ -93,7 +95,7 @@ static twite_status create_part(tw_output_file *file, const char *part_path,
 }
 
 static twite_status open_part(tw_output_file *file, const char *path, tw_output_rules rules) {
-    TW_TRY(check_replaceable(path, rules));
+    TW_TRY(tw_output_check_replaceable(path, rules));
     struct stat link;
     if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode)) {
         file->path = realpath(path, NULL);
@@ -115,7 +117,7 @@ static twite_status open_part(tw_output_file *file, const char *path, tw_output_
 }
 
 twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules) {
-    *file = (tw_output_file){.descriptor = -1, .force = rules.force};
+    *file = (tw_output_file){.descriptor = -1, .rules = rules};
     if (!*path)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "the output's name is empty");
     file->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
@@ -123,6 +125,9 @@ twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_ru
         return TW_OUT_OF_MEMORY();
     TW_TRY(tw_output_is_direct(path) ? open_direct(file, path, rules)
                                      : open_part(file, path, rules));
+    struct stat opened;
+    if (rules.claims && fstat(file->descriptor, &opened) == 0)
+        TW_TRY(tw_claims_add(rules.claims, &opened, true));
     return tw_write_queue_init(&file->queue, file->descriptor, !file->seekable) == 0
                ? TWITE_OK
                : TW_OUT_OF_MEMORY();
@@ -178,7 +183,7 @@ twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *
 }
 
 static twite_status rename_part(const tw_output_file *file) {
-    if (!file->force) {
+    if (!file->rules.force) {
         if (renameat2(AT_FDCWD, file->part_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)
             return TWITE_OK;
         /* Some file systems lack the flag. */
@@ -213,6 +218,9 @@ void tw_output_keep_part(tw_output_file *file, uint64_t bytes) {
 
 void tw_output_close(tw_output_file *file) {
     tw_write_queue_free(&file->queue);
+    struct stat opened;
+    if (file->part_path && file->rules.claims && fstat(file->descriptor, &opened) == 0)
+        tw_claims_remove(file->rules.claims, &opened);
     if (file->part_path && !file->inherited)
         unlink(file->part_path);
     if (file->name && file->descriptor >= 0)

@@ -10,14 +10,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "formats/input_file.h"
+#include "formats/claims.h"
 #include "formats/write_queue.h"
 
 /* An existing file is replaced only with `force`, and the job's other files never. */
 typedef struct tw_output_rules {
     bool force;
-    const tw_input_file *input;           /* Or NULL. */
-    const struct tw_output_file *sibling; /* An open output, or NULL. */
+    tw_claims *claims; /* Or NULL. An output adds itself, and must be closed before they go. */
 } tw_output_rules;
 
 /* All zeros is an output that is not open. */
@@ -26,7 +25,7 @@ typedef struct tw_output_file {
     char *path;      /* With links resolved. */
     char *part_path; /* NULL where the output is written directly, or has been committed. */
     int descriptor;
-    bool force;
+    tw_output_rules rules;
     bool inherited; /* NAME.part is an earlier run's, and is left alone until there is data. */
     bool seekable;
     tw_write_queue queue;
@@ -38,6 +37,9 @@ bool tw_output_is_standard(const char *path);
 
 /* Whether the path is standard output, a device or a FIFO. */
 bool tw_output_is_direct(const char *path);
+
+/* Fails as opening a file of this name would, if it exists. */
+twite_status tw_output_check_replaceable(const char *path, tw_output_rules rules);
 
 /* The output must be closed even on failure. */
 twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules);

@@ -76,6 +76,12 @@ void tw_note(tw_notes *notes, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(notes->lines[notes->count++], TW_NOTE_BYTES, format, arguments);
+    vsnprintf(notes->lines[notes->count], TW_NOTE_BYTES, format, arguments);
     va_end(arguments);
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->lines[i], notes->lines[notes->count]) == 0)
+            return;
+    }
+    if (++notes->count == TW_MOST_NOTES)
+        snprintf(notes->lines[TW_MOST_NOTES - 1], TW_NOTE_BYTES, "further notes are left out");
 }

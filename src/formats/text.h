@@ -20,13 +20,14 @@ bool tw_has_extension(const char *path, const char *extension);
 int tw_find_word(const char *const *words, const char *word);
 
 /* Remarks for the user that are not errors. All zeros is an empty list. */
-enum { TW_MOST_NOTES = 16, TW_NOTE_BYTES = 512 };
+enum { TW_MOST_NOTES = 64, TW_NOTE_BYTES = 512 };
 
 typedef struct tw_notes {
     size_t count;
     char lines[TW_MOST_NOTES][TW_NOTE_BYTES];
 } tw_notes;
 
+/* A note that is there already is not added again. */
 void tw_note(tw_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

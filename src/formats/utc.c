@@ -131,6 +131,14 @@ bool tw_utc_add(tw_utc *instant, double seconds) {
            from_julian(whole, part, instant);
 }
 
+double tw_utc_seconds_between(tw_utc from, tw_utc to) {
+    double wholes[2] = {0, 0};
+    double parts[2] = {0, 0};
+    eraUtctai(ERFA_DJM0 + from.day, from.fraction, &wholes[0], &parts[0]);
+    eraUtctai(ERFA_DJM0 + to.day, to.fraction, &wholes[1], &parts[1]);
+    return (wholes[1] - wholes[0] + (parts[1] - parts[0])) * ERFA_DAYSEC;
+}
+
 char *tw_utc_format(tw_utc instant, int decimals, char text[TW_UTC_TEXT_BYTES]) {
     int year = 0;
     int month = 0;

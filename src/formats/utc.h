@@ -21,6 +21,9 @@ bool tw_utc_parse_mjd(const char *text, tw_utc *instant);
 /* Adds elapsed SI seconds. False if that leaves the years 1858 to 9999. */
 bool tw_utc_add(tw_utc *instant, double seconds);
 
+/* Elapsed SI seconds. */
+double tw_utc_seconds_between(tw_utc from, tw_utc to);
+
 /* As 2022-01-17T07:02:23.638315000Z, with `decimals` from 1 to 9. Returns `text`. */
 char *tw_utc_format(tw_utc instant, int decimals, char text[TW_UTC_TEXT_BYTES]);
 

@@ -1,6 +1,7 @@
 #include "jobs/channelize.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "core/error.h"
 #include "jobs/voltage_feed.h"
@@ -16,6 +17,7 @@ typedef struct job {
     tw_isa isa;
     tw_arena arena;
     tw_channelizer channelizer;
+    tw_spectra_axes axes;
     tw_spectra_writer writer;
     tw_voltage_totals totals;
 } job;
@@ -36,74 +38,111 @@ static twite_status choose_form(job *self) {
     return TWITE_OK;
 }
 
-static twite_status open_input(job *self, tw_notes *notes) {
-    tw_framing *framing = &self->framing;
-    TW_TRY(tw_framing_open(framing, &self->request->framing, notes));
-    framing->axes.voltage_bits = self->bits;
-    framing->axes.gain = self->bits == 8 ? self->request->gain : 1;
-    if (!framing->reader.file.seekable)
-        return TWITE_OK;
-    uint64_t steps = tw_reader_steps(&framing->reader);
-    framing->axes.expected_spectra = steps / framing->frame_steps;
-    return tw_framing_check_length(framing, steps, 1, NULL);
+static twite_status check_long_enough(const job *self, uint64_t steps) {
+    return tw_framing_check_length(&self->framing, &self->channelizer.options.shape, steps, 1,
+                                   (const char *const[]){"--channels", NULL});
 }
 
-static twite_status compute(job *self) {
-    const tw_framing_request *request = &self->request->framing;
-    const tw_recording *recording = &self->framing.reader.recording;
-    tw_channelizer_options options = {.channels = request->channels,
-                                      .inputs = recording->pols,
-                                      .sample_type = recording->dtype->type,
-                                      .complex_samples = recording->dtype->complex_samples,
-                                      .lower_sideband = recording->lower_sideband,
-                                      .window = request->window,
-                                      .arithmetic = request->arithmetic};
+static twite_status plan(job *self) {
+    const tw_framing *framing = &self->framing;
+    const tw_recording *recording = &framing->recording;
+    tw_channelizer_options *options = &self->channelizer.options;
+    *options = (tw_channelizer_options){.streams = recording->pols,
+                                        .coarse_channels = recording->coarse_channels,
+                                        .lower_sideband = recording->lower_sideband,
+                                        .sample_scale = recording->dtype->scale};
+    TW_TRY(tw_framing_shape(framing, framing->request->channels, &options->shape));
+    if (options->shape.real && options->shape.channels == 1)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: has real samples, which only a transform makes complex; give "
+                       "--channels 2 or more",
+                       framing->reader.name);
+    if (framing->reader.steps != TW_UNKNOWN_STEPS)
+        TW_TRY(check_long_enough(self, framing->reader.steps));
     TW_TRY(tw_isa_select(&self->isa));
-    TW_TRY(tw_channelizer_init(&self->channelizer, &self->arena, self->isa, options));
-    TW_TRY(tw_voltage_feed_run(&self->framing, &self->channelizer, &self->writer, &self->totals));
-    TW_TRY(tw_framing_check_length(&self->framing, self->totals.steps, 1, NULL));
+    return tw_channelizer_init(&self->channelizer, &self->arena, self->isa, *options);
+}
+
+static twite_status open_output(job *self) {
+    tw_framing *framing = &self->framing;
+    const tw_frame_shape *shape = &self->channelizer.options.shape;
+    uint64_t steps = tw_framing_known_steps(framing);
+    self->axes = tw_framing_axes(framing, shape);
+    self->axes.kind = TW_VALUES_VOLTAGES;
+    self->axes.bits = self->bits;
+    self->axes.gain = self->bits == 8 ? self->request->gain : 1;
+    self->axes.expected_spectra = steps == TW_UNKNOWN_STEPS ? 0 : tw_frames_in(shape, steps);
+    char *name = NULL;
+    TW_TRY(tw_framing_name(framing, framing->request->output, &name));
+    twite_status status =
+        tw_spectra_open(&self->writer, self->format, name, tw_framing_rules(framing), &self->axes);
+    free(name);
+    return status;
+}
+
+static twite_status check_output(job *self) {
+    TW_TRY(check_long_enough(self, self->framing.steps));
     if (self->totals.counts.valid_rows > 0)
         return TWITE_OK;
     tw_spectra_discard(&self->writer);
     return tw_framing_all_lost(&self->framing);
 }
 
-static void add_notes(const job *self, const tw_channelize_result *result) {
+static void add_notes(const job *self, const tw_written *written) {
     const tw_framing *framing = &self->framing;
-    const char *output = self->writer.file.name;
     if (self->totals.counts.lost_frames)
-        tw_note(framing->notes,
-                "%s: NaN or huge values in %" PRIu64 " of %" PRIu64
-                " frames, which are written as %s",
-                framing->reader.file.name, self->totals.counts.lost_frames, self->writer.spectra,
-                self->bits == 8 ? "zeros" : "NaN");
-    if (result->clipped_share >= notable_clipped_share)
+        tw_note(
+            framing->notes, "%s: %s in %" PRIu64 " of %" PRIu64 " frames, which are written as %s",
+            framing->reader.name, tw_framing_loss_cause(framing), self->totals.counts.lost_frames,
+            written->spectra, self->bits == 8 ? "zeros" : "NaN");
+    if (written->clipped_share >= notable_clipped_share)
         tw_note(framing->notes,
                 "%s: %.3g%% of the values were clipped; give a --gain below %.3g, or --bits 32",
-                output, 100 * result->clipped_share, result->gain);
+                written->name, 100 * written->clipped_share, written->gain);
     tw_framing_note_band(framing);
-    if (self->format == &tw_dada_voltages_format && !framing->reader.recording.origins.start)
+    if (self->format == &tw_dada_voltages_format && !written->has_start)
         tw_note(framing->notes, "%s: the start time is unknown, so it is MJD 0; give --start",
-                output);
+                written->name);
+}
+
+/* A tuning that has nothing costs only a note, as long as another has more. */
+static twite_status commit(job *self) {
+    tw_framing *framing = &self->framing;
+    const tw_frame_shape *shape = &self->channelizer.options.shape;
+    const tw_voltage_counts *counts = &self->totals.counts;
+    char name[TW_NAME_BYTES];
+    tw_clean_text(name, sizeof name, self->writer.file.name);
+    twite_status status = check_output(self);
+    if (status != TWITE_OK) {
+        tw_note(framing->notes, "%s is not written: %s", name, twite_error_message());
+        return self->totals.retuned || framing->result->file_count > 0 ? TWITE_OK : status;
+    }
+    tw_written *written = NULL;
+    TW_TRY(tw_framing_commit(framing, &self->writer, &written));
+    written->lost_samples = counts->lost_frames * tw_block_steps(shape);
+    written->clipped_share =
+        (double)counts->clipped / (2 * (double)counts->valid_rows * (double)shape->channels);
+    framing->result->lost_samples += written->lost_samples;
+    add_notes(self, written);
+    return TWITE_OK;
 }
 
 static twite_status run(job *self, tw_channelize_result *result, tw_notes *notes) {
-    const tw_framing_request *request = &self->request->framing;
     tw_framing *framing = &self->framing;
     TW_TRY(choose_form(self));
-    TW_TRY(open_input(self, notes));
-    tw_output_rules rules = {.force = request->force, .input = &framing->reader.file};
-    TW_TRY(tw_spectra_open(&self->writer, self->format, request->output, rules, &framing->axes));
-    TW_TRY(compute(self));
-    TW_TRY(tw_spectra_commit(&self->writer));
-    const tw_voltage_counts *counts = &self->totals.counts;
-    *result = (tw_channelize_result){
-        tw_framing_summarise(framing, &self->writer, self->totals.steps, counts->lost_frames),
-        self->format->name, self->bits, framing->axes.gain,
-        (double)counts->clipped / (2 * (double)counts->valid_rows * (double)request->channels)};
+    TW_TRY(tw_framing_open(framing, &self->request->framing, &result->framing, notes));
+    TW_TRY(plan(self));
+    do {
+        TW_TRY(open_output(self));
+        TW_TRY(tw_voltage_feed_run(framing, &self->channelizer, &self->writer, &self->totals));
+        TW_TRY(commit(self));
+        tw_spectra_close(&self->writer);
+        tw_framing_retune(framing);
+    } while (self->totals.retuned);
+    result->format = self->format->name;
+    result->framing.taps = self->channelizer.options.shape.taps;
     result->framing.isa = tw_isa_name(self->isa);
     result->framing.threads = self->totals.threads;
-    add_notes(self, result);
     return TWITE_OK;
 }
 

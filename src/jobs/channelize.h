@@ -11,14 +11,13 @@ typedef struct tw_channelize_request {
 } tw_channelize_request;
 
 typedef struct tw_channelize_result {
+    /* A clipped share is of the real and imaginary parts that were not lost. */
     tw_framing_result framing;
     const char *format;
-    size_t bits;
-    double gain;
-    double clipped_share; /* Of the real and imaginary parts that were not lost. */
 } tw_channelize_result;
 
-/* An interrupt ends the input early, and is no failure if there is a whole frame by then. */
+/* An interrupt ends the input early, and is no failure if there is a whole frame by then. `result`
+ * starts as zeros, and its framing must be freed even on failure. */
 twite_status tw_channelize_run(const tw_channelize_request *request, tw_channelize_result *result,
                                tw_notes *notes);
 

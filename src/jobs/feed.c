@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/interrupt.h"
+#include "formats/mapped_window.h"
 #include "jobs/progress.h"
 
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
@@ -23,50 +24,41 @@ enum { MAPPED_FRAME_BYTES = 8 << 10, WINDOW_BYTES = 16 << 20, PUSH_BYTES = 1 << 
 /* Bytes a second. Where mapping alone is slower than this, a read is the better copy. */
 static const double least_mapping_speed = 35e9;
 
-/* Error messages belong to a thread, so the first to fail leaves its own here. */
-typedef struct file_source {
-    const tw_reader *reader;
+typedef struct pump {
+    tw_feed *feed;
+    twite_spectrometer_info info; /* Of the first spectrometer. */
+    uint64_t piece;               /* The most steps to take at once. */
+    double mapping_credit;        /* Seconds. */
+    size_t window_steps, pushed_steps;
+    double pushing_seconds;
+    /* Error messages belong to a thread, so the first fetch to fail leaves its own here. */
     atomic_flag claimed;
-    twite_status status;
+    twite_status fetch_status;
     char message[2 * TW_NOTE_BYTES];
-} file_source;
+} pump;
 
-static int read_samples(void *context, uint64_t first, size_t count, void *samples) {
-    file_source *source = context;
-    if (tw_interrupted())
-        return 1;
-    twite_status status = tw_reader_read_at(source->reader, first, count, samples);
-    if (status != TWITE_OK && !atomic_flag_test_and_set(&source->claimed)) {
-        source->status = status;
-        snprintf(source->message, sizeof source->message, "%s", twite_error_message());
+static int fetch(void *context, const twite_planes *planes) {
+    pump *self = context;
+    twite_status status = tw_reader_fetch(self->feed->reader, planes);
+    if (status != TWITE_OK && !atomic_flag_test_and_set(&self->claimed)) {
+        self->fetch_status = status;
+        snprintf(self->message, sizeof self->message, "%s", twite_error_message());
     }
     return status != TWITE_OK;
 }
 
-static twite_status checkpoint(tw_feed *feed, double *last) {
-    if (tw_clock() - *last < TW_PROGRESS_SECONDS)
-        return TWITE_OK;
-    TW_TRY(twite_spectrometer_flush(feed->spectrometer));
-    *last = tw_clock();
-    return feed->checkpoint(feed->context);
-}
-
-typedef struct window_run {
-    tw_feed *feed;
-    size_t step_bytes;
-    double pushing_seconds;
-} window_run;
-
 static twite_status push_window(void *context, const char *samples) {
-    window_run *run = context;
+    pump *self = context;
     double start = tw_clock();
-    size_t count = PUSH_BYTES / run->step_bytes;
-    for (size_t i = 0; i < WINDOW_BYTES / PUSH_BYTES && !tw_interrupted(); i++) {
-        TW_TRY(twite_spectrometer_push(run->feed->spectrometer,
-                                       samples + i * count * run->step_bytes, count));
-        run->feed->steps += count;
+    while (self->pushed_steps < self->window_steps && !tw_interrupted()) {
+        size_t count =
+            tw_min(PUSH_BYTES / self->info.step_bytes, self->window_steps - self->pushed_steps);
+        TW_TRY(twite_spectrometer_push(self->feed->spectrometers[0],
+                                       samples + self->pushed_steps * self->info.step_bytes,
+                                       count));
+        self->pushed_steps += count;
     }
-    run->pushing_seconds = tw_clock() - start;
+    self->pushing_seconds = tw_clock() - start;
     return TWITE_OK;
 }
 
@@ -74,77 +66,98 @@ static twite_status push_window(void *context, const char *samples) {
  * before. That wins only if the file is cached in large pages, which nothing but the clock tells.
  * So this takes whole windows for as long as mapping them is cheap, and leaves the rest to be read.
  */
-static twite_status feed_mapped(tw_feed *feed, const twite_spectrometer_info *info, double *last) {
-    if (info->threads > 1 || info->frame_steps * info->step_bytes > MAPPED_FRAME_BYTES)
-        return TWITE_OK;
-    size_t window_steps = WINDOW_BYTES / info->step_bytes;
-    double allowance = WINDOW_BYTES / least_mapping_speed;
-    for (double credit = allowance;
-         credit > 0 && tw_reader_steps(feed->reader) - feed->steps > window_steps;) {
-        window_run run = {feed, info->step_bytes, 0};
-        uint64_t first = feed->steps;
-        double start = tw_clock();
-        TW_TRY(tw_reader_map(feed->reader, first, window_steps, push_window, &run));
-        if (feed->steps == first || tw_interrupted())
-            break;
-        credit += allowance - (tw_clock() - start - run.pushing_seconds);
-        TW_TRY(checkpoint(feed, last));
-    }
+static twite_status map_window(pump *self, const tw_stretch *stretch) {
+    double start = tw_clock();
+    TW_TRY(tw_with_mapped_window(&self->feed->reader->file.input, stretch->offset,
+                                 self->window_steps * self->info.step_bytes, push_window, self));
+    double mapping_seconds = tw_clock() - start - self->pushing_seconds;
+    self->mapping_credit += WINDOW_BYTES / least_mapping_speed - mapping_seconds;
     return TWITE_OK;
+}
+
+/* An interrupt may shorten the stretch. */
+static twite_status add_stretch(pump *self, twite_spectrometer *spectrometer, tw_stretch *stretch) {
+    if (stretch->lost)
+        return twite_spectrometer_skip(spectrometer, stretch->count);
+    if (stretch->buffered && stretch->plain)
+        return twite_spectrometer_push(spectrometer, stretch->samples, (size_t)stretch->count);
+    if (stretch->buffered)
+        return twite_spectrometer_push_from(spectrometer, fetch, self, stretch->first,
+                                            stretch->count);
+    self->pushed_steps = 0;
+    if (self->mapping_credit > 0 && stretch->plain && stretch->count == self->window_steps)
+        TW_TRY(map_window(self, stretch));
+    if (self->pushed_steps > 0 || tw_interrupted()) {
+        stretch->count = self->pushed_steps;
+        return TWITE_OK;
+    }
+    self->mapping_credit = 0;
+    return twite_spectrometer_pull(spectrometer, fetch, self, stretch->first, stretch->count);
 }
 
 /* The threads wait for each other at the end of a piece, so pieces are as long as they can be while
- * progress stays prompt. */
-static twite_status feed_file(tw_feed *feed) {
-    twite_spectrometer_info info = {.size = sizeof info};
-    TW_TRY(twite_spectrometer_describe(feed->spectrometer, &info));
-    file_source source = {.reader = feed->reader, .claimed = ATOMIC_FLAG_INIT};
-    uint64_t total = tw_reader_steps(feed->reader);
-    uint64_t least = (uint64_t)info.threads * info.frame_steps;
-    size_t share = tw_clamp(UNIT_FRAMES * info.frame_steps, LEAST_SHARE_BYTES / info.step_bytes,
-                            MOST_SHARE_BYTES / info.step_bytes);
-    uint64_t piece = (uint64_t)info.threads * share;
-    double last = tw_clock();
-    TW_TRY(feed_mapped(feed, &info, &last));
-    while (feed->steps < total && !tw_interrupted()) {
-        piece = piece > least ? piece : least;
-        uint64_t count = piece < total - feed->steps ? piece : total - feed->steps;
-        double start = tw_clock();
-        twite_status status =
-            twite_spectrometer_pull(feed->spectrometer, read_samples, &source, feed->steps, count);
-        TW_TRY(twite_spectrometer_describe(feed->spectrometer, &info));
-        feed->steps = info.steps;
-        if (status != TWITE_OK) {
-            /* That fails only if it was the sink that stopped. */
-            TW_TRY(twite_spectrometer_flush(feed->spectrometer));
-            return source.status == TWITE_OK ? TWITE_OK
-                                             : TW_FAIL(source.status, "%s", source.message);
-        }
-        double seconds = tw_clock() - start;
-        /* By powers of two, so that a piece stays a whole number of units for each thread. */
-        double growth = exp2(round(log2(TW_PROGRESS_SECONDS / seconds)));
-        piece = (uint64_t)((double)piece * fmin(growth, MOST_GROWTH));
-        TW_TRY(checkpoint(feed, &last));
-    }
+ * progress stays prompt. They change by powers of two, to stay whole units for each thread. */
+static void resize_piece(pump *self, double seconds) {
+    double growth = fmin(exp2(round(log2(TW_PROGRESS_SECONDS / seconds))), MOST_GROWTH);
+    double least = (double)(self->info.threads * self->info.frame_steps);
+    self->piece = (uint64_t)fmin(fmax((double)self->piece * growth, least), (double)TWITE_MAX_SKIP);
+}
+
+static twite_status start(pump *self) {
+    twite_spectrometer_info *info = &self->info;
+    info->size = sizeof *info;
+    TW_TRY(twite_spectrometer_describe(self->feed->spectrometers[0], info));
+    size_t frame_bytes = info->frame_steps * info->step_bytes;
+    size_t frames = tw_clamp(UNIT_FRAMES, LEAST_SHARE_BYTES / frame_bytes,
+                             tw_max(MOST_SHARE_BYTES / frame_bytes, 1));
+    self->piece = (uint64_t)info->threads * frames * info->frame_steps;
+    self->window_steps = WINDOW_BYTES / info->step_bytes;
+    if (info->threads == 1 && frame_bytes <= MAPPED_FRAME_BYTES)
+        self->mapping_credit = WINDOW_BYTES / least_mapping_speed;
     return TWITE_OK;
 }
 
-static twite_status feed_stream(tw_feed *feed) {
-    double last = tw_clock();
-    while (!tw_reader_ended(feed->reader) && !tw_interrupted()) {
-        const void *samples = NULL;
-        size_t count = 0;
-        TW_TRY(tw_reader_next(feed->reader, &samples, &count));
-        TW_TRY(twite_spectrometer_push(feed->spectrometer, samples, count));
-        feed->steps += count;
-        TW_TRY(checkpoint(feed, &last));
-    }
+static twite_status for_each(const tw_feed *feed, twite_status (*call)(twite_spectrometer *)) {
+    for (size_t i = 0; i < feed->count; i++)
+        TW_TRY(call(feed->spectrometers[i]));
     return TWITE_OK;
+}
+
+/* The spectra that were whole before a failed read are still worth having. */
+static twite_status read_stretch(pump *self, uint64_t most, tw_stretch *stretch) {
+    twite_status status = tw_reader_next(self->feed->reader, most, stretch);
+    if (status == TWITE_OK)
+        return status;
+    snprintf(self->message, sizeof self->message, "%s", twite_error_message());
+    TW_TRY(for_each(self->feed, twite_spectrometer_flush));
+    return TW_FAIL(status, "%s", self->message);
+}
+
+static twite_status run(pump *self) {
+    tw_feed *feed = self->feed;
+    TW_TRY(start(self));
+    tw_stretch stretch = {0};
+    for (double saved = tw_clock(); !stretch.ended && !stretch.retuned && !tw_interrupted();) {
+        double began = tw_clock();
+        bool maps = self->mapping_credit > 0;
+        TW_TRY(read_stretch(self, maps ? self->window_steps : self->piece, &stretch));
+        for (size_t i = 0; i < feed->count && stretch.count > 0; i++)
+            TW_TRY(add_stretch(self, feed->spectrometers[i], &stretch));
+        *feed->steps += stretch.count;
+        if (!maps && stretch.count == self->piece)
+            resize_piece(self, tw_clock() - began);
+        if (tw_clock() - saved >= TW_PROGRESS_SECONDS) {
+            TW_TRY(for_each(feed, twite_spectrometer_flush));
+            saved = tw_clock();
+            TW_TRY(feed->checkpoint(feed->context));
+        }
+    }
+    feed->retuned = stretch.retuned;
+    return for_each(feed, twite_spectrometer_finish);
 }
 
 twite_status tw_feed_run(tw_feed *feed) {
-    TW_TRY(feed->reader->file.seekable ? feed_file(feed) : feed_stream(feed));
-    if (!tw_interrupted())
-        tw_reader_note_cut(feed->reader);
-    return twite_spectrometer_finish(feed->spectrometer);
+    pump self = {feed, .claimed = ATOMIC_FLAG_INIT};
+    twite_status status = run(&self);
+    return self.fetch_status == TWITE_OK ? status : TW_FAIL(self.fetch_status, "%s", self.message);
 }

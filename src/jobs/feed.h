@@ -1,4 +1,5 @@
-/* Takes a reader's samples through a spectrometer, until they end or the user interrupts. */
+/* Takes a reader's samples through spectrometers, until they end, are retuned, or the user
+ * interrupts. */
 #ifndef TW_JOBS_FEED_H
 #define TW_JOBS_FEED_H
 
@@ -6,14 +7,16 @@
 
 typedef struct tw_feed {
     tw_reader *reader;
-    twite_spectrometer *spectrometer;
-    /* Called a few times a second, after the spectra so far have reached the sink. */
+    twite_spectrometer *const *spectrometers;
+    size_t count;
+    /* Called a few times a second, after the spectra so far have reached the sinks. */
     twite_status (*checkpoint)(void *context);
     void *context;
-    uint64_t steps; /* Fed so far. */
+    uint64_t *steps; /* Counts what is fed. */
+    bool retuned;
 } tw_feed;
 
-/* TWITE_ERROR_STOPPED means that the sink stopped it. */
+/* Finishes the spectrometers. TWITE_ERROR_STOPPED means that a sink stopped it. */
 twite_status tw_feed_run(tw_feed *feed);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct job {
     tw_fft_result *result;
     double started, reported;
     tw_npy_reader reader;
+    tw_claims claims;
     tw_output_file file;
     bool real;
     tw_arena arena;
@@ -243,8 +244,9 @@ static twite_status run(job *self, tw_notes *notes) {
     bool empty = self->reader.rows == 0;
     if (!empty)
         TW_TRY(make_piece(self));
+    TW_TRY(tw_claims_add(&self->claims, &self->reader.file.identity, false));
     TW_TRY(tw_output_open(&self->file, request->output,
-                          (tw_output_rules){.force = request->force, .input = &self->reader.file}));
+                          (tw_output_rules){request->force, &self->claims}));
     TW_TRY(tw_output_refuse_terminal(&self->file));
     TW_TRY(empty ? write_header(self) : transform_rows(self));
     if (self->result->rows < self->reader.rows)
@@ -264,6 +266,7 @@ twite_status tw_fft_run(const tw_fft_request *request, tw_fft_result *result, tw
     twite_fft_plan_destroy(self.plan);
     tw_arena_free(&self.arena);
     tw_output_close(&self.file);
+    tw_claims_free(&self.claims);
     tw_npy_close(&self.reader);
     return status;
 }

@@ -1,6 +1,10 @@
 #include "jobs/framing.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "fft/q15/transform.h"
@@ -9,123 +13,229 @@
 const char *const tw_window_names[] = {"rect", "hann", "hamming", "blackman-harris", NULL};
 const char *const tw_arithmetic_names[] = {"f32", "q15", NULL};
 
-static void lay_out_axes(tw_framing *self) {
-    static const char *const pol_names[TW_MOST_POLS] = {"PP", "QQ"};
-    const tw_framing_request *request = self->request;
-    const tw_recording *recording = &self->reader.recording;
-    double width = recording->bandwidth / (double)request->channels;
-    /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
-     * number of complex bins lie evenly around the centre. */
-    bool centred = recording->dtype->complex_samples && request->channels % 2;
-    double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
-    self->frame_steps = request->channels * (recording->dtype->complex_samples ? 1 : 2);
-    self->axes = (tw_spectra_axes){.recording = recording,
-                                   .input_name = self->reader.file.name,
-                                   .window = tw_window_names[request->window],
-                                   .products = recording->pols,
-                                   .product_names = pol_names,
-                                   .channels = request->channels,
-                                   .lowest_frequency =
-                                       recording->centre - recording->bandwidth / 2 + inset * width,
-                                   .channel_width = width,
-                                   .frame_seconds = (double)self->frame_steps / recording->rate};
+twite_status tw_framing_open(tw_framing *self, const tw_framing_request *request,
+                             tw_framing_result *result, tw_notes *notes) {
+    *self = (tw_framing){request, result, notes, .started = tw_clock()};
+    TW_TRY(tw_reader_open(&self->reader, &request->input, notes));
+    self->recording = self->reader.recording;
+    result->rate = self->recording.rate;
+    return tw_reader_check_supported(&self->reader);
 }
 
-static twite_status check_arithmetic(const tw_framing *self) {
-    const tw_dtype *dtype = self->reader.recording.dtype;
-    if (self->request->arithmetic != TWITE_ARITHMETIC_Q15)
+void tw_framing_free(tw_framing_result *result) {
+    for (size_t i = 0; i < result->file_count; i++)
+        free(result->files[i].name);
+    free(result->files);
+    *result = (tw_framing_result){0};
+}
+
+static twite_status check_arithmetic(const tw_framing *self, const tw_frame_shape *shape) {
+    const tw_dtype *dtype = self->recording.dtype;
+    if (shape->arithmetic != TWITE_ARITHMETIC_Q15)
         return TWITE_OK;
     if (dtype->type == TWITE_SAMPLE_F32)
         return TW_FAIL(
             TWITE_ERROR_ARGUMENT,
-            "%s: has float samples (%s), and --arith q15 takes integers; use --arith f32",
-            self->reader.file.name, dtype->name);
-    if (tw_q15_takes((size_t)self->frame_steps))
+            "%s: has %s samples, and --arith q15 takes integers of 16 bits or fewer; use "
+            "--arith f32",
+            self->reader.name, dtype->name);
+    if (tw_q15_takes(tw_block_steps(shape)))
         return TWITE_OK;
-    size_t steps_per_channel = dtype->complex_samples ? 1 : 2;
+    size_t steps_per_channel = shape->real ? 2 : 1;
     return TW_FAIL(TWITE_ERROR_ARGUMENT,
                    "--channels %zu: for %s samples, --arith q15 takes a power of two from %zu to "
                    "%zu; use --arith f32",
-                   self->request->channels, dtype->complex_samples ? "complex" : "real",
+                   shape->channels, shape->real ? "real" : "complex",
                    TWITE_FFT_MIN_FIXED_LENGTH / steps_per_channel,
                    TWITE_FFT_MAX_FIXED_LENGTH / steps_per_channel);
 }
 
-twite_status tw_framing_open(tw_framing *self, const tw_framing_request *request, tw_notes *notes) {
-    *self = (tw_framing){.request = request, .notes = notes, .started = tw_clock()};
-    tw_reader *reader = &self->reader;
-    TW_TRY(tw_reader_open(reader, request->input, request->input_format, &request->given, notes));
-    if (reader->unsupported[0])
-        return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "%s: %s", reader->file.name, reader->unsupported);
-    lay_out_axes(self);
-    return check_arithmetic(self);
+twite_status tw_framing_shape(const tw_framing *self, size_t channels, tw_frame_shape *shape) {
+    const tw_framing_request *request = self->request;
+    const tw_recording *recording = &self->recording;
+    *shape = tw_shape_settled((tw_frame_shape){channels, recording->dtype->type,
+                                               !recording->dtype->complex_samples, request->window,
+                                               request->taps, request->arithmetic});
+    size_t inputs = recording->pols * recording->coarse_channels;
+    if (inputs > TWITE_MAX_INPUTS)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "%s: has %zu streams of %zu channels, above the limit of %d in all",
+                       self->reader.name, recording->pols, recording->coarse_channels,
+                       TWITE_MAX_INPUTS);
+    if (channels > TWITE_MAX_VALUES / inputs)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: %zu channels in each of its %zu inputs are above the limit of %d in "
+                       "all; lower --channels",
+                       self->reader.name, channels, inputs, TWITE_MAX_VALUES);
+    if (channels * shape->taps > TWITE_MAX_WEIGHTS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--channels times --taps is above the limit of %d",
+                       TWITE_MAX_WEIGHTS);
+    if (channels == 1 && (request->taps > 1 || request->window > TWITE_WINDOW_RECT))
+        tw_note(self->notes, "one channel is only detected, so it takes no --taps or --window");
+    return check_arithmetic(self, shape);
 }
 
-twite_status tw_framing_check_length(const tw_framing *self, uint64_t steps, uint64_t frames,
-                                     const char *flag) {
-    const char *name = self->reader.file.name;
-    if (steps >= self->frame_steps && steps / self->frame_steps >= frames)
+tw_spectra_axes tw_framing_axes(const tw_framing *self, const tw_frame_shape *shape) {
+    const tw_recording *recording = &self->recording;
+    size_t channels = recording->coarse_channels * shape->channels;
+    double width = recording->bandwidth / (double)channels;
+    /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
+     * number of complex bins lie evenly around the centre, and so does a band that is not cut. */
+    bool centred = shape->channels == 1 || (!shape->real && shape->channels % 2);
+    double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
+    return (tw_spectra_axes){.recording = recording,
+                             .streams = &self->reader.streams,
+                             .input_name = self->reader.name,
+                             .window = tw_window_names[shape->window - TWITE_WINDOW_RECT],
+                             .taps = shape->taps,
+                             .products = recording->pols,
+                             .channels = channels,
+                             .lowest_frequency =
+                                 recording->centre - recording->bandwidth / 2 + inset * width,
+                             .channel_width = width,
+                             .frame_seconds = (double)tw_block_steps(shape) / recording->rate,
+                             .bits = 32,
+                             .gain = 1};
+}
+
+twite_status tw_framing_check_length(const tw_framing *self, const tw_frame_shape *shape,
+                                     uint64_t steps, uint64_t frames, const char *const flags[2]) {
+    const char *name = self->reader.name;
+    const tw_reader_request *input = &self->request->input;
+    uint64_t whole = tw_frames_in(shape, steps);
+    if (whole > 0 && whole >= frames)
         return TWITE_OK;
     if (tw_interrupted())
         return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before the first spectrum was whole",
                        name);
-    if (tw_reader_is_short(&self->reader))
+    if (self->reader.file.shortfall)
         return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: is cut short of its FILE_SIZE, and its %" PRIu64
-                       " samples make less than one %s",
-                       name, steps,
-                       steps < self->frame_steps ? "frame; lower --channels"
-                                                 : "spectrum; lower --integrate or --tsamp");
+                       "%s: %s, and its %" PRIu64 " samples make less than one %s; lower %s", name,
+                       self->reader.file.shortfall, steps, whole ? "spectrum" : "frame",
+                       flags[whole > 0]);
+    const char *part = input->duration > 0 ? " within --duration"
+                       : input->skip > 0   ? " after --skip"
+                                           : "";
     if (steps == 0)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples", name);
-    if (steps < self->frame_steps)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
+    if (whole == 0)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: is shorter than one frame: it has %" PRIu64
-                       " samples, and %zu channels take %" PRIu64 "; lower --channels",
-                       name, steps, self->request->channels, self->frame_steps);
+                       " samples%s, and %zu channels take %zu; lower %s%s",
+                       name, steps, part, shape->channels, shape->taps * tw_block_steps(shape),
+                       flags[0], shape->taps > 1 ? " or --taps" : "");
     return TW_FAIL(TWITE_ERROR_DATA,
                    "%s: is shorter than one spectrum: it has %" PRIu64 " of the %" PRIu64
-                   " frames; lower %s",
-                   name, steps / self->frame_steps, frames, flag);
+                   " frames%s; lower %s",
+                   name, whole, frames, part, flags[1]);
+}
+
+static bool has_floats(const tw_framing *self) {
+    return self->recording.dtype->type == TWITE_SAMPLE_F32;
 }
 
 twite_status tw_framing_all_lost(const tw_framing *self) {
+    if (!has_floats(self))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: every frame has lost or invalid samples; fewer --channels may fit "
+                       "between the gaps",
+                       self->reader.name);
     return TW_FAIL(
         TWITE_ERROR_DATA,
         "%s: every frame has a NaN or a huge value; are the samples really %s? Check --dtype",
-        self->reader.file.name, self->reader.recording.dtype->name);
+        self->reader.name, self->recording.dtype->name);
 }
 
-void tw_framing_report(const tw_framing *self, uint64_t steps) {
-    const tw_reader *reader = &self->reader;
-    tw_progress progress = {steps, reader->file.seekable ? tw_reader_steps(reader) : 0,
-                            tw_clock() - self->started, reader->recording.rate};
+const char *tw_framing_loss_cause(const tw_framing *self) {
+    return has_floats(self) ? "gaps, NaN or huge values" : "lost or invalid samples";
+}
+
+tw_output_rules tw_framing_rules(tw_framing *self) {
+    return (tw_output_rules){self->request->force, &self->reader.claims};
+}
+
+/* obs.fil, then obs_0001.fil, which sorts after it. */
+static twite_status numbered_name(const char *path, size_t number, char **name) {
+    const char *dot = strrchr(tw_base_name(path), '.');
+    int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    int length = number ? asprintf(name, "%.*s_%04zu%s", stem, path, number, path + stem)
+                        : asprintf(name, "%s", path);
+    if (length >= 0)
+        return TWITE_OK;
+    *name = NULL;
+    return TW_OUT_OF_MEMORY();
+}
+
+twite_status tw_framing_name(tw_framing *self, const char *path, char **name) {
+    *name = NULL;
+    bool direct = tw_output_is_direct(path);
+    if (direct && self->tuning > 0 && strcmp(path, "/dev/null") != 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is retuned after %" PRIu64
+                       " samples, which starts a new output; name a file with -o",
+                       self->reader.name, self->result->samples);
+    for (size_t i = 1; self->tuning == 0 && !direct && i <= self->reader.retunes; i++) {
+        char *later = NULL;
+        TW_TRY(numbered_name(path, i, &later));
+        twite_status status = tw_output_check_replaceable(later, tw_framing_rules(self));
+        free(later);
+        TW_TRY(status);
+    }
+    return numbered_name(path, direct ? 0 : self->tuning, name);
+}
+
+void tw_framing_report(const tw_framing *self) {
+    uint64_t total = self->reader.steps;
+    tw_progress progress = {self->result->samples + self->steps,
+                            total == TW_UNKNOWN_STEPS ? 0 : total, tw_clock() - self->started,
+                            self->recording.rate};
     self->request->observer.report(self->request->observer.context, &progress);
 }
 
 void tw_framing_note_band(const tw_framing *self) {
-    const tw_recording *recording = &self->reader.recording;
+    const tw_recording *recording = &self->recording;
     if (recording->origins.centre && !recording->origins.rate)
         tw_note(self->notes, "--freq has no effect without the sample rate; give --rate");
     if (!recording->dtype->complex_samples &&
         recording->centre < recording->bandwidth / 2 * (1 - 1e-6))
         tw_note(self->notes,
                 "%s: the band reaches below 0 Hz; --freq gives its centre, not its edge",
-                self->reader.file.name);
+                self->reader.name);
 }
 
-tw_framing_result tw_framing_summarise(const tw_framing *self, const tw_spectra_writer *writer,
-                                       uint64_t steps, uint64_t lost_frames) {
-    const tw_recording *recording = &self->reader.recording;
-    return (tw_framing_result){.recording = *recording,
-                               .samples = steps,
-                               .lost_samples = lost_frames * self->frame_steps,
-                               .spectra = writer->spectra,
-                               .products = self->axes.products,
-                               .channels = self->axes.channels,
-                               .time_step = (double)writer->frames * (double)self->frame_steps /
-                                            recording->rate,
-                               .lowest_frequency = self->axes.lowest_frequency,
-                               .channel_width = self->axes.channel_width,
-                               .seconds = tw_clock() - self->started};
+twite_status tw_framing_commit(tw_framing *self, tw_spectra_writer *writer, tw_written **written) {
+    tw_framing_result *result = self->result;
+    const tw_spectra_axes *axes = writer->axes;
+    tw_written *longer = reallocarray(result->files, result->file_count + 1, sizeof *longer);
+    if (!longer)
+        return TW_OUT_OF_MEMORY();
+    result->files = longer;
+    *written = &longer[result->file_count++];
+    double values = (double)writer->spectra * (double)(axes->products * axes->channels);
+    **written = (tw_written){.name = strdup(writer->file.name),
+                             .spectra = writer->spectra,
+                             .frames = writer->frames,
+                             .products = axes->products,
+                             .channels = axes->channels,
+                             .has_start = self->recording.origins.start,
+                             .start = self->recording.start,
+                             .time_step = tw_spectra_interval(writer),
+                             .lowest_frequency = axes->lowest_frequency,
+                             .channel_width = axes->channel_width,
+                             .bits = axes->bits,
+                             .gain = writer->gain,
+                             .clipped_share = (double)writer->clipped / values,
+                             .flagged_share = NAN};
+    if (!(*written)->name)
+        return TW_OUT_OF_MEMORY();
+    TW_TRY(tw_spectra_commit(writer));
+    result->seconds = tw_clock() - self->started;
+    return TWITE_OK;
+}
+
+void tw_framing_retune(tw_framing *self) {
+    self->result->samples += self->steps;
+    self->steps = 0;
+    self->tuning++;
+    self->recording = self->reader.recording;
 }

@@ -54,11 +54,12 @@ static double median_of(const magnitudes *seen) {
 /* A sigma below this is the rounding of the samples or of the transform, not noise of the signal.
  * Rounding to integers has a variance of 1/12, and this allows for twice that. */
 static double rounding_sigma(const tw_channelizer_options *options, const magnitudes *seen) {
-    double precision = options->arithmetic == TWITE_ARITHMETIC_Q15 ? 0x1p-12 : 0x1p-18;
+    double precision = options->shape.arithmetic == TWITE_ARITHMETIC_Q15 ? 0x1p-12 : 0x1p-18;
     double of_transform = precision * sqrt(seen->total_power / (double)seen->count);
-    if (options->sample_type == TWITE_SAMPLE_F32)
+    if (options->shape.type == TWITE_SAMPLE_F32)
         return of_transform;
-    return fmax(of_transform, sqrt(options->complex_samples ? 1 / 6.0 : 1 / 12.0));
+    return fmax(of_transform,
+                options->sample_scale * sqrt(options->shape.real ? 1 / 12.0 : 1 / 6.0));
 }
 
 static double gain_for(const tw_channelizer_options *options, const magnitudes *seen) {
@@ -75,9 +76,9 @@ twite_status tw_choose_gain(const tw_channelizer_options *options, const float *
     magnitudes *seen = calloc(1, sizeof *seen);
     if (!seen)
         return TW_OUT_OF_MEMORY();
-    for (size_t i = 0; i < count; i++, rows += 2 * options->channels) {
-        if (!tw_row_is_blank(rows, options->channels))
-            add_row(seen, rows, options->channels);
+    for (size_t i = 0; i < count; i++, rows += 2 * options->shape.channels) {
+        if (!tw_row_is_blank(rows, options->shape.channels))
+            add_row(seen, rows, options->shape.channels);
     }
     *gain = seen->count ? gain_for(options, seen) : 1;
     free(seen);

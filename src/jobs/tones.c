@@ -19,11 +19,11 @@ static const double significance = 6.5;
 /* A line must also stand this far above the floor, or a long mean would report every ripple. */
 static const double least_ratio = 1.1;
 
+/* A mean that is NaN counts as 0. */
 static double power_at(const tw_overview *overview, size_t channel) {
     double power = 0;
     for (size_t product = 0; product < overview->products; product++)
-        power +=
-            overview->valid_spectra[product] ? tw_overview_mean(overview, product, channel) : 0;
+        power += fmax(tw_overview_mean(overview, product, channel), 0);
     return power;
 }
 
@@ -33,10 +33,13 @@ static int ascending(const void *a, const void *b) {
 
 static double median_of(const tw_overview *overview, size_t first, size_t count) {
     double powers[BLOCK];
-    for (size_t i = 0; i < count; i++)
-        powers[i] = power_at(overview, first + i);
-    qsort(powers, count, sizeof *powers, ascending);
-    return powers[count / 2];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        powers[kept] = power_at(overview, first + i);
+        kept += powers[kept] > 0 || !isnan(tw_overview_mean(overview, 0, first + i));
+    }
+    qsort(powers, kept, sizeof *powers, ascending);
+    return kept ? powers[kept / 2] : 0;
 }
 
 /* Over the median. The cube root of a mean of noise powers is close to normal (Wilson and

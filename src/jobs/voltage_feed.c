@@ -1,8 +1,6 @@
 #include "jobs/voltage_feed.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "core/cpus.h"
 #include "core/error.h"
@@ -21,120 +19,108 @@ static const size_t default_memory = (size_t)2 << 30;
 typedef struct batch {
     struct feed *feed;
     tw_task task;
-    char *samples, *output;
-    size_t frames;       /* 0 once they are written. */
-    uint64_t first_step; /* In a seekable file, which the task reads itself. */
+    tw_ring samples;
+    char *output;
+    size_t frames; /* 0 once they are written. */
     tw_voltage_counts counts;
-    /* Error messages belong to a thread, so the task leaves its own here. */
-    twite_status status;
-    char message[2 * TW_NOTE_BYTES];
 } batch;
 
 typedef struct feed {
     tw_framing *framing;
-    tw_reader *reader;
     const tw_channelizer *channelizer;
+    const tw_frame_shape *shape;
     tw_spectra_writer *writer;
     tw_voltage_totals *totals;
     tw_arena arena;
     tw_pool *pool;
     char **scratches; /* For each thread. */
-    size_t step_bytes, batch_frames;
-    batch *batches; /* A ring, in which `open` is the next to be filled and the oldest in use. */
+    size_t frame_bytes, batch_frames;
+    batch *batches; /* A circle, in which `open` is the one being filled and the oldest in use. */
     size_t batch_count, open;
-    size_t staged_steps; /* In the open batch. */
-    const char *waiting; /* What a pipe gave, and no batch has taken yet. */
-    size_t waiting_steps;
+    tw_stretch waiting; /* What no batch has taken yet. */
+    twite_status fetch_status;
     double next_checkpoint;
 } feed;
 
 static void run_batch(void *argument, size_t worker) {
     batch *work = argument;
     const feed *self = work->feed;
-    const tw_spectra_axes *axes = &self->framing->axes;
-    if (self->reader->file.seekable)
-        work->status =
-            tw_reader_read_at(self->reader, work->first_step,
-                              work->frames * self->channelizer->frame_steps, work->samples);
-    if (work->status != TWITE_OK) {
-        snprintf(work->message, sizeof work->message, "%s", twite_error_message());
-        return;
-    }
-    work->counts = tw_channelizer_run(self->channelizer, work->samples, work->frames,
-                                      (tw_voltage_form){axes->voltage_bits, axes->gain},
+    tw_voltage_form form = {self->writer->axes->bits, self->writer->gain};
+    work->counts = tw_channelizer_run(self->channelizer, &work->samples, work->frames, form,
                                       work->output, self->scratches[worker]);
 }
 
 static twite_status start(feed *self) {
     const tw_channelizer *channelizer = self->channelizer;
-    size_t output_bytes =
-        tw_channelizer_output_bytes(channelizer, self->framing->axes.voltage_bits);
-    self->step_bytes = tw_recording_step_bytes(&self->reader->recording);
-    self->batch_frames = tw_max(BATCH_BYTES / channelizer->frame_bytes, 1);
-    size_t thread_bytes = channelizer->scratch_bytes +
-                          2 * self->batch_frames * (channelizer->frame_bytes + output_bytes);
+    size_t output_bytes = tw_channelizer_output_bytes(channelizer, self->writer->axes->bits);
+    self->frame_bytes = tw_channelizer_inputs(channelizer) * tw_block_bytes(self->shape);
+    self->batch_frames = tw_max(BATCH_BYTES / self->frame_bytes, 1);
+    size_t blocks = self->batch_frames + self->shape->taps - 1;
+    size_t thread_bytes = channelizer->bins.scratch_bytes +
+                          2 * (blocks * self->frame_bytes + self->batch_frames * output_bytes);
     size_t threads = self->framing->request->threads;
     if (threads == 0)
         threads = tw_clamp(default_memory / thread_bytes, 1,
                            tw_min(tw_cpus_allowed(), TWITE_MAX_THREADS));
     self->totals->threads = threads;
-    /* Each thread has a batch waiting while the caller writes, or is busy with one of its own. */
+    /* Each thread has a batch waiting while the caller reads and writes, or is busy with its own.
+     */
     self->batch_count = threads == 1 ? 1 : 2 * threads;
     tw_arena *arena = &self->arena;
     self->scratches = tw_arena_array(arena, threads, sizeof *self->scratches);
     self->batches = tw_arena_array(arena, self->batch_count, sizeof *self->batches);
     for (size_t i = 0; i < threads && !arena->failed; i++)
-        self->scratches[i] = tw_arena_array(arena, channelizer->scratch_bytes, 1);
-    for (size_t i = 0; i < self->batch_count && !arena->failed; i++)
-        self->batches[i] =
-            (batch){self,
-                    {.run = run_batch, .argument = &self->batches[i]},
-                    .samples = tw_arena_array(arena, self->batch_frames, channelizer->frame_bytes),
-                    .output = tw_arena_array(arena, self->batch_frames, output_bytes)};
+        self->scratches[i] = tw_arena_array(arena, channelizer->bins.scratch_bytes, 1);
+    for (size_t i = 0; i < self->batch_count && !arena->failed; i++) {
+        batch *work = &self->batches[i];
+        *work = (batch){self,
+                        {.run = run_batch, .argument = work},
+                        .output = tw_arena_array(arena, self->batch_frames, output_bytes)};
+        tw_ring_init(&work->samples, arena, self->shape, channelizer->options.streams,
+                     channelizer->options.coarse_channels, blocks);
+    }
     return arena->failed ? TWITE_ERROR_MEMORY : tw_pool_create(threads, &self->pool);
 }
 
+/* What a pipe has given already still counts after an interrupt. */
 static bool has_ended(const feed *self) {
-    if (self->reader->file.seekable)
-        return tw_interrupted() || self->totals->steps == tw_reader_steps(self->reader);
-    return self->waiting_steps == 0 && (tw_interrupted() || tw_reader_ended(self->reader));
+    return self->waiting.ended || self->waiting.retuned ||
+           (self->waiting.count == 0 && tw_interrupted());
 }
 
-/* Fills the open batch, unless the input ends or the clock passes `deadline` first. The steps of a
- * seekable file are only claimed. */
+static int fetch(void *context, const twite_planes *planes) {
+    feed *self = context;
+    self->fetch_status = tw_reader_fetch(&self->framing->reader, planes);
+    return self->fetch_status != TWITE_OK;
+}
+
+static tw_ring *open_ring(const feed *self) {
+    return &self->batches[self->open].samples;
+}
+
+/* Fills the open batch, unless the input ends or the clock passes `deadline` first. */
 static twite_status stage(feed *self, double deadline) {
-    size_t batch_steps = self->batch_frames * self->channelizer->frame_steps;
-    while (self->staged_steps < batch_steps && !has_ended(self)) {
-        size_t count = batch_steps - self->staged_steps;
-        if (self->reader->file.seekable) {
-            count = tw_at_most(count, tw_reader_steps(self->reader) - self->totals->steps);
-        } else if (self->waiting_steps > 0) {
-            count = tw_min(count, self->waiting_steps);
-            memcpy(self->batches[self->open].samples + self->staged_steps * self->step_bytes,
-                   self->waiting, count * self->step_bytes);
-            self->waiting += count * self->step_bytes;
-            self->waiting_steps -= count;
-        } else if (tw_clock() < deadline) {
-            const void *samples = NULL;
-            TW_TRY(tw_reader_next(self->reader, &samples, &self->waiting_steps));
-            self->waiting = samples;
-            continue;
-        } else {
-            break;
+    /* Some formats read more than they are asked for, so a batch is too little to ask. */
+    enum { BATCHES_A_STRETCH = 16 };
+    tw_ring *ring = open_ring(self);
+    tw_stretch *waiting = &self->waiting;
+    size_t full = ring->capacity * ring->block_steps;
+    while (ring->steps < full && !has_ended(self)) {
+        if (waiting->count == 0) {
+            if (tw_clock() >= deadline)
+                break;
+            TW_TRY(tw_reader_next(&self->framing->reader, (uint64_t)BATCHES_A_STRETCH * full,
+                                  waiting));
         }
-        self->staged_steps += count;
-        self->totals->steps += count;
+        size_t count = tw_at_most(full - ring->steps, waiting->count);
+        if (!tw_ring_fill(ring, &(tw_samples){waiting->lost ? NULL : fetch, self, waiting->first},
+                          count))
+            return self->fetch_status;
+        waiting->first += count;
+        waiting->count -= count;
+        self->framing->steps += count;
     }
     return TWITE_OK;
-}
-
-/* Takes frames off the stage, which was in `from`, and starts the open batch with the rest. */
-static void unstage(feed *self, const batch *from, size_t frames) {
-    self->staged_steps -= frames * self->channelizer->frame_steps;
-    if (!self->reader->file.seekable)
-        memmove(self->batches[self->open].samples,
-                from->samples + frames * self->channelizer->frame_bytes,
-                self->staged_steps * self->step_bytes);
 }
 
 static twite_status write_batch(feed *self, batch *work) {
@@ -142,8 +128,6 @@ static twite_status write_batch(feed *self, batch *work) {
     if (frames == 0)
         return TWITE_OK;
     tw_pool_wait(self->pool, &work->task);
-    if (work->status != TWITE_OK)
-        return TW_FAIL(work->status, "%s", work->message);
     work->frames = 0;
     tw_voltage_counts *counts = &self->totals->counts;
     counts->valid_rows += work->counts.valid_rows;
@@ -152,18 +136,20 @@ static twite_status write_batch(feed *self, batch *work) {
     return tw_spectra_write_voltages(self->writer, work->output, frames);
 }
 
-/* Hands out the whole frames of the stage, and frees the next batch. */
+/* Hands out the whole frames of the open batch, and starts the next with the rest. */
 static twite_status submit(feed *self) {
     batch *work = &self->batches[self->open];
-    size_t frames = self->staged_steps / self->channelizer->frame_steps;
+    size_t frames = tw_ring_frames(&work->samples, self->shape->taps);
     if (frames == 0)
         return TWITE_OK;
     work->frames = frames;
-    work->first_step = self->totals->steps - self->staged_steps;
     tw_pool_submit(self->pool, &work->task);
     self->open = (self->open + 1) % self->batch_count;
     TW_TRY(write_batch(self, &self->batches[self->open]));
-    unstage(self, work, frames);
+    if (self->batch_count == 1)
+        tw_ring_drop(&work->samples, frames);
+    else
+        tw_ring_carry(&work->samples, frames, open_ring(self));
     return TWITE_OK;
 }
 
@@ -176,39 +162,35 @@ static twite_status write_all(feed *self) {
 static twite_status checkpoint(feed *self) {
     if (tw_clock() < self->next_checkpoint)
         return TWITE_OK;
-    /* A pipe may be too slow to push batches out of the ring. */
-    if (!self->reader->file.seekable)
+    /* A pipe may be too slow to push batches out of the circle. */
+    if (self->framing->reader.steps == TW_UNKNOWN_STEPS)
         TW_TRY(write_all(self));
-    tw_framing_report(self->framing, self->totals->steps);
+    tw_framing_report(self->framing);
     self->next_checkpoint = tw_clock() + TW_PROGRESS_SECONDS;
     return tw_spectra_flush(self->writer);
 }
 
 /* Stages a full batch, or the last, and transforms it to `rows` at a gain of 1. */
 static twite_status preview(feed *self, float *rows, size_t *frames) {
-    char *samples = self->batches[self->open].samples;
     TW_TRY(stage(self, INFINITY));
-    if (self->reader->file.seekable)
-        TW_TRY(tw_reader_read_at(self->reader, self->totals->steps - self->staged_steps,
-                                 self->staged_steps, samples));
-    *frames = self->staged_steps / self->channelizer->frame_steps;
-    tw_channelizer_run(self->channelizer, samples, *frames, (tw_voltage_form){32, 1}, (char *)rows,
-                       self->scratches[0]);
+    *frames = tw_ring_frames(open_ring(self), self->shape->taps);
+    tw_channelizer_run(self->channelizer, open_ring(self), *frames, (tw_voltage_form){32, 1},
+                       (char *)rows, self->scratches[0]);
     return TWITE_OK;
 }
 
 /* Counts the frames at the start of a preview whose rows are all blank, also into the totals. */
 static size_t count_blank_frames(feed *self, const float *rows, size_t frames) {
-    const tw_channelizer_options *options = &self->channelizer->options;
+    size_t inputs = tw_channelizer_inputs(self->channelizer);
     for (size_t frame = 0; frame < frames; frame++) {
         size_t valid = 0;
-        for (size_t i = 0; i < options->inputs; i++, rows += 2 * options->channels) {
-            if (!tw_row_is_blank(rows, options->channels))
+        for (size_t i = 0; i < inputs; i++, rows += 2 * self->shape->channels) {
+            if (!tw_row_is_blank(rows, self->shape->channels))
                 return frame;
             valid += isnan(rows[0]) ? 0 : 1;
         }
         self->totals->counts.valid_rows += valid;
-        self->totals->counts.lost_frames += valid < options->inputs;
+        self->totals->counts.lost_frames += valid < inputs;
     }
     return frames;
 }
@@ -218,36 +200,34 @@ static size_t count_blank_frames(feed *self, const float *rows, size_t frames) {
 static twite_status settle_gain(feed *self, float *rows) {
     const tw_channelizer *channelizer = self->channelizer;
     const tw_voltage_counts *counts = &self->totals->counts;
-    batch *first = &self->batches[self->open];
     uint64_t blank = 0;
     size_t frames = 0;
     for (;;) {
         TW_TRY(preview(self, rows, &frames));
-        if (counts->valid_rows * channelizer->frame_bytes / channelizer->options.inputs >=
-            MOST_SILENT_BYTES)
+        if (counts->valid_rows * tw_block_bytes(self->shape) >= MOST_SILENT_BYTES)
             break;
         size_t skipped = count_blank_frames(self, rows, frames);
         if (skipped == 0)
             break;
         blank += skipped;
-        unstage(self, first, skipped);
+        tw_ring_drop(open_ring(self), skipped);
         TW_TRY(checkpoint(self));
     }
-    TW_TRY(tw_choose_gain(&channelizer->options, rows, frames * channelizer->options.inputs,
-                          &self->framing->axes.gain));
-    if (frames == 0 && counts->valid_rows == 0 && blank > 0)
-        return tw_framing_all_lost(self->framing);
+    TW_TRY(tw_choose_gain(&channelizer->options, rows, frames * tw_channelizer_inputs(channelizer),
+                          &self->writer->gain));
+    if (frames == 0 && counts->valid_rows == 0)
+        return TWITE_OK;
     /* No task has run, so the batch's output is zeros still. */
     for (size_t count = 0; blank > 0; blank -= count) {
         count = tw_at_most(self->batch_frames, blank);
-        TW_TRY(tw_spectra_write_voltages(self->writer, first->output, count));
+        TW_TRY(tw_spectra_write_voltages(self->writer, self->batches[self->open].output, count));
     }
     return TWITE_OK;
 }
 
 static twite_status run(feed *self) {
     TW_TRY(start(self));
-    if (self->framing->axes.gain == 0) {
+    if (self->writer->gain == 0) {
         tw_arena temporary = {0};
         float *rows = tw_arena_array(&temporary, self->batch_frames,
                                      tw_channelizer_output_bytes(self->channelizer, 32));
@@ -260,16 +240,15 @@ static twite_status run(feed *self) {
         TW_TRY(submit(self));
         TW_TRY(checkpoint(self));
     } while (!has_ended(self));
-    if (!tw_interrupted())
-        tw_reader_note_cut(self->reader);
+    self->totals->retuned = self->waiting.retuned;
     return write_all(self);
 }
 
 twite_status tw_voltage_feed_run(tw_framing *framing, const tw_channelizer *channelizer,
                                  tw_spectra_writer *writer, tw_voltage_totals *totals) {
     *totals = (tw_voltage_totals){0};
-    feed self = {framing, &framing->reader, channelizer,
-                 writer,  totals,           .next_checkpoint = tw_clock() + TW_PROGRESS_SECONDS};
+    feed self = {framing, channelizer, &channelizer->options.shape,
+                 writer,  totals,      .next_checkpoint = tw_clock() + TW_PROGRESS_SECONDS};
     twite_status status = run(&self);
     tw_pool_destroy(self.pool);
     tw_arena_free(&self.arena);

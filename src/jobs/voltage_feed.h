@@ -1,5 +1,5 @@
-/* Takes a reader's samples through a channelizer to a writer, until they end or the user
- * interrupts. Threads take batches of whole frames, which are written in order. */
+/* Takes a reader's samples through a channelizer to a writer, until they end, are retuned, or the
+ * user interrupts. Threads take batches of whole frames, which are written in order. */
 #ifndef TW_JOBS_VOLTAGE_FEED_H
 #define TW_JOBS_VOLTAGE_FEED_H
 
@@ -7,13 +7,13 @@
 #include "spectrometer/channelizer.h"
 
 typedef struct tw_voltage_totals {
-    uint64_t steps; /* Read. */
     size_t threads;
     tw_voltage_counts counts;
+    bool retuned;
 } tw_voltage_totals;
 
-/* The form of the values is that of the framing's axes. A gain of 0 there is replaced, before
- * anything is written, by one that suits the first frames. */
+/* Where the writer's gain is 0, it is replaced, before anything is written, by one that suits the
+ * first frames. Nothing is written if they are all lost. */
 twite_status tw_voltage_feed_run(tw_framing *framing, const tw_channelizer *channelizer,
                                  tw_spectra_writer *writer, tw_voltage_totals *totals);
 

@@ -1,6 +1,5 @@
 #include "plot/overview.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "core/integer.h"
@@ -11,9 +10,8 @@ twite_status tw_overview_init(tw_overview *overview, size_t products, size_t cha
                               .columns = tw_min(channels, TW_WATERFALL_COLUMNS),
                               .spectra_per_row = 1};
     tw_arena *arena = &overview->arena;
-    overview->sums = tw_arena_array(arena, products * channels, sizeof(double));
-    overview->valid_spectra = tw_arena_array(arena, products, sizeof(uint64_t));
-    overview->cells = tw_arena_array(arena, TW_WATERFALL_ROWS * overview->columns, sizeof(double));
+    overview->means = tw_arena_array(arena, products * channels, sizeof(tw_mean));
+    overview->cells = tw_arena_array(arena, TW_WATERFALL_ROWS * overview->columns, sizeof(tw_mean));
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
@@ -25,24 +23,28 @@ static void merge_rows(tw_overview *overview) {
     enum { HALF = TW_WATERFALL_ROWS / 2 };
     size_t columns = overview->columns;
     for (size_t row = 0; row < HALF; row++) {
-        const double *pair = overview->cells + 2 * row * columns;
-        for (size_t column = 0; column < columns; column++)
-            overview->cells[row * columns + column] = pair[column] + pair[columns + column];
-        overview->row_spectra[row] =
-            overview->row_spectra[2 * row] + overview->row_spectra[2 * row + 1];
+        const tw_mean *pair = overview->cells + 2 * row * columns;
+        for (size_t i = 0; i < columns; i++)
+            overview->cells[row * columns + i] = (tw_mean){pair[i].sum + pair[columns + i].sum,
+                                                           pair[i].count + pair[columns + i].count};
     }
-    memset(overview->cells + HALF * columns, 0, HALF * columns * sizeof(double));
-    memset(overview->row_spectra + HALF, 0, HALF * sizeof(uint64_t));
+    memset(overview->cells + HALF * columns, 0, HALF * columns * sizeof(tw_mean));
     overview->spectra_per_row *= 2;
 }
 
-static void add_strongest(const tw_overview *overview, const float *values, double *cells) {
+/* A power is never negative. */
+static void add_power(tw_mean *mean, float power) {
+    mean->sum += power >= 0 ? (double)power : 0;
+    mean->count += power >= 0;
+}
+
+static void add_strongest(const tw_overview *overview, const float *values, tw_mean *cells) {
     size_t channel = 0;
     for (size_t column = 0; column < overview->columns; column++) {
-        float strongest = 0;
+        float strongest = -1;
         for (size_t end = tw_overview_channel(overview, column + 1); channel < end; channel++)
             strongest = values[channel] > strongest ? values[channel] : strongest;
-        cells[column] += (double)strongest;
+        add_power(&cells[column], strongest);
     }
 }
 
@@ -50,18 +52,9 @@ void tw_overview_add(tw_overview *overview, const twite_spectrum *spectrum) {
     if (overview->spectra == TW_WATERFALL_ROWS * overview->spectra_per_row)
         merge_rows(overview);
     size_t row = (size_t)(overview->spectra++ / overview->spectra_per_row);
-    size_t channels = overview->channels;
-    bool any_valid = false;
-    for (size_t product = 0; product < overview->products; product++) {
-        const float *values = spectrum->values + product * channels;
-        if (isnan(values[0]))
-            continue;
-        double *sums = overview->sums + product * channels;
-        for (size_t channel = 0; channel < channels; channel++)
-            sums[channel] += (double)values[channel];
-        add_strongest(overview, values, overview->cells + row * overview->columns);
-        overview->valid_spectra[product]++;
-        any_valid = true;
-    }
-    overview->row_spectra[row] += any_valid;
+    for (size_t i = 0; i < overview->products * overview->channels; i++)
+        add_power(&overview->means[i], spectrum->values[i]);
+    for (size_t product = 0; product < overview->products; product++)
+        add_strongest(overview, spectrum->values + product * overview->channels,
+                      overview->cells + row * overview->columns);
 }

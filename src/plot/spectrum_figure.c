@@ -16,7 +16,9 @@ enum { LEFT = 90, RIGHT = 110, TOP = 66, BELOW_PANEL = 66 };
 static const double deepest_decibels = 160;
 
 /* Told apart with any colour vision. */
-static const tw_colour trace_colours[] = {{0, 0.447, 0.698}, {0.835, 0.369, 0}};
+static const tw_colour trace_colours[] = {
+    {0, 0.447, 0.698}, {0.835, 0.369, 0},     {0, 0.620, 0.451}, {0.8, 0.475, 0.655},
+    {0.902, 0.624, 0}, {0.337, 0.706, 0.914}, {0.2, 0.2, 0.2},   {0.6, 0.6, 0.6}};
 
 static double decibels(double power) {
     return 10 * log10(power);
@@ -58,8 +60,6 @@ static double height_of(tw_box box, const tw_axis *axis, double power) {
 /* Each column runs from its weakest channel to its strongest, so no line is too narrow to show. */
 static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power,
                        const tw_overview *overview, size_t product) {
-    if (overview->valid_spectra[product] == 0)
-        return;
     for (size_t column = 0; column < overview->columns; column++) {
         double weakest = INFINITY;
         double strongest = 0;
@@ -67,6 +67,10 @@ static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power,
         for (size_t channel = tw_overview_channel(overview, column); channel < end; channel++) {
             weakest = fmin(weakest, tw_overview_mean(overview, product, channel));
             strongest = fmax(strongest, tw_overview_mean(overview, product, channel));
+        }
+        if (isinf(weakest)) {
+            cairo_new_sub_path(cairo);
+            continue;
         }
         double x = box.left + ((double)column + 0.5) * box.width / (double)overview->columns;
         cairo_line_to(cairo, x, height_of(box, power, weakest));
@@ -78,19 +82,21 @@ static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power,
     /* Where traces overlap, both must show. */
     cairo_set_source_rgba(cairo, colour.red, colour.green, colour.blue, product == 0 ? 1 : 0.7);
     cairo_set_line_width(cairo, 1.3);
+    cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
     cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
     cairo_stroke(cairo);
+    cairo_set_line_cap(cairo, CAIRO_LINE_CAP_BUTT);
 }
 
-static void draw_legend(cairo_t *cairo, tw_box box, const tw_spectra_axes *axes) {
-    for (size_t product = 0; product < axes->products; product++) {
+static void draw_legend(cairo_t *cairo, tw_box box, const tw_spectra_axes *axes, size_t products) {
+    for (size_t product = 0; product < products; product++) {
         double x = box.left + box.width + 16;
         double y = box.top + 10 + 22 * (double)product;
         tw_set_colour(cairo, trace_colours[product % TW_COUNT(trace_colours)]);
         cairo_rectangle(cairo, x, y - 1.5, 22, 3);
         cairo_fill(cairo);
         tw_set_colour(cairo, tw_ink);
-        tw_draw_text(cairo, x + 30, y, 0, axes->product_names[product]);
+        tw_draw_text(cairo, x + 30, y, 0, tw_spectra_product_name(axes, product).text);
     }
 }
 
@@ -120,8 +126,12 @@ static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_sp
     uint64_t all_frames = frames * overview->spectra;
     if (recording->origins.start)
         tw_utc_format(recording->start, 3, start);
-    snprintf(line, sizeof line, "%zu channels, %s window, %" PRIu64 " frame%s%s%s", axes->channels,
-             axes->window, all_frames, all_frames == 1 ? "" : "s", *start ? " from " : "", start);
+    char taps[32] = "";
+    if (axes->taps > 1)
+        snprintf(taps, sizeof taps, "%zu taps, ", axes->taps);
+    snprintf(line, sizeof line, "%zu channels, %s%s window, %" PRIu64 " frame%s%s%s",
+             axes->channels, taps, axes->window, all_frames, all_frames == 1 ? "" : "s",
+             *start ? " from " : "", start);
     tw_draw_text(cairo, LEFT, 47, 0, line);
 }
 
@@ -172,8 +182,8 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
     tw_draw_frame(cairo, box);
     for (size_t product = 0; has_power && product < overview->products; product++)
         draw_trace(cairo, box, &power, overview, product);
-    if (overview->products > 1)
-        draw_legend(cairo, box, axes);
+    if (axes->products > 1 && overview->products <= TW_COUNT(trace_colours))
+        draw_legend(cairo, box, axes, overview->products);
     if (several)
         draw_waterfall(cairo, below, overview, axes, frames);
     return tw_canvas_end(&canvas);

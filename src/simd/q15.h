@@ -8,6 +8,7 @@
  *   q_peak_bytes(peak, x) for each byte, the greater of `peak` and the magnitude of `x`
  *   q_byte_times(x, i, n) signed byte i of each lane, times n, which is from 0 to 255
  *   q_pair_powers(x)      the sum of the squares of each two lanes, as floats; below 2^31
+ *   q_read_i8, q_read_u8  Q_LANES bytes at any address, widened
  *   q_pin(x)              as vec_pin()
  */
 #ifndef TW_SIMD_Q15_H
@@ -29,10 +30,12 @@ typedef uint16_t qbits __attribute__((vector_size(VECTOR_BYTES)));
 typedef __m512i native_integers;
 #define ON_INTEGERS(name, a, b) (qvec) _mm512_##name((native_integers)(a), (native_integers)(b))
 #define ON_ONE(name, x) (qvec) _mm512_##name((native_integers)(x))
+#define WIDEN(name, from) (qvec) _mm512_##name(_mm256_loadu_si256(from))
 #else
 typedef __m256i native_integers;
 #define ON_INTEGERS(name, a, b) (qvec) _mm256_##name((native_integers)(a), (native_integers)(b))
 #define ON_ONE(name, x) (qvec) _mm256_##name((native_integers)(x))
+#define WIDEN(name, from) (qvec) _mm256_##name(_mm_loadu_si128(from))
 #endif
 
 INLINE qvec q_mul(qvec a, qvec b) {
@@ -55,6 +58,12 @@ INLINE qvec q_magnitude(qvec x) {
 }
 INLINE qvec q_peak_bytes(qvec peak, qvec x) {
     return ON_INTEGERS(max_epu8, peak, ON_ONE(abs_epi8, x));
+}
+INLINE qvec q_read_i8(const void *from) {
+    return WIDEN(cvtepi8_epi16, from);
+}
+INLINE qvec q_read_u8(const void *from) {
+    return WIDEN(cvtepu8_epi16, from);
 }
 INLINE qvec q_byte_times(qvec x, int byte, qvec factor) {
     return ON_INTEGERS(maddubs_epi16, (qbits)factor << 8 * byte, x);
@@ -156,6 +165,14 @@ INLINE qvec q_pin(qvec x) {
 #endif
 
 #if VECTOR_BYTES == 16
+INLINE qvec q_read_i8(const void *from) {
+    int8_t __attribute__((vector_size(Q_LANES))) bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return __builtin_convertvector(bytes, qvec);
+}
+INLINE qvec q_read_u8(const void *from) {
+    return q_read_i8(from) & 0xFF;
+}
 INLINE qvec q_byte_times(qvec x, int byte, qvec factor) {
     return ((qvec)((qbits)x << 8 * (1 - byte)) >> 8) * factor;
 }

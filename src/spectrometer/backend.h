@@ -1,30 +1,47 @@
-/* The single-precision backend: from packed samples to the sums and counts of units. */
+/* From the frames in a ring to the sums and counts of units.
+ *
+ * Plain powers of a power of two take the quick way of power.h. Cross products, kurtosis and other
+ * sizes are made from the complex bins.
+ */
 #ifndef TW_SPECTROMETER_BACKEND_H
 #define TW_SPECTROMETER_BACKEND_H
 
+#include "spectrometer/bins.h"
 #include "spectrometer/layout.h"
 #include "spectrometer/power.h"
-
-enum { TW_BACKEND_MOST_FRAMES = TW_FFT_MAX_LANES };
-
-/* Samples are fetched and separated this many bytes at a time, or a frame: they are still in L2
- * when they are transformed. */
-enum { TW_BACKEND_BATCH_BYTES = 256 << 10 };
+#include "spectrometer/ring.h"
 
 /* Immutable, so threads share it. */
 typedef struct tw_backend {
     const tw_layout *layout;
-    tw_power_plan power;
-    size_t batch_frames; /* The most that one call takes, and the fewest that it is quick with. */
+    const tw_spectrometer_kernels *kernels;
+    bool fused;
+    tw_power_plan power; /* If it is fused, */
+    tw_bins_plan bins;   /* and if not. */
+    size_t sums_size;    /* Of a plane. */
+    uint32_t *places;    /* For each channel in rising frequency, where its sum is. */
+    double energy;       /* A frame of white noise adds this times its variance to a sum. */
+    size_t batch_frames; /* The fewest that it is quick with. */
+    size_t pairs_offset, streaks_offset;
     size_t scratch_bytes;
 } tw_backend;
+
+/* The frames at the start of a ring. */
+typedef struct tw_frames {
+    const tw_ring *ring;
+    size_t count;
+    tw_unit_place place; /* Of the first. */
+    bool continued;      /* They follow those of the last call with this scratch. */
+    /* Unless it is 0, each input prefetches as many bytes as its frames advance: from here, and a
+     * pitch apart. */
+    uintptr_t upcoming;
+    size_t upcoming_pitch;
+} tw_frames;
 
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
                              tw_isa isa);
 
-/* Adds `frames` consecutive frames, each to its entry of `units`. `prefetch` says that the samples
- * are not in cache, and that more follow them in memory. */
-void tw_backend_add(const tw_backend *backend, const char *samples, const tw_unit *const *units,
-                    size_t frames, bool prefetch, void *scratch);
+/* Returns the place after the last frame. */
+tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames, char *scratch);
 
 #endif

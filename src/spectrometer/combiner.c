@@ -5,78 +5,106 @@
 
 #include "core/error.h"
 #include "core/fp_mode.h"
-#include "spectrometer/window.h"
+#include "spectrometer/products.h"
 
 static size_t total_channels(const tw_layout *layout) {
     return layout->options.coarse_channels * layout->options.channels;
 }
 
-twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_layout *layout,
-                              const tw_power_plan *power) {
-    *combiner = (tw_combiner){.layout = layout, .power = power};
+twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_backend *backend) {
+    const tw_layout *layout = backend->layout;
+    *combiner = (tw_combiner){.layout = layout, .backend = backend};
     if (layout->integration_units > 1)
-        combiner->totals = tw_arena_array(arena, layout->inputs * power->sums_size, sizeof(double));
+        combiner->totals =
+            tw_arena_array(arena, layout->planes * backend->sums_size, sizeof(double));
+    if (layout->options.kurtosis_sigma > 0) {
+        combiner->squares =
+            tw_arena_array(arena, layout->inputs * backend->sums_size, sizeof(double));
+        combiner->flags = tw_arena_array(arena, layout->options.streams, total_channels(layout));
+    }
     combiner->valid_frames = tw_arena_array(arena, layout->inputs, sizeof(uint64_t));
     combiner->values =
         tw_arena_array(arena, layout->products * total_channels(layout), sizeof(float));
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
-static void take_unit(tw_combiner *combiner, const tw_unit *unit, size_t frames) {
-    size_t size = combiner->power->sums_size;
-    for (size_t input = 0; input < combiner->layout->inputs; input++) {
-        if (combiner->totals && unit->valid_frames[input])
-            combiner->power->kernels->drain(unit->sums + input * size,
-                                            combiner->totals + input * size, size);
+static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames) {
+    const tw_layout *layout = combiner->layout;
+    size_t size = combiner->backend->sums_size;
+    uint32_t any_valid = 0;
+    for (size_t input = 0; input < layout->inputs; input++) {
+        any_valid |= unit->valid_frames[input];
         combiner->valid_frames[input] += unit->valid_frames[input];
         unit->valid_frames[input] = 0;
     }
+    if (combiner->totals && any_valid)
+        combiner->backend->kernels->drain(unit->sums, combiner->totals, layout->planes * size);
+    for (size_t i = 0; combiner->squares && any_valid && i < layout->inputs * size; i++) {
+        combiner->squares[i] += unit->squares[i];
+        unit->squares[i] = 0;
+    }
     combiner->frames += frames;
+    combiner->lost_frames += (uint64_t)__builtin_popcount(unit->lost);
+    unit->lost = 0;
+}
+
+/* What turns the sums of a plane into means. Cross products have the frames of their inputs. */
+static double mean_scale(const tw_combiner *combiner, size_t plane) {
+    const tw_layout *layout = combiner->layout;
+    uint64_t frames =
+        combiner->valid_frames[plane < layout->inputs ? plane : plane - layout->inputs];
+    double unit = layout->options.sample_scale;
+    return frames ? unit * unit / (combiner->backend->energy * (double)frames) : (double)NAN;
+}
+
+/* The estimator of Nita and Gary, which is 1 for Gaussian noise, with its variance. */
+static void flag_input(tw_combiner *combiner, size_t input, float *means) {
+    const tw_layout *layout = combiner->layout;
+    const twite_spectrometer_options *options = &layout->options;
+    const double *squares = combiner->squares + input * combiner->backend->sums_size;
+    double frames = (double)combiner->valid_frames[input];
+    double variance = 4 * frames * frames / ((frames - 1) * (frames + 2) * (frames + 3));
+    double limit = frames < TWITE_MIN_KURTOSIS_FRAMES ? (double)INFINITY
+                                                      : options->kurtosis_sigma * sqrt(variance);
+    double to_sum = 1 / mean_scale(combiner, input);
+    size_t width = total_channels(layout);
+    uint8_t *flags = combiner->flags + input / options->coarse_channels * width;
+    size_t first = input % options->coarse_channels * options->channels;
+    for (size_t channel = 0; channel < options->channels; channel++) {
+        size_t place = combiner->backend->places[channel];
+        double sum = (double)means[place] * to_sum;
+        double kurtosis = (frames + 1) / (frames - 1) * (frames * squares[place] / (sum * sum) - 1);
+        /* The DC of real samples is real, so its kurtosis is 2. */
+        bool real_dc = layout->shape.real && channel == 0 && options->channels > 1;
+        bool flagged = !real_dc && sum > 0 && fabs(kurtosis - 1) > limit;
+        flags[options->lower_sideband ? width - 1 - first - channel : first + channel] = flagged;
+        means[place] = flagged ? NAN : means[place];
+    }
 }
 
 /* Turns the integration's sums into means, in the unit's array and still in the backend's order. */
 static void take_means(tw_combiner *combiner, float *means) {
-    const tw_layout *layout = combiner->layout;
-    const tw_spectrometer_kernels *kernels = combiner->power->kernels;
-    size_t size = combiner->power->sums_size;
-    double energy = tw_window_energy(layout->options.window, layout->frame_steps);
-    for (size_t input = 0; input < layout->inputs; input++) {
-        uint64_t frames = combiner->valid_frames[input];
-        double scale = frames ? 1 / (energy * (double)frames) : (double)NAN;
+    const tw_spectrometer_kernels *kernels = combiner->backend->kernels;
+    size_t size = combiner->backend->sums_size;
+    for (size_t plane = 0; plane < combiner->layout->planes; plane++, means += size) {
+        double scale = mean_scale(combiner, plane);
         if (combiner->totals)
-            kernels->scale_totals(combiner->totals + input * size, scale, means + input * size,
-                                  size);
+            kernels->scale_totals(combiner->totals + plane * size, scale, means, size);
         else
-            kernels->scale_sums(means + input * size, scale, size);
-    }
-}
-
-static void sort_into_products(tw_combiner *combiner, float *means) {
-    const tw_layout *layout = combiner->layout;
-    const tw_power_plan *power = combiner->power;
-    size_t coarse_channels = layout->options.coarse_channels;
-    size_t stream_size = coarse_channels * power->sums_size;
-    for (size_t stream = layout->products; stream < layout->options.streams; stream++) {
-        for (size_t i = 0; i < stream_size; i++)
-            means[i] += means[stream * stream_size + i];
-    }
-    bool reversed = layout->options.lower_sideband;
-    ptrdiff_t step = reversed ? -1 : 1;
-    for (size_t product = 0; product < layout->products; product++) {
-        float *values = combiner->values + product * total_channels(layout);
-        ptrdiff_t at = reversed ? (ptrdiff_t)total_channels(layout) - 1 : 0;
-        for (size_t coarse = 0; coarse < coarse_channels; coarse++, means += power->sums_size) {
-            for (size_t channel = 0; channel < power->channels; channel++, at += step)
-                values[at] = means[power->places[channel]];
-        }
+            kernels->scale_sums(means, scale, size);
+        if (combiner->squares && plane < combiner->layout->inputs)
+            flag_input(combiner, plane, means);
     }
 }
 
 static void start_integration(tw_combiner *combiner, const tw_unit *unit) {
-    size_t inputs = combiner->layout->inputs;
-    memset(unit->sums, 0, inputs * combiner->power->sums_size * sizeof(float));
-    memset(combiner->valid_frames, 0, inputs * sizeof(uint64_t));
-    combiner->frames = 0;
+    const tw_layout *layout = combiner->layout;
+    size_t size = combiner->backend->sums_size;
+    memset(unit->sums, 0, layout->planes * size * sizeof(float));
+    if (combiner->squares)
+        memset(combiner->squares, 0, layout->inputs * size * sizeof(double));
+    memset(combiner->valid_frames, 0, layout->inputs * sizeof(uint64_t));
+    combiner->frames = combiner->lost_frames = 0;
 }
 
 static twite_status deliver(tw_combiner *combiner) {
@@ -87,20 +115,22 @@ static twite_status deliver(tw_combiner *combiner) {
                                .channels = total_channels(layout),
                                .values = combiner->values,
                                .inputs = layout->inputs,
-                               .valid_frames = combiner->valid_frames};
+                               .valid_frames = combiner->valid_frames,
+                               .lost_frames = combiner->lost_frames,
+                               .flags = combiner->flags};
     if (layout->options.sink(layout->options.sink_context, &spectrum) != 0)
         return TW_FAIL(TWITE_ERROR_STOPPED, "the sink stopped the spectrometer");
     return TWITE_OK;
 }
 
-static twite_status combine(tw_combiner *combiner, const tw_unit *unit, size_t frames, bool ends,
+static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames, bool ends,
                             bool wanted) {
     tw_fp_mode mode = tw_fp_mode_enter();
     take_unit(combiner, unit, frames);
     if (ends)
         take_means(combiner, unit->sums);
     if (wanted)
-        sort_into_products(combiner, unit->sums);
+        tw_make_products(combiner->backend, unit->sums, combiner->values);
     tw_fp_mode_restore(mode);
     twite_status status = wanted ? deliver(combiner) : TWITE_OK;
     if (ends)
@@ -108,12 +138,12 @@ static twite_status combine(tw_combiner *combiner, const tw_unit *unit, size_t f
     return status;
 }
 
-twite_status tw_combiner_add(tw_combiner *combiner, const tw_unit *unit, size_t frames) {
-    bool ends = combiner->frames + frames == combiner->layout->integration_frames;
-    return combine(combiner, unit, frames, ends, ends);
+twite_status tw_combiner_add(tw_combiner *combiner, tw_unit *unit) {
+    bool ends = combiner->frames + unit->frames == combiner->layout->integration_frames;
+    return combine(combiner, unit, unit->frames, ends, ends);
 }
 
-twite_status tw_combiner_finish(tw_combiner *combiner, const tw_unit *unit, size_t frames) {
+twite_status tw_combiner_finish(tw_combiner *combiner, tw_unit *unit, size_t frames) {
     bool running = combiner->frames + frames > 0;
     twite_status status =
         combine(combiner, unit, frames, running, running && !combiner->layout->options.integrate);

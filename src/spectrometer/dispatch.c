@@ -1,18 +1,9 @@
+#include "spectrometer/filter_kernels.h"
 #include "spectrometer/kernels.h"
+#include "spectrometer/separate.h"
 #include "spectrometer/voltage_kernels.h"
 
-extern const tw_spectrometer_kernels TW_ISA_TABLES(tw_spectrometer_kernels);
-
-const tw_spectrometer_kernels *tw_spectrometer_kernels_for(tw_isa isa) {
-    static const tw_spectrometer_kernels *const tables[TW_ISA_COUNT] = {
-        TW_ISA_TABLE_LIST(tw_spectrometer_kernels)};
-    return tables[isa];
-}
-
-extern const tw_voltage_kernels TW_ISA_TABLES(tw_voltage_kernels);
-
-const tw_voltage_kernels *tw_voltage_kernels_for(tw_isa isa) {
-    static const tw_voltage_kernels *const tables[TW_ISA_COUNT] = {
-        TW_ISA_TABLE_LIST(tw_voltage_kernels)};
-    return tables[isa];
-}
+TW_DEFINE_DISPATCH(tw_filter_kernels)
+TW_DEFINE_DISPATCH(tw_separate_kernels)
+TW_DEFINE_DISPATCH(tw_spectrometer_kernels)
+TW_DEFINE_DISPATCH(tw_voltage_kernels)

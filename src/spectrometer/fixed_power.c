@@ -87,7 +87,7 @@ typedef struct frame {
     const tw_q15_matrix *matrix;
     char *turned, *buffers[2];
     float *edge;
-    uintptr_t upcoming;
+    const tw_fixed_frame *input;
     tw_q15_notes notes;
     tw_q15_alignment alignment;
 } frame;
@@ -96,12 +96,8 @@ typedef struct block_levels {
     int16_t exponents[TW_Q15_MAX_LANES], needed[TW_Q15_MAX_LANES];
 } block_levels;
 
-/* 2^(2 exponent). Samples of 16 bits or fewer keep that far inside the range of floats. */
 static float power_scale(int exponent) {
-    uint32_t bits = (uint32_t)(127 + 2 * exponent) << 23;
-    float scale = 0;
-    memcpy(&scale, &bits, sizeof scale);
-    return scale;
+    return tw_q15_level(2 * exponent);
 }
 
 /* Puts row rows / 2 in the lane where the image of row 0 would be. */
@@ -116,7 +112,28 @@ static void turn_edge(const tw_q15_matrix *matrix, size_t block, const char *buf
     }
 }
 
-/* With its parts swapped, row -r takes the twiddles of row r, and then gives the images of that
+static void set_exponents(int16_t *exponents, size_t count, int exponent) {
+    for (size_t i = 0; i < count; i++)
+        exponents[i] = (int16_t)exponent;
+}
+
+/* A strip holds one block of columns or more, and has an exponent of its own. */
+static void first_block_of_strip(const frame *work, size_t block, char *buffer) {
+    enum { STRIP_PAIRS = TW_FILTER_SEGMENT / 2, PITCH = STRIP_PAIRS * TW_Q15_PAIR_BYTES };
+    const tw_fixed_frame *input = work->input;
+    size_t column = block * work->matrix->kernels->lanes;
+    if (column % STRIP_PAIRS == 0)
+        set_exponents(work->notes.exponents + column, STRIP_PAIRS,
+                      tw_filter_strip(input->filter, input->blocks, column / STRIP_PAIRS, 1,
+                                      input->filtered));
+    const char *first = input->filtered + column % STRIP_PAIRS * TW_Q15_PAIR_BYTES;
+    tw_q15_rows rows = {first, PITCH, work->matrix->rows / 2 * PITCH, .ahead = (uintptr_t)first};
+    tw_q15_first_rows(work->matrix, &rows, block, &work->notes, buffer);
+}
+
+/* `samples` is NULL where they come in strips.
+ *
+ * With its parts swapped, row -r takes the twiddles of row r, and then gives the images of that
  * row's bins, swapped, in the same order. */
 static void first_pass(const frame *work, const char *samples) {
     const tw_q15_matrix *matrix = work->matrix;
@@ -128,7 +145,10 @@ static void first_pass(const frame *work, const char *samples) {
     for (size_t block = 0; block < matrix->columns / kernels->lanes; block++) {
         char *first = work->turned + block * kernels->lanes * point_bytes;
         char *rows = first;
-        tw_q15_first_block(matrix, samples, block, &work->notes, buffer);
+        if (samples)
+            tw_q15_first_block(matrix, samples, block, &work->notes, buffer);
+        else
+            first_block_of_strip(work, block, buffer);
         for (size_t row = 0; row < matrix->rows / sides; row += kernels->lanes) {
             tw_q15_tile tile = tw_q15_tile_at(matrix, block, row, buffer);
             tile.row_pitch = point_bytes;
@@ -147,10 +167,12 @@ static void run_block(const frame *work, size_t block, char *buffer, block_level
     const tw_q15_matrix *matrix = work->matrix;
     size_t pitch = tw_q15_point_bytes(matrix->kernels);
     const char *first = work->turned + block * work->power->block_pitch;
-    size_t share = matrix->kernels->lanes * matrix->sample_bytes;
+    const tw_filter *filter = work->input->filter;
+    size_t share = matrix->kernels->lanes *
+                   (filter ? 2 * tw_number_bytes(filter->shape.type) : matrix->sample_bytes);
     tw_q15_rows rows = {first, pitch, matrix->columns / 2 * pitch, .ahead = (uintptr_t)first};
-    if (work->upcoming) {
-        rows.ahead = work->upcoming + block * matrix->columns * share;
+    if (work->input->upcoming) {
+        rows.ahead = work->input->upcoming + block * matrix->columns * share;
         rows.ahead_pitch = tw_min(share, TW_CACHE_LINE);
     }
     matrix->kernels->second(&matrix->second, &rows, &work->alignment, buffer,
@@ -224,8 +246,8 @@ static void detect_real(const frame *work, float *sums) {
     }
 }
 
-static void add_in_order(const tw_fixed_power *power, const char *samples, float *sums, char *bins,
-                         const tw_scratch *scratch) {
+static void add_in_order(const tw_fixed_power *power, const char *samples, int exponent,
+                         float *sums, char *bins, const tw_scratch *scratch) {
     const tw_q15_transform *transform = &power->transform;
 
     size_t width = transform->matrix.rows;
@@ -233,19 +255,26 @@ static void add_in_order(const tw_fixed_power *power, const char *samples, float
     float scales[LEAST_REAL_ROWS];
     tw_q15_run(transform, samples, NULL, bins, exponents, scratch);
     for (size_t i = 0; i < width; i++)
-        scales[i] = power_scale(exponents[i & (transform->output_blocks - 1)]);
+        scales[i] = power_scale(exponent + exponents[i & (transform->output_blocks - 1)]);
     transform->matrix.kernels->add_pair_powers(bins, transform->matrix.columns, width, scales,
                                                sums);
 }
 
-void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float *sums,
-                        uintptr_t upcoming, char *scratch) {
+void tw_fixed_power_add(const tw_fixed_power *power, const tw_fixed_frame *input, float *sums,
+                        char *scratch) {
     const tw_q15_matrix *matrix = &power->transform.matrix;
     size_t buffer_bytes = power->transform.buffer_bytes;
     char *buffers = scratch + data_bytes(power);
     char *stack = buffers + 2 * buffer_bytes;
+    const char *samples = input->filter ? NULL : input->blocks->first;
+    int exponent = 0;
+    if (input->filter && input->filter->strips == 1) {
+        exponent = tw_filter_block(input->filter, input->blocks, input->filtered);
+        samples = input->filtered;
+    }
     if (!power->in_blocks) {
-        add_in_order(power, samples, sums, scratch, &(tw_scratch){buffers, .stack = stack});
+        add_in_order(power, samples, exponent, sums, scratch,
+                     &(tw_scratch){buffers, .stack = stack});
         return;
     }
     frame work = {power,
@@ -253,9 +282,9 @@ void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float 
                   scratch,
                   {buffers, buffers + buffer_bytes},
                   (float *)(void *)(stack + power->transform.stack_bytes),
-                  upcoming,
+                  input,
                   .notes = tw_q15_start_notes(matrix, stack, NULL)};
-
+    set_exponents(work.notes.exponents, matrix->columns, exponent);
     first_pass(&work, samples);
     work.alignment = tw_q15_align(matrix, &work.notes);
 

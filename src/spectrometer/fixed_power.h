@@ -9,6 +9,7 @@
 #define TW_SPECTROMETER_FIXED_POWER_H
 
 #include "fft/q15/transform.h"
+#include "spectrometer/filter.h"
 
 typedef struct tw_fixed_power {
     tw_q15_transform transform;
@@ -28,8 +29,14 @@ typedef struct tw_fixed_power {
 twite_status tw_fixed_power_init(tw_fixed_power *power, tw_arena *arena, tw_isa isa,
                                  tw_q15_problem problem, twite_window window, uint32_t *places);
 
-/* `upcoming` is where to prefetch as many bytes as the frame has, or 0. */
-void tw_fixed_power_add(const tw_fixed_power *power, const char *samples, float *sums,
-                        uintptr_t upcoming, char *scratch);
+typedef struct tw_fixed_frame {
+    const tw_blocks *blocks;
+    const tw_filter *filter; /* Or NULL. With one, the problem's type is int16. */
+    char *filtered;          /* Room for its output. */
+    uintptr_t upcoming;      /* Where to prefetch as many bytes as a block has, or 0. */
+} tw_fixed_frame;
+
+void tw_fixed_power_add(const tw_fixed_power *power, const tw_fixed_frame *input, float *sums,
+                        char *scratch);
 
 #endif

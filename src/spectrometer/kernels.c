@@ -9,16 +9,6 @@
 #include "spectrometer/unpack.h"
 #include "twite/spectrometer.h"
 
-INLINE void convert_template(vec (*unpack)(const void *), size_t bytes, bool windowed,
-                             const char *numbers, size_t count, const float *window,
-                             float *floats) {
-    for (size_t next = 0; next < count; next += LANES) {
-        size_t i = next + LANES < count ? next : count - LANES;
-        vec x = unpack(numbers + i * bytes);
-        vec_write(floats + i, windowed ? vec_mul(x, vec_read(window + i)) : x);
-    }
-}
-
 #define DEFINE_ENTRY(name, groups, load_real, load_complex, windowed)                              \
     static void name(const tw_fft_entry *entry, tw_prefetch *prefetch) {                           \
         entry_template(groups, load_real, load_complex, windowed, entry, prefetch);                \
@@ -44,16 +34,12 @@ INLINE void convert_template(vec (*unpack)(const void *), size_t bytes, bool win
     static void name##_gather(const char *const *frames, size_t values, const float *window,       \
                               float *points) {                                                     \
         gather_template(READER(type, bytes, windowed), frames, values, window, points);            \
-    }                                                                                              \
-    static void name##_convert(const char *numbers, size_t count, const float *window,             \
-                               float *floats) {                                                    \
-        convert_template(unpack_real_##type, bytes, windowed, numbers, count, window, floats);     \
     }
 
 #define ENTRIES(name)                                                                              \
     {                                                                                              \
         {{name##_complex_few, name##_complex_many}, {name##_real_few, name##_real_many}},          \
-            name##_gather, name##_convert                                                          \
+            name##_gather                                                                          \
     }
 
 DEFINE_ENTRIES(i8, i8, 1, false)
@@ -136,26 +122,80 @@ static void detect_real(const float *points, const tw_channel_source *sources, s
     detect(true, points, sources, channels, sums, frames);
 }
 
-static void add_pair_powers(const float *pairs, float *sums, size_t count) {
-    for (size_t i = 0; i < count; i += LANES)
-        store_added_power(sums + i, 0, unpack_complex_f32(pairs + 2 * i));
+INLINE void convert(vec (*unpack)(const void *), size_t bytes, const char *numbers, size_t count,
+                    float *floats) {
+    if (count < LANES) {
+        char padded[sizeof(vec)] = {0};
+        vec all = unpack(memcpy(padded, numbers, count * bytes));
+        memcpy(floats, &all, count * sizeof(float));
+        return;
+    }
+    for (size_t next = 0; next < count; next += LANES) {
+        size_t i = next + LANES < count ? next : count - LANES;
+        vec_write(floats + i, unpack(numbers + i * bytes));
+    }
 }
+
+#define DEFINE_CONVERT(type, bytes)                                                                \
+    static void convert_##type(const char *numbers, size_t count, float *floats) {                 \
+        convert(unpack_real_##type, bytes, numbers, count, floats);                                \
+    }
+
+DEFINE_CONVERT(i8, 1)
+DEFINE_CONVERT(u8, 1)
+DEFINE_CONVERT(i16, 2)
+DEFINE_CONVERT(f32, 4)
 
 /* The compiler vectorises the plain loops from here on. */
 
-#define DEFINE_SPLIT(bytes)                                                                        \
-    static void split_##bytes(const char *restrict samples, size_t steps, char *restrict first,    \
-                              char *restrict second) {                                             \
-        for (size_t i = 0; i < steps; i++) {                                                       \
-            memcpy(first + i * (bytes), samples + 2 * i * (bytes), bytes);                         \
-            memcpy(second + i * (bytes), samples + (2 * i + 1) * (bytes), bytes);                  \
-        }                                                                                          \
-    }
+INLINE float power_of(const float *pair) {
+    return pair[0] * pair[0] + pair[1] * pair[1];
+}
 
-DEFINE_SPLIT(1)
-DEFINE_SPLIT(2)
-DEFINE_SPLIT(4)
-DEFINE_SPLIT(8)
+INLINE void add_power_rows(const float *restrict pairs, size_t frames, size_t channels,
+                           float *restrict sums) {
+    for (; frames > 0; frames--, pairs += 2 * channels) {
+        for (size_t i = 0; i < channels; i++)
+            sums[i] += power_of(pairs + 2 * i);
+    }
+}
+
+/* As a constant, one channel keeps its sum in a register. */
+static void add_powers(const float *pairs, size_t frames, size_t channels, float *sums) {
+    if (channels == 1)
+        add_power_rows(pairs, frames, 1, sums);
+    else
+        add_power_rows(pairs, frames, channels, sums);
+}
+
+static void add_squared_powers(const float *restrict pairs, size_t frames, size_t channels,
+                               double *restrict sums) {
+    for (; frames > 0; frames--, pairs += 2 * channels) {
+        for (size_t i = 0; i < channels; i++) {
+            double power = (double)power_of(pairs + 2 * i);
+            sums[i] += power * power;
+        }
+    }
+}
+
+INLINE void add_cross_rows(const float *restrict p, const float *restrict q, size_t frames,
+                           size_t channels, float *restrict real_sums,
+                           float *restrict imaginary_sums) {
+    for (; frames > 0; frames--, p += 2 * channels, q += 2 * channels) {
+        for (size_t i = 0; i < channels; i++) {
+            real_sums[i] += p[2 * i] * q[2 * i] + p[2 * i + 1] * q[2 * i + 1];
+            imaginary_sums[i] += p[2 * i + 1] * q[2 * i] - p[2 * i] * q[2 * i + 1];
+        }
+    }
+}
+
+static void add_cross_products(const float *p, const float *q, size_t frames, size_t channels,
+                               float *real_sums, float *imaginary_sums) {
+    if (channels == 1)
+        add_cross_rows(p, q, frames, 1, real_sums, imaginary_sums);
+    else
+        add_cross_rows(p, q, frames, channels, real_sums, imaginary_sums);
+}
 
 static bool all_below(const char *floats, size_t count, float limit) {
     /* Magnitudes order as their bits do, so one at the limit or above carries into the sign bit. */
@@ -197,8 +237,13 @@ const tw_spectrometer_kernels ISA_NAME(tw_spectrometer_kernels) = {
                 [TWITE_SAMPLE_F32] = {ENTRIES(f32), ENTRIES(windowed_f32)}},
     .add_power = {add_power, add_twisted_power},
     .detect = {detect_complex, detect_real},
-    .add_pair_powers = add_pair_powers,
-    .split = {split_1, split_2, split_4, split_8},
+    .convert = {[TWITE_SAMPLE_I8] = convert_i8,
+                [TWITE_SAMPLE_U8] = convert_u8,
+                [TWITE_SAMPLE_I16] = convert_i16,
+                [TWITE_SAMPLE_F32] = convert_f32},
+    .add_powers = add_powers,
+    .add_squared_powers = add_squared_powers,
+    .add_cross_products = add_cross_products,
     .all_below = all_below,
     .drain = drain,
     .scale_totals = scale_totals,

@@ -6,15 +6,12 @@
 #include <stdint.h>
 
 #include "fft/scrambled/ends.h"
-
-enum { TW_NUMBER_TYPES = 4 }; /* The values of twite_sample_type. */
+#include "spectrometer/shape.h"
 
 /* The ways into a transform, for one number type, with or without a window. */
 typedef struct tw_entry_kernels {
     tw_fft_entry_fn *entry[2][2]; /* [real][as many groups as the radix, not the few] */
     tw_fft_gather_fn *gather;
-    /* Writes `count` numbers, `lanes` or more, as floats in the same order. */
-    void (*convert)(const char *numbers, size_t count, const float *window, float *floats);
 } tw_entry_kernels;
 
 /* Where a channel of frames in lanes comes from: a point, and for real input the point of its
@@ -29,16 +26,17 @@ typedef struct tw_channel_source {
 typedef void tw_detect_fn(const float *points, const tw_channel_source *sources, size_t channels,
                           float *const *sums, size_t frames);
 
-/* Separates `steps` time steps of two interleaved inputs. */
-typedef void tw_split_fn(const char *samples, size_t steps, char *first, char *second);
-
 typedef struct tw_spectrometer_kernels {
     tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
     tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
     tw_detect_fn *detect[2];                      /* [real] */
-    /* Adds the powers of `count` pairs, a multiple of `lanes`, to as many sums. */
-    void (*add_pair_powers)(const float *pairs, float *sums, size_t count);
-    tw_split_fn *split[4]; /* By log2 of a sample's bytes. */
+    /* Writes `count` numbers as floats, in the same order. */
+    void (*convert[TW_NUMBER_TYPES])(const char *numbers, size_t count, float *floats);
+    /* These take `frames` rows of `channels` pairs, and add to each channel's sum row by row. */
+    void (*add_powers)(const float *pairs, size_t frames, size_t channels, float *sums);
+    void (*add_squared_powers)(const float *pairs, size_t frames, size_t channels, double *sums);
+    void (*add_cross_products)(const float *p, const float *q, size_t frames, size_t channels,
+                               float *real_sums, float *imaginary_sums); /* Of p q*. */
     /* Whether every magnitude is below `limit`. A NaN is not. */
     bool (*all_below)(const char *floats, size_t count, float limit);
     /* Adds the sums to the totals, and clears them. */

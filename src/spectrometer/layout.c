@@ -1,22 +1,30 @@
 #include "spectrometer/layout.h"
 
+#include <math.h>
+
 #include "core/error.h"
 #include "core/sized.h"
-#include "spectrometer/power.h"
+#include "fft/q15/transform.h"
 
 enum { DEFAULT_CHANNELS = 1024 };
 
-/* 32 additions keep a float sum within 1e-6. Long frames get smaller units, down to 2, because each
+/* Long frames get smaller units, down to 2, because each
  * thread may have to hold the samples of two units. */
-enum { MOST_UNIT_FRAMES = 32, FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
+enum { FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
 
 static const uint64_t all_frames = (uint64_t)1 << 62;
 
 static twite_status check_sizes(const twite_spectrometer_options *options) {
     size_t channels = options->channels;
-    if (channels < TWITE_MIN_CHANNELS || channels > TWITE_MAX_CHANNELS)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels is %zu; it must be from %d to %d", channels,
-                       TWITE_MIN_CHANNELS, TWITE_MAX_CHANNELS);
+    if (channels > TWITE_MAX_CHANNELS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels is %zu; the limit is %d", channels,
+                       TWITE_MAX_CHANNELS);
+    if (options->taps > TWITE_MAX_TAPS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "taps is %zu; the limit is %d", options->taps,
+                       TWITE_MAX_TAPS);
+    if (channels * options->taps > TWITE_MAX_WEIGHTS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels x taps is above the limit of %d",
+                       TWITE_MAX_WEIGHTS);
     size_t inputs = tw_saturating_product(options->streams, options->coarse_channels);
     if (inputs > TWITE_MAX_INPUTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "streams x coarse_channels is above the limit of %d",
@@ -34,7 +42,7 @@ static twite_status check_sizes(const twite_spectrometer_options *options) {
 }
 
 static twite_status check_fixed_point(const twite_spectrometer_options *options) {
-    if (options->arithmetic != TWITE_ARITHMETIC_Q15)
+    if (options->arithmetic != TWITE_ARITHMETIC_Q15 || options->channels == 1)
         return TWITE_OK;
     if (options->sample_type == TWITE_SAMPLE_F32)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -48,36 +56,62 @@ static twite_status check_fixed_point(const twite_spectrometer_options *options)
     return TWITE_OK;
 }
 
+static bool is_crossed(const twite_spectrometer_options *options) {
+    return options->products == TWITE_PRODUCTS_COHERENCE ||
+           options->products == TWITE_PRODUCTS_STOKES;
+}
+
+static twite_status check_detection(const twite_spectrometer_options *options) {
+    if (is_crossed(options) && options->streams != 2)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "streams is %zu, but these products take 2",
+                       options->streams);
+    if (is_crossed(options) && options->channels == 1 && !options->complex_samples)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "channels is 1, but these products of real samples take a transform");
+    if (!(options->kurtosis_sigma >= 0 && isfinite(options->kurtosis_sigma)))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "kurtosis_sigma must be a number of 0 or more");
+    if (!(options->sample_scale >= 1e-30 && options->sample_scale <= 1e30))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "sample_scale must be from 1e-30 to 1e30");
+    return TWITE_OK;
+}
+
 static twite_status read_options(twite_spectrometer_options *options,
                                  const twite_spectrometer_options *given) {
     TW_TRY(tw_sized_read(options, sizeof *options,
-                         TW_SIZE_THROUGH(twite_spectrometer_options, sink_context), given,
-                         "options"));
+                         TW_SIZE_THROUGH(twite_spectrometer_options, blank_dc), given, "options"));
     options->channels = options->channels ? options->channels : DEFAULT_CHANNELS;
     options->streams = tw_max(options->streams, 1);
     options->coarse_channels = tw_max(options->coarse_channels, 1);
+    if (options->source_channels == 0 || options->source_channels > options->coarse_channels)
+        options->source_channels = options->coarse_channels;
+    options->sample_scale = options->sample_scale == 0 ? 1 : options->sample_scale;
     TW_TRY(check_sizes(options));
     TW_TRY(tw_check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
     TW_TRY(tw_check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
-    TW_TRY(tw_check_choice("products", (int)options->products, TWITE_PRODUCTS_PPQQ));
+    TW_TRY(tw_check_choice("products", (int)options->products, TWITE_PRODUCTS_STOKES));
     TW_TRY(tw_check_choice("arithmetic", (int)options->arithmetic, TWITE_ARITHMETIC_Q15));
     TW_TRY(check_fixed_point(options));
+    TW_TRY(check_detection(options));
     return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
 }
 
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options) {
     TW_TRY(read_options(&layout->options, options));
     options = &layout->options;
+    layout->shape = tw_shape_settled((tw_frame_shape){options->channels, options->sample_type,
+                                                      !options->complex_samples, options->window,
+                                                      options->taps, options->arithmetic});
     layout->inputs = options->streams * options->coarse_channels;
-    layout->products = options->products == TWITE_PRODUCTS_I ? 1 : options->streams;
-    layout->sample_bytes =
-        tw_number_bytes(options->sample_type) * (options->complex_samples ? 2 : 1);
-    layout->step_bytes = layout->inputs * layout->sample_bytes;
-    layout->frame_steps = options->channels * (options->complex_samples ? 1 : 2);
+    layout->crossed = is_crossed(options);
+    layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;
+    layout->products =
+        options->products == TWITE_PRODUCTS_I ? 1 : layout->planes / options->coarse_channels;
+    layout->step_bytes = layout->inputs * tw_sample_bytes(&layout->shape);
+    layout->frame_steps = tw_block_steps(&layout->shape);
     layout->frame_bytes = layout->frame_steps * layout->step_bytes;
     layout->integration_frames = options->integrate ? options->integrate : all_frames;
     layout->unit_frames = tw_at_most(
-        tw_clamp(UNIT_CHANNELS / options->channels, FEWEST_UNIT_FRAMES, MOST_UNIT_FRAMES),
+        tw_clamp(UNIT_CHANNELS / options->channels, FEWEST_UNIT_FRAMES, TW_MOST_UNIT_FRAMES),
         layout->integration_frames);
     layout->integration_units =
         (layout->integration_frames + layout->unit_frames - 1) / layout->unit_frames;

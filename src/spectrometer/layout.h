@@ -8,24 +8,40 @@
 #define TW_SPECTROMETER_LAYOUT_H
 
 #include "core/integer.h"
-#include "twite/spectrometer.h"
+#include "spectrometer/shape.h"
+
+/* 32 additions keep a float sum within 1e-6. */
+enum { TW_MOST_UNIT_FRAMES = 32 };
 
 typedef struct tw_layout {
     twite_spectrometer_options options; /* Checked, and with defaults filled in but for threads. */
+    tw_frame_shape shape;
     size_t inputs;
+    bool crossed; /* The products need P Q*. */
+    /* The arrays of sums: the inputs' powers, then for each coarse channel Re(P Q*), then Im. */
+    size_t planes;
     size_t products;
-    size_t sample_bytes, step_bytes;
-    size_t frame_steps, frame_bytes;
-    uint64_t integration_frames; /* More than any input has, where all are integrated. */
-    size_t unit_frames;          /* The last unit of an integration may have fewer. */
+    size_t step_bytes;
+    size_t frame_steps, frame_bytes; /* From one frame to the next. */
+    uint64_t integration_frames;     /* More than any input has, where all are integrated. */
+    size_t unit_frames;              /* The last unit of an integration may have fewer. */
     uint64_t integration_units;
 } tw_layout;
 
-/* What a backend makes of a unit. All zeros before its first frame. */
+/* What a backend makes of a unit. But for `frames`, all zeros before its first frame. */
 typedef struct tw_unit {
-    float *sums;            /* For each input, in the backend's order. */
+    size_t frames;
+    float *sums;            /* For each plane, in the backend's order. */
+    double *squares;        /* For kurtosis, of each input's powers; or NULL. */
     uint32_t *valid_frames; /* For each input. */
+    uint32_t lost;          /* A bit for each frame that an input has lost. */
 } tw_unit;
+
+/* A frame, among units that lie end to end. */
+typedef struct tw_unit_place {
+    tw_unit *unit;
+    size_t frame;
+} tw_unit_place;
 
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options);
 
@@ -37,6 +53,21 @@ static inline uint64_t tw_layout_first_frame(const tw_layout *layout, uint64_t u
 static inline uint64_t tw_layout_unit_of(const tw_layout *layout, uint64_t frame) {
     return frame / layout->integration_frames * layout->integration_units +
            frame % layout->integration_frames / layout->unit_frames;
+}
+
+static inline size_t tw_unit_rest(tw_unit_place place) {
+    return place.unit->frames - place.frame;
+}
+
+/* By no more than the rest of the unit. */
+static inline void tw_unit_advance(tw_unit_place *place, size_t frames) {
+    *place = frames < tw_unit_rest(*place) ? (tw_unit_place){place->unit, place->frame + frames}
+                                           : (tw_unit_place){place->unit + 1, 0};
+}
+
+/* The bits of `frames` frames, from the first of a mask. */
+static inline uint32_t tw_frame_bits(size_t frames) {
+    return (uint32_t)(((uint64_t)1 << frames) - 1);
 }
 
 #endif

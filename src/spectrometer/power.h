@@ -4,17 +4,15 @@
  * before leaves (see two_pass.h), until it is short enough to share the lanes of one transform
  * with other frames. A short frame starts there; a long complex one has one link and no more.
  *
- * That takes a power of two. Any other frame is converted, and goes through a line of fft/lines.
- * Fixed point has a way of its own, in fixed_power.h.
+ * A filter bank's filter feeds the first link strip by strip or, for a short frame, runs just
+ * before. Fixed point has a way of its own, in fixed_power.h.
  */
 #ifndef TW_SPECTROMETER_POWER_H
 #define TW_SPECTROMETER_POWER_H
 
-#include "fft/lines/line.h"
 #include "fft/scrambled/two_pass.h"
 #include "spectrometer/fixed_power.h"
 #include "spectrometer/kernels.h"
-#include "twite/spectrometer.h"
 
 enum { TW_POWER_MAX_LINKS = 10 };
 
@@ -36,23 +34,17 @@ typedef struct tw_power_lanes {
     size_t sums_offset;
 } tw_power_lanes;
 
-typedef struct tw_power_line {
-    const tw_line *fft; /* NULL for a power of two. */
-    const tw_entry_kernels *entries;
-    size_t buffer_offset, stack_offset; /* In the scratch, after the frame. */
-} tw_power_line;
-
 typedef struct tw_power_plan {
     const tw_fft_kernels *fft_kernels;
     const tw_spectrometer_kernels *kernels;
-    bool real;
-    size_t channels;
-    size_t number_bytes;
-    float *window; /* In the order of the first transform; NULL for the rectangular one. */
+    tw_frame_shape shape;
+    size_t number_bytes;    /* As the first transform gets them. */
+    tw_filter *filter;      /* Or NULL. */
+    size_t filtered_offset; /* In the scratch. */
+    float *window;          /* In the order of the first transform; NULL for the rectangular one. */
     size_t link_count;
     tw_power_link links[TW_POWER_MAX_LINKS];
     tw_power_lanes lanes;
-    tw_power_line line;
     tw_fixed_power *fixed; /* Or NULL. */
     size_t sums_size;      /* Floats; a whole number of vectors. */
     size_t scratch_size;   /* Floats. */
@@ -61,20 +53,18 @@ typedef struct tw_power_plan {
 
 /* One frame of one input. */
 typedef struct tw_power_frame {
-    const char *samples;
+    tw_blocks blocks;
     float *sums;
-    uintptr_t upcoming; /* Where to prefetch as many bytes as the frame has; or 0. */
+    uintptr_t upcoming; /* Where to prefetch as many bytes as a block has; or 0. */
 } tw_power_frame;
 
-size_t tw_number_bytes(twite_sample_type type);
+static inline bool tw_power_takes(const tw_frame_shape *shape) {
+    return tw_is_power_of_two(shape->channels) && shape->channels >= 8;
+}
 
-/* `channels` is 8 or more. The plan's tables live in `arena`. */
-twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
-                           twite_sample_type type, bool real, twite_window window);
-
-/* The same in fixed point, for a type and a frame that it takes. */
-twite_status tw_power_init_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa, size_t channels,
-                                 twite_sample_type type, bool real, twite_window window);
+/* The plan's tables live in `arena`. With a filter, the powers are those of its weights. */
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
+                           const tw_frame_shape *shape);
 
 /* Adds up to `lanes` frames, in order. The bits do not depend on how frames are batched. */
 void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,

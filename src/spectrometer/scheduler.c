@@ -1,70 +1,72 @@
 #include "spectrometer/scheduler.h"
 
-#include <string.h>
-
 #include "core/cpus.h"
 #include "core/error.h"
-#include "core/fp_mode.h"
 
-/* A task of this many input bytes takes far longer than waking a thread. */
-enum { TASK_BYTES = 1 << 20 };
+/* What a worker fetches at once is still in L2 when it is transformed. A task of TASK_BYTES takes
+ * far longer than waking a thread; it grows for the sake of long fetches from many channels. */
+enum { FETCH_BYTES = 256 << 10, TASK_BYTES = 1 << 20, MOST_TASK_BYTES = 8 << 20 };
+
+/* Frames of one channel are so short that their units, not their samples, would fill the caches. */
+enum { MOST_FETCH_UNITS = 1024 };
 
 static const size_t default_memory = (size_t)2 << 30;
 
 typedef struct tw_worker {
-    void *scratch;
-    char *fetched;
+    char *scratch;
+    tw_ring fetched;
 } tw_worker;
 
 typedef struct tw_slot {
     tw_scheduler *scheduler;
     tw_unit *units; /* Their arrays lie end to end. */
-    char *stage;
-    /* The slot's latest task. */
+    tw_ring stage;
+    /* The slot's latest task. Its frames are in the stage if the supply has no source. */
     tw_task task;
-    tw_samples samples;
+    tw_supply supply;
     uint64_t first_frame;
     size_t frames;
+    tw_unit_place place;
 } tw_slot;
 
-static bool is_lost(const tw_samples *samples) {
-    return !samples->memory && !samples->source;
+static size_t history_blocks(const tw_scheduler *scheduler) {
+    return scheduler->layout->shape.taps - 1;
 }
 
-static void advance(tw_samples *samples, const tw_layout *layout, size_t steps) {
-    if (samples->memory)
-        samples->memory += steps * layout->step_bytes;
-    samples->position += steps;
+static void add_in_place(const tw_slot *slot, const tw_ring *ring, char *scratch) {
+    const tw_scheduler *scheduler = slot->scheduler;
+    size_t batch_frames = scheduler->backend->batch_frames;
+    tw_frames frames = {ring, slot->frames, slot->place, .upcoming_pitch = ring->pitch};
+    /* One batch, on one thread, was written just now. */
+    if (slot->frames > batch_frames)
+        frames.upcoming =
+            (uintptr_t)ring->planes +
+            (ring->first + history_blocks(scheduler) + batch_frames) * ring->block_bytes;
+    tw_backend_add(scheduler->backend, &frames, scratch);
 }
 
-static twite_status source_stopped(void) {
-    return TW_FAIL(TWITE_ERROR_STOPPED, "the source stopped the spectrometer");
-}
-
-static void add_frames(const tw_slot *slot, const char *samples, uint64_t first, size_t frames,
-                       void *scratch) {
+static bool fetch_and_add(const tw_slot *slot, tw_ring *ring, char *scratch) {
     const tw_scheduler *scheduler = slot->scheduler;
     const tw_layout *layout = scheduler->layout;
-    /* With one thread, a stage or a fetch was written just now. */
-    bool cold = slot->samples.memory && frames > scheduler->backend->batch_frames;
-    uint64_t unit = tw_layout_unit_of(layout, first);
-    uint64_t unit_end = tw_layout_first_frame(layout, unit + 1);
-    const tw_unit *target = &slot->units[unit % scheduler->slot_units];
-    tw_fp_mode mode = tw_fp_mode_enter();
-    for (uint64_t frame = first; frame < first + frames;) {
-        const tw_unit *targets[TW_BACKEND_MOST_FRAMES];
-        size_t count = tw_at_most(scheduler->backend->batch_frames, first + frames - frame);
-        for (size_t i = 0; i < count; i++, frame++) {
-            if (frame == unit_end) {
-                unit_end = tw_layout_first_frame(layout, ++unit + 1);
-                target++;
-            }
-            targets[i] = target;
+    tw_samples samples = slot->supply.samples;
+    tw_frames frames = {ring, .place = slot->place};
+    tw_ring_clear(ring);
+    for (size_t done = 0; done < slot->frames; done += frames.count) {
+        frames.count = tw_min(scheduler->fetch_frames, slot->frames - done);
+        frames.continued = done > 0;
+        size_t steps = (history_blocks(scheduler) + frames.count) * layout->frame_steps;
+        if (slot->first_frame >= scheduler->stop_frame ||
+            !tw_ring_fill(ring, &samples, steps - ring->steps))
+            return false;
+        if (slot->supply.memory && ring->channels == layout->options.coarse_channels) {
+            frames.upcoming =
+                (uintptr_t)slot->supply.memory + samples.position * layout->step_bytes;
+            frames.upcoming_pitch = frames.count * ring->block_bytes;
         }
-        tw_backend_add(scheduler->backend, samples, targets, count, cold, scratch);
-        samples += count * layout->frame_bytes;
+        frames.place = tw_backend_add(scheduler->backend, &frames, scratch);
+        tw_ring_drop(ring, frames.count);
     }
-    tw_fp_mode_restore(mode);
+    return true;
 }
 
 static void stop_at(tw_scheduler *scheduler, uint64_t frame) {
@@ -76,28 +78,48 @@ static void stop_at(tw_scheduler *scheduler, uint64_t frame) {
 static void run_task(void *argument, size_t index) {
     const tw_slot *slot = argument;
     tw_scheduler *scheduler = slot->scheduler;
+    const tw_layout *layout = scheduler->layout;
     const tw_worker *worker = &scheduler->workers[index];
-    const tw_samples *samples = &slot->samples;
-    if (samples->memory) {
-        add_frames(slot, samples->memory, slot->first_frame, slot->frames, worker->scratch);
+    const tw_supply *supply = &slot->supply;
+    if (!supply->samples.source) {
+        add_in_place(slot, &slot->stage, worker->scratch);
         return;
     }
-    size_t frame_steps = scheduler->layout->frame_steps;
-    for (size_t done = 0; done < slot->frames; done += scheduler->fetch_frames) {
-        size_t count = tw_min(scheduler->fetch_frames, slot->frames - done);
-        uint64_t first = slot->first_frame + done;
-        if (first >= scheduler->stop_frame ||
-            samples->source(samples->context, samples->position + done * frame_steps,
-                            count * frame_steps, worker->fetched) != 0) {
-            stop_at(scheduler, first);
+    if (supply->memory && layout->inputs == 1) {
+        tw_ring given = tw_ring_over(&layout->shape,
+                                     supply->memory + supply->samples.position * layout->step_bytes,
+                                     history_blocks(scheduler) + slot->frames);
+        add_in_place(slot, &given, worker->scratch);
+        return;
+    }
+    size_t channels = layout->options.coarse_channels;
+    for (tw_ring ring = worker->fetched; ring.first_channel < channels;
+         ring.first_channel += ring.channels) {
+        ring.channels = tw_min(ring.channels, channels - ring.first_channel);
+        if (!fetch_and_add(slot, &ring, worker->scratch)) {
+            stop_at(scheduler, slot->first_frame);
             return;
         }
-        add_frames(slot, worker->fetched, first, count, worker->scratch);
     }
 }
 
 static tw_slot *slot_at(const tw_scheduler *scheduler, uint64_t number) {
     return &scheduler->slots[number % scheduler->slot_count];
+}
+
+static tw_ring *open_stage(const tw_scheduler *scheduler) {
+    return &slot_at(scheduler, scheduler->open_slot)->stage;
+}
+
+/* The open slot is free. */
+static void size_units(const tw_scheduler *scheduler) {
+    const tw_layout *layout = scheduler->layout;
+    tw_unit *units = slot_at(scheduler, scheduler->open_slot)->units;
+    uint64_t left = layout->integration_frames - scheduler->next_frame % layout->integration_frames;
+    for (size_t i = 0; i < scheduler->slot_units; i++) {
+        units[i].frames = tw_at_most(layout->unit_frames, left);
+        left = left > units[i].frames ? left - units[i].frames : layout->integration_frames;
+    }
 }
 
 static void open_slot(tw_scheduler *scheduler, uint64_t number) {
@@ -110,31 +132,26 @@ static uint64_t oldest_slot(const tw_scheduler *scheduler) {
     return scheduler->next_unit / scheduler->slot_units;
 }
 
-static twite_status wait_for(const tw_scheduler *scheduler, const tw_slot *slot) {
-    tw_pool_wait(scheduler->pool, &slot->task);
-    return scheduler->stop_frame == UINT64_MAX ? TWITE_OK : source_stopped();
-}
-
-static twite_status from_sink(tw_scheduler *scheduler, twite_status status) {
-    scheduler->sink_stopped = status != TWITE_OK;
-    if (scheduler->sink_stopped)
-        stop_at(scheduler, 0);
-    return status;
+static twite_status stopped(tw_scheduler *scheduler, const char *callback) {
+    scheduler->stopped_by = callback;
+    stop_at(scheduler, 0);
+    return TW_FAIL(TWITE_ERROR_STOPPED, "the %s stopped the spectrometer", callback);
 }
 
 /* Combines the units of the oldest slot whose frames have all been handed out. */
 static twite_status combine_oldest(tw_scheduler *scheduler) {
     const tw_slot *slot = slot_at(scheduler, oldest_slot(scheduler));
-    TW_TRY(wait_for(scheduler, slot));
-    uint64_t first = tw_layout_first_frame(scheduler->layout, scheduler->next_unit);
+    tw_pool_wait(scheduler->pool, &slot->task);
+    uint64_t end = tw_layout_first_frame(scheduler->layout, scheduler->next_unit);
     for (size_t i = scheduler->next_unit % scheduler->slot_units; i < scheduler->slot_units; i++) {
-        uint64_t end = tw_layout_first_frame(scheduler->layout, scheduler->next_unit + 1);
+        end += slot->units[i].frames;
+        if (end > scheduler->stop_frame)
+            return stopped(scheduler, "source");
         if (end > scheduler->next_frame)
             break;
-        TW_TRY(from_sink(scheduler, tw_combiner_add(scheduler->combiner, &slot->units[i],
-                                                    (size_t)(end - first))));
+        if (tw_combiner_add(scheduler->combiner, &slot->units[i]) != TWITE_OK)
+            return stopped(scheduler, "sink");
         scheduler->next_unit++;
-        first = end;
     }
     return TWITE_OK;
 }
@@ -142,9 +159,9 @@ static twite_status combine_oldest(tw_scheduler *scheduler) {
 /* Combines the slots that are ready, and waits for as many as it takes to free the open one. */
 static twite_status combine_ready(tw_scheduler *scheduler) {
     while (oldest_slot(scheduler) < scheduler->open_slot) {
-        bool ring_full = scheduler->open_slot - oldest_slot(scheduler) == scheduler->slot_count;
+        bool all_in_use = scheduler->open_slot - oldest_slot(scheduler) == scheduler->slot_count;
         const tw_slot *oldest = slot_at(scheduler, oldest_slot(scheduler));
-        if (!ring_full && !tw_pool_is_done(scheduler->pool, &oldest->task))
+        if (!all_in_use && !tw_pool_is_done(scheduler->pool, &oldest->task))
             break;
         TW_TRY(combine_oldest(scheduler));
     }
@@ -157,128 +174,129 @@ static twite_status combine_all(tw_scheduler *scheduler) {
     return combine_oldest(scheduler);
 }
 
-/* Hands out whole frames. The stage is empty, or is what `samples` points to. */
-static twite_status hand_out(tw_scheduler *scheduler, tw_samples *samples, uint64_t frames) {
+/* Of the next frame. */
+static tw_unit_place open_place(const tw_scheduler *scheduler) {
+    uint64_t unit = tw_layout_unit_of(scheduler->layout, scheduler->next_frame);
+    return (tw_unit_place){
+        &slot_at(scheduler, scheduler->open_slot)->units[unit % scheduler->slot_units],
+        (size_t)(scheduler->next_frame - tw_layout_first_frame(scheduler->layout, unit))};
+}
+
+static void lose_frames(tw_unit_place place, size_t frames) {
+    for (size_t count = 0; frames > 0; frames -= count) {
+        count = tw_min(frames, tw_unit_rest(place));
+        place.unit->lost |= tw_frame_bits(count) << place.frame;
+        tw_unit_advance(&place, count);
+    }
+}
+
+/* Hands out frames of `supply` while the stage is empty or, for NULL, frames of the stage. */
+static twite_status hand_out(tw_scheduler *scheduler, tw_supply *supply, uint64_t frames) {
     while (frames > 0) {
         tw_slot *slot = slot_at(scheduler, scheduler->open_slot);
         size_t count = tw_at_most((size_t)(scheduler->open_end - scheduler->next_frame), frames);
-        TW_TRY(wait_for(scheduler, slot));
-        if (!is_lost(samples)) {
-            slot->samples = *samples;
+        if (supply && !supply->samples.source) {
+            lose_frames(open_place(scheduler), count);
+        } else {
+            slot->supply = supply ? *supply : (tw_supply){0};
             slot->first_frame = scheduler->next_frame;
             slot->frames = count;
-            slot->task.calls_back = samples->source != NULL;
+            slot->place = open_place(scheduler);
+            slot->task.calls_back = supply && !supply->memory;
             tw_pool_submit(scheduler->pool, &slot->task);
         }
-        advance(samples, scheduler->layout, count * scheduler->layout->frame_steps);
+        if (supply)
+            supply->samples.position += count * scheduler->layout->frame_steps;
         frames -= count;
         scheduler->next_frame += count;
         if (scheduler->next_frame == scheduler->open_end) {
             open_slot(scheduler, scheduler->open_slot + 1);
             TW_TRY(combine_ready(scheduler));
+            size_units(scheduler);
+            if (supply)
+                tw_ring_clear(open_stage(scheduler));
         }
     }
     return TWITE_OK;
 }
 
-/* Hands out the stage's whole frames, and moves the rest to its start. */
+/* Hands out the stage's whole frames, and keeps the rest. The open slot's task is done then. */
 static twite_status empty_stage(tw_scheduler *scheduler) {
-    const tw_layout *layout = scheduler->layout;
-    size_t frames = scheduler->staged_steps / layout->frame_steps;
+    tw_slot *slot = slot_at(scheduler, scheduler->open_slot);
+    size_t frames = tw_ring_frames(&slot->stage, scheduler->layout->shape.taps);
     if (frames == 0)
         return TWITE_OK;
-    uint64_t number = scheduler->open_slot;
-    const tw_slot *slot = slot_at(scheduler, number);
-    size_t lost = scheduler->stage_starts_lost;
-    tw_samples staged = {.memory = slot->stage + lost * layout->frame_bytes};
-    scheduler->staged_steps %= layout->frame_steps;
-    scheduler->stage_starts_lost = false;
-    TW_TRY(hand_out(scheduler, &(tw_samples){0}, lost));
-    TW_TRY(hand_out(scheduler, &staged, frames - lost));
-    if (scheduler->open_slot == number) {
-        TW_TRY(wait_for(scheduler, slot));
-        memmove(slot->stage, staged.memory, scheduler->staged_steps * layout->step_bytes);
+    TW_TRY(hand_out(scheduler, NULL, frames));
+    if (open_stage(scheduler) != &slot->stage) {
+        tw_ring_carry(&slot->stage, frames, open_stage(scheduler));
+        return TWITE_OK;
     }
+    tw_pool_wait(scheduler->pool, &slot->task);
+    tw_ring_drop(&slot->stage, frames);
     return TWITE_OK;
 }
 
-/* A gap is staged only within the stage's first frame. */
 static twite_status stage(tw_scheduler *scheduler, tw_samples *samples, uint64_t steps) {
-    const tw_layout *layout = scheduler->layout;
     while (steps > 0) {
+        tw_ring *ring = open_stage(scheduler);
         size_t frames =
             tw_at_most(scheduler->stage_frames, scheduler->open_end - scheduler->next_frame);
-        size_t room = frames * layout->frame_steps - scheduler->staged_steps;
+        size_t room = (history_blocks(scheduler) + frames) * ring->block_steps - ring->steps;
         size_t count = tw_at_most(room, steps);
-        char *to = slot_at(scheduler, scheduler->open_slot)->stage +
-                   scheduler->staged_steps * layout->step_bytes;
-        if (samples->memory)
-            memcpy(to, samples->memory, count * layout->step_bytes);
-        else if (!samples->source)
-            scheduler->stage_starts_lost = true;
-        else if (samples->source(samples->context, samples->position, count, to) != 0)
-            return source_stopped();
-        advance(samples, layout, count);
+        if (!tw_ring_fill(ring, samples, count))
+            return stopped(scheduler, "source");
         steps -= count;
-        scheduler->staged_steps += count;
         if (count == room)
             TW_TRY(empty_stage(scheduler));
     }
     return TWITE_OK;
 }
 
-static twite_status add(tw_scheduler *scheduler, tw_samples *samples, uint64_t steps) {
+/* Hands out every frame that starts in the stage, and moves `supply` to where the next starts. */
+static twite_status leave_stage(tw_scheduler *scheduler, tw_supply *supply, uint64_t *steps) {
     size_t frame_steps = scheduler->layout->frame_steps;
-    /* Reading in place saves a copy, but the call must wait for it. With threads, that pays only
+    size_t staged = open_stage(scheduler)->steps;
+    if (staged == 0)
+        return TWITE_OK;
+    size_t head = tw_round_up(staged, frame_steps) - staged;
+    tw_samples ahead = supply->samples;
+    TW_TRY(stage(scheduler, &ahead, head + history_blocks(scheduler) * frame_steps));
+    TW_TRY(empty_stage(scheduler));
+    tw_ring_clear(open_stage(scheduler));
+    supply->samples.position += head;
+    *steps -= head;
+    return TWITE_OK;
+}
+
+static twite_status add(tw_scheduler *scheduler, tw_supply *supply, uint64_t steps) {
+    size_t frame_steps = scheduler->layout->frame_steps;
+    /* Not staging saves a copy, but the call must wait for the work. With threads, that pays only
      * when it keeps them all busy. */
-    if (samples->memory && steps / frame_steps < scheduler->threads * scheduler->stage_frames)
-        return stage(scheduler, samples, steps);
+    size_t fewest = supply->trickles ? scheduler->threads * scheduler->stage_frames : 1;
+    if (steps / frame_steps < fewest + 2 * history_blocks(scheduler))
+        return stage(scheduler, &supply->samples, steps);
 
-    TW_TRY(empty_stage(scheduler));
-    size_t head = tw_at_most((frame_steps - scheduler->staged_steps) % frame_steps, steps);
-    TW_TRY(stage(scheduler, samples, head));
-    TW_TRY(empty_stage(scheduler));
-    TW_TRY(hand_out(scheduler, samples, (steps - head) / frame_steps));
-    if (!is_lost(samples))
+    TW_TRY(leave_stage(scheduler, supply, &steps));
+    uint64_t frames = steps / frame_steps - history_blocks(scheduler);
+    TW_TRY(hand_out(scheduler, supply, frames));
+    if (supply->samples.source)
         TW_TRY(combine_all(scheduler));
-    return stage(scheduler, samples, (steps - head) % frame_steps);
-}
-
-static size_t unit_sums_size(const tw_scheduler *scheduler) {
-    return scheduler->layout->inputs * scheduler->backend->power.sums_size;
-}
-
-/* Takes back every frame from the refused one on. Later slots may have got some of theirs. */
-static void rewind_to_stop(tw_scheduler *scheduler) {
-    const tw_layout *layout = scheduler->layout;
-    size_t units = scheduler->slot_units;
-    uint64_t last_kept = tw_layout_unit_of(layout, scheduler->stop_frame) / units;
-    for (uint64_t number = last_kept + 1; number < oldest_slot(scheduler) + scheduler->slot_count;
-         number++) {
-        const tw_unit *first = slot_at(scheduler, number)->units;
-        if (number > scheduler->open_slot)
-            break;
-        memset(first->sums, 0, units * unit_sums_size(scheduler) * sizeof *first->sums);
-        memset(first->valid_frames, 0, units * layout->inputs * sizeof *first->valid_frames);
-    }
-    scheduler->next_frame = scheduler->stop_frame;
-    scheduler->stop_frame = UINT64_MAX;
-    open_slot(scheduler, last_kept);
+    return stage(scheduler, &supply->samples, steps - frames * frame_steps);
 }
 
 /* After a failure, no task may go on reading what the caller is about to take away. */
 static twite_status settle(tw_scheduler *scheduler, twite_status status) {
-    if (status == TWITE_OK)
-        return status;
-    for (size_t i = 0; i < scheduler->slot_count; i++)
+    for (size_t i = 0; i < scheduler->slot_count && status != TWITE_OK; i++)
         tw_pool_wait(scheduler->pool, &scheduler->slots[i].task);
-    if (!scheduler->sink_stopped && scheduler->stop_frame != UINT64_MAX)
-        rewind_to_stop(scheduler);
     return status;
 }
 
-twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_samples samples, uint64_t steps) {
-    return settle(scheduler, add(scheduler, &samples, steps));
+uint64_t tw_scheduler_steps(const tw_scheduler *scheduler) {
+    return scheduler->next_frame * scheduler->layout->frame_steps + open_stage(scheduler)->steps;
+}
+
+twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_supply supply, uint64_t steps) {
+    return settle(scheduler, add(scheduler, &supply, steps));
 }
 
 twite_status tw_scheduler_flush(tw_scheduler *scheduler) {
@@ -286,41 +304,63 @@ twite_status tw_scheduler_flush(tw_scheduler *scheduler) {
     return settle(scheduler, status == TWITE_OK ? combine_all(scheduler) : status);
 }
 
+static void restart(tw_scheduler *scheduler) {
+    scheduler->next_frame = scheduler->next_unit = 0;
+    open_slot(scheduler, 0);
+    size_units(scheduler);
+    tw_ring_clear(open_stage(scheduler));
+}
+
 twite_status tw_scheduler_finish(tw_scheduler *scheduler) {
     TW_TRY(tw_scheduler_flush(scheduler));
-    const tw_slot *slot = slot_at(scheduler, scheduler->open_slot);
-    const tw_unit *last = &slot->units[scheduler->next_unit % scheduler->slot_units];
-    uint64_t first = tw_layout_first_frame(scheduler->layout, scheduler->next_unit);
-    TW_TRY(from_sink(scheduler, tw_combiner_finish(scheduler->combiner, last,
-                                                   (size_t)(scheduler->next_frame - first))));
-    scheduler->next_frame = scheduler->next_unit = 0;
-    scheduler->staged_steps = 0;
-    scheduler->stage_starts_lost = false;
-    open_slot(scheduler, 0);
+    tw_unit_place end = open_place(scheduler);
+    if (tw_combiner_finish(scheduler->combiner, end.unit, end.frame) != TWITE_OK)
+        return stopped(scheduler, "sink");
+    restart(scheduler);
     return TWITE_OK;
+}
+
+static size_t unit_sums_size(const tw_scheduler *scheduler) {
+    return scheduler->layout->planes * scheduler->backend->sums_size;
+}
+
+static size_t unit_squares_size(const tw_scheduler *scheduler) {
+    const tw_layout *layout = scheduler->layout;
+    return layout->options.kurtosis_sigma > 0 ? layout->inputs * scheduler->backend->sums_size : 0;
+}
+
+static size_t default_threads(const tw_scheduler *scheduler, size_t task_units) {
+    const tw_layout *layout = scheduler->layout;
+    size_t blocks = task_units * layout->unit_frames + history_blocks(scheduler);
+    size_t unit_bytes =
+        unit_sums_size(scheduler) * sizeof(float) + unit_squares_size(scheduler) * sizeof(double);
+    size_t slot_bytes = tw_saturating_sum(tw_saturating_product(blocks, layout->frame_bytes),
+                                          tw_saturating_product(task_units, unit_bytes));
+    size_t thread_bytes =
+        tw_saturating_sum(tw_saturating_product(2, slot_bytes), scheduler->backend->scratch_bytes);
+    return tw_clamp(default_memory / thread_bytes, 1, tw_min(tw_cpus_allowed(), TWITE_MAX_THREADS));
 }
 
 static void choose_sizes(tw_scheduler *scheduler) {
     const tw_layout *layout = scheduler->layout;
-    size_t batch_frames = scheduler->backend->batch_frames;
-    scheduler->fetch_frames = tw_max(1, TW_BACKEND_BATCH_BYTES / layout->frame_bytes);
+    const twite_spectrometer_options *options = &layout->options;
+    size_t fetched_bytes =
+        layout->frame_bytes / options->coarse_channels * options->source_channels;
+    scheduler->fetch_frames =
+        tw_clamp(tw_min(FETCH_BYTES / fetched_bytes, MOST_TASK_BYTES / layout->frame_bytes), 1,
+                 MOST_FETCH_UNITS * layout->unit_frames);
+    size_t fetch_units = tw_divide_up(scheduler->fetch_frames, layout->unit_frames);
     size_t unit_bytes = tw_saturating_product(layout->unit_frames, layout->frame_bytes);
-    size_t task_units = tw_divide_up(TASK_BYTES, unit_bytes);
-
-    scheduler->threads = layout->options.threads;
-    if (scheduler->threads == 0) {
-        size_t slot_bytes =
-            tw_saturating_sum(unit_bytes, unit_sums_size(scheduler) * sizeof(float));
-        size_t thread_bytes = tw_saturating_sum(tw_saturating_product(2 * task_units, slot_bytes),
-                                                scheduler->backend->scratch_bytes);
-        scheduler->threads = tw_clamp(default_memory / thread_bytes, 1,
-                                      tw_min(tw_cpus_allowed(), TWITE_MAX_THREADS));
-    }
+    size_t task_units =
+        tw_clamp(tw_divide_up(TASK_BYTES, unit_bytes), fetch_units, (size_t)8 * MOST_FETCH_UNITS);
+    scheduler->threads =
+        options->threads ? options->threads : default_threads(scheduler, task_units);
     if (scheduler->threads == 1) {
-        /* Frames are added as they come, so nothing waits for a whole unit. */
+        /* Frames are added as they come, so nothing waits for a whole unit. Each task fetches a
+         * filter's history anew. */
         scheduler->slot_count = 1;
-        scheduler->slot_units = tw_divide_up(scheduler->fetch_frames, layout->unit_frames);
-        scheduler->stage_frames = batch_frames;
+        scheduler->slot_units = fetch_units;
+        scheduler->stage_frames = scheduler->backend->batch_frames;
     } else {
         /* Each thread has a task waiting while the caller is busy with one of its own. */
         scheduler->slot_count = 2 * scheduler->threads;
@@ -333,13 +373,20 @@ static void make_slot(tw_slot *slot, tw_scheduler *scheduler, tw_arena *arena) {
     const tw_layout *layout = scheduler->layout;
     size_t units = scheduler->slot_units;
     size_t sums_size = unit_sums_size(scheduler);
+    size_t squares_size = unit_squares_size(scheduler);
     *slot = (tw_slot){.scheduler = scheduler, .task = {.run = run_task, .argument = slot}};
-    slot->stage = tw_arena_array(arena, scheduler->stage_frames, layout->frame_bytes);
+    tw_ring_init(&slot->stage, arena, &layout->shape, layout->options.streams,
+                 layout->options.coarse_channels,
+                 history_blocks(scheduler) + scheduler->stage_frames);
     slot->units = tw_arena_array(arena, units, sizeof(tw_unit));
     float *sums = tw_arena_array(arena, units * sums_size, sizeof(float));
+    double *squares =
+        squares_size ? tw_arena_array(arena, units * squares_size, sizeof(double)) : NULL;
     uint32_t *valid_frames = tw_arena_array(arena, units * layout->inputs, sizeof(uint32_t));
     for (size_t i = 0; i < units && !arena->failed; i++)
-        slot->units[i] = (tw_unit){sums + i * sums_size, valid_frames + i * layout->inputs};
+        slot->units[i] = (tw_unit){.sums = sums + i * sums_size,
+                                   .squares = squares ? squares + i * squares_size : NULL,
+                                   .valid_frames = valid_frames + i * layout->inputs};
 }
 
 twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const tw_backend *backend,
@@ -348,18 +395,21 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
     *scheduler = (tw_scheduler){
         .layout = layout, .backend = backend, .combiner = combiner, .stop_frame = UINT64_MAX};
     choose_sizes(scheduler);
-    open_slot(scheduler, 0);
     scheduler->workers = tw_arena_array(arena, scheduler->threads, sizeof(tw_worker));
     scheduler->slots = tw_arena_array(arena, scheduler->slot_count, sizeof(tw_slot));
     for (size_t i = 0; i < scheduler->threads && !arena->failed; i++) {
         tw_worker *worker = &scheduler->workers[i];
         worker->scratch = tw_arena_array(arena, backend->scratch_bytes, 1);
-        worker->fetched = tw_arena_array(arena, scheduler->fetch_frames, layout->frame_bytes);
+        tw_ring_init(&worker->fetched, arena, &layout->shape, layout->options.streams,
+                     layout->options.source_channels,
+                     history_blocks(scheduler) + scheduler->fetch_frames);
     }
     for (size_t i = 0; i < scheduler->slot_count && !arena->failed; i++)
         make_slot(&scheduler->slots[i], scheduler, arena);
-    return arena->failed ? TWITE_ERROR_MEMORY
-                         : tw_pool_create(scheduler->threads, &scheduler->pool);
+    if (arena->failed)
+        return TWITE_ERROR_MEMORY;
+    restart(scheduler);
+    return tw_pool_create(scheduler->threads, &scheduler->pool);
 }
 
 void tw_scheduler_stop(tw_scheduler *scheduler) {

@@ -1,8 +1,8 @@
 /* Cuts the input into tasks for the threads, and passes their units to the combiner in order.
  *
- * Tasks live in a ring of slots. A slot is a run of whole units, and one thread at a time adds
- * frames to it. Frames are read where the caller has them or, if they come in small pieces, from
- * the slot's stage, which also holds the frame that is still incomplete.
+ * Tasks live in a circle of slots. A slot is a run of whole units, and one thread at a time adds
+ * frames to it. That thread fetches them itself or, if they come in small pieces, finds them in the
+ * slot's stage, which also holds the steps that make no whole frame yet.
  */
 #ifndef TW_SPECTROMETER_SCHEDULER_H
 #define TW_SPECTROMETER_SCHEDULER_H
@@ -10,16 +10,14 @@
 #include <stdatomic.h>
 
 #include "core/pool.h"
-#include "spectrometer/backend.h"
 #include "spectrometer/combiner.h"
 
-/* Where time steps come from: memory, a source, or nowhere if they were lost. */
-typedef struct tw_samples {
-    const char *memory;
-    twite_sample_source *source;
-    void *context;
-    uint64_t position; /* The next step of the source. */
-} tw_samples;
+/* Time steps, and what else is known of where they are. */
+typedef struct tw_supply {
+    tw_samples samples;
+    const char *memory; /* Their step 0, if the source only separates what is there; or NULL. */
+    bool trickles;      /* Small pieces are to be staged. */
+} tw_supply;
 
 typedef struct tw_scheduler {
     const tw_layout *layout;
@@ -36,11 +34,10 @@ typedef struct tw_scheduler {
     uint64_t open_slot;  /* The slot of that frame, counted since the start, */
     uint64_t open_end;   /* and the frame after that slot. */
     uint64_t next_unit;  /* Units before it have been combined. */
-    size_t staged_steps;
-    bool stage_starts_lost; /* Its first frame has a gap. */
-    /* The earliest frame that a source refused, or UINT64_MAX. Tasks fetch nothing from it on. */
+    /* The earliest task that a source refused, by its first frame; or UINT64_MAX. Later ones fetch
+     * no more. */
     _Atomic uint64_t stop_frame;
-    bool sink_stopped;
+    const char *stopped_by; /* The callback that has, or NULL. */
 } tw_scheduler;
 
 /* Takes the thread count from the layout's options. On failure the scheduler must still be
@@ -51,13 +48,10 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
 /* Ends the threads. Takes a scheduler that is all zeros. */
 void tw_scheduler_stop(tw_scheduler *scheduler);
 
-static inline uint64_t tw_scheduler_steps(const tw_scheduler *scheduler) {
-    return scheduler->next_frame * scheduler->layout->frame_steps + scheduler->staged_steps;
-}
+uint64_t tw_scheduler_steps(const tw_scheduler *scheduler);
 
-/* These fail if a callback stops them, and no task is running then. After the source, the input
- * stands just before what it refused. After the sink, only stop may follow. */
-twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_samples samples, uint64_t steps);
+/* These fail if a callback stops them. No task is running then, and only stop may follow. */
+twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_supply supply, uint64_t steps);
 twite_status tw_scheduler_flush(tw_scheduler *scheduler);
 twite_status tw_scheduler_finish(tw_scheduler *scheduler);
 

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/sized.h"
 #include "spectrometer/scheduler.h"
+#include "spectrometer/separate.h"
 
 struct twite_spectrometer {
     tw_arena arena;
@@ -14,13 +15,14 @@ struct twite_spectrometer {
     tw_backend backend;
     tw_combiner combiner;
     tw_scheduler scheduler;
+    const char *pushed; /* During a push. */
 };
 
 static twite_status build(twite_spectrometer *self, const twite_spectrometer_options *options) {
     TW_TRY(tw_layout_init(&self->layout, options));
     TW_TRY(tw_isa_select(&self->isa));
     TW_TRY(tw_backend_init(&self->backend, &self->arena, &self->layout, self->isa));
-    TW_TRY(tw_combiner_init(&self->combiner, &self->arena, &self->layout, &self->backend.power));
+    TW_TRY(tw_combiner_init(&self->combiner, &self->arena, &self->backend));
     return tw_scheduler_start(&self->scheduler, &self->arena, &self->backend, &self->combiner);
 }
 
@@ -68,15 +70,36 @@ twite_status twite_spectrometer_describe(const twite_spectrometer *spectrometer,
 static twite_status check_running(const twite_spectrometer *spectrometer) {
     if (!spectrometer)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "spectrometer is NULL");
-    if (spectrometer->scheduler.sink_stopped)
-        return TW_FAIL(TWITE_ERROR_STOPPED, "the sink has stopped this spectrometer");
+    if (spectrometer->scheduler.stopped_by)
+        return TW_FAIL(TWITE_ERROR_STOPPED, "the %s has stopped this spectrometer",
+                       spectrometer->scheduler.stopped_by);
     return TWITE_OK;
 }
 
-static twite_status add(twite_spectrometer *spectrometer, tw_samples samples, uint64_t count) {
-    if (count == 0)
-        return TWITE_OK;
-    return tw_scheduler_add(&spectrometer->scheduler, samples, count);
+static twite_status add(twite_spectrometer *spectrometer, tw_supply supply, uint64_t count) {
+    return tw_scheduler_add(&spectrometer->scheduler, supply, count);
+}
+
+static int separate_pushed(void *context, const twite_planes *planes) {
+    const twite_spectrometer *self = context;
+    const tw_layout *layout = &self->layout;
+    size_t size = tw_sample_bytes(&layout->shape);
+    size_t channels = layout->options.coarse_channels;
+    /* Only all the channels of a stream lie right before those of the next. */
+    size_t parts = planes->channels == channels ? 1 : layout->options.streams;
+    for (size_t part = 0; part < parts; part++) {
+        tw_separation separation = {.steps = self->pushed + planes->first * layout->step_bytes +
+                                             (part * channels + planes->first_channel) * size,
+                                    .count = planes->count,
+                                    .step_bytes = layout->step_bytes,
+                                    .inputs = layout->options.streams / parts * planes->channels,
+                                    .planes = planes->samples + part * planes->stream_pitch,
+                                    .inner = planes->channels,
+                                    .inner_pitch = planes->channel_pitch,
+                                    .outer_pitch = planes->stream_pitch};
+        tw_separate_kernels_for(self->isa)->separate[tw_log2(size)](&separation);
+    }
+    return 0;
 }
 
 twite_status twite_spectrometer_push(twite_spectrometer *spectrometer, const void *samples,
@@ -86,24 +109,36 @@ twite_status twite_spectrometer_push(twite_spectrometer *spectrometer, const voi
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "samples is NULL");
     if (tw_saturating_product(count, spectrometer->layout.step_bytes) > PTRDIFF_MAX)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "count is %zu, more than memory can hold", count);
-    return add(spectrometer, (tw_samples){.memory = samples}, count);
+    spectrometer->pushed = samples;
+    return add(spectrometer, (tw_supply){{separate_pushed, spectrometer, 0}, samples, true}, count);
+}
+
+static twite_status add_from_source(twite_spectrometer *spectrometer, tw_samples samples,
+                                    bool trickles, uint64_t count) {
+    TW_TRY(check_running(spectrometer));
+    if (!samples.source)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "source is NULL");
+    if (count > UINT64_MAX - samples.position)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "first + count is above the limit of 2^64 - 1");
+    return add(spectrometer, (tw_supply){samples, NULL, trickles}, count);
 }
 
 twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer, twite_sample_source *source,
                                      void *context, uint64_t first, uint64_t count) {
-    TW_TRY(check_running(spectrometer));
-    if (!source)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "source is NULL");
-    if (count > UINT64_MAX - first)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "first + count is above the limit of 2^64 - 1");
-    return add(spectrometer, (tw_samples){NULL, source, context, first}, count);
+    return add_from_source(spectrometer, (tw_samples){source, context, first}, false, count);
+}
+
+twite_status twite_spectrometer_push_from(twite_spectrometer *spectrometer,
+                                          twite_sample_source *source, void *context,
+                                          uint64_t first, uint64_t count) {
+    return add_from_source(spectrometer, (tw_samples){source, context, first}, true, count);
 }
 
 twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count) {
     TW_TRY(check_running(spectrometer));
     if (count > TWITE_MAX_SKIP)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "count is above the limit of 2^40 for one skip");
-    return add(spectrometer, (tw_samples){0}, count);
+    return add(spectrometer, (tw_supply){0}, count);
 }
 
 twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer) {

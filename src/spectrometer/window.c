@@ -1,5 +1,7 @@
 #include "spectrometer/window.h"
 
+#include <math.h>
+
 #include "core/error.h"
 
 enum { TERMS = 4 };
@@ -12,21 +14,33 @@ static const double cosine_terms[][TERMS] = {
     [TWITE_WINDOW_BLACKMAN_HARRIS] = {0.35875, -0.48829, 0.14128, -0.01168},
 };
 
-double tw_window_weight(twite_window window, const tw_roots *roots, size_t index) {
+static double weight_from_cosine(twite_window window, double once) {
     const double *terms = cosine_terms[window];
-    double once = tw_root_at(roots, index).re;
     double twice = 2 * once * once - 1;
     double thrice = 2 * once * twice - once;
     return terms[0] + terms[1] * once + terms[2] * twice + terms[3] * thrice;
 }
 
-double tw_window_energy(twite_window window, size_t length) {
-    /* The cosines are orthogonal over the frame. */
-    const double *terms = cosine_terms[window];
-    double mean_square = terms[0] * terms[0];
-    for (size_t k = 1; k < TERMS; k++)
-        mean_square += terms[k] * terms[k] / 2;
-    return mean_square * (double)length;
+double tw_window_weight(twite_window window, const tw_roots *roots, size_t index) {
+    return weight_from_cosine(window, tw_root_at(roots, index).re);
+}
+
+double tw_window_at(const tw_frame_shape *shape, double step) {
+    double taps = (double)shape->taps;
+    double blocks = step / (double)tw_block_steps(shape);
+    double window = weight_from_cosine(shape->window, cos(2 * M_PI * blocks / taps));
+    double angle = M_PI * (blocks - taps / 2);
+    return shape->taps == 1 || angle == 0 ? window : window * sin(angle) / angle;
+}
+
+double tw_window_energy(const tw_frame_shape *shape) {
+    /* The weights are so smooth that this many in a block give the mean square to 10^-8. */
+    size_t places = tw_min(tw_block_steps(shape), shape->taps == 1 ? 2 * TERMS : 1024);
+    double spacing = (double)tw_block_steps(shape) / (double)places;
+    double sum = 0;
+    for (size_t i = 0; i < shape->taps * places; i++)
+        sum += pow(tw_window_at(shape, (double)i * spacing), 2);
+    return sum * spacing;
 }
 
 twite_status tw_window_fixed_transform(tw_q15_transform *transform, tw_arena *arena,

@@ -96,8 +96,17 @@ static void fail_each_allocation(twite_spectrometer_options chosen) {
 TEST(any_allocation_may_fail_and_nothing_leaks) {
     twite_spectrometer_options fixed = options;
     fixed.arithmetic = TWITE_ARITHMETIC_Q15;
+    twite_spectrometer_options elaborate = options;
+    elaborate.products = TWITE_PRODUCTS_STOKES;
+    elaborate.kurtosis_sigma = 3;
+    elaborate.taps = 4;
     fail_each_allocation(options);
     fail_each_allocation(fixed);
+    fail_each_allocation(elaborate);
+    fixed.taps = 4;
+    elaborate.arithmetic = TWITE_ARITHMETIC_Q15;
+    fail_each_allocation(fixed);
+    fail_each_allocation(elaborate);
 }
 
 TEST(running_allocates_nothing) {

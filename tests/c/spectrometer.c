@@ -16,7 +16,8 @@ typedef struct trial {
     twite_spectrometer_info info;
     size_t steps;
     char *samples;
-    size_t gap_start, gap_end; /* Steps that are skipped. */
+    size_t gap_start, gap_end; /* Steps that are lost: */
+    size_t gap_streams;        /* in this many streams, from the first. */
     size_t bad_step;           /* The source refuses it. */
     bool slow;                 /* The source takes its time. */
     atomic_int readers;
@@ -25,6 +26,7 @@ typedef struct trial {
     size_t spectra;
     float *values;
     uint64_t *valid_frames;
+    uint64_t lost_frames;
 } trial;
 
 static size_t inputs_of(const trial *run) {
@@ -35,14 +37,24 @@ static size_t values_of(const trial *run) {
     return run->info.products * run->info.channels;
 }
 
+static tw_frame_shape shape_of(const trial *run) {
+    const twite_spectrometer_options *options = &run->options;
+    return tw_shape_settled((tw_frame_shape){options->channels ? options->channels : 1024,
+                                             options->sample_type, !options->complex_samples,
+                                             options->window, options->taps, options->arithmetic});
+}
+
+static size_t frames_in(const trial *run, size_t steps) {
+    size_t blocks = steps / run->info.frame_steps;
+    return blocks - tw_min(blocks, shape_of(run).taps - 1);
+}
+
 static size_t frames_per_spectrum(const trial *run) {
-    return run->options.integrate ? (size_t)run->options.integrate
-                                  : run->steps / run->info.frame_steps;
+    return run->options.integrate ? (size_t)run->options.integrate : frames_in(run, run->steps);
 }
 
 static size_t expected_spectra(const trial *run) {
-    return run->options.integrate ? run->steps / run->info.frame_steps / frames_per_spectrum(run)
-                                  : 1;
+    return run->options.integrate ? frames_in(run, run->steps) / frames_per_spectrum(run) : 1;
 }
 
 static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
@@ -56,17 +68,33 @@ static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
            values_of(run) * sizeof(float));
     memcpy(run->valid_frames + run->spectra * inputs_of(run), spectrum->valid_frames,
            spectrum->inputs * sizeof(uint64_t));
+    run->lost_frames += spectrum->lost_frames;
     return ++run->spectra == run->wanted_spectra;
 }
 
-static int read_samples(void *context, uint64_t first, size_t count, void *samples) {
+static int read_samples(void *context, const twite_planes *planes) {
     trial *run = context;
-    if (first <= run->bad_step && run->bad_step < first + count)
+    size_t first = (size_t)planes->first;
+    if (first <= run->bad_step && run->bad_step < first + planes->count)
         return 1;
     run->readers++;
     if (run->slow)
         usleep(2000);
-    memcpy(samples, run->samples + first * run->info.step_bytes, count * run->info.step_bytes);
+    size_t size = run->info.step_bytes / inputs_of(run);
+    size_t gap_start = tw_max(first, run->gap_start);
+    size_t gap_end = tw_min(first + planes->count, run->gap_end);
+    for (size_t stream = 0; stream < run->options.streams; stream++) {
+        if (stream < run->gap_streams && gap_start < gap_end)
+            planes->lose(planes, stream, gap_start, gap_end - gap_start);
+        for (size_t i = 0; i < planes->channels; i++) {
+            size_t input = stream * run->options.coarse_channels + planes->first_channel + i;
+            char *plane =
+                planes->samples + stream * planes->stream_pitch + i * planes->channel_pitch;
+            for (size_t step = 0; step < planes->count; step++)
+                memcpy(plane + step * size,
+                       run->samples + (first + step) * run->info.step_bytes + input * size, size);
+        }
+    }
     run->readers--;
     return 0;
 }
@@ -74,7 +102,7 @@ static int read_samples(void *context, uint64_t first, size_t count, void *sampl
 static void restart(trial *run, size_t threads) {
     twite_spectrometer_destroy(run->spectrometer);
     run->options.threads = threads;
-    run->spectra = 0;
+    run->spectra = run->lost_frames = 0;
     assert_ok(twite_spectrometer_create(&run->options, &run->spectrometer));
     run->info.size = sizeof run->info;
     assert_ok(twite_spectrometer_describe(run->spectrometer, &run->info));
@@ -88,9 +116,13 @@ static trial *begin(twite_spectrometer_options options, size_t frames) {
     options.coarse_channels = tw_max(options.coarse_channels, 1);
     options.sink = keep_spectrum;
     options.sink_context = run;
-    *run = (trial){.options = options, .bad_step = SIZE_MAX, .caller = pthread_self()};
+    *run = (trial){.options = options,
+                   .gap_streams = options.streams,
+                   .bad_step = SIZE_MAX,
+                   .caller = pthread_self()};
     restart(run, options.threads);
-    run->steps = frames * run->info.frame_steps + random_below(run->info.frame_steps);
+    run->steps = (frames + shape_of(run).taps - 1) * run->info.frame_steps +
+                 random_below(run->info.frame_steps);
     size_t bytes = run->steps * run->info.step_bytes;
     run->samples = (char *)must_allocate(bytes + 1, 1) + 1;
     fill_random(run->samples, bytes / number_bytes(options.sample_type), options.sample_type);
@@ -112,9 +144,12 @@ static twite_status push(const trial *run, size_t first, size_t last) {
                                    last - first);
 }
 
-static void feed_whole(const trial *run) {
+static void feed_whole(trial *run) {
     assert_ok(push(run, 0, run->gap_start));
-    assert_ok(twite_spectrometer_skip(run->spectrometer, run->gap_end - run->gap_start));
+    assert_ok(run->gap_streams == run->options.streams
+                  ? twite_spectrometer_skip(run->spectrometer, run->gap_end - run->gap_start)
+                  : twite_spectrometer_pull(run->spectrometer, read_samples, run, run->gap_start,
+                                            run->gap_end - run->gap_start));
     assert_ok(push(run, run->gap_end, run->steps));
     assert_ok(twite_spectrometer_finish(run->spectrometer));
     assert_int_equal(run->spectra, expected_spectra(run));
@@ -123,10 +158,12 @@ static void feed_whole(const trial *run) {
 /* A piece that is pushed is a copy, which is spoilt and freed on return. */
 static void feed_piece(trial *run, size_t first, size_t count) {
     size_t bytes = count * run->info.step_bytes;
-    if (first >= run->gap_start && first < run->gap_end) {
+    bool in_gap = first >= run->gap_start && first < run->gap_end;
+    if (in_gap && run->gap_streams == run->options.streams && random_below(4)) {
         assert_ok(twite_spectrometer_skip(run->spectrometer, count));
-    } else if (random_below(4) == 0) {
-        assert_ok(twite_spectrometer_pull(run->spectrometer, read_samples, run, first, count));
+    } else if (in_gap || random_below(3) == 0) {
+        assert_ok((random_below(2) ? twite_spectrometer_pull : twite_spectrometer_push_from)(
+            run->spectrometer, read_samples, run, first, count));
     } else {
         void *copy =
             memcpy(must_allocate(bytes, 1), run->samples + first * run->info.step_bytes, bytes);
@@ -147,7 +184,9 @@ static void feed_in_pieces(trial *run) {
         first += count;
         if (random_below(16) == 0) {
             assert_ok(twite_spectrometer_flush(run->spectrometer));
-            size_t frames = first / run->info.frame_steps;
+            assert_ok(twite_spectrometer_describe(run->spectrometer, &run->info));
+            assert_int_equal(run->info.steps, first);
+            size_t frames = frames_in(run, first);
             assert_int_equal(run->spectra,
                              run->options.integrate ? frames / run->options.integrate : 0);
         }
@@ -157,7 +196,9 @@ static void feed_in_pieces(trial *run) {
 }
 
 /* The mean of one input, and the number of frames in it. */
-static size_t reference_mean(const trial *run, size_t spectrum, size_t input, double *mean) {
+static size_t reference_mean(const trial *run, size_t spectrum, size_t input, double *mean,
+                             bool *lost) {
+    tw_frame_shape shape = shape_of(run);
     const twite_spectrometer_options *options = &run->options;
     size_t length = run->info.frame_steps;
     size_t valid = 0;
@@ -168,18 +209,19 @@ static size_t reference_mean(const trial *run, size_t spectrum, size_t input, do
         const char *samples = run->samples + first * run->info.step_bytes +
                               input * run->info.step_bytes / inputs_of(run);
         memset(powers, 0, options->channels * sizeof(double));
-        add_reference_powers(powers, samples, inputs_of(run), options->channels,
-                             options->sample_type, !options->complex_samples, options->window);
-        if (!isfinite(powers[0]) ||
-            tw_max(first, run->gap_start) < tw_min(first + length, run->gap_end))
+        add_reference_powers(powers, samples, inputs_of(run), &shape);
+        bool has_gap =
+            input / options->coarse_channels < run->gap_streams &&
+            tw_max(first, run->gap_start) < tw_min(first + shape.taps * length, run->gap_end);
+        if (has_gap || !isfinite(powers[0])) {
+            lost[spectrum * frames_per_spectrum(run) + i] = true;
             continue;
+        }
         valid++;
         for (size_t channel = 0; channel < options->channels; channel++)
             mean[channel] += powers[channel];
     }
-    double energy = 0;
-    for (size_t i = 0; i < length; i++)
-        energy += pow(reference_weight(options->window, i, length), 2);
+    double energy = reference_energy(&shape);
     for (size_t channel = 0; channel < options->channels; channel++)
         mean[channel] /= energy * (double)valid;
     free(powers);
@@ -190,12 +232,13 @@ static void assert_matches_reference(const trial *run) {
     const twite_spectrometer_options *options = &run->options;
     double *mean = must_allocate(options->channels, sizeof(double));
     double *expected = must_allocate(values_of(run), sizeof(double));
+    bool *lost = must_allocate(frames_in(run, run->steps), sizeof *lost);
     error_sum sum = {0};
     for (size_t spectrum = 0; spectrum < run->spectra; spectrum++) {
         memset(expected, 0, values_of(run) * sizeof(double));
         for (size_t input = 0; input < inputs_of(run); input++) {
             assert_int_equal(run->valid_frames[spectrum * inputs_of(run) + input],
-                             reference_mean(run, spectrum, input, mean));
+                             reference_mean(run, spectrum, input, mean, lost));
             size_t product =
                 options->products == TWITE_PRODUCTS_I ? 0 : input / options->coarse_channels;
             for (size_t channel = 0; channel < options->channels; channel++) {
@@ -213,29 +256,45 @@ static void assert_matches_reference(const trial *run) {
         }
     }
     assert_true(error_within(sum, float_tolerance(run->info.frame_steps)));
+    size_t lost_frames = 0;
+    for (size_t i = 0; i < frames_in(run, run->steps); i++)
+        lost_frames += lost[i];
+    assert_int_equal(run->lost_frames, lost_frames);
+    free(lost);
     free(mean);
     free(expected);
 }
 
-/* About `bytes` of samples, with a gap in some and a few floats that are not finite in others. */
-static trial *begin_random(size_t bytes) {
+/* About `bytes` of samples, with a gap in some and a few floats that are not finite in others.
+ * Unless it is `plain`, it may be one that the reference here does not cover. */
+static trial *begin_random(size_t bytes, bool plain) {
     static const uint64_t integrations[] = {0, 0, 1, 2, 7, 32, 33, 100};
     twite_spectrometer_options options = {.threads = 1};
-    options.channels = random_below(4) ? (size_t)8 << random_below(11) : 8 + random_below(150);
+    options.channels = random_below(4) ? (size_t)8 << random_below(11)
+                                       : 1 + (random_below(150) >> random_below(9));
+    options.taps = random_below(2) ? 0 : 2 + random_below(4);
+    options.source_channels = random_below(3);
     options.integrate = integrations[random_below(TW_COUNT(integrations))];
     options.streams = 1 + random_below(3);
     options.coarse_channels = random_below(4) ? 1 : 3;
     options.sample_type = (twite_sample_type)random_below(4);
     options.complex_samples = (int)random_below(2);
     options.lower_sideband = (int)random_below(2);
-    options.window = (twite_window)random_below(4);
+    options.window = (twite_window)random_below(5);
     options.products = (twite_products)random_below(2);
+    if (!plain && options.streams == 2 && (options.channels > 1 || options.complex_samples))
+        options.products = (twite_products)random_below(4);
+    options.kurtosis_sigma = plain || random_below(4) ? 0 : 2;
+    if (!plain && options.sample_type != TWITE_SAMPLE_F32 && options.channels >= 16 &&
+        tw_is_power_of_two(options.channels))
+        options.arithmetic = (twite_arithmetic)random_below(2);
     size_t frame_bytes = 2 * options.channels * options.streams * options.coarse_channels *
                          number_bytes(options.sample_type);
-    size_t frames = tw_max(bytes / frame_bytes, 8) + random_below(5);
+    size_t frames = tw_max(bytes / frame_bytes, 24) + random_below(5);
     options.integrate = tw_at_most(frames / 2, options.integrate);
     trial *run = begin(options, frames);
     if (random_below(2)) {
+        run->gap_streams = 1 + random_below(options.streams);
         run->gap_start = random_below(run->steps / 2);
         run->gap_end = run->gap_start + (random_below(run->steps / 4) >> random_below(10));
     }
@@ -257,9 +316,9 @@ static bool has_values(const trial *run, const float *values) {
 }
 
 TEST(random_configurations_match_the_reference) {
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 100; seed++) {
         seed_random(seed);
-        trial *run = begin_random(50000);
+        trial *run = begin_random(50000, true);
         feed_whole(run);
         assert_matches_reference(run);
         end(run);
@@ -267,19 +326,21 @@ TEST(random_configurations_match_the_reference) {
 }
 
 TEST(pieces_and_threads_change_no_bit) {
-    for (uint64_t seed = 100; seed < 124; seed++) {
+    for (uint64_t seed = 100; seed < 148; seed++) {
         seed_random(seed);
         /* Some are long enough to go round the ring of slots. */
-        trial *run = begin_random(seed % 4 ? 200000 : 7000000);
+        trial *run = begin_random(seed % 8 ? 200000 : 7000000, false);
         feed_whole(run);
         float *expected = copy_of_values(run);
+        uint64_t lost_frames = run->lost_frames;
         for (size_t threads = 1; threads <= 5; threads += threads) {
             restart(run, threads == 4 ? 5 : threads);
             feed_in_pieces(run);
+            assert_int_equal(run->lost_frames, lost_frames);
             assert_true(has_values(run, expected));
         }
         /* After the finish call it is as new, even if that came inside a gap. */
-        assert_ok(twite_spectrometer_skip(run->spectrometer, 3));
+        assert_ok(twite_spectrometer_skip(run->spectrometer, run->info.frame_steps - 1));
         assert_ok(twite_spectrometer_finish(run->spectrometer));
         run->spectra = 0;
         feed_whole(run);
@@ -320,11 +381,13 @@ TEST(a_sink_can_stop_it_for_good) {
     }
 }
 
-TEST(a_source_that_stops_loses_nothing_and_can_resume) {
+TEST(a_source_that_stops_leaves_only_whole_spectra) {
+    enum { TASK_STEPS = 1 << 20 };
     seed_random(7);
     trial *run = begin((twite_spectrometer_options){.integrate = 50, .threads = 1}, 5000);
     feed_whole(run);
     float *expected = copy_of_values(run);
+    size_t spectrum_steps = 50 * run->info.frame_steps;
     for (size_t round = 0; round < 12; round++) {
         restart(run, 1 + round % 4);
         size_t pushed = random_below(300000);
@@ -333,15 +396,9 @@ TEST(a_source_that_stops_loses_nothing_and_can_resume) {
         run->slow = round % 3 == 2;
         assert_ok(push(run, 0, pushed));
         assert_fails(pull(run, pushed, run->steps), TWITE_ERROR_STOPPED, "source");
-        assert_ok(twite_spectrometer_describe(run->spectrometer, &run->info));
-        size_t added = (size_t)run->info.steps;
-        assert_in_range(added, pushed, run->bad_step);
-        assert_true(run->bad_step - added < 256 << 10);
-        assert_ok(twite_spectrometer_flush(run->spectrometer));
-        assert_int_equal(run->spectra, added / run->info.frame_steps / 50);
-        assert_ok(push(run, added, run->steps));
-        assert_ok(twite_spectrometer_finish(run->spectrometer));
-        assert_int_equal(run->spectra, expected_spectra(run));
+        assert_fails(twite_spectrometer_finish(run->spectrometer), TWITE_ERROR_STOPPED, "source");
+        assert_in_range(run->bad_step, run->spectra * spectrum_steps,
+                        (run->spectra + 1) * spectrum_steps + TASK_STEPS);
         assert_true(has_values(run, expected));
     }
     free(expected);
@@ -410,18 +467,23 @@ TEST(bad_options_are_named) {
     static const struct {
         twite_spectrometer_options options;
         const char *words;
-    } cases[] = {{{.channels = 4}, "channels is 4"},
-                 {{.channels = 7}, "from 8 to"},
-                 {{.channels = (size_t)2 * TWITE_MAX_CHANNELS}, "16777216"},
-                 {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "65536"},
-                 {{.streams = 8, .channels = TWITE_MAX_CHANNELS}, "67108864"},
-                 {{.threads = 1025}, "threads"},
-                 {{.integrate = UINT64_MAX}, "integrate"},
-                 {{.sample_type = (twite_sample_type)4}, "sample_type"},
-                 {{.window = (twite_window)-1}, "window"},
-                 {{.products = (twite_products)2}, "products"},
-                 {{.size = sizeof(void *)}, "options.size"},
-                 {{.size = offsetof(twite_spectrometer_options, sink)}, "options.size"}};
+    } cases[] = {
+        {{.taps = 65}, "taps is 65"},
+        {{.taps = 64, .channels = TWITE_MAX_CHANNELS}, "channels x taps"},
+        {{.products = TWITE_PRODUCTS_STOKES}, "streams is 1"},
+        {{.products = TWITE_PRODUCTS_STOKES, .streams = 2, .channels = 1}, "channels is 1"},
+        {{.kurtosis_sigma = NAN}, "kurtosis_sigma"},
+        {{.sample_scale = -1}, "sample_scale"},
+        {{.channels = (size_t)2 * TWITE_MAX_CHANNELS}, "16777216"},
+        {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "65536"},
+        {{.streams = 17, .channels = TWITE_MAX_CHANNELS}, "268435456"},
+        {{.threads = 1025}, "threads"},
+        {{.integrate = UINT64_MAX}, "integrate"},
+        {{.sample_type = (twite_sample_type)4}, "sample_type"},
+        {{.window = (twite_window)-1}, "window"},
+        {{.products = (twite_products)4}, "products"},
+        {{.size = sizeof(void *)}, "options.size"},
+        {{.size = offsetof(twite_spectrometer_options, sink)}, "options.size"}};
     for (size_t i = 0; i < TW_COUNT(cases); i++)
         assert_fails(create_with(cases[i].options), TWITE_ERROR_ARGUMENT, cases[i].words);
 }
@@ -474,7 +536,7 @@ int main(void) {
         cmocka_unit_test(pieces_and_threads_change_no_bit),
         cmocka_unit_test(a_spectrum_that_is_all_gap_is_nan_and_keeps_its_place),
         cmocka_unit_test(a_sink_can_stop_it_for_good),
-        cmocka_unit_test(a_source_that_stops_loses_nothing_and_can_resume),
+        cmocka_unit_test(a_source_that_stops_leaves_only_whole_spectra),
         cmocka_unit_test(both_sides_of_a_fork_carry_on),
         cmocka_unit_test(the_callers_floating_point_mode_is_kept_and_changes_nothing),
         cmocka_unit_test(bad_options_are_named),

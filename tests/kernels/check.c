@@ -98,6 +98,8 @@ int main(void) {
         check_q15_kernels();
         check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);
+        check_filter_kernels(isa);
+        check_separate_kernels(isa);
         check_power_plans(isa);
         check_voltage_kernels(isa);
     }

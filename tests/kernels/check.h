@@ -47,6 +47,8 @@ void check_dft_kernels(tw_isa isa);
 void check_q15_kernels(void);
 void check_scrambled_kernels(tw_isa isa);
 void check_spectrometer_kernels(tw_isa isa);
+void check_filter_kernels(tw_isa isa);
+void check_separate_kernels(tw_isa isa);
 void check_power_plans(tw_isa isa);
 void check_voltage_kernels(tw_isa isa);
 

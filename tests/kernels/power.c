@@ -8,22 +8,23 @@
  * pass, which the Python tests reach. */
 enum { MOST_CHANNELS = 1 << 17 };
 
-static bool plan_is_right(tw_isa isa, size_t channels, twite_sample_type type, bool real,
-                          twite_window window) {
+static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
+    size_t channels = shape.channels;
+    size_t bytes = shape.taps * tw_block_bytes(&shape);
     tw_arena arena = {0};
     tw_power_plan plan;
     error_sum sum = {0};
-    if (tw_power_init(&plan, &arena, isa, channels, type, real, window) == TWITE_OK) {
+    if (tw_power_init(&plan, &arena, isa, &shape) == TWITE_OK) {
         float *sums = guarded(plan.sums_size * sizeof(float), 0);
         double *expected = guarded(channels * sizeof(double), 0);
         tw_power_frame frames[TW_FFT_MAX_LANES];
         size_t count = tw_clamp(4096 / channels, 1, plan.fft_kernels->lanes);
         for (size_t i = 0; i < count; i++) {
-            char *samples = guarded(2 * channels * number_bytes(type), i % 2 ? AT_START : i);
-            fill_random(samples, 2 * channels, type);
-            add_reference_powers(expected, samples, 1, channels, type, real, window);
-            frames[i] = (tw_power_frame){samples, sums,
-                                         (uintptr_t)samples + 2 * channels * number_bytes(type)};
+            char *samples = guarded(bytes, i % 2 ? AT_START : i);
+            fill_random(samples, shape.taps * 2 * channels, shape.type);
+            add_reference_powers(expected, samples, 1, &shape);
+            frames[i] = (tw_power_frame){
+                {samples, samples, samples + bytes}, sums, (uintptr_t)samples + bytes};
         }
         tw_power_add(&plan, frames, count, random_floats(plan.scratch_size));
         for (size_t i = 0; i < channels; i++)
@@ -33,21 +34,20 @@ static bool plan_is_right(tw_isa isa, size_t channels, twite_sample_type type, b
     return error_within(sum, float_tolerance(2 * channels));
 }
 
-static void check_size(tw_isa isa, size_t channels) {
-    for (unsigned real = 0; real < 2; real++) {
-        bool passed = true;
-        for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
-            twite_window window = (twite_window)((type + tw_log2(channels)) % 4);
-            passed = plan_is_right(isa, channels, (twite_sample_type)type, real, window) && passed;
-        }
-        report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
-    }
-}
-
 void check_power_plans(tw_isa isa) {
-    static const size_t others[] = {9, 12, 67, 100, 192};
-    for (size_t channels = TWITE_MIN_CHANNELS; channels <= MOST_CHANNELS; channels *= 2)
-        check_size(isa, channels);
-    for (size_t i = 0; i < TW_COUNT(others); i++)
-        check_size(isa, others[i]);
+    for (size_t channels = 8; channels <= MOST_CHANNELS; channels *= 2) {
+        for (unsigned real = 0; real < 2; real++) {
+            tw_frame_shape shape = {channels, .real = real, .taps = 1};
+            bool passed = true;
+            for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
+                shape.type = (twite_sample_type)type;
+                shape.window = (twite_window)(TWITE_WINDOW_RECT + (type + tw_log2(channels)) % 4);
+                passed = plan_is_right(isa, shape) && passed;
+            }
+            shape.type = (twite_sample_type)((tw_log2(channels) + real) % TW_NUMBER_TYPES);
+            shape.taps = 3 + real;
+            passed = plan_is_right(isa, shape) && passed;
+            report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
+        }
+    }
 }

@@ -12,9 +12,11 @@
 /* 55 dB. A power has twice the error. */
 static const double tolerance = 1.78e-3;
 
-/* Both change only when the arithmetic does. */
+/* They change only when the arithmetic does. */
 static const uint64_t transform_digest = 0xAD110B513C0DAAC7U;
 static const uint64_t spectrum_digest = 0xB0DE7D9BB14EBE77U;
+
+static const uint64_t filter_bank_digest = 0xD55DB82BD34457F6U;
 
 static void digest(uint64_t *state, const void *data, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)
@@ -98,10 +100,12 @@ static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
 
 static bool spectrum_is_right(twite_spectrometer_options options, uint64_t *state) {
     size_t channels = options.channels;
-    size_t steps = options.complex_samples ? channels : 2 * channels;
-    void *samples = guarded(2 * channels * number_bytes(options.sample_type), 0);
+    tw_frame_shape shape = {channels,       options.sample_type, !options.complex_samples,
+                            options.window, options.taps,        options.arithmetic};
+    size_t steps = shape.taps * tw_block_steps(&shape);
+    void *samples = guarded(shape.taps * tw_block_bytes(&shape), 0);
     float *values = options.sink_context = guarded(channels * sizeof *values, 0);
-    fill_random(samples, 2 * channels, options.sample_type);
+    fill_random(samples, shape.taps * 2 * channels, options.sample_type);
     twite_spectrometer *spectrometer = NULL;
     bool passed = twite_spectrometer_create(&options, &spectrometer) == TWITE_OK &&
                   twite_spectrometer_push(spectrometer, samples, steps) == TWITE_OK &&
@@ -110,20 +114,32 @@ static bool spectrum_is_right(twite_spectrometer_options options, uint64_t *stat
     digest(state, values, channels * sizeof *values);
 
     double *powers = guarded(channels * sizeof *powers, 0);
-    add_reference_powers(powers, samples, 1, channels, options.sample_type,
-                         !options.complex_samples, options.window);
-    double energy = 0;
-    for (size_t i = 0; i < steps; i++)
-        energy += pow(reference_weight(options.window, i, steps), 2);
+    add_reference_powers(powers, samples, 1, &shape);
+    double energy = reference_energy(&shape);
     error_sum sum = {0};
     for (size_t i = 0; i < channels; i++)
         add_error(&sum, (double)values[i], powers[i] / energy);
     return passed && error_within(sum, 2 * tolerance);
 }
 
+/* With kurtosis, which one frame is too few for, the powers come from bins in natural order. */
+static void check_filter_banks(size_t length, uint64_t *state) {
+    bool passed = true;
+    for (int kind = 0; kind < 2 * TW_Q15_TYPES; kind++)
+        passed &= spectrum_is_right(
+            (twite_spectrometer_options){
+                sizeof(twite_spectrometer_options), length / 2 << (kind & 1), .threads = 1,
+                .sample_type = (twite_sample_type)(kind / 2), .complex_samples = kind & 1,
+                .window = TWITE_WINDOW_HANN, .arithmetic = TWITE_ARITHMETIC_Q15,
+                .sink = keep_spectrum, .taps = 2 + random_below(4),
+                .kurtosis_sigma = (tw_log2(length) + (unsigned)kind) % 4 ? 0 : 3},
+            state);
+    report(passed, NULL, "fixed-point filter banks of %zu samples", length);
+}
+
 void check_q15_kernels(void) {
     static const unsigned sizes[] = {4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17};
-    uint64_t states[2] = {1, 1};
+    uint64_t states[3] = {1, 1, 1};
     seed_random(15);
     for (size_t i = 0; i < TW_COUNT(sizes); i++) {
         size_t length = (size_t)1 << sizes[i];
@@ -142,10 +158,14 @@ void check_q15_kernels(void) {
                     sizeof(twite_spectrometer_options), length / 2 << (kind & 1), .threads = 1,
                     .sample_type = (twite_sample_type)(kind / 4), .complex_samples = kind & 1,
                     .window = kind & 2 ? TWITE_WINDOW_HAMMING : TWITE_WINDOW_RECT,
-                    .arithmetic = TWITE_ARITHMETIC_Q15, .sink = keep_spectrum},
+                    .arithmetic = TWITE_ARITHMETIC_Q15, .sink = keep_spectrum, .taps = 1},
                 &states[1]);
         report(passed, NULL, "fixed-point spectra of %zu samples", length);
     }
+    for (size_t i = 0; i < TW_COUNT(sizes); i++)
+        check_filter_banks((size_t)1 << sizes[i], &states[2]);
+    report(states[2] == filter_bank_digest, NULL, "the filter banks' bits, %#llx",
+           (unsigned long long)states[2]);
     report(states[0] == transform_digest, NULL, "the transforms' bits, %#llx",
            (unsigned long long)states[0]);
     report(states[1] == spectrum_digest, NULL, "the spectra's bits, %#llx",

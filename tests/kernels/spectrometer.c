@@ -99,39 +99,61 @@ static void check_gather(const tw_fft_kernels *fft, tw_fft_gather_fn *kernel,
            windowed ? ", windowed" : "");
 }
 
-static void check_convert(const tw_fft_kernels *fft, const tw_entry_kernels *entries,
-                          twite_sample_type type, bool windowed) {
+static void check_convert(const tw_spectrometer_kernels *kernels, twite_sample_type type) {
     bool passed = true;
-    for (size_t count = fft->lanes; count <= 4 * fft->lanes; count++) {
+    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
         char *numbers = guarded(count * number_bytes(type), slacks[count % TW_COUNT(slacks)]);
         fill_random(numbers, count, type);
-        const float *window = windowed ? random_floats(count) : NULL;
         float *floats = random_floats(count);
-        entries->convert(numbers, count, window, floats);
+        kernels->convert[type](numbers, count, floats);
         for (size_t i = 0; i < count; i++)
-            passed = passed &&
-                     floats[i] == (float)number_at(numbers, i, type) * (window ? window[i] : 1);
+            passed = passed && floats[i] == (float)number_at(numbers, i, type);
     }
-    report(passed, (any_kernel *)entries->convert, "convert of %s%s", type_names[type],
-           windowed ? ", windowed" : "");
-}
-
-static void check_pair_powers(const tw_fft_kernels *fft, const tw_spectrometer_kernels *kernels) {
-    size_t count = 3 * fft->lanes;
-    const float *pairs = random_floats(2 * count);
-    float *sums = random_floats(count);
-    const float *before = copy_of(sums, count);
-    kernels->add_pair_powers(pairs, sums, count);
-    error_sum sum = {0};
-    for (size_t i = 0; i < count; i++)
-        add_error(&sum, sums[i],
-                  (double)before[i] + pow(pairs[2 * i], 2) + pow(pairs[2 * i + 1], 2));
-    report(error_within(sum, float_tolerance(1)), (any_kernel *)kernels->add_pair_powers,
-           "add_pair_powers");
+    report(passed, (any_kernel *)kernels->convert[type], "convert of %s", type_names[type]);
 }
 
 static double power_of(double complex value) {
     return creal(value * conj(value));
+}
+
+static double complex pair_at(const float *pairs, size_t index) {
+    return (double)pairs[2 * index] + (double)pairs[2 * index + 1] * (double complex)I;
+}
+
+static void check_products(const tw_spectrometer_kernels *kernels) {
+    enum { FRAMES = 3 };
+    error_sum errors[3] = {{0}};
+    for (size_t channels = 1; channels <= LONGEST_TAIL; channels++) {
+        const float *p = random_floats(channels * 2 * FRAMES);
+        const float *q = random_floats(channels * 2 * FRAMES);
+        const float *before = random_floats(channels);
+        float *sums[3] = {copy_of(before, channels), copy_of(before, channels),
+                          copy_of(before, channels)};
+        double *squares = guarded(channels * sizeof(double), 0);
+        kernels->add_powers(p, FRAMES, channels, sums[0]);
+        kernels->add_cross_products(p, q, FRAMES, channels, sums[1], sums[2]);
+        for (size_t twice = 0; twice < 2; twice++)
+            kernels->add_squared_powers(p, FRAMES, channels, squares);
+        for (size_t i = 0; i < channels; i++) {
+            double complex expected[3] = {before[i], 0,
+                                          (double)before[i] * (1 + (double complex)I)};
+            for (size_t at = i; at < FRAMES * channels; at += channels) {
+                expected[0] += power_of(pair_at(p, at));
+                expected[1] += 2 * pow(power_of(pair_at(p, at)), 2);
+                expected[2] += pair_at(p, at) * conj(pair_at(q, at));
+            }
+            add_error(&errors[0], sums[0][i], expected[0]);
+            add_error(&errors[1], squares[i], expected[1]);
+            add_error(&errors[2], (double)sums[1][i] + (double)sums[2][i] * (double complex)I,
+                      expected[2]);
+        }
+    }
+    double tolerance = float_tolerance(1);
+    report(error_within(errors[0], tolerance), (any_kernel *)kernels->add_powers, "add_powers");
+    report(error_within(errors[1], tolerance), (any_kernel *)kernels->add_squared_powers,
+           "add_squared_powers");
+    report(error_within(errors[2], tolerance), (any_kernel *)kernels->add_cross_products,
+           "add_cross_products");
 }
 
 static void check_exit(const tw_fft_kernels *fft, tw_fft_exit_fn *kernel, bool per_lane) {
@@ -198,19 +220,6 @@ static void check_detect(const tw_fft_kernels *fft, tw_detect_fn *kernel, bool r
            "detection of %s frames", real ? "real" : "complex");
 }
 
-static void check_split(tw_split_fn *kernel, size_t size) {
-    bool passed = true;
-    for (size_t steps = 0; steps <= LONGEST_TAIL; steps++) {
-        char *samples = guarded(2 * steps * size, slacks[steps % TW_COUNT(slacks)]);
-        char *inputs[2] = {guarded(steps * size, 0), guarded(steps * size, 0)};
-        fill_random(samples, 2 * steps * size, TWITE_SAMPLE_U8);
-        kernel(samples, steps, inputs[0], inputs[1]);
-        for (size_t i = 0; i < 2 * steps; i++)
-            passed = passed && memcmp(inputs[i % 2] + i / 2 * size, samples + i * size, size) == 0;
-    }
-    report(passed, (any_kernel *)kernel, "split of %zu-byte samples", size);
-}
-
 static void check_all_below(const tw_spectrometer_kernels *kernels) {
     static const float below[] = {0x1.FFFFFEp39F, -0x1.FFFFFEp39F, FLT_TRUE_MIN, -0.0F, 1};
     static const float others[] = {NAN, -NAN, INFINITY, -INFINITY, 0x1p40F, -FLT_MAX};
@@ -268,15 +277,14 @@ void check_spectrometer_kernels(tw_isa isa) {
                 fft, entries->entry[j / 2][j % 2],
                 (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_TWO_PASS_FEW_GROUPS});
         check_gather(fft, entries->gather, type, i % 2);
-        check_convert(fft, entries, type, i % 2);
     }
-    check_pair_powers(fft, kernels);
+    for (int type = 0; type < TW_NUMBER_TYPES; type++)
+        check_convert(kernels, (twite_sample_type)type);
+    check_products(kernels);
     for (int i = 0; i < 2; i++) {
         check_exit(fft, kernels->add_power[i], i);
         check_detect(fft, kernels->detect[i], i);
     }
-    for (size_t i = 0; i < TW_COUNT(kernels->split); i++)
-        check_split(kernels->split[i], (size_t)1 << i);
     check_all_below(kernels);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);

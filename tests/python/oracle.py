@@ -70,16 +70,34 @@ def frame_length(channels, dtype):
     return channels if dtype[0] == "c" else 2 * channels
 
 
-def spectra(samples, channels, integrate=None, window="rect"):
-    """Shape (time, pol, channel), for an upper sideband."""
+def bins(samples, channels, window="rect", taps=1):
+    """X / sqrt(sum w^2), of shape (frame, pol, channel), for an upper sideband."""
     real = not np.iscomplexobj(samples)
     length = 2 * channels if real else channels
-    integrate = integrate or len(samples) // length
-    used = len(samples) // (length * integrate) * length * integrate
-    weights = get_window(WINDOWS[window], length, fftbins=True)
-    frames = samples[:used].T.reshape(samples.shape[1], -1, integrate, length) * weights
-    bins = np.fft.rfft(frames)[..., :channels] if real else np.fft.fftshift(np.fft.fft(frames), -1)
-    return (np.abs(bins) ** 2).mean(axis=2).swapaxes(0, 1) / np.sum(weights**2)
+    weights = get_window(WINDOWS[window], taps * length, fftbins=True)
+    if taps > 1:
+        weights = weights * np.sinc(np.arange(taps * length) / length - taps / 2)
+    blocks = samples[: len(samples) // length * length].reshape(-1, length, samples.shape[1])
+    count = len(blocks) - taps + 1
+    frames = sum(
+        blocks[tap : tap + count].swapaxes(1, 2) * part
+        for tap, part in enumerate(weights.reshape(taps, length))
+    )
+    result = (
+        np.fft.rfft(frames)[..., :channels] if real else np.fft.fftshift(np.fft.fft(frames), -1)
+    )
+    return result / np.linalg.norm(weights)
+
+
+def in_groups(frames, integrate=None):
+    """Shape (time, frame, ...), without a last incomplete group."""
+    integrate = integrate or len(frames)
+    return frames[: len(frames) // integrate * integrate].reshape(-1, integrate, *frames.shape[1:])
+
+
+def spectra(samples, channels, integrate=None, window="rect", taps=1):
+    """Shape (time, pol, channel), for an upper sideband."""
+    return in_groups(np.abs(bins(samples, channels, window, taps)) ** 2, integrate).mean(axis=1)
 
 
 def relative_error(actual, expected):
@@ -118,7 +136,7 @@ def read_fil(content):
 
     assert take("string") == "HEADER_START"
     header = {key: take(PRESTO_KEYWORDS[key]) for key in iter(lambda: take("string"), "HEADER_END")}
-    assert (header["nbits"], header["data_type"]) == (32, 1)
+    assert header["data_type"] == 1
     assert header["foff"] < 0
-    rows = np.frombuffer(content[position:], "<f4")
+    rows = np.frombuffer(content[position:], {8: "u1", 32: "<f4"}[header["nbits"]])
     return header, rows.reshape(-1, header["nifs"], header["nchans"])

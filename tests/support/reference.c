@@ -105,7 +105,7 @@ void reference_dft(double complex *values, size_t length) {
     }
 }
 
-double reference_weight(twite_window window, size_t index, size_t length) {
+static double window_weight(twite_window window, size_t index, size_t length) {
     double x = 2 * M_PI * (double)index / (double)length;
     switch (window) {
     case TWITE_WINDOW_HANN:
@@ -119,17 +119,37 @@ double reference_weight(twite_window window, size_t index, size_t length) {
     }
 }
 
-void add_reference_powers(double *powers, const void *samples, size_t stride, size_t channels,
-                          twite_sample_type type, bool real, twite_window window) {
-    size_t length = real ? 2 * channels : channels;
+double reference_weight(const tw_frame_shape *shape, size_t index) {
+    size_t length = shape->taps * tw_block_steps(shape);
+    double x = M_PI * ((double)index - (double)length / 2) / (double)tw_block_steps(shape);
+    return window_weight(shape->window, index, length) *
+           (shape->taps > 1 && x != 0 ? sin(x) / x : 1);
+}
+
+double reference_energy(const tw_frame_shape *shape) {
+    double energy = 0;
+    for (size_t i = 0; i < shape->taps * tw_block_steps(shape); i++)
+        energy += pow(reference_weight(shape, i), 2);
+    return energy;
+}
+
+void add_reference_powers(double *powers, const void *samples, size_t stride,
+                          const tw_frame_shape *shape) {
+    size_t channels = shape->channels;
+    bool real = shape->real;
+    size_t length = tw_block_steps(shape);
     double complex *values = must_allocate(length, sizeof *values);
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < shape->taps * length; i++) {
         size_t first = i * stride * (real ? 1 : 2);
-        double imaginary = real ? 0 : number_at(samples, first + 1, type);
-        values[i] = (number_at(samples, first, type) + imaginary * (double complex)I) *
-                    reference_weight(window, i, length);
+        double imaginary = real ? 0 : number_at(samples, first + 1, shape->type);
+        values[i % length] +=
+            (number_at(samples, first, shape->type) + imaginary * (double complex)I) *
+            reference_weight(shape, i);
     }
-    reference_dft(values, length);
+    if (real && channels == 1)
+        values[0] = hypot(creal(values[0]), creal(values[1]));
+    else
+        reference_dft(values, length);
     for (size_t channel = 0; channel < channels; channel++) {
         double complex bin = values[real ? channel : (channel + (channels + 1) / 2) % channels];
         powers[channel] += creal(bin) * creal(bin) + cimag(bin) * cimag(bin);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "twite/spectrometer.h"
+#include "spectrometer/shape.h"
 
 /* Aborts where memory runs out. Zeroed. */
 void *must_allocate(size_t count, size_t size);
@@ -27,11 +27,13 @@ double complex root_of_unity(size_t power, size_t order);
 /* In place; it takes the square of `length` unless that is a power of two. */
 void reference_dft(double complex *values, size_t length);
 
-double reference_weight(twite_window window, size_t index, size_t length);
+/* Of time step `index` of a frame, and the sum of their squares. */
+double reference_weight(const tw_frame_shape *shape, size_t index);
+double reference_energy(const tw_frame_shape *shape);
 
 /* Adds |X|^2 of one frame to `powers`, in rising frequency. Samples are `stride` samples apart. */
-void add_reference_powers(double *powers, const void *samples, size_t stride, size_t channels,
-                          twite_sample_type type, bool real, twite_window window);
+void add_reference_powers(double *powers, const void *samples, size_t stride,
+                          const tw_frame_shape *shape);
 
 /* The bound on a relative L2 error after a float transform of `length` points: rounding errors add
  * up as a random walk over its levels, and a power has twice an amplitude's error. */

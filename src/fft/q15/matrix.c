@@ -126,19 +126,25 @@ tw_q15_notes tw_q15_start_notes(const tw_q15_matrix *matrix, char *memory,
     return (tw_q15_notes){shorts, shorts + count, (uint32_t *)(void *)(shorts + 2 * count)};
 }
 
-void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t block,
-                        const tw_q15_notes *notes, char *buffer) {
+void tw_q15_first_rows(const tw_q15_matrix *matrix, const tw_q15_rows *rows, size_t block,
+                       const tw_q15_notes *notes, char *buffer) {
     const tw_q15_kernels *kernels = matrix->kernels;
     size_t column = block * kernels->lanes;
-    size_t pitch = matrix->columns * matrix->sample_bytes;
-    tw_q15_rows rows = {input + column * matrix->sample_bytes, pitch, matrix->rows / 2 * pitch,
-                        (uintptr_t)input + (column + kernels->lanes) * matrix->sample_bytes, pitch};
     const char *window =
         matrix->window ? matrix->window + column * matrix->rows * TW_Q15_PAIR_BYTES : NULL;
     tw_q15_first_fn *kernel = matrix->inverse ? kernels->inverse_first[matrix->type]
                                               : kernels->first[matrix->type][window != NULL];
-    kernel(&matrix->first, &rows, window, buffer,
+    kernel(&matrix->first, rows, window, buffer,
            (tw_q15_levels){notes->exponents + column, notes->needed + column});
+}
+
+void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t block,
+                        const tw_q15_notes *notes, char *buffer) {
+    size_t width = matrix->kernels->lanes * matrix->sample_bytes;
+    size_t pitch = matrix->columns * matrix->sample_bytes;
+    tw_q15_rows rows = {input + block * width, pitch, matrix->rows / 2 * pitch,
+                        (uintptr_t)input + (block + 1) * width, pitch};
+    tw_q15_first_rows(matrix, &rows, block, notes, buffer);
 }
 
 tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row,

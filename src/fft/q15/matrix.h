@@ -59,6 +59,10 @@ tw_q15_notes tw_q15_start_notes(const tw_q15_matrix *matrix, char *memory,
 void tw_q15_first_block(const tw_q15_matrix *matrix, const char *input, size_t block,
                         const tw_q15_notes *notes, char *buffer);
 
+/* The same for a block whose rows lie elsewhere. */
+void tw_q15_first_rows(const tw_q15_matrix *matrix, const tw_q15_rows *rows, size_t block,
+                       const tw_q15_notes *notes, char *buffer);
+
 /* The tile of that block's rows from `row` on, without its target. */
 tw_q15_tile tw_q15_tile_at(const tw_q15_matrix *matrix, size_t block, size_t row,
                            const char *buffer);

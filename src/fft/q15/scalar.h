@@ -40,6 +40,14 @@ static inline tw_q15_pair tw_q15_pair_mul(tw_q15_pair x, tw_q15_pair w) {
                          (int16_t)(tw_q15_mul(x.re, w.im) + tw_q15_mul(x.im, w.re))};
 }
 
+/* 2^exponent. Those that samples of 16 bits or fewer come to, even doubled, are in the range. */
+static inline float tw_q15_level(int exponent) {
+    uint32_t bits = (uint32_t)(127 + exponent) << 23;
+    float level = 0;
+    memcpy(&level, &bits, sizeof level);
+    return level;
+}
+
 /* The factor that shifts right by `bits`, 0 or more. */
 static inline int16_t tw_q15_down(int bits) {
     return (int16_t)(bits <= 0 ? INT16_MAX : bits < 16 ? 1 << (15 - bits) : 0);

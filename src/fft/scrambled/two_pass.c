@@ -135,8 +135,6 @@ static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two
     entry->samples = frame->samples + offset;
     entry->step_bytes = row_bytes;
     entry->leg_bytes = row_bytes * entry->butterflies;
-    entry->window = frame->window ? frame->window + first * plan->rows : NULL;
-    entry->folded = plan->real ? frame->folded + first : NULL;
     if (width > TW_FFT_WIDEST_STRIP || row_bytes < TW_CACHE_LINE || entry->leg_bytes < L1_WAY_BYTES)
         return;
 
@@ -167,7 +165,12 @@ static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, 
     for (size_t first = 0; first < plan->columns; first += kernels->lanes) {
         float *target = rows + tw_fft_offset(kernels, first);
         entry.groups = in_place ? target : scratch + strips_size(plan);
-        aim_entry(&entry, plan, frame, first, (char *)scratch);
+        entry.window = frame->window ? frame->window + first * plan->rows : NULL;
+        entry.folded = plan->real ? frame->folded + first : NULL;
+        if (frame->feed)
+            frame->feed(frame->feed_context, first, &entry);
+        else
+            aim_entry(&entry, plan, frame, first, (char *)scratch);
         frame->entry(&entry, prefetch);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
@@ -226,7 +229,7 @@ static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame,
 
 void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
     tw_prefetch prefetch =
-        tw_prefetch_over(frame->upcoming, plan->length * frame->sample_bytes, plan->butterflies);
+        tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, plan->butterflies);
     if (plan->columns == plan->kernels->lanes) {
         both_passes(plan, frame, scratch, &prefetch);
         return;

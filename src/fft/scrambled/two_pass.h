@@ -36,17 +36,24 @@ typedef struct tw_two_pass {
     size_t butterflies; /* In a whole transform. */
 } tw_two_pass;
 
+/* Makes the samples of the columns from `first` on, which come in order, and sets the entry's
+ * `samples`, `leg_bytes` and `step_bytes`. */
+typedef void tw_two_pass_feed_fn(void *context, size_t first, tw_fft_entry *entry);
+
 /* One frame's way through a plan. */
 typedef struct tw_two_pass_frame {
     tw_fft_entry_fn *entry;
     const char *samples;
     size_t sample_bytes;
+    tw_two_pass_feed_fn *feed; /* In place of those two, for more than `lanes` columns; or NULL. */
+    void *feed_context;
     const float *window; /* In the order of tw_two_pass_window_start(), or NULL. */
     float *folded;       /* Real input: receives length / G samples. */
     tw_fft_exit_fn *exit;
     float *results;
     size_t result_size; /* Floats in the result of one point. */
-    uintptr_t upcoming; /* As many bytes as `samples` has are prefetched from here, unless 0. */
+    uintptr_t upcoming; /* Prefetched from here, unless 0. */
+    size_t upcoming_bytes;
 } tw_two_pass_frame;
 
 /* Whether the method takes this power of two. It takes all from some size up. */

@@ -1,4 +1,5 @@
 /* Spectra as text: a line for each channel of each spectrum, and a column for each product. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,12 +18,13 @@ static twite_status write_header(tw_spectra_writer *writer) {
     TW_TRY(put(writer, has_units(writer) ? "time_s,frequency_hz" : "spectrum,channel"));
     for (size_t i = 0; i < writer->axes->products; i++) {
         TW_TRY(put(writer, ","));
-        TW_TRY(put(writer, writer->axes->product_names[i]));
+        TW_TRY(put(writer, tw_spectra_product_name(writer->axes, i).text));
     }
     return put(writer, "\n");
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const float *values) {
+static twite_status write_row(tw_spectra_writer *writer, const void *row) {
+    const float *values = row;
     const tw_spectra_axes *axes = writer->axes;
     bool units = has_units(writer);
     char time[32];
@@ -36,9 +38,9 @@ static twite_status write_row(tw_spectra_writer *writer, const float *values) {
         TW_TRY(put(writer, time));
         TW_TRY(put(writer, field));
         for (size_t product = 0; product < axes->products; product++) {
-            /* Nine digits give back the same float. */
-            snprintf(field, sizeof field, ",%.9g",
-                     (double)values[product * axes->channels + channel]);
+            /* Nine digits give back the same float. A NaN loses its sign. */
+            float value = values[product * axes->channels + channel];
+            snprintf(field, sizeof field, ",%.9g", isnan(value) ? (double)NAN : (double)value);
             TW_TRY(put(writer, field));
         }
         TW_TRY(put(writer, "\n"));

@@ -9,17 +9,18 @@
 #include "core/integer.h"
 #include "formats/number.h"
 #include "formats/radio/dada_header.h"
-#include "formats/radio/reader.h"
+#include "formats/radio/interleaved.h"
 
 /* Within this, BW and TSAMP say the same, and BW is the one that a header can give exactly. */
 static const double rounding_tolerance = 1e-6;
 
 typedef struct parser {
-    tw_reader *reader;
+    tw_radio_file *file;
     tw_dada_text header;
     tw_dada_value value; /* Of the key that was found last. */
     const char *key;
     double step_bits;
+    tw_interleaved run;
 } parser;
 
 static bool find(parser *dada, const char *key) {
@@ -27,28 +28,28 @@ static bool find(parser *dada, const char *key) {
     if (!tw_dada_find(dada->header, key, &dada->value))
         return false;
     if (dada->value.disputed)
-        tw_note(dada->reader->notes, "%s: %s is set twice; the first value, %.40s, is used",
-                dada->reader->file.name, key, dada->value.text);
+        tw_note(dada->file->notes, "%s: %s is set twice; the first value, %.40s, is used",
+                dada->file->input.name, key, dada->value.text);
     return true;
 }
 
 /* `flag` can stand in for the key, or is NULL. */
 static twite_status missing(const parser *dada, const char *flag) {
-    return TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no %s; %s%s", dada->reader->file.name,
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no %s; %s%s", dada->file->input.name,
                    dada->key, flag ? "give " : "add it", flag ? flag : "");
 }
 
 static twite_status absurd(const parser *dada, const char *expected, const char *flag) {
     return TW_FAIL(TWITE_ERROR_DATA, "%s: %s is '%.40s', not %s; correct the header%s%s",
-                   dada->reader->file.name, dada->key, dada->value.text, expected,
+                   dada->file->input.name, dada->key, dada->value.text, expected,
                    flag ? " or give " : "", flag ? flag : "");
 }
 
 static void refuse_layout(const parser *dada, const char *meaning) {
-    tw_reader *reader = dada->reader;
-    if (!reader->unsupported[0])
-        snprintf(reader->unsupported, sizeof reader->unsupported,
-                 "%s %.40s (%s) is not supported yet", dada->key, dada->value.text, meaning);
+    tw_radio_file *file = dada->file;
+    if (!file->unsupported[0])
+        snprintf(file->unsupported, sizeof file->unsupported, "%s %.40s (%s) is not supported yet",
+                 dada->key, dada->value.text, meaning);
 }
 
 static bool is_one_of(const parser *dada, const char *const *words) {
@@ -66,28 +67,28 @@ static bool is_count(const parser *dada, uint64_t lowest, uint64_t highest, uint
 }
 
 static twite_status load_header(parser *dada) {
-    tw_input_file *file = &dada->reader->file;
+    tw_input_file *input = &dada->file->input;
     dada->key = "HDR_SIZE";
-    dada->header = (tw_dada_text){file->buffer, file->buffered};
+    dada->header = (tw_dada_text){input->buffer, input->buffered};
     if (!tw_dada_find(dada->header, dada->key, &dada->value)) {
-        if (tw_dada_format.recognise(file->buffer, file->buffered))
+        if (tw_dada_format.recognise(input->buffer, input->buffered))
             return missing(dada, NULL);
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
                        "--input-format raw and --dtype",
-                       file->name);
+                       input->name);
     }
     uint64_t bytes = 0;
     if (!is_count(dada, 64, TW_DADA_MOST_HEADER_BYTES, &bytes))
         return absurd(dada, "a size from 64 bytes to 16 MiB", NULL);
-    TW_TRY(tw_input_peek(file, (size_t)bytes));
-    if (file->buffered < bytes)
+    TW_TRY(tw_input_peek(input, (size_t)bytes));
+    if (input->buffered < bytes)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: is cut: it ends after %zu bytes, inside its header (HDR_SIZE %" PRIu64
                        ")",
-                       file->name, file->buffered, bytes);
-    dada->header = (tw_dada_text){file->buffer, (size_t)bytes};
-    dada->reader->header_bytes = bytes;
+                       input->name, input->buffered, bytes);
+    dada->header = (tw_dada_text){input->buffer, (size_t)bytes};
+    dada->run.offset = bytes;
     return TWITE_OK;
 }
 
@@ -111,7 +112,7 @@ static bool read_encoding(parser *dada, uint64_t bits) {
 }
 
 static twite_status read_dtype(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     if (recording->origins.dtype) {
         dada->step_bits =
             (double)recording->dtype->bits * (recording->dtype->complex_samples ? 2 : 1);
@@ -132,7 +133,7 @@ static twite_status read_dtype(parser *dada) {
     if (bits != 8 && bits != 16 && bits != 32)
         refuse_layout(dada, "samples other than 8, 16 or 32 bits");
     bool offset = read_encoding(dada, bits);
-    if (dada->reader->unsupported[0])
+    if (dada->file->unsupported[0])
         return TWITE_OK;
     twite_sample_type byte = offset ? TWITE_SAMPLE_U8 : TWITE_SAMPLE_I8;
     recording->dtype = tw_dtype_of(bits == 8    ? byte
@@ -144,7 +145,7 @@ static twite_status read_dtype(parser *dada) {
 }
 
 static twite_status read_inputs(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     uint64_t count = 0;
     if (!recording->origins.pols) {
         if (!find(dada, "NPOL"))
@@ -177,14 +178,14 @@ static void check_layout(parser *dada) {
     static const char *const detected[] = {"Intensity", "PPQQ", "Coherence", "Stokes", NULL};
     if (find(dada, "INSTRUMENT") && is_one_of(dada, own_layouts))
         refuse_layout(dada, "an order of samples of its own");
-    if (dada->reader->recording.pols > 1 && find(dada, "ORDER") && is_one_of(dada, pol_first))
+    if (dada->file->recording.pols > 1 && find(dada, "ORDER") && is_one_of(dada, pol_first))
         refuse_layout(dada, "polarisations in blocks");
     if (find(dada, "STATE") && is_one_of(dada, detected))
         refuse_layout(dada, "detected powers");
 }
 
 static twite_status read_rate(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     if (recording->origins.rate)
         return TWITE_OK;
     double microseconds = 0;
@@ -198,7 +199,7 @@ static twite_status read_rate(parser *dada) {
 }
 
 static twite_status read_centre(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     if (recording->origins.centre || !find(dada, "FREQ"))
         return TWITE_OK;
     double megahertz = 0;
@@ -212,7 +213,7 @@ static twite_status read_centre(parser *dada) {
 }
 
 static twite_status read_band(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     if (!find(dada, "BW"))
         return TWITE_OK;
     double megahertz = 0;
@@ -232,10 +233,10 @@ static twite_status read_band(parser *dada) {
         recording->bandwidth = stated;
         recording->origins.bandwidth = "BW";
     } else {
-        tw_note(dada->reader->notes,
+        tw_note(dada->file->notes,
                 "%s: BW is %.9g MHz, but samples at this TSAMP span %.9g MHz, which is used; "
                 "if BW is right, give --rate %.12gM",
-                dada->reader->file.name, stated / 1e6, sampled / 1e6,
+                dada->file->input.name, stated / 1e6, sampled / 1e6,
                 recording->rate * stated / sampled / 1e6);
     }
     return TWITE_OK;
@@ -246,7 +247,7 @@ static twite_status read_start(parser *dada) {
                                             "UTC_START + OBS_OFFSET",
                                             "UTC_START + PICOSECONDS + OBS_OFFSET"},
                                            {"MJD_START", NULL, "MJD_START + OBS_OFFSET", NULL}};
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     if (recording->origins.start)
         return TWITE_OK;
     bool from_mjd = !find(dada, "UTC_START");
@@ -289,24 +290,24 @@ static bool read_angle(parser *dada, const char *key, double lowest, double high
     if (tw_parse_sexagesimal(dada->value.text, angle) && (has_fields || *angle == 0) &&
         *angle >= lowest && *angle <= highest)
         return true;
-    tw_note(dada->reader->notes, "%s: %s is '%.40s', not an angle as 12:34:56.7; it is left out",
-            dada->reader->file.name, key, dada->value.text);
+    tw_note(dada->file->notes, "%s: %s is '%.40s', not an angle as 12:34:56.7; it is left out",
+            dada->file->input.name, key, dada->value.text);
     return false;
 }
 
 static void read_labels(parser *dada) {
-    tw_recording *recording = &dada->reader->recording;
+    tw_recording *recording = &dada->file->recording;
     recording->origins.source = read_name(dada, "SOURCE", recording->source);
     recording->origins.telescope = read_name(dada, "TELESCOPE", recording->telescope);
     if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
         read_angle(dada, "DEC", -90, 90, &recording->declination))
         recording->origins.position = "RA, DEC";
-    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->reader->promised_bytes))
-        dada->reader->promised_bytes = 0;
+    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->run.promised_bytes))
+        dada->run.promised_bytes = 0;
 }
 
-static twite_status read_header(tw_reader *reader) {
-    parser dada = {.reader = reader};
+static twite_status open_file(tw_radio_file *file) {
+    parser dada = {.file = file, .run = {.bytes = UINT64_MAX}};
     TW_TRY(load_header(&dada));
     TW_TRY(read_dtype(&dada));
     TW_TRY(read_inputs(&dada));
@@ -316,14 +317,14 @@ static twite_status read_header(tw_reader *reader) {
     TW_TRY(read_band(&dada));
     TW_TRY(read_start(&dada));
     read_labels(&dada);
-    if (reader->recording.dtype)
-        tw_recording_complete(&reader->recording);
-    if (!reader->recording.origins.centre)
-        tw_note(reader->notes,
+    if (file->recording.dtype)
+        tw_recording_complete(&file->recording);
+    if (!file->recording.origins.centre)
+        tw_note(file->notes,
                 "%s: the header has no FREQ, so frequencies are those of the "
                 "baseband; give --freq",
-                reader->file.name);
-    return TWITE_OK;
+                file->input.name);
+    return file->unsupported[0] ? TWITE_OK : tw_interleaved_open(file, dada.run);
 }
 
 /* There is no magic number, but samples do not spell out these keys. */
@@ -337,4 +338,9 @@ static bool recognise(const char *head, size_t bytes) {
     return false;
 }
 
-const tw_radio_format tw_dada_format = {"dada", recognise, read_header};
+const tw_radio_format tw_dada_format = {.name = "dada",
+                                        .extensions = (const char *const[]){"dada", NULL},
+                                        .recognise = recognise,
+                                        .open = open_file,
+                                        .next = tw_interleaved_next,
+                                        .fetch = tw_interleaved_fetch};

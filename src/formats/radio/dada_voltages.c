@@ -8,6 +8,11 @@
 static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
     (void)path;
     (void)rules;
+    if (writer->axes->products > TW_MOST_POLS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: a PSRDADA file holds one or two polarisations, not %zu streams; pick "
+                       "them with --select, or write .npy",
+                       writer->file.name, writer->axes->products);
     if (writer->axes->recording->origins.rate)
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a PSRDADA file needs the sample rate; give --rate",
@@ -15,29 +20,30 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
 }
 
 /* `rows` is 0 if it is unknown. */
-static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectra_axes *axes,
+static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectra_writer *writer,
                         uint64_t rows) {
+    const tw_spectra_axes *axes = writer->axes;
     tw_recording output = *axes->recording;
-    output.dtype = tw_dtype_of(axes->voltage_bits == 8 ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_F32, true);
+    output.dtype = tw_dtype_of(axes->bits == 8 ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_F32, true);
     output.coarse_channels = axes->channels;
     output.rate = 1 / axes->frame_seconds;
     /* Readers take FREQ to be midway between the centres of the first channel and the last. */
     output.centre = axes->lowest_frequency + (double)(axes->channels - 1) / 2 * axes->channel_width;
     output.lower_sideband = false;
     char more[96];
-    snprintf(more, sizeof more, "ORDER        TPF\nGAIN         %.17g\n", axes->gain);
+    snprintf(more, sizeof more, "ORDER        TPF\nGAIN         %.17g\n", writer->gain);
     tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(axes), more);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
     char header[TW_DADA_USUAL_HEADER_BYTES];
-    make_header(header, writer->axes, writer->axes->expected_spectra);
+    make_header(header, writer, writer->axes->expected_spectra);
     return tw_output_write(&writer->file, header, sizeof header);
 }
 
 static twite_status count_rows(tw_spectra_writer *writer) {
     char header[TW_DADA_USUAL_HEADER_BYTES];
-    make_header(header, writer->axes, writer->spectra);
+    make_header(header, writer, writer->spectra);
     return writer->file.seekable ? tw_output_patch(&writer->file, 0, header, sizeof header)
                                  : TWITE_OK;
 }

@@ -1,5 +1,5 @@
 /* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. The
- * products of voltages are their polarisations. */
+ * products of voltages and of flags are their streams. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,8 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a .npy starts with its length, which piped input does not tell; write "
                        "a file, or %s",
-                       writer->file.name, writer->axes->voltage_bits ? ".dada" : ".fil");
+                       writer->file.name,
+                       writer->axes->kind == TW_VALUES_VOLTAGES ? ".dada" : ".fil");
     if (!writer->file.part_path)
         return TWITE_OK;
     char *side_path = NULL;
@@ -27,7 +28,9 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
 
 static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes *axes,
                         uint64_t rows) {
-    tw_npy_header(header, axes->voltage_bits ? "<c8" : "<f4",
+    static const char *const types[] = {
+        [TW_VALUES_POWERS] = "<f4", [TW_VALUES_VOLTAGES] = "<c8", [TW_VALUES_FLAGS] = "|b1"};
+    tw_npy_header(header, types[axes->kind],
                   (const uint64_t[]){rows, axes->products, axes->channels}, 3);
 }
 
@@ -37,7 +40,7 @@ static twite_status write_header(tw_spectra_writer *writer) {
     return tw_output_write(&writer->file, header, sizeof header);
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const float *values) {
+static twite_status write_row(tw_spectra_writer *writer, const void *values) {
     return tw_output_write(&writer->file, values, tw_spectra_row_bytes(writer->axes));
 }
 
@@ -53,29 +56,35 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
     const tw_recording *recording = axes->recording;
     json_t *products = json_array();
     for (size_t i = 0; i < axes->products; i++)
-        json_array_append_new(products, json_string(axes->product_names[i]));
+        json_array_append_new(products, json_string(tw_spectra_product_name(axes, i).text));
+    json_t *streams = json_array();
+    for (size_t i = 0; i < axes->streams->count; i++)
+        json_array_append_new(streams, tw_json_count(axes->streams->ids[i]));
     const tw_json_field fields[] = {
-        {"axes", json_pack("[sss]", "time", axes->voltage_bits ? "pol" : "product", "channel")},
+        {"axes",
+         json_pack("[sss]", "time", axes->kind == TW_VALUES_POWERS ? "product" : "pol", "channel")},
         {"shape", json_pack("[ooo]", tw_json_count(writer->spectra), tw_json_count(axes->products),
                             tw_json_count(axes->channels))},
         {"start_utc", tw_json_utc(tw_recording_start(recording))},
         {"start_mjd", tw_json_mjd(tw_recording_start(recording))},
         {"time_step_s", tw_json_number(tw_spectra_interval(writer))},
         {"products", products},
+        {"streams", streams},
         {"frequency_start_hz", tw_json_number(axes->lowest_frequency)},
         {"frequency_step_hz", tw_json_number(axes->channel_width)},
         {"integrate", tw_json_count(writer->frames)},
         {"window", json_string(axes->window)},
+        {"taps", tw_json_count(axes->taps)},
         {"source", tw_json_text(recording->source)},
         {"telescope", tw_json_text(recording->telescope)},
         {"input", tw_json_text(axes->input_name)},
         {"twite", json_string(twite_version())},
         {NULL, NULL}};
     json_t *object = tw_json_object(fields);
-    if (axes->voltage_bits) {
+    if (axes->kind != TW_VALUES_POWERS)
         json_object_del(object, "products");
+    if (axes->kind == TW_VALUES_VOLTAGES)
         json_object_del(object, "integrate");
-    }
     return object;
 }
 

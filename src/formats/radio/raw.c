@@ -1,15 +1,19 @@
 /* Samples with no header: the flags say everything. */
 #include "core/error.h"
-#include "formats/radio/reader.h"
+#include "formats/radio/interleaved.h"
 
-static twite_status read_header(tw_reader *reader) {
-    if (!reader->recording.origins.dtype)
+static twite_status open_file(tw_radio_file *file) {
+    if (!file->recording.origins.dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: has no PSRDADA header; for raw samples give --dtype (" TW_DTYPE_NAMES
-                       ") and --rate",
-                       reader->file.name);
-    tw_recording_complete(&reader->recording);
-    return TWITE_OK;
+                       "%s: has no header of a known format; for raw samples give --dtype "
+                       "(" TW_DTYPE_NAMES ") and --rate",
+                       file->input.name);
+    tw_recording_complete(&file->recording);
+    return tw_interleaved_open(file, (tw_interleaved){.bytes = UINT64_MAX});
 }
 
-const tw_radio_format tw_raw_format = {"raw", NULL, read_header};
+const tw_radio_format tw_raw_format = {.name = "raw",
+                                       .extensions = (const char *const[]){"raw", NULL},
+                                       .open = open_file,
+                                       .next = tw_interleaved_next,
+                                       .fetch = tw_interleaved_fetch};

@@ -1,132 +1,198 @@
 #include "formats/radio/reader.h"
 
-#include <inttypes.h>
-#include <strings.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "core/error.h"
-#include "core/integer.h"
-#include "formats/radio/foreign.h"
+#include "formats/radio/succession.h"
 
-/* Small enough to be in L2 still when the spectrometer takes it. */
-enum { STREAM_BYTES = 512 << 10 };
+/* Far above any recording, and so low that sums of steps and their bytes cannot wrap. */
+static const double most_steps = 0x1p62;
 
-static const tw_radio_format *const formats[] = {&tw_dada_format, &tw_raw_format};
-
-static twite_status named_format(const char *name, const tw_radio_format **format) {
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
-        if (strcasecmp(name, formats[i]->name) == 0) {
-            *format = formats[i];
-            return TWITE_OK;
-        }
-    }
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "--input-format: '%s' is not dada or raw", name);
+static uint64_t lesser(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
 }
 
-static twite_status recognise(const tw_input_file *file, const tw_radio_format **format,
-                              const char **origin) {
-    *origin = "content";
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
-        *format = formats[i];
-        if (formats[i]->recognise && formats[i]->recognise(file->buffer, file->buffered))
-            return TWITE_OK;
-    }
-    const char *foreign = tw_foreign_content(file->buffer, file->buffered);
-    foreign = foreign ? foreign : tw_foreign_extension(file->name);
-    if (foreign)
-        return TW_FAIL(
-            TWITE_ERROR_UNSUPPORTED,
-            "%s: is a %s file, which is not supported as input; give PSRDADA or raw samples",
-            file->name, foreign);
-    *origin = "extension";
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
-        *format = formats[i];
-        if (tw_has_extension(file->name, formats[i]->name))
-            return TWITE_OK;
-    }
-    *origin = "default";
-    *format = &tw_raw_format;
+twite_status tw_reader_check_supported(const tw_reader *reader) {
+    const tw_radio_file *file = &reader->file;
+    return file->unsupported[0]
+               ? TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported)
+               : TWITE_OK;
+}
+
+/* Only the first file starts when --start says. */
+static twite_status open_later(tw_reader *reader, size_t index, tw_radio_file *file) {
+    const char *path = reader->request->paths[index];
+    twite_status status =
+        tw_radio_open(file, path, &reader->later_reading, reader->notes, &reader->claims);
+    if (status == TWITE_OK || !reader->request->reading.given.origins.start)
+        return status;
+    /* The flag may be there to mend the headers. */
+    tw_radio_close(file);
+    TW_TRY(tw_radio_open(file, path, &reader->request->reading, reader->notes, &reader->claims));
+    file->recording.origins.start = NULL;
     return TWITE_OK;
 }
 
-twite_status tw_reader_open(tw_reader *reader, const char *path, const char *format_name,
-                            const tw_recording *given, tw_notes *notes) {
-    *reader = (tw_reader){.format_origin = "--input-format", .recording = *given, .notes = notes};
-    if (format_name)
-        TW_TRY(named_format(format_name, &reader->format));
-    tw_input_file *file = &reader->file;
-    TW_TRY(tw_input_open(file, path));
-    TW_TRY(tw_input_peek(file, TW_PROBE_BYTES));
-    if (file->buffered == 0)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", file->name);
-    if (!reader->format)
-        TW_TRY(recognise(file, &reader->format, &reader->format_origin));
-    TW_TRY(reader->format->read_header(reader));
-    tw_input_consume(file, (size_t)reader->header_bytes);
+static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pair[2]) {
+    tw_radio_file *file = &pair[index % 2];
+    tw_radio_close(file);
+    TW_TRY(open_later(reader, index, file));
+    if (file->unsupported[0])
+        return TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported);
+    if (file->steps == TW_UNKNOWN_STEPS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is a pipe, and several inputs must be files; give one input",
+                       file->input.name);
+    reader->spans[index].steps = file->steps;
+    reader->retunes += file->retunes;
+    if (index == 0)
+        return TWITE_OK;
+    uint64_t distance = 0;
+    TW_TRY(tw_check_succession(&pair[1 - index % 2], file, &distance));
+    reader->spans[index].first = reader->spans[index - 1].first + distance;
     return TWITE_OK;
+}
+
+/* Before any work, so that a long run cannot end in a refusal. */
+static twite_status place_files(tw_reader *reader) {
+    tw_radio_file *pair = calloc(2, sizeof *pair);
+    if (!pair)
+        return TW_OUT_OF_MEMORY();
+    twite_status status = TWITE_OK;
+    for (size_t i = 0; i < reader->request->path_count && status == TWITE_OK; i++)
+        status = place_file(reader, i, pair);
+    tw_radio_close(&pair[0]);
+    tw_radio_close(&pair[1]);
+    free(pair);
+    return status;
+}
+
+/* Makes the reader's recording that of the next step, given the time of an earlier one. */
+static twite_status move_start(tw_reader *reader, tw_utc earlier, uint64_t steps) {
+    tw_recording *recording = &reader->recording;
+    recording->start = earlier;
+    if (!recording->origins.start || steps == 0)
+        return TWITE_OK;
+    if (!recording->origins.rate)
+        recording->origins.start = NULL;
+    else if (!tw_utc_add(&recording->start, (double)steps / recording->rate))
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: runs past the year 9999; check --rate", reader->name);
+    return TWITE_OK;
+}
+
+static twite_status take_tuning(tw_reader *reader) {
+    const tw_recording *tuned = &reader->file.recording;
+    const tw_recording *given = &reader->request->reading.given;
+    reader->recording.centre = tuned->centre;
+    reader->recording.origins.centre = tuned->origins.centre;
+    if (given->origins.start)
+        return move_start(reader, given->start, reader->position);
+    reader->recording.origins.start = tuned->origins.start;
+    return move_start(reader, tuned->start, reader->position - reader->spans[reader->index].first);
+}
+
+static twite_status choose_part(tw_reader *reader) {
+    const tw_reader_request *request = reader->request;
+    const tw_file_span *last = &reader->spans[request->path_count - 1];
+    bool measured = last->steps != TW_UNKNOWN_STEPS;
+    reader->end = measured ? last->first + last->steps : UINT64_MAX;
+    reader->steps = reader->end;
+    if (request->skip == 0 && request->duration == 0)
+        return TWITE_OK;
+    TW_TRY(tw_reader_check_supported(reader));
+    double rate = reader->recording.rate;
+    if (!reader->recording.origins.rate)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--%s needs the sample rate; give --rate",
+                       request->skip > 0 ? "skip" : "duration");
+    reader->position = (uint64_t)fmin(round(request->skip * rate), most_steps);
+    if (reader->position >= reader->end)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: lasts %.9g s, and --skip leaves none of it",
+                       reader->name, (double)reader->end / rate);
+    if (request->duration > 0)
+        reader->end =
+            lesser(reader->end,
+                   reader->position + (uint64_t)fmin(round(request->duration * rate), most_steps));
+    reader->steps = measured ? reader->end - reader->position : TW_UNKNOWN_STEPS;
+    TW_TRY(move_start(reader, reader->recording.start, reader->position));
+    /* The part may start after a retune. */
+    tw_stretch stretch = {.retuned = reader->retunes > 0};
+    return stretch.retuned ? tw_reader_next(reader, 0, &stretch) : TWITE_OK;
+}
+
+twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes) {
+    *reader = (tw_reader){.request = request, .later_reading = request->reading, .notes = notes};
+    reader->later_reading.given.origins.start = NULL;
+    reader->spans = calloc(request->path_count, sizeof *reader->spans);
+    if (!reader->spans)
+        return TW_OUT_OF_MEMORY();
+    if (request->path_count > 1)
+        TW_TRY(place_files(reader));
+    tw_radio_file *file = &reader->file;
+    TW_TRY(tw_radio_open(file, request->paths[0], &request->reading, notes, &reader->claims));
+    reader->name = tw_input_name(request->paths[0]);
+    reader->recording = file->recording;
+    reader->recording.pols = reader->streams.count = file->selected.count;
+    for (size_t i = 0; i < file->selected.count; i++)
+        reader->streams.ids[i] = file->streams.ids[file->selected.ids[i]];
+    if (request->path_count == 1) {
+        reader->spans[0].steps = file->steps;
+        reader->retunes = file->retunes;
+    }
+    return choose_part(reader);
 }
 
 void tw_reader_close(tw_reader *reader) {
-    tw_input_close(&reader->file);
+    tw_radio_close(&reader->file);
+    tw_claims_free(&reader->claims);
+    free(reader->spans);
+    reader->spans = NULL;
 }
 
-static uint64_t sample_bytes(const tw_reader *reader) {
-    const tw_input_file *file = &reader->file;
-    if (!file->seekable)
-        return reader->streamed_bytes + file->buffered - reader->handed_bytes;
-    return file->size > reader->header_bytes ? file->size - reader->header_bytes : 0;
-}
-
-uint64_t tw_reader_steps(const tw_reader *reader) {
-    return sample_bytes(reader) / tw_recording_step_bytes(&reader->recording);
-}
-
-twite_status tw_reader_read_at(const tw_reader *reader, uint64_t first, size_t count,
-                               void *samples) {
-    size_t step_bytes = tw_recording_step_bytes(&reader->recording);
-    return tw_input_read_at(&reader->file, reader->header_bytes + first * step_bytes,
-                            count * step_bytes, samples);
-}
-
-twite_status tw_reader_map(const tw_reader *reader, uint64_t first, size_t count,
-                           tw_window_user *use, void *context) {
-    size_t step_bytes = tw_recording_step_bytes(&reader->recording);
-    return tw_with_mapped_window(&reader->file, reader->header_bytes + first * step_bytes,
-                                 count * step_bytes, use, context);
-}
-
-twite_status tw_reader_next(tw_reader *reader, const void **samples, size_t *count) {
-    tw_input_file *file = &reader->file;
-    size_t step_bytes = tw_recording_step_bytes(&reader->recording);
-    tw_input_consume(file, reader->handed_bytes);
-    reader->handed_bytes = 0;
-    TW_TRY(tw_input_read_some(file, tw_max(STREAM_BYTES, step_bytes)));
-    *samples = file->buffer;
-    *count = file->buffered / step_bytes;
-    reader->handed_bytes = *count * step_bytes;
-    reader->streamed_bytes += reader->handed_bytes;
+/* Opens the file that has the next step, or the one after the gap that it is in. */
+static twite_status find_file(tw_reader *reader) {
+    size_t index = reader->index;
+    while (index + 1 < reader->request->path_count &&
+           reader->position >= reader->spans[index].first + reader->spans[index].steps)
+        index++;
+    if (index == reader->index)
+        return TWITE_OK;
+    tw_radio_file *file = &reader->file;
+    reader->index = index;
+    tw_radio_close(file);
+    TW_TRY(open_later(reader, index, file));
+    /* Fetches fill planes that were made for the first file. */
+    if (file->unsupported[0] || file->steps < reader->spans[index].steps ||
+        file->selected.count != reader->streams.count ||
+        file->recording.dtype != reader->recording.dtype ||
+        file->recording.coarse_channels != reader->recording.coarse_channels)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: changed while the files before it were being read",
+                       file->input.name);
     return TWITE_OK;
 }
 
-bool tw_reader_ended(const tw_reader *reader) {
-    return reader->file.ended && reader->file.buffered - reader->handed_bytes <
-                                     tw_recording_step_bytes(&reader->recording);
-}
-
-bool tw_reader_is_short(const tw_reader *reader) {
-    uint64_t bytes = sample_bytes(reader);
-    return bytes < reader->promised_bytes && reader->header_bytes + bytes != reader->promised_bytes;
-}
-
-void tw_reader_note_cut(const tw_reader *reader) {
-    uint64_t bytes = sample_bytes(reader);
-    bool cut_sample = bytes % tw_recording_step_bytes(&reader->recording) != 0;
-    if (tw_reader_is_short(reader))
-        tw_note(reader->notes,
-                "%s: is shorter than its FILE_SIZE of %" PRIu64 " bytes%s; all its %" PRIu64
-                " whole samples count",
-                reader->file.name, reader->promised_bytes,
-                cut_sample ? ", and ends inside a sample" : "", tw_reader_steps(reader));
-    else if (cut_sample)
-        tw_note(reader->notes, "%s: ends inside a sample; all its %" PRIu64 " whole samples count",
-                reader->file.name, tw_reader_steps(reader));
+twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch) {
+    *stretch = (tw_stretch){.ended = reader->position >= reader->end};
+    if (stretch->ended)
+        return TWITE_OK;
+    TW_TRY(find_file(reader));
+    tw_radio_file *file = &reader->file;
+    const tw_file_span *span = &reader->spans[reader->index];
+    most = lesser(most, reader->end - reader->position);
+    if (reader->position < span->first) {
+        *stretch =
+            (tw_stretch){.count = lesser(most, span->first - reader->position), .lost = true};
+    } else {
+        uint64_t first = reader->position - span->first;
+        TW_TRY(file->format->next(file, first, lesser(most, span->steps - first), stretch));
+        if (stretch->ended && span->steps != TW_UNKNOWN_STEPS)
+            return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
+                           file->input.name);
+        /* A later file may also start at a tuning of its own. */
+        if (!stretch->retuned && stretch->count > 0 && reader->recording.origins.centre &&
+            file->recording.centre != reader->recording.centre)
+            *stretch = (tw_stretch){.retuned = true};
+    }
+    reader->position += stretch->count;
+    return stretch->retuned ? take_tuning(reader) : TWITE_OK;
 }

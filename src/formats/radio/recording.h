@@ -14,10 +14,11 @@
 #endif
 
 typedef struct tw_dtype {
-    const char *name; /* SigMF's. */
-    twite_sample_type type;
+    const char *name;       /* SigMF's, where it has one. */
+    twite_sample_type type; /* As the library gets the samples. */
     bool complex_samples;
-    size_t bits; /* Of one real number. */
+    size_t bits;  /* Of one real number in the file. */
+    double scale; /* What 1 of `type` stands for. */
 } tw_dtype;
 
 /* NULL if there is no such type. */
@@ -26,7 +27,19 @@ const tw_dtype *tw_dtype_of(twite_sample_type type, bool complex_samples);
 
 #define TW_DTYPE_NAMES "ri8, ru8, ri16_le, rf32_le, ci8, cu8, ci16_le or cf32_le"
 
-enum { TW_MOST_POLS = 2, TW_NAME_BYTES = 256 };
+enum { TW_MOST_POLS = 2, TW_MOST_STREAMS = 1024, TW_NAME_BYTES = 256 };
+
+/* Polarisations, VDIF threads or SigMF channels. */
+typedef struct tw_streams {
+    size_t count;
+    uint16_t ids[TW_MOST_STREAMS];
+} tw_streams;
+
+/* The place of an id, or the count if it is not there. */
+size_t tw_streams_find(const tw_streams *streams, size_t id);
+
+/* As "0-3, 8", cut to fit. Returns `text`. */
+const char *tw_streams_text(const tw_streams *streams, char text[TW_NAME_BYTES]);
 
 /* Anything past these is a mistake, most often of units. */
 #define TW_LOWEST_RATE 1e-3
@@ -44,7 +57,8 @@ typedef struct tw_origins {
 typedef struct tw_recording {
     tw_origins origins;
     const tw_dtype *dtype;
-    size_t pols, coarse_channels;
+    size_t pols; /* Streams of any kind. */
+    size_t coarse_channels;
     double rate;      /* Time steps a second; NaN if unknown. */
     double centre;    /* Of the band, in Hz. */
     double bandwidth; /* In Hz, positive. */

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/radio/spectra.h"
+#include "formats/radio/byte_powers.h"
 #include "formats/text.h"
 
 /* PRESTO reads a string into 80 bytes, its NUL included. */
@@ -87,7 +87,8 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a .fil file needs the sample rate; give --rate",
                        writer->file.name);
     writer->row = calloc(axes->products * axes->channels, sizeof(float));
-    return writer->row ? TWITE_OK : TW_OUT_OF_MEMORY();
+    writer->bytes = axes->bits == 8 ? malloc(tw_spectra_row_bytes(axes)) : NULL;
+    return writer->row && (writer->bytes || axes->bits != 8) ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
@@ -108,7 +109,7 @@ static twite_status write_header(tw_spectra_writer *writer) {
     put_double(&to, "foff", -axes->channel_width / 1e6);
     put_integer(&to, "nchans", axes->channels);
     put_integer(&to, "nifs", axes->products);
-    put_integer(&to, "nbits", 32);
+    put_integer(&to, "nbits", axes->bits);
     put_double(&to, "tstart", recording->origins.start ? tw_utc_mjd(recording->start) : 0);
     put_double(&to, "tsamp", tw_spectra_interval(writer));
     put_string(&to, "HEADER_END");
@@ -124,12 +125,16 @@ static void reverse_valid(float *restrict row, const float *restrict values, siz
     }
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const float *values) {
+static twite_status write_row(tw_spectra_writer *writer, const void *spectrum) {
+    const float *values = spectrum;
     size_t channels = writer->axes->channels;
     size_t count = writer->axes->products * channels;
     for (size_t first = 0; first < count; first += channels)
         reverse_valid(writer->row + first, values + first, channels);
-    return tw_output_write(&writer->file, writer->row, count * sizeof(float));
+    if (writer->axes->bits == 32)
+        return tw_output_write(&writer->file, writer->row, count * sizeof(float));
+    TW_TRY(tw_round_powers(writer));
+    return tw_output_write(&writer->file, writer->bytes, count);
 }
 
 const tw_spectra_format tw_sigproc_format = {.name = "fil",

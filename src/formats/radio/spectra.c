@@ -7,6 +7,17 @@
 #include "core/error.h"
 #include "formats/text.h"
 
+tw_product_name tw_spectra_product_name(const tw_spectra_axes *axes, size_t product) {
+    tw_product_name name;
+    if (axes->product_names)
+        snprintf(name.text, sizeof name.text, "%s", axes->product_names[product]);
+    else if (axes->products <= TW_MOST_POLS)
+        snprintf(name.text, sizeof name.text, "%s", product == 0 ? "PP" : "QQ");
+    else
+        snprintf(name.text, sizeof name.text, "S%u", axes->streams->ids[product]);
+    return name;
+}
+
 /* The first of `formats`, which end with NULL, is that of streams. */
 static twite_status find_format(const tw_spectra_format *const *formats, const char *names,
                                 const char *extensions, const char *path, const char *name,
@@ -43,7 +54,7 @@ twite_status tw_voltage_format_for(const char *path, const char *name,
 
 twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
                              const char *path, tw_output_rules rules, const tw_spectra_axes *axes) {
-    *writer = (tw_spectra_writer){.format = format, .axes = axes};
+    *writer = (tw_spectra_writer){.format = format, .axes = axes, .gain = axes->gain};
     TW_TRY(tw_output_open(&writer->file, path, rules));
     if (format->binary)
         TW_TRY(tw_output_refuse_terminal(&writer->file));
@@ -66,9 +77,9 @@ twite_status tw_spectra_write_voltages(tw_spectra_writer *writer, const void *ro
     return tw_output_write_through(&writer->file, rows, count * tw_spectra_row_bytes(writer->axes));
 }
 
-twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum) {
-    TW_TRY(start_rows(writer, spectrum->frames));
-    TW_TRY(writer->format->write_row(writer, spectrum->values));
+twite_status tw_spectra_write(tw_spectra_writer *writer, const void *values, uint64_t frames) {
+    TW_TRY(start_rows(writer, frames));
+    TW_TRY(writer->format->write_row(writer, values));
     if (!writer->format->binary) {
         /* Rows of text differ in length, so only this tells where to cut after a failure. */
         TW_TRY(tw_output_flush(&writer->file));
@@ -126,5 +137,6 @@ void tw_spectra_close(tw_spectra_writer *writer) {
     tw_output_close(&writer->file);
     tw_output_close(&writer->side_file);
     free(writer->row);
-    writer->row = NULL;
+    free(writer->bytes);
+    *writer = (tw_spectra_writer){0};
 }

@@ -1,36 +1,52 @@
-/* Writes spectra, of powers or of complex voltages, in any format. */
+/* Writes spectra, of powers, complex voltages or flags, in any format. */
 #ifndef TW_FORMATS_RADIO_SPECTRA_H
 #define TW_FORMATS_RADIO_SPECTRA_H
 
 #include "formats/output_file.h"
 #include "formats/radio/recording.h"
 
+typedef enum tw_value_kind { TW_VALUES_POWERS, TW_VALUES_VOLTAGES, TW_VALUES_FLAGS } tw_value_kind;
+
 /* What the spectra of a run are. Times and frequencies are NaN where the rate is unknown. */
 typedef struct tw_spectra_axes {
     const tw_recording *recording;
+    const tw_streams *streams;
     const char *input_name;
     const char *window;
+    size_t taps;
     size_t products, channels;
-    const char *const *product_names;
-    double lowest_frequency; /* The centre of channel 0, in Hz. */
+    size_t signed_products;           /* The last this many can be negative. */
+    const char *const *product_names; /* NULL where they are the streams. */
+    double lowest_frequency;          /* The centre of channel 0, in Hz. */
     double channel_width;
     double frame_seconds;
     uint64_t expected_spectra; /* 0 where the input's length is not known. */
-    size_t voltage_bits; /* Of each part of a complex value, 8 or 32; 0 where values are powers. */
-    double gain;         /* A stored voltage is this times the true one. */
+    tw_value_kind kind;
+    size_t bits; /* Of each number in the file: 8 or 32. */
+    double gain; /* A stored number is this times the true one; 0 to have that chosen. */
 } tw_spectra_axes;
 
 static inline size_t tw_spectra_row_bytes(const tw_spectra_axes *axes) {
-    size_t value_bytes = axes->voltage_bits ? 2 * (axes->voltage_bits / 8) : sizeof(float);
-    return axes->products * axes->channels * value_bytes;
+    size_t parts = axes->kind == TW_VALUES_VOLTAGES ? 2 : 1;
+    return axes->products * axes->channels * parts * (axes->bits / 8);
 }
+
+/* Text that lasts to the end of the statement that asks for it. */
+typedef struct tw_product_name {
+    char text[16];
+} tw_product_name;
+
+tw_product_name tw_spectra_product_name(const tw_spectra_axes *axes, size_t product);
 
 typedef struct tw_spectra_writer {
     const struct tw_spectra_format *format;
     const tw_spectra_axes *axes;
     tw_output_file file;
     tw_output_file side_file; /* Open where the format has one. */
-    float *row;               /* For a format that reorders values. */
+    float *row;               /* For a format that reorders values, */
+    uint8_t *bytes;           /* and for one that rounds them. */
+    double gain;              /* That of the axes, or the one chosen. */
+    uint64_t clipped;
     uint64_t header_bytes;
     uint64_t text_bytes; /* Of a text file, up to its last whole spectrum. */
     uint64_t spectra;
@@ -44,8 +60,8 @@ typedef struct tw_spectra_format {
     twite_status (*prepare)(tw_spectra_writer *writer, const char *path, tw_output_rules rules);
     /* Runs just before the first row. */
     twite_status (*write_header)(tw_spectra_writer *writer);
-    /* For powers. */
-    twite_status (*write_row)(tw_spectra_writer *writer, const float *values);
+    /* For powers, which come as floats, and for flags. */
+    twite_status (*write_row)(tw_spectra_writer *writer, const void *values);
     /* Optional. Makes the file say that it holds `writer->spectra` rows. */
     twite_status (*count_rows)(tw_spectra_writer *writer);
     /* Optional. Fills the side file. */
@@ -66,7 +82,7 @@ twite_status tw_voltage_format_for(const char *path, const char *name,
 twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
                              const char *path, tw_output_rules rules, const tw_spectra_axes *axes);
 
-twite_status tw_spectra_write(tw_spectra_writer *writer, const twite_spectrum *spectrum);
+twite_status tw_spectra_write(tw_spectra_writer *writer, const void *values, uint64_t frames);
 
 /* The spectra of `count` frames, as the file holds them. They are not copied. */
 twite_status tw_spectra_write_voltages(tw_spectra_writer *writer, const void *rows, size_t count);

@@ -1,0 +1,15 @@
+/* The options that say how to read a recording, which `spectrum`, `channelize` and `info` share. */
+#ifndef TW_CLI_READING_H
+#define TW_CLI_READING_H
+
+#include "cli/options.h"
+#include "formats/radio/reader.h"
+
+/* Their target is a tw_reader_request. */
+extern const tw_option tw_reading_options[];
+
+static inline tw_operands tw_reading_operands(tw_reader_request *request) {
+    return (tw_operands){&request->paths, &request->path_count};
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* Whether one file of a recording follows on from another. */
+#ifndef TW_FORMATS_RADIO_SUCCESSION_H
+#define TW_FORMATS_RADIO_SUCCESSION_H
+
+#include "formats/radio/radio_file.h"
+
+/* Fails, and says why, unless it does. `*distance` is the time steps from the start of `before` to
+ * that of `after`. Both have known lengths, and samples that can be read. */
+twite_status tw_check_succession(const tw_radio_file *before, const tw_radio_file *after,
+                                 uint64_t *distance);
+
+#endif
