@@ -5,7 +5,8 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all demo test test-sanitized test-neon lint bench bench-spectrum bench-fft bench-fixed clean
+.PHONY: all demo test test-sanitized test-neon fuzz lint clean \
+        bench bench-spectrum bench-inputs bench-fft bench-fixed
 .NOTPARALLEL:
 .SILENT:
 
@@ -35,14 +36,21 @@ test-neon:
 	scripts/build build/neon $(ARM) -DTWITE_TESTS=ON -DTWITE_COMMANDS=OFF -DTWITE_WERROR=ON
 	python3 tests/run.py build/neon --launcher qemu-aarch64 --tiers generic neon
 
+fuzz:
+	scripts/install-packages build test fuzz
+	scripts/install-python tests/requirements.txt
+	scripts/build build/fuzz -DCMAKE_C_COMPILER=clang -DTWITE_FUZZ=ON -DTWITE_FFTW=OFF \
+	    -DTWITE_SANITIZE=address,undefined
+	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
+
 lint:
-	scripts/install-packages build test lint
+	scripts/install-packages build test fuzz lint
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench: bench-spectrum bench-fixed bench-fft
+bench: bench-spectrum bench-inputs bench-fixed bench-fft
 
-bench-spectrum bench-fixed bench-fft:
+bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON

@@ -1,0 +1,21 @@
+# libFuzzer targets, which need clang. tests/fuzz/run.py runs every program built into this folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+target_compile_options(twite_jobs PRIVATE -fsanitize=fuzzer-no-link)
+target_link_options(twite_jobs INTERFACE -fsanitize=fuzzer-no-link)
+
+function(twite_add_fuzzer name)
+  add_executable(fuzz_${name} fuzzing.c ${ARGN})
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} PRIVATE twite_jobs)
+endfunction()
+
+foreach(extension dada guppi sigmf sigmf-meta vdif wav)
+  twite_add_fuzzer(${extension} recording.c)
+  target_compile_definitions(fuzz_${extension} PRIVATE FILE_NAME="input.${extension}")
+endforeach()
+twite_add_fuzzer(npy npy.c)
+twite_add_fuzzer(values values.c)
+twite_add_fuzzer(wisdom wisdom.c ${PROJECT_SOURCE_DIR}/compat/fftw/wisdom/text.c)
+target_include_directories(fuzz_wisdom PRIVATE ${PROJECT_SOURCE_DIR}/compat/fftw)

@@ -1,0 +1,160 @@
+"""Small, valid inputs for each fuzz target, between them with every field that its parser reads."""
+
+import io
+import json
+import struct
+import tarfile
+
+import numpy as np
+
+SAMPLES = bytes(range(256)) * 4
+
+
+def with_flags(files):
+    """recording.c takes its flags from the last two bytes: a file, and a pipe with a rate."""
+    return [content + flags for content in files for flags in (b"\0\1", b"\x61\2")]
+
+
+def dada():
+    common = (
+        "HDR_SIZE 512\nTSAMP 0.25\nFREQ 1400\nBW -16\nNPOL 2\nSOURCE J0437-4715\nTELESCOPE Parkes\n"
+        "RA 04:37:15.9\nDEC -47:15:09.1\nOBS_OFFSET 4276224000000\nFILE_SIZE 4096\n"
+    )
+    extras = [
+        "UTC_START 2016-12-31-23:59:59.5\nPICOSECONDS 10\nNBIT 8\nENCODING OFFSETBINARY # c\n",
+        "MJD_START 59000.5\r\nNBIT=16\nNDIM 2\nNCHAN 4\nORDER 'TFP'\nENDIAN LITTLE\n",
+        "NBIT -32\nNDIM 2\nNCHAN 2\nSTATE Analytic\n",
+        "NBIT 8\nNDIM 2\nNCHAN 2\nINSTRUMENT MKBF\n",
+    ]
+    return with_flags((common + extra).encode().ljust(512, b"\0") + 4 * SAMPLES for extra in extras)
+
+
+def vdif():
+    def frame(number, thread, bits=2, edv=0, channel_bits=0, complex_samples=0, invalid=0):
+        legacy = edv is None
+        words = [
+            invalid << 31 | legacy << 30 | 1000 + number // 4,
+            40 << 24 | number % 4,
+            channel_bits << 24 | (16 if legacy else 32) // 8 + 8,
+            complex_samples << 31 | (bits - 1) << 26 | thread << 16,
+        ]
+        words += [] if legacy else [edv << 24 | edv % 2 * 512, edv % 2 * 0xACABFEED, 0, 0]
+        return struct.pack(f"<{len(words)}I", *words) + SAMPLES[number:][:64]
+
+    kinds = [
+        {},
+        {"edv": None, "bits": 1, "channel_bits": 2},
+        {"edv": 1, "bits": 4, "complex_samples": 1},
+        {"edv": 3, "bits": 8},
+    ]
+    return with_flags(
+        b"".join(
+            frame(number, thread, invalid=number == 2, **kind)
+            for number in ((0, 1, 2, 3) if kind.get("edv") else (0, 1, 2, 3, 4, 6, 5, 9))
+            for thread in (1, 0)
+        )
+        for kind in kinds
+    )
+
+
+def guppi():
+    def block(index, **changes):
+        cards = {
+            **{"BACKEND": "'GUPPI'", "TELESCOP": "'GBT'", "SRC_NAME": "'B1937+21'"},
+            **{"RA_STR": "'19:39:38.6'", "DEC_STR": "'+21:34:59'", "OBSFREQ": 1500, "OBSBW": -6.25},
+            **{"OBSNCHAN": 2, "NPOL": "'4'", "NBITS": 8, "TBIN": "3.2D-07", "BLOCSIZE": 256},
+            **{"STT_IMJD": 58000, "STT_SMJD": 10, "STT_OFFS": 0.5, "PKTSIZE": 64},
+            **{"PKTIDX": 4 * index, "PKTFMT": "'1SFA'", **changes},
+        }
+        header = "".join(f"{key:8}= {value}".ljust(80) for key, value in cards.items())
+        header = (header + "END".ljust(80)).encode()
+        return header + bytes(-len(header) % 512 if "DIRECTIO" in changes else 0) + SAMPLES[:256]
+
+    kinds = [
+        {"DIRECTIO": 1, "NBITS": 4, "PIPERBLK": 4},
+        {"NBITS": 2, "NPOL": 1, "PKTFMT": "'SIMPLE'"},
+        {"NBITS": 16, "NANTS": 2},
+        {"OVERLAP": 16, "PKTSIZE": 32},
+    ]
+    return with_flags(b"".join(block(index, **kind) for index in (0, 1, 3)) for kind in kinds)
+
+
+def sigmf_metadata():
+    def capture(start, **more):
+        return {f"core:{key}": value for key, value in {"sample_start": start, **more}.items()}
+
+    captures = [
+        capture(0, frequency=1e8, datetime="2020-01-01T00:00:00.5Z", global_index=0),
+        capture(40, frequency=1e8, global_index=50),
+        capture(100, frequency=2e8, datetime="2020-01-01T00:00:01Z"),
+    ]
+    common = {"core:version": "1.2.0", "core:sample_rate": 1e6, "core:num_channels": 2}
+    loose = {"core:dataset": "input.sigmf-data", "core:trailing_bytes": 3, "core:offset": 0}
+    kinds = [
+        ({"core:datatype": "ci16_be", "core:metadata_only": False}, captures),
+        ({"core:datatype": "rf64_le", **loose}, [capture(i, header_bytes=5) for i in (0, 9)]),
+    ]
+    return [
+        json.dumps({"global": {**common, **own}, "captures": parts, "annotations": []}).encode()
+        for own, parts in kinds
+    ]
+
+
+def sigmf_archives():
+    for meta, form in zip(sigmf_metadata(), (tarfile.PAX_FORMAT, tarfile.GNU_FORMAT), strict=True):
+        content = io.BytesIO()
+        with tarfile.open(fileobj=content, mode="w", format=form) as archive:
+            for kind, data in ("data", SAMPLES), ("meta", meta):
+                member = tarfile.TarInfo(f"{'long' * 30}/input.sigmf-{kind}")
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+        yield content.getvalue()
+
+
+def wav():
+    def chunk(name, data, size=None):
+        return name + struct.pack("<I", len(data) if size is None else size) + data
+
+    def form(code, channels, bits):
+        step = channels * bits // 8
+        return chunk(
+            b"fmt ", struct.pack("<HHIIHH", code, channels, 48000, 48000 * step, step, bits)
+        )
+
+    auxi = chunk(b"auxi", struct.pack("<16HI32x", *[2020, 1, 3, 1, 12, 0, 0, 500] * 2, 10**8))
+    sizes = chunk(b"ds64", struct.pack("<QQQI", 1096, 1024, 128, 0))
+    return with_flags(
+        [
+            chunk(b"RIFF", b"WAVE" + form(1, 2, 16) + auxi + chunk(b"data", SAMPLES)),
+            chunk(b"RIFF", b"WAVE" + form(1, 3, 24) + chunk(b"data", SAMPLES, 0), 0),
+            chunk(b"RIFF", b"WAVE" + form(1, 1, 8) + chunk(b"data", SAMPLES) + auxi),
+            chunk(b"RF64", b"WAVE" + sizes + form(3, 2, 32) + chunk(b"data", SAMPLES, 2**32 - 1)),
+        ]
+    )
+
+
+def npy():
+    array = np.arange(24).reshape(2, 3, 4)
+    for example in array.astype(">c8"), np.asfortranarray(array, "f2"), array > 5:
+        for version in (1, 0), (3, 0):
+            content = io.BytesIO()
+            np.lib.format.write_array(content, example, version)
+            yield content.getvalue()
+
+
+SEEDS = {
+    "dada": dada,
+    "guppi": guppi,
+    "sigmf": lambda: with_flags(sigmf_archives()),
+    "sigmf-meta": lambda: with_flags(sigmf_metadata()),
+    "vdif": vdif,
+    "wav": wav,
+    "npy": npy,
+    "values": lambda: [
+        *(b"2016-12-31T23:59:60.5+02:00", b"20200101 1200 UTC", b"59000.123456789012345678"),
+        *(b"-00:12:14.966", b"1420.4 MHz", b"2.4e6S/s", b"256Ki", b"64us", "Nançay".encode()),
+    ],
+    "wisdom": lambda: [
+        b"(fftw-3 fftwf_wisdom #x1\n (a 0 #x2)\n)\n(fftw-3 fftwf_wisdom (b 1) (a 0))"
+    ],
+}
