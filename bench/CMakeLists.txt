@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
 add_executable(fftw_loop fftw_loop.c)
-target_link_libraries(fftw_loop PRIVATE PkgConfig::FFTW)
+target_link_libraries(fftw_loop PRIVATE PkgConfig::FFTW m)
 # The peer gets its best shot: its own loops are built for this very CPU, at full vector width.
 # With -fPIC, the version string is that of whichever FFTW is loaded.
 target_compile_options(fftw_loop PRIVATE -O3 -march=native -ffp-contract=fast -fPIC)

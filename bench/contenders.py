@@ -25,10 +25,12 @@ class Job:
     kind: str = "real"
     channels: int = MAIN_CHANNELS
     name: str = ""
+    extension: str = "dada"
+    taps: int = 1
 
     @property
     def recording(self) -> Path:
-        return WORK / f"{self.name or self.kind}.dada"
+        return WORK / f"{self.name or self.kind}.{self.extension}"
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Twite:
         command = [*launcher, str(TWITE), "spectrum", source, "-o", str(self.output)]
         command += ["--channels", str(self.job.channels), "--threads", str(self.threads)]
         command += ["--integrate", str(self.integrate or "all"), "--arith", self.arithmetic]
+        command += ["--taps", str(self.job.taps)]
         environment = {**os.environ, "TWITE_ISA": self.isa}
         start = time.perf_counter()
         if self.piped:
@@ -119,9 +122,8 @@ class Fftw:
         environment = {**os.environ, "LD_LIBRARY_PATH": str(TUNED_FFTW) if self.tuned else ""}
         wisdom = WORK / ("tuned.wisdom" if self.tuned else "system.wisdom")
         arguments = [self.job.recording, HEADER_BYTES, self.job.channels, self.job.kind, wisdom]
-        command = [
-            str(word) for word in (BUILD / "fftw_loop", *arguments, WORK / "fftw.f32", access)
-        ]
+        arguments += [WORK / "fftw.f32", access, self.job.taps]
+        command = [str(word) for word in (BUILD / "fftw_loop", *arguments)]
         seconds, version = subprocess.check_output(command, env=environment, text=True).split()
         return float(seconds), version
 

@@ -1,0 +1,122 @@
+"""Times VDIF and GUPPI RAW beside PSRDADA, and the filter bank beside the plain run and FFTW.
+
+It prints tables of docs/performance.md. The contenders take turns in each round.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+from dataclasses import replace
+
+import numpy as np
+from contenders import MAIN_CHANNELS, WORK, Contender, Job, Twite
+from recordings import write_guppi, write_vdif
+from spectrum import (
+    GIB,
+    MAIN,
+    ONE_FRAME,
+    Times,
+    peers_of,
+    print_machine,
+    ratio,
+    synthesize,
+    take_times,
+)
+
+FORMATS = {
+    "2-bit VDIF, one thread": Job(name="one", extension="vdif"),
+    "2-bit VDIF, 8 threads": Job(name="eight", extension="vdif"),
+    "8-bit GUPPI, 64 channels, 2 pols": Job("complex", name="guppi", extension="raw"),
+}
+SIZES = MAIN_CHANNELS, 16384, 1024
+FILTER_BANK = replace(MAIN, taps=4)
+
+
+def plain_for(job: Job) -> Twite:
+    """One stream of 8-bit PSRDADA, with as many samples of the same kind."""
+    return Twite(Job(job.kind, job.channels))
+
+
+def at_each_size(job: Job) -> list[Job]:
+    return [replace(job, channels=channels) for channels in SIZES]
+
+
+def write_and_check() -> None:
+    """Also plans FFTW, and warms the page cache."""
+    for job in MAIN, Job("complex"):
+        synthesize(job, GIB)
+    synthesize(ONE_FRAME, 2 * MAIN_CHANNELS)
+    one, eight, guppi = FORMATS.values()
+    powers = {
+        one: write_vdif(one.recording, 1),
+        eight: write_vdif(eight.recording, 8),
+        guppi: write_guppi(guppi.recording),
+    }
+    os.sync()
+    for job, power in powers.items():
+        for contender in map(Twite, at_each_size(job)):
+            contender.run()
+            if not abs(contender.spectrum().mean() / power - 1) < 1e-4:
+                sys.exit(f"{contender} does not have the power of its samples")
+    for peer in peers_of(FILTER_BANK):
+        peer.run()
+        for arithmetic, tolerance in ("f32", 2e-6), ("q15", 1e-3):
+            ours = Twite(FILTER_BANK, arithmetic=arithmetic)
+            ours.run()
+            error = np.linalg.norm(ours.spectrum() - peer.spectrum())
+            if not error < tolerance * np.linalg.norm(peer.spectrum()):
+                sys.exit(f"{ours} differs from {peer}")
+
+
+def print_speeds(times: Times) -> None:
+    def milliseconds(contender: Contender) -> str:
+        return f"{1e3 * statistics.median(times[contender]):.0f}"
+
+    print("| input | channels | ms | PSRDADA, ms | share of its rate |\n|---|--:|--:|--:|---|")
+    for label, source in FORMATS.items():
+        for job in at_each_size(source):
+            ours, plain = Twite(job), plain_for(job)
+            cells = [milliseconds(ours), milliseconds(plain), ratio(times, plain, ours)]
+            print(f"| {label} | {job.channels} | {' | '.join(cells)} |")
+    print("\n| 4 taps | ms | share of the rate with 1 | system FFTW | AVX-512 FFTW |")
+    print("|---|--:|---|---|---|")
+    for arithmetic in "f32", "q15":
+        ours = Twite(FILTER_BANK, arithmetic=arithmetic)
+        cells = [milliseconds(ours), ratio(times, replace(ours, job=MAIN), ours)]
+        cells += [ratio(times, peer, ours) for peer in peers_of(FILTER_BANK)]
+        print(f"| {arithmetic} | {' | '.join(cells)} |")
+
+
+def print_memory() -> None:
+    print("\n| peak resident memory at 1024 channels, MB | a quarter | whole |\n|---|--:|--:|")
+    for label, source in FORMATS.items():
+        contender = Twite(replace(source, channels=1024))
+        whole = contender.peak_megabytes()
+        os.truncate(source.recording, source.recording.stat().st_size // 4)
+        print(f"| {label} | {contender.peak_megabytes():.1f} | {whole:.1f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    options = parser.parse_args()
+    order: list[Contender] = [*peers_of(FILTER_BANK)]
+    order += [Twite(job, arithmetic=a) for a in ("q15", "f32") for job in (FILTER_BANK, MAIN)]
+    for jobs in zip(*map(at_each_size, FORMATS.values()), strict=True):
+        order += [contender for job in jobs for contender in (Twite(job), plain_for(job))]
+    WORK.mkdir(exist_ok=True)
+    try:
+        print("writing recordings, planning FFTW, and checking every result", file=sys.stderr)
+        write_and_check()
+        times = take_times(list(dict.fromkeys(order)), options.rounds)
+        print_machine()
+        print_speeds(times)
+        print_memory()
+    finally:
+        shutil.rmtree(WORK)
+
+
+if __name__ == "__main__":
+    main()
