@@ -1,11 +1,14 @@
 """What the README, the help and the library promise."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command import BUILD, ROOT, twite
+from oracle import read_fil
 
 
 def output_of(*command):
@@ -40,3 +43,16 @@ def test_the_example_in_the_manual_runs(name):
     flags = [f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-Wall", "-Werror"]
     output_of("cc", "example.c", *flags, "-ltwite", "-lm", "-o", "example")
     assert output_of("./example") == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+
+
+def test_the_guide_runs_as_printed():
+    page = (ROOT / "docs/guide.md").read_text()
+    receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
+    script = receiver + "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", script], env=environment, check=True, capture_output=True)
+    header, _ = read_fil("obs.fil")
+    assert (header["nifs"], header["nbits"], header["tsamp"]) == (1, 8, pytest.approx(64e-6))
+    assert np.load("flags.npy")[..., (1405 - 1384) * 32].all()
+    assert read_fil("hydrogen.fil")[1].shape == (2, 1, 1024)
+    assert all(Path(f"{name}.png").exists() for name in ("look", "clean", "hydrogen"))
