@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
-                  spectrometer/filter_kernels.c spectrometer/kernels.c
+                  spectrometer/convert_kernels.c spectrometer/filter_kernels.c spectrometer/kernels.c
                   spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
                   DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
@@ -74,7 +74,8 @@ if(NOT TWITE_COMMANDS)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa cairo)
+pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa cairo
+                  sndfile libarchive)
 
 # Private to the commands.
 add_library(twite_jobs STATIC
@@ -88,6 +89,7 @@ add_library(twite_jobs STATIC
   formats/npy_types.c
   formats/number.c
   formats/output_file.c
+  formats/tar.c
   formats/text.c
   formats/utc.c
   formats/write_queue.c
@@ -98,14 +100,20 @@ add_library(twite_jobs STATIC
   formats/radio/dada_voltages.c
   formats/radio/foreign.c
   formats/radio/interleaved.c
+  formats/radio/interleaved_fetch.c
   formats/radio/npy_spectra.c
   formats/radio/radio_file.c
   formats/radio/raw.c
   formats/radio/reader.c
   formats/radio/recording.c
+  formats/radio/sigmf.c
+  formats/radio/sigmf_captures.c
+  formats/radio/sigmf_meta.c
   formats/radio/sigproc.c
   formats/radio/spectra.c
   formats/radio/succession.c
+  formats/radio/wav.c
+  formats/radio/wav_format.c
   plot/axes.c
   plot/canvas.c
   plot/heat_map.c

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "cli/commands.h"
 #include "cli/reading.h"
@@ -55,6 +56,20 @@ static const char *or_default(const char *origin) {
     return origin ? origin : "default";
 }
 
+static void add_streams(report *to, const tw_reader *reader) {
+    const tw_streams *streams = &reader->streams;
+    const char *origin = reader->request->reading.select.count ? "--select"
+                         : streams->count ? or_default(reader->recording.origins.pols)
+                                          : NULL;
+    add(to, (fact){"pols", "polarisations", origin, tw_json_count(streams->count)}, "%zu",
+        streams->count);
+    json_t *ids = json_array();
+    for (size_t i = 0; i < streams->count; i++)
+        json_array_append_new(ids, tw_json_count(streams->ids[i]));
+    char text[TW_NAME_BYTES];
+    add(to, (fact){"streams", "stream ids", origin, ids}, "%s", tw_streams_text(streams, text));
+}
+
 static void add_samples(report *to, const tw_reader *reader) {
     const tw_recording *recording = &reader->recording;
     const tw_origins *origins = &recording->origins;
@@ -64,13 +79,14 @@ static void add_samples(report *to, const tw_reader *reader) {
         (fact){"format", "format", reader->file.format_origin,
                json_string(reader->file.format->name)},
         "%s", reader->file.format->name);
-    add(to, (fact){"dtype", "sample type", origins->dtype, json_string(dtype->name)},
-        "%s (%s, %zu bits)", dtype->name, dtype->complex_samples ? "complex" : "real", dtype->bits);
+    const char *typed = recording->dtype ? or_default(origins->dtype) : NULL;
+    add(to, (fact){"dtype", "sample type", typed, json_string(dtype->name)}, "%s (%s)", dtype->name,
+        dtype->complex_samples ? "complex" : "real");
+    add(to, (fact){"bits", "bits", typed, tw_json_count(dtype->bits)}, "%zu", dtype->bits);
+    add_streams(to, reader);
     add(to,
-        (fact){"pols", "polarisations", or_default(origins->pols), tw_json_count(recording->pols)},
-        "%zu", recording->pols);
-    add(to,
-        (fact){"coarse_channels", "coarse channels", or_default(origins->coarse_channels),
+        (fact){"coarse_channels", "coarse channels",
+               recording->coarse_channels ? or_default(origins->coarse_channels) : NULL,
                tw_json_count(recording->coarse_channels)},
         "%zu", recording->coarse_channels);
     add_quantity(to, "rate_hz", "sample rate", origins->rate, recording->rate, "S/s");
@@ -78,6 +94,26 @@ static void add_samples(report *to, const tw_reader *reader) {
     uint64_t steps = reader->steps;
     add(to, (fact){"samples", "samples", length, tw_json_count(steps)}, "%" PRIu64, steps);
     add_quantity(to, "duration_s", "duration", length, (double)steps / recording->rate, "s");
+    add(to,
+        (fact){"retunes", "retunes", reader->retunes ? "captures" : "default",
+               tw_json_count(reader->retunes)},
+        "%zu", reader->retunes);
+}
+
+/* An origin such as "RA, DEC" names a field for each angle. */
+static void add_position(report *to, const tw_recording *recording) {
+    const char *origin = recording->origins.position;
+    const char *comma = origin ? strstr(origin, ", ") : NULL;
+    char first[TW_NAME_BYTES];
+    if (comma)
+        snprintf(first, sizeof first, "%.*s", (int)(comma - origin), origin);
+    double degrees = 15 * recording->right_ascension;
+    add(to, (fact){"ra_deg", "right ascension", comma ? first : origin, tw_json_number(degrees)},
+        "%.6f deg", degrees);
+    add(to,
+        (fact){"dec_deg", "declination", comma ? comma + strlen(", ") : origin,
+               tw_json_number(recording->declination)},
+        "%.6f deg", recording->declination);
 }
 
 static void add_sky(report *to, const tw_recording *recording) {
@@ -100,15 +136,7 @@ static void add_sky(report *to, const tw_recording *recording) {
     add(to,
         (fact){"telescope", "telescope", origins->telescope, tw_json_text(recording->telescope)},
         "%s", recording->telescope);
-    double degrees = 15 * recording->right_ascension;
-    add(to,
-        (fact){"ra_deg", "right ascension", origins->position ? "RA" : NULL,
-               tw_json_number(degrees)},
-        "%.6f deg", degrees);
-    add(to,
-        (fact){"dec_deg", "declination", origins->position ? "DEC" : NULL,
-               tw_json_number(recording->declination)},
-        "%.6f deg", recording->declination);
+    add_position(to, recording);
 }
 
 static twite_status describe(const arguments *parsed, tw_reader *reader, tw_console *console) {

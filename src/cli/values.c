@@ -58,9 +58,8 @@ static twite_status parse_dtype(const char *text, void *field) {
     tw_recording *recording = field;
     recording->origins.dtype = "--dtype";
     recording->dtype = tw_dtype_named(text);
-    return recording->dtype
-               ? TWITE_OK
-               : TW_FAIL(TWITE_ERROR_ARGUMENT, "one of the supported types: " TW_DTYPE_NAMES);
+    return recording->dtype ? TWITE_OK
+                            : TW_FAIL(TWITE_ERROR_ARGUMENT, "a sample type: " TW_DTYPE_NAMES);
 }
 
 static twite_status parse_rate(const char *text, void *field) {
@@ -111,7 +110,8 @@ static twite_status parse_sideband(const char *text, void *field) {
 
 const tw_option tw_recording_options[] = {
     {"dtype", "TYPE", parse_dtype,
-     .help = "ri8, ru8, ri16_le, rf32_le (real), or\nci8, cu8, ci16_le, cf32_le (complex)"},
+     .help = "a SigMF type: ri8, ru8, ri16_le, rf32_le (real),\nci8, cu8, ci16_be, cf64_le "
+             "(complex) and so on"},
     {"rate", "HZ", parse_rate, .help = "samples a second, as 1G or 2.4e6"},
     {"freq", "HZ", parse_centre, .help = "centre of the band, as 1420.4M"},
     {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},

@@ -28,10 +28,19 @@ typedef struct job {
     uint64_t samples, clipped;
 } job;
 
+static bool is_other_format(const char *path) {
+    static const char *const readable[] = {"wav", "rf64", "sigmf", "sigmf-meta", "vdif", "guppi"};
+    for (size_t i = 0; i < TW_COUNT(readable); i++) {
+        if (tw_has_extension(path, readable[i]))
+            return true;
+    }
+    return tw_foreign_extension(path) != NULL;
+}
+
 static twite_status choose_format(job *self) {
     const tw_synth_request *request = self->request;
     if (!request->output_format) {
-        if (tw_foreign_extension(request->output))
+        if (is_other_format(request->output))
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
                            "%s: synth writes PSRDADA or raw samples; end the name in .dada or .bin",
                            request->output);
@@ -168,6 +177,12 @@ static twite_status write_recording(job *self, double started) {
 
 static twite_status run(job *self, tw_synth_result *result) {
     double started = tw_clock();
+    const tw_dtype *dtype = self->request->recording.dtype;
+    if (dtype->coding != TW_CODING_NATIVE)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--dtype %s: synth writes ri8, ru8, ri16_le, rf32_le, ci8, cu8, ci16_le or "
+                       "cf32_le",
+                       dtype->name);
     TW_TRY(choose_format(self));
     TW_TRY(make_generator(self));
     TW_TRY(tw_output_open(&self->file, self->request->output,

@@ -94,6 +94,7 @@ int main(void) {
         report(true, NULL, "kernels # SKIP this CPU has no %s", wanted);
     } else {
         seed_random(1);
+        check_convert_kernels(isa);
         check_dft_kernels(isa);
         check_q15_kernels();
         check_scrambled_kernels(isa);

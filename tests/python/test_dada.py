@@ -165,7 +165,7 @@ def test_a_missing_or_absurd_value_is_named(key, value):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"NCHAN": 4},
+        {"ORDER": "FT", "NCHAN": 4},
         {"NBIT": 2},
         {"NDIM": 4},
         {"INSTRUMENT": "CASPSR"},
@@ -181,6 +181,12 @@ def test_a_layout_that_would_be_misread_is_refused(keys):
     write_dada("in.dada", DATA, **keys)
     assert_refused("spectrum in.dada -o out.fil", 1, next(iter(keys)), "not supported")
     assert report("info in.dada")["supported"] is False
+
+
+@pytest.mark.parametrize(("keys", "samples"), [({"NBIT": 2}, 32768), ({"NDIM": 4}, 2048)])
+def test_info_gives_the_length_of_what_cannot_be_read(keys, samples):
+    write_dada("in.dada", DATA, **keys)
+    assert report("info in.dada")["samples"] == samples
 
 
 def test_content_decides_before_the_extension():

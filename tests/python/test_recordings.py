@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from astropy.time import Time
 from baseband import dada
-from command import assert_refused, report, twite
+from command import report, twite
 from oracle import read_axes, relative_error, spectra, unpack
 
 
@@ -65,8 +65,26 @@ def test_blimpy_reads_our_filterbank(radio):
     assert header["src_dej"].deg == pytest.approx(68 + 49 / 60 + 0.9 / 3600)
 
 
-def test_meerkat_heaps_are_described_and_refused(radio):
+def test_meerkat_heaps(radio):
     path = radio / "baseband/sample_mkbf.dada"
     info = report(f"info {path}")
-    assert (info["coarse_channels"], info["samples"], info["supported"]) == (1024, 256, False)
-    assert_refused(f"spectrum {path} -o out.npy", 1, "NCHAN", "not supported")
+    assert (info["coarse_channels"], info["samples"], info["supported"]) == (1024, 256, True)
+    twite(f"spectrum {path} -o out.npy --channels 1 --products ppqq")
+    (powers,) = np.load("out.npy")
+    assert list(powers.argmax(axis=1)) == [759, 742]
+    axes = read_axes("out.npy")
+    assert (axes["frequency_start_hz"], axes["frequency_step_hz"]) == (544e6, 531250)
+
+
+@pytest.mark.parametrize("part", ["meta", "data"])
+def test_the_sigmf_logo(radio, part):
+    path = radio / f"sigmf/sigmf_logo.sigmf-{part}"
+    info = report(f"info {path}")
+    assert (info["dtype"], info["streams"], info["rate_hz"]) == ("ri16_le", [0, 1], 48000)
+    assert info["start_utc"] == "2021-06-18T23:17:51.163959000Z"
+    twite(f"spectrum {path} -o out.npy --channels 1 --integrate 1 --products ppqq --duration 1ms")
+    first = np.array([-1, 0, 2, 0, -2, 0, 2, 1]).reshape(2, 2, 2)  # Frame, step, stream.
+    assert np.array_equal(np.load("out.npy")[:2, :, 0], (first**2).mean(axis=1))
+    twite(f"spectrum {path} -o all.npy --channels 512 --products ppqq")
+    samples = unpack(path.with_suffix(".sigmf-data").read_bytes(), "ri16_le", 2)
+    assert relative_error(np.load("all.npy"), spectra(samples, 512)) < 2e-6

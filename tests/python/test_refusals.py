@@ -1,7 +1,6 @@
 """Bad input and bad usage: one line, the right status, and no file touched."""
 
 import os
-import wave
 from pathlib import Path
 
 import pytest
@@ -40,17 +39,11 @@ def test_raw_samples_need_a_type(rng):
     assert_refused("info in.bin", 2, "in.bin", "--dtype")
 
 
-def test_a_wav_header_is_not_taken_for_samples():
-    with wave.open("in.wav", "wb") as file:
-        file.setparams((2, 2, 48000, 0, "NONE", ""))
-        file.writeframes(bytes(16384))
-    assert_refused("spectrum in.wav -o out.npy --dtype ci16_le", 1, "WAV")
-
-
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
         ("spectrum absent.dada -o out.fil", "No such file"),
+        ("spectrum in.dada absent.dada -o out.fil", "absent.dada"),
         ("spectrum . -o out.fil", "directory"),
         ("spectrum in.dada -o absent/out.fil", "No such file"),
         ("spectrum in.dada -o out.fil --plot absent/out.png", "No such file"),
@@ -84,7 +77,7 @@ def test_the_input_is_never_replaced(link, alias):
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
-        *((f"--channels {n}", "from 1 to") for n in (0, 7, 8.5, 2**24 + 1, 2**64, -8, "x")),
+        *((f"--channels {n}", "from 1 to") for n in (0, 8.5, 2**24 + 1, 2**64, -8, "x")),
         *((f"--integrate {k}", "--integrate") for k in (0, -1, 1.5, "some")),
         *((f"--tsamp {t}", "--tsamp") for t in (0, -1, "1e300", "1MHz")),
         *((f"--rate {r}", "--rate") for r in (0, -1, "nan", "1,5M", "1e20")),
@@ -93,7 +86,7 @@ def test_the_input_is_never_replaced(link, alias):
         ("--products stokes", "two polarisations"),
         ("--threads 0", "1 to 1024"),
         ("--threads 1025", "1 to 1024"),
-        ("--dtype ci16_be", "ci16_le"),
+        ("--dtype ci12_le", "ci16_le"),
         ("--pols 3", "--pols"),
         ("--start 01/02/2024", "ISO 8601"),
         ("--sideband both", "upper or lower"),
@@ -105,7 +98,6 @@ def test_the_input_is_never_replaced(link, alias):
         ("--frobnicate", "--frobnicate"),
         ("-x", "-x"),
         ("--channels", "needs a value"),
-        ("second.dada", "one input"),
     ],
 )
 def test_bad_flags(flags, phrase):
@@ -121,6 +113,7 @@ def test_bad_flags(flags, phrase):
         ("spectrum in.dada", "-o"),
         ("synth", "-o"),
         ("synth -o out.wav", ".dada"),
+        ("synth -o out.bin --dtype ci16_be", "ci16_le"),
         ("synth -o out.dada --tone 600M", "outside the band"),
         ("synth -o out.dada --chirp 1M", "FROM:TO"),
         ("synth -o out.dada --duration 1e-12", "--duration"),

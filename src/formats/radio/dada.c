@@ -1,4 +1,5 @@
 /* What a PSRDADA header says about its recording. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,13 +15,17 @@
 /* Within this, BW and TSAMP say the same, and BW is the one that a header can give exactly. */
 static const double rounding_tolerance = 1e-6;
 
+/* MeerKAT's beamformer sends this many time steps of a channel together. No key says so. */
+enum { MEERKAT_HEAP_STEPS = 256 };
+
 typedef struct parser {
     tw_radio_file *file;
     tw_dada_text header;
     tw_dada_value value; /* Of the key that was found last. */
     const char *key;
     double step_bits;
-    tw_interleaved run;
+    tw_run run;
+    tw_interleaved layout;
 } parser;
 
 static bool find(parser *dada, const char *key) {
@@ -161,8 +166,6 @@ static twite_status read_inputs(parser *dada) {
     if (find(dada, "NCHAN")) {
         if (!is_count(dada, 1, TWITE_MAX_CHANNELS, &count))
             return absurd(dada, "a number of channels", NULL);
-        if (count > 1)
-            refuse_layout(dada, "input that is already in channels");
         recording->origins.coarse_channels = "NCHAN";
     }
     recording->coarse_channels = (size_t)count;
@@ -170,18 +173,55 @@ static twite_status read_inputs(parser *dada) {
     return TWITE_OK;
 }
 
-/* Layouts that would read without complaint, and give wrong spectra. */
-static void check_layout(parser *dada) {
-    static const char *const own_layouts[] = {"MKBF", "MKBFRo", "CASPSR", "CPSR2",
-                                              "UWB",  "Medusa", NULL};
-    static const char *const pol_first[] = {"PT", "FPT", "PFT", "PTF", NULL};
+/* The letters of ORDER, slowest first, for time and the axes that have more than one entry. */
+static void read_axes(parser *dada, char axes[4]) {
+    const tw_recording *recording = &dada->file->recording;
+    memset(axes, 0, 4);
+    if (!find(dada, "ORDER") || dada->value.text[strspn(dada->value.text, "TPFStpfs")])
+        return;
+    for (const char *letter = dada->value.text; *letter; letter++) {
+        char axis = (char)toupper((unsigned char)*letter);
+        bool counts = axis == 'T' || (axis == 'P' && recording->pols > 1) ||
+                      (axis == 'F' && recording->coarse_channels > 1);
+        if (counts && !strchr(axes, axis))
+            axes[strlen(axes)] = axis;
+    }
+}
+
+static void read_order(parser *dada) {
+    tw_radio_file *file = dada->file;
+    dada->layout.order = file->reading->order;
+    if (dada->layout.order != TW_ORDER_UNSAID)
+        return;
+    char axes[4];
+    read_axes(dada, axes);
+    if (axes[0] != 'T' && strchr(axes, 'T'))
+        refuse_layout(dada, "polarisations or channels in blocks; --order overrides it");
+    if (file->unsupported[0] || file->recording.pols == 1 || file->recording.coarse_channels == 1)
+        return;
+    if (strlen(axes) == 3) {
+        dada->layout.order = axes[1] == 'P' ? TW_ORDER_TPF : TW_ORDER_TFP;
+        return;
+    }
+    file->unsupported_status = TWITE_ERROR_ARGUMENT;
+    snprintf(file->unsupported, sizeof file->unsupported,
+             "no ORDER says how its polarisations and channels are interleaved; give --order tpf "
+             "(as baseband has them) or --order tfp (as dspsr does)");
+}
+
+/* Other layouts would read without complaint, and give wrong spectra. */
+static void read_layout(parser *dada) {
+    static const char *const own_layouts[] = {"MKBFRo", "CASPSR", "CPSR2", "UWB", "Medusa", NULL};
     static const char *const detected[] = {"Intensity", "PPQQ", "Coherence", "Stokes", NULL};
-    if (find(dada, "INSTRUMENT") && is_one_of(dada, own_layouts))
-        refuse_layout(dada, "an order of samples of its own");
-    if (dada->file->recording.pols > 1 && find(dada, "ORDER") && is_one_of(dada, pol_first))
-        refuse_layout(dada, "polarisations in blocks");
     if (find(dada, "STATE") && is_one_of(dada, detected))
         refuse_layout(dada, "detected powers");
+    bool named = find(dada, "INSTRUMENT");
+    if (named && is_one_of(dada, own_layouts))
+        refuse_layout(dada, "an order of samples of its own");
+    if (named && strcasecmp(dada->value.text, "MKBF") == 0)
+        dada->layout.heap_steps = MEERKAT_HEAP_STEPS;
+    else
+        read_order(dada);
 }
 
 static twite_status read_rate(parser *dada) {
@@ -302,16 +342,25 @@ static void read_labels(parser *dada) {
     if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
         read_angle(dada, "DEC", -90, 90, &recording->declination))
         recording->origins.position = "RA, DEC";
-    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->run.promised_bytes))
-        dada->run.promised_bytes = 0;
+    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->layout.promised_bytes))
+        dada->layout.promised_bytes = 0;
+}
+
+/* Without a start, OBS_OFFSET still tells whether files follow on. */
+static void read_place(parser *dada) {
+    tw_radio_file *file = dada->file;
+    uint64_t offset = 0;
+    file->indexed = !file->recording.origins.start && find(dada, "OBS_OFFSET") &&
+                    is_count(dada, 0, UINT64_MAX, &offset);
+    file->steps_before = offset / tw_recording_step_bytes(&file->recording);
 }
 
 static twite_status open_file(tw_radio_file *file) {
-    parser dada = {.file = file, .run = {.bytes = UINT64_MAX}};
+    parser dada = {.file = file, .layout = {&dada.run, 1, TW_END_OF_FILE, .promise = "FILE_SIZE"}};
     TW_TRY(load_header(&dada));
     TW_TRY(read_dtype(&dada));
     TW_TRY(read_inputs(&dada));
-    check_layout(&dada);
+    read_layout(&dada);
     TW_TRY(read_rate(&dada));
     TW_TRY(read_centre(&dada));
     TW_TRY(read_band(&dada));
@@ -324,7 +373,13 @@ static twite_status open_file(tw_radio_file *file) {
                 "%s: the header has no FREQ, so frequencies are those of the "
                 "baseband; give --freq",
                 file->input.name);
-    return file->unsupported[0] ? TWITE_OK : tw_interleaved_open(file, dada.run);
+    if (!file->unsupported[0]) {
+        read_place(&dada);
+        return tw_interleaved_open(file, dada.layout);
+    }
+    if (file->input.seekable)
+        file->steps = (uint64_t)((double)(file->input.size - dada.run.offset) * 8 / dada.step_bits);
+    return TWITE_OK;
 }
 
 /* There is no magic number, but samples do not spell out these keys. */

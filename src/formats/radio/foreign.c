@@ -10,14 +10,11 @@ static const struct {
     const char *mark; /* Too long for samples to spell by chance; or NULL. */
     size_t within;    /* It ends within this many bytes of the start. */
 } known[] = {
-    {"WAV", "wav", "WAVE", 12},
     {"numpy", "npy", "\x93NUMPY", 6},
     {"SIGPROC filterbank", "fil", "HEADER_START", 16},
     {"GUPPI RAW", "guppi", "BACKEND = ", 4096},
     {"GUPPI RAW", "guppi", "BLOCSIZE= ", 4096},
     {"VDIF", "vdif", NULL, 0},
-    {"SigMF metadata", "sigmf-meta", NULL, 0},
-    {"SigMF archive", "sigmf", NULL, 0},
     {"CSV", "csv", NULL, 0},
     {"compressed", "gz", NULL, 0},
     {"compressed", "xz", NULL, 0},

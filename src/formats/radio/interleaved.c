@@ -1,91 +1,147 @@
 #include "formats/radio/interleaved.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "spectrometer/separate.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
-enum { STREAM_BYTES = 512 << 10, PIECE_BYTES = 128 << 10 };
+enum { STREAM_BYTES = 512 << 10 };
 
-static void note_cut(tw_radio_file *file, uint64_t file_bytes) {
-    const tw_interleaved *run = file->state;
-    size_t step_bytes = tw_recording_step_bytes(&file->recording);
-    uint64_t bytes = file_bytes > run->offset ? file_bytes - run->offset : 0;
-    bool cut_sample = bytes % step_bytes != 0;
-    file->steps = bytes / step_bytes;
-    if (bytes < run->promised_bytes && file_bytes != run->promised_bytes) {
-        file->shortfall = "is cut short of its FILE_SIZE";
+static uint64_t lesser(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static size_t heap_bytes(const tw_interleaved_state *state) {
+    return tw_max(state->layout.heap_steps * state->step_bytes, 1);
+}
+
+static uint64_t bytes_until(const tw_run *run, uint64_t end) {
+    return end > run->offset ? end - run->offset : 0;
+}
+
+static uint64_t steps_until(const tw_interleaved_state *state, const tw_run *run, uint64_t end) {
+    return bytes_until(run, end) / heap_bytes(state) * state->layout.heap_steps;
+}
+
+/* The samples stop at `end`, in this run. */
+static void measure(tw_radio_file *file, const tw_run *run, uint64_t end) {
+    tw_interleaved_state *state = file->state;
+    const tw_interleaved *layout = &state->layout;
+    uint64_t bytes = bytes_until(run, end);
+    const char *cut = bytes % heap_bytes(state) == 0 ? ""
+                      : layout->heap_steps > 1       ? "ends inside a heap"
+                                                     : "ends inside a sample";
+    file->steps = run->first + steps_until(state, run, end);
+    if (bytes < layout->promised_bytes && end != layout->promised_bytes) {
+        snprintf(state->shortfall, sizeof state->shortfall, "is cut short of its %s",
+                 layout->promise);
+        file->shortfall = state->shortfall;
         tw_note(file->notes,
-                "%s: is shorter than its FILE_SIZE of %" PRIu64 " bytes%s; all its %" PRIu64
+                "%s: is shorter than its %s of %" PRIu64 " bytes%s%s; all its %" PRIu64
                 " whole samples count",
-                file->input.name, run->promised_bytes,
-                cut_sample ? ", and ends inside a sample" : "", file->steps);
-    } else if (cut_sample) {
-        tw_note(file->notes, "%s: ends inside a sample; all its %" PRIu64 " whole samples count",
-                file->input.name, file->steps);
+                file->input.name, layout->promise, layout->promised_bytes, *cut ? ", and " : "",
+                cut, file->steps);
+    } else if (*cut) {
+        tw_note(file->notes, "%s: %s; all its %" PRIu64 " whole samples count", file->input.name,
+                cut, file->steps);
     }
 }
 
-twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved run) {
-    tw_interleaved *kept = tw_arena_array(&file->arena, 1, sizeof run);
-    if (!kept)
+twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
+    const tw_recording *recording = &file->recording;
+    TW_TRY(tw_radio_select(file));
+    tw_interleaved_state *state = tw_arena_array(&file->arena, 1, sizeof *state);
+    tw_run *runs = tw_arena_array(&file->arena, layout.run_count, sizeof *runs);
+    if (!state || !runs)
         return TWITE_ERROR_MEMORY;
-    *kept = run;
-    file->state = kept;
+    layout.runs = memcpy(runs, layout.runs, layout.run_count * sizeof *runs);
+    layout.heap_steps = tw_max(layout.heap_steps, 1);
+    if (recording->pols == 1 || recording->coarse_channels == 1)
+        layout.order = TW_ORDER_TPF;
     if (file->input.seekable)
-        note_cut(file, file->input.size);
+        layout.end = lesser(layout.end, file->input.size);
+    *state = (tw_interleaved_state){layout, tw_recording_step_bytes(recording),
+                                    .all_streams = file->selected.count == recording->pols,
+                                    .run = runs, .first_start = recording->start};
+    for (size_t i = 0; i < file->selected.count; i++)
+        state->all_streams = state->all_streams && file->selected.ids[i] == i;
+    file->state = state;
+    tw_run *last = &runs[layout.run_count - 1];
+    last->steps = steps_until(state, last, layout.end);
+    if (file->input.seekable)
+        measure(file, last, layout.end);
     return TWITE_OK;
 }
 
 static bool is_plain(const tw_radio_file *file) {
-    return file->reading->select.count == 0;
+    const tw_interleaved_state *state = file->state;
+    const tw_interleaved *layout = &state->layout;
+    return state->all_streams && layout->order != TW_ORDER_TFP && layout->heap_steps == 1 &&
+           !layout->exchanged && file->recording.dtype->coding == TW_CODING_NATIVE;
+}
+
+static twite_status follow_retunes(tw_radio_file *file, uint64_t step, bool *retuned) {
+    tw_interleaved_state *state = file->state;
+    tw_recording *recording = &file->recording;
+    const tw_retune *retunes = state->layout.retunes;
+    const tw_retune *latest = NULL;
+    while (state->retunes_told < file->retunes && retunes[state->retunes_told].first <= step)
+        latest = &retunes[state->retunes_told++];
+    *retuned = latest != NULL;
+    if (!latest)
+        return TWITE_OK;
+    recording->centre = latest->centre;
+    if (!recording->origins.centre)
+        recording->origins.centre = state->layout.retune_origin;
+    recording->start = state->first_start;
+    if (recording->origins.start && !tw_utc_add(&recording->start, latest->pause))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is retuned outside the years 1858 to 9999; correct its time stamps",
+                       file->input.name);
+    return TWITE_OK;
+}
+
+/* Shortens the stretch to what has come. */
+static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
+    const tw_interleaved_state *state = file->state;
+    tw_input_file *input = &file->input;
+    size_t heap_steps = state->layout.heap_steps;
+    TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, heap_bytes(state))));
+    size_t held = input->buffered / heap_bytes(state) * heap_steps;
+    size_t passed = (size_t)((stretch->first - state->run->first) % heap_steps);
+    stretch->buffered = true;
+    stretch->samples = input->buffer;
+    stretch->count = held ? lesser(held - passed, stretch->count) : 0;
+    stretch->ended = input->ended && held == 0;
+    if (stretch->ended)
+        measure(file, state->run, input->position + input->buffered);
+    return TWITE_OK;
 }
 
 twite_status tw_interleaved_next(tw_radio_file *file, uint64_t first, uint64_t most,
                                  tw_stretch *stretch) {
-    const tw_interleaved *run = file->state;
-    tw_input_file *input = &file->input;
-    size_t step_bytes = tw_recording_step_bytes(&file->recording);
-    *stretch = (tw_stretch){first, .ended = first >= file->steps, .plain = is_plain(file),
-                            .offset = run->offset + first * step_bytes};
-    if (stretch->ended)
+    tw_interleaved_state *state = file->state;
+    const tw_run *last = &state->layout.runs[state->layout.run_count - 1];
+    *stretch = (tw_stretch){.first = first};
+    TW_TRY(follow_retunes(file, first, &stretch->retuned));
+    if (stretch->retuned || most == 0)
         return TWITE_OK;
-    stretch->count = most < file->steps - first ? most : file->steps - first;
-    if (!tw_radio_must_buffer(file))
+    while (state->run < last && state->run[1].first <= first)
+        state->run++;
+    const tw_run *run = state->run;
+    uint64_t step = first - run->first;
+    if (step >= run->steps) {
+        stretch->ended = run == last;
+        stretch->lost = run < last;
+        stretch->count = run < last ? lesser(most, run[1].first - first) : 0;
         return TWITE_OK;
-    TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, step_bytes)));
-    stretch->buffered = true;
-    stretch->samples = input->buffer;
-    stretch->count = tw_at_most(input->buffered / step_bytes, stretch->count);
-    stretch->ended = input->ended && input->buffered < step_bytes;
-    if (stretch->ended)
-        note_cut(file, input->position + input->buffered);
-    return TWITE_OK;
-}
-
-twite_status tw_interleaved_fetch(const tw_radio_file *file, const twite_planes *planes) {
-    const tw_interleaved *run = file->state;
-    size_t step_bytes = tw_recording_step_bytes(&file->recording);
-    size_t size = step_bytes / file->recording.pols;
-    uint64_t offset = run->offset + planes->first * step_bytes;
-    if (size == step_bytes)
-        return tw_input_read_at(&file->input, offset, planes->count * size, planes->samples);
-    tw_separate_fn *separate = tw_separate_kernels_for(file->isa)->separate[tw_log2(size)];
-    char piece[PIECE_BYTES];
-    for (size_t done = 0; done < planes->count;) {
-        size_t count = tw_min(planes->count - done, sizeof piece / step_bytes);
-        const char *steps = NULL;
-        TW_TRY(tw_input_view(&file->input, offset + done * step_bytes, count * step_bytes, piece,
-                             &steps));
-        size_t parts = is_plain(file) ? 1 : file->selected.count;
-        for (size_t i = 0; i < parts; i++)
-            separate(&(tw_separation){steps + file->selected.ids[i] * size, count, step_bytes,
-                                      file->selected.count / parts,
-                                      planes->samples + i * planes->stream_pitch + done * size, 1,
-                                      0, planes->stream_pitch});
-        done += count;
     }
-    return TWITE_OK;
+    stretch->count = lesser(most, run->steps - step);
+    stretch->plain = is_plain(file);
+    uint64_t bytes = step / state->layout.heap_steps * heap_bytes(state);
+    stretch->offset = run->offset + bytes;
+    return tw_radio_must_buffer(file) ? buffer_stretch(file, stretch) : TWITE_OK;
 }

@@ -9,7 +9,8 @@
 #include "core/integer.h"
 #include "formats/radio/foreign.h"
 
-static const tw_radio_format *const formats[] = {&tw_dada_format, &tw_raw_format};
+static const tw_radio_format *const formats[] = {&tw_wav_format, &tw_sigmf_format, &tw_dada_format,
+                                                 &tw_raw_format};
 
 static twite_status named_format(const char *name, const tw_radio_format **format) {
     for (size_t i = 0; i < TW_COUNT(formats); i++) {

@@ -6,10 +6,10 @@ static twite_status open_file(tw_radio_file *file) {
     if (!file->recording.origins.dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: has no header of a known format; for raw samples give --dtype "
-                       "(" TW_DTYPE_NAMES ") and --rate",
+                       "(as cu8, ci16_le or rf32_le) and --rate",
                        file->input.name);
     tw_recording_complete(&file->recording);
-    return tw_interleaved_open(file, (tw_interleaved){.bytes = UINT64_MAX});
+    return tw_interleaved_open(file, (tw_interleaved){&(tw_run){0}, 1, .end = TW_END_OF_FILE});
 }
 
 const tw_radio_format tw_raw_format = {.name = "raw",

@@ -46,10 +46,20 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
                        file->input.name);
     reader->spans[index].steps = file->steps;
     reader->retunes += file->retunes;
-    if (index == 0)
+    if (index == 0) {
+        reader->stated_start = file->recording.start;
+        reader->has_stated_start = file->recording.origins.start;
         return TWITE_OK;
+    }
+    /* A file follows on from the last tuning of the one before. */
+    tw_radio_file *before = &pair[1 - index % 2];
+    if (before->retunes > 0) {
+        tw_stretch stretch;
+        TW_TRY(before->format->next(before, before->steps - 1, 0, &stretch));
+        reader->retunes += before->recording.centre != file->recording.centre;
+    }
     uint64_t distance = 0;
-    TW_TRY(tw_check_succession(&pair[1 - index % 2], file, &distance));
+    TW_TRY(tw_check_succession(before, file, &distance));
     reader->spans[index].first = reader->spans[index - 1].first + distance;
     return TWITE_OK;
 }
@@ -86,10 +96,17 @@ static twite_status take_tuning(tw_reader *reader) {
     const tw_recording *given = &reader->request->reading.given;
     reader->recording.centre = tuned->centre;
     reader->recording.origins.centre = tuned->origins.centre;
-    if (given->origins.start)
-        return move_start(reader, given->start, reader->position);
-    reader->recording.origins.start = tuned->origins.start;
-    return move_start(reader, tuned->start, reader->position - reader->spans[reader->index].first);
+    uint64_t step = reader->position - reader->spans[reader->index].first;
+    if (!given->origins.start || reader->index == 0) {
+        reader->recording.origins.start = tuned->origins.start;
+        return move_start(reader, tuned->start, step);
+    }
+    /* --start moves the times of later files as it moves that of the first. */
+    tw_utc start = given->start;
+    if (tuned->origins.start && reader->has_stated_start &&
+        tw_utc_add(&start, tw_utc_seconds_between(reader->stated_start, tuned->start)))
+        return move_start(reader, start, step);
+    return move_start(reader, given->start, reader->position);
 }
 
 static twite_status choose_part(tw_reader *reader) {
@@ -189,7 +206,7 @@ twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretc
             return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
                            file->input.name);
         /* A later file may also start at a tuning of its own. */
-        if (!stretch->retuned && stretch->count > 0 && reader->recording.origins.centre &&
+        if (reader->retunes > 0 && !stretch->ended &&
             file->recording.centre != reader->recording.centre)
             *stretch = (tw_stretch){.retuned = true};
     }

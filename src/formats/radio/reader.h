@@ -31,6 +31,8 @@ typedef struct tw_reader {
     tw_reading later_reading;
     tw_notes *notes;
     tw_file_span *spans;
+    tw_utc stated_start;   /* Of the first of several files, by its header, */
+    bool has_stated_start; /* if that has one. */
     size_t index;
     uint64_t position, end;
 } tw_reader;

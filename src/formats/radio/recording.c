@@ -6,22 +6,39 @@
 #include <strings.h>
 
 #include "core/integer.h"
+#include "formats/text.h"
 
+#define DTYPE(name, type, complex_samples, bits, coding)                                           \
+    { name, TWITE_SAMPLE_##type, complex_samples, bits, 1, TW_CODING_##coding }
+#define REAL_AND_COMPLEX(number, type, bits, coding)                                               \
+    DTYPE("r" number, type, false, bits, coding), DTYPE("c" number, type, true, bits, coding)
+
+/* The library's own types come first, in its order. The last two are WAV's, and not SigMF's. */
 static const tw_dtype dtypes[] = {
-    {"ri8", TWITE_SAMPLE_I8, false, 8, 1},       {"ci8", TWITE_SAMPLE_I8, true, 8, 1},
-    {"ru8", TWITE_SAMPLE_U8, false, 8, 1},       {"cu8", TWITE_SAMPLE_U8, true, 8, 1},
-    {"ri16_le", TWITE_SAMPLE_I16, false, 16, 1}, {"ci16_le", TWITE_SAMPLE_I16, true, 16, 1},
-    {"rf32_le", TWITE_SAMPLE_F32, false, 32, 1}, {"cf32_le", TWITE_SAMPLE_F32, true, 32, 1},
+    REAL_AND_COMPLEX("i8", I8, 8, NATIVE),       REAL_AND_COMPLEX("u8", U8, 8, NATIVE),
+    REAL_AND_COMPLEX("i16_le", I16, 16, NATIVE), REAL_AND_COMPLEX("f32_le", F32, 32, NATIVE),
+    REAL_AND_COMPLEX("i16_be", I16, 16, I16_BE), REAL_AND_COMPLEX("u16_le", I16, 16, U16_LE),
+    REAL_AND_COMPLEX("u16_be", I16, 16, U16_BE), REAL_AND_COMPLEX("i32_le", F32, 32, I32_LE),
+    REAL_AND_COMPLEX("i32_be", F32, 32, I32_BE), REAL_AND_COMPLEX("u32_le", F32, 32, U32_LE),
+    REAL_AND_COMPLEX("u32_be", F32, 32, U32_BE), REAL_AND_COMPLEX("f32_be", F32, 32, F32_BE),
+    REAL_AND_COMPLEX("f64_le", F32, 64, F64_LE), REAL_AND_COMPLEX("f64_be", F32, 64, F64_BE),
+    REAL_AND_COMPLEX("i24_le", F32, 24, I24_LE), REAL_AND_COMPLEX("u8_wav", I8, 8, U8),
 };
 
+/* "_le" may be left off, and either order may be added to a type of one byte. */
+static bool is_named(const tw_dtype *dtype, const char *name) {
+    size_t length = strcspn(dtype->name, "_");
+    if (strncasecmp(name, dtype->name, length) != 0)
+        return false;
+    const char *order = dtype->name + length;
+    if (!*order)
+        return tw_find_word((const char *const[]){"", "_le", "_be", NULL}, name + length) >= 0;
+    return strcasecmp(name[length] ? name + length : "_le", order) == 0;
+}
+
 const tw_dtype *tw_dtype_named(const char *name) {
-    /* "_le" may be left off, or added to a type of one byte. */
-    size_t length = strcspn(name, "_");
-    if (name[length] && strcasecmp(name + length, "_le") != 0)
-        return NULL;
     for (size_t i = 0; i < TW_COUNT(dtypes); i++) {
-        if (strcspn(dtypes[i].name, "_") == length &&
-            strncasecmp(name, dtypes[i].name, length) == 0)
+        if (is_named(&dtypes[i], name))
             return &dtypes[i];
     }
     return NULL;

@@ -6,9 +6,10 @@
 #include <stddef.h>
 
 #include "formats/utc.h"
+#include "spectrometer/convert.h"
 #include "twite/spectrometer.h"
 
-/* Samples are little-endian in files, and go to the library as they are. */
+/* Little-endian samples and header fields are used as they lie in files. */
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "the commands need a little-endian machine"
 #endif
@@ -17,15 +18,17 @@ typedef struct tw_dtype {
     const char *name;       /* SigMF's, where it has one. */
     twite_sample_type type; /* As the library gets the samples. */
     bool complex_samples;
-    size_t bits;  /* Of one real number in the file. */
-    double scale; /* What 1 of `type` stands for. */
+    size_t bits;      /* Of one real number in the file. */
+    double scale;     /* What 1 of `type` stands for. */
+    tw_coding coding; /* How interleaved samples become `type`. */
 } tw_dtype;
 
 /* NULL if there is no such type. */
 const tw_dtype *tw_dtype_named(const char *name);
 const tw_dtype *tw_dtype_of(twite_sample_type type, bool complex_samples);
 
-#define TW_DTYPE_NAMES "ri8, ru8, ri16_le, rf32_le, ci8, cu8, ci16_le or cf32_le"
+#define TW_DTYPE_NAMES                                                                             \
+    "r or c, then i8, u8, i16, u16, i32, u32, f32 or f64, then _le or _be, as cu8 or ci16_le"
 
 enum { TW_MOST_POLS = 2, TW_MOST_STREAMS = 1024, TW_NAME_BYTES = 256 };
 

@@ -39,19 +39,28 @@ static const char *difference(const tw_radio_file *before, const tw_radio_file *
     return strcmp(a->source, b->source) != 0 ? "source" : NULL;
 }
 
+/* In steps, by the headers' counts; NaN if they have none. Some writers start every file at 0. */
+static double counted_distance(const tw_radio_file *before, const tw_radio_file *after) {
+    if (!before->indexed || !after->indexed || (!before->steps_before && !after->steps_before))
+        return NAN;
+    return after->steps_before >= before->steps_before
+               ? (double)(after->steps_before - before->steps_before)
+               : -(double)(before->steps_before - after->steps_before);
+}
+
 /* In steps, by the headers; NaN if they do not say. */
 static double stated_distance(const tw_radio_file *before, const tw_radio_file *after) {
     const tw_recording *a = &before->recording;
     const tw_recording *b = &after->recording;
-    if (before->indexed && after->indexed)
-        return after->steps_before >= before->steps_before
-                   ? (double)(after->steps_before - before->steps_before)
-                   : -(double)(before->steps_before - after->steps_before);
+    double counted = counted_distance(before, after);
     if (!a->origins.start || !b->origins.start || !a->origins.rate)
-        return NAN;
+        return counted;
     double steps = tw_utc_seconds_between(a->start, b->start) * a->rate;
     /* A start is good to about 100 ps, once offsets of days have been added to it. */
     double doubt = (before->start_resolution + after->start_resolution + 1e-10) * a->rate;
+    /* A count is exact where a computer's clock wanders, but not by a second. */
+    if (fabs(steps - counted) < doubt + a->rate)
+        return counted;
     return fabs(steps - (double)before->steps) <= doubt ? (double)before->steps : round(steps);
 }
 

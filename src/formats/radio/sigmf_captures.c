@@ -1,0 +1,275 @@
+#include "formats/radio/sigmf_captures.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+
+/* Finer digits are seldom true: a time since 1970 in a double is good to a quarter of this. */
+static const double finest_resolution = 1e-6;
+
+/* A computer's clock may stamp the captures, and be this many seconds from the sample clock. */
+static const double clock_tolerance = 1;
+
+/* Far above any recording, and so low that sums of steps and of bytes cannot wrap. */
+static const double most_bytes = 0x1p62;
+
+typedef struct capture {
+    uint64_t sample; /* Counted in the dataset. */
+    uint64_t header_bytes, index;
+    bool indexed, tuned, dated;
+    double frequency;
+    tw_utc time;
+} capture;
+
+typedef struct timeline {
+    const tw_sigmf_meta *meta;
+    tw_radio_file *file;
+    tw_interleaved *layout;
+    tw_retune *retunes;
+    uint64_t step_bytes;
+    uint64_t base;   /* What core:sample_start calls the dataset's first sample. */
+    double held;     /* The steps that the dataset has room for; 0 if that is unknown. */
+    uint64_t sample; /* Of the last capture. */
+    uint64_t index;  /* Its place in the original stream. */
+    uint64_t lost;
+    bool tuned, dated;
+    double frequency, first_frequency;
+    tw_utc start; /* A step is at start + step / rate + pause. */
+    double pause;
+} timeline;
+
+static tw_run *last_run(const timeline *line) {
+    return &line->layout->runs[line->layout->run_count - 1];
+}
+
+static twite_status read_capture(const timeline *line, const json_t *object, capture *found) {
+    const tw_sigmf_meta *meta = line->meta;
+    const tw_recording *recording = &line->file->recording;
+    const tw_origins *given = &line->file->reading->given.origins;
+    *found = (capture){line->base, .indexed = tw_sigmf_find(object, "core:global_index") != NULL};
+    TW_TRY(tw_sigmf_count(meta, object, "core:sample_start", &found->sample));
+    TW_TRY(tw_sigmf_count(meta, object, "core:header_bytes", &found->header_bytes));
+    TW_TRY(tw_sigmf_count(meta, object, "core:global_index", &found->index));
+    if (found->sample < line->base + line->sample)
+        return tw_sigmf_refuse(meta, object, "core:sample_start", "after that of the last capture",
+                               NULL);
+    found->sample -= line->base;
+    const json_t *value = tw_sigmf_find(object, "core:frequency");
+    found->tuned =
+        tw_sigmf_number(value, -TW_HIGHEST_FREQUENCY, TW_HIGHEST_FREQUENCY, &found->frequency);
+    if (value && !found->tuned && !given->centre)
+        return tw_sigmf_refuse(meta, object, "core:frequency", "a frequency in Hz", "--freq");
+    /* No band of real samples is centred on 0 Hz: that means the baseband. */
+    found->tuned = found->tuned && (found->frequency != 0 || recording->dtype->complex_samples);
+    value = tw_sigmf_find(object, "core:datetime");
+    found->dated = json_is_string(value) && tw_utc_parse(json_string_value(value), &found->time);
+    if (value && !found->dated && !given->start)
+        return tw_sigmf_refuse(meta, object, "core:datetime", "a time as 2024-03-01T12:00:00.5Z",
+                               "--start");
+    return TWITE_OK;
+}
+
+/* Writers drop zeros at the end, so the longest fraction tells how they round. */
+static double time_resolution(const json_t *captures) {
+    size_t decimals = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *time = json_object_get(json_array_get(captures, i), "core:datetime");
+        const char *point = json_is_string(time) ? strpbrk(json_string_value(time), ".,") : NULL;
+        size_t digits = point ? strspn(point + 1, "0123456789") : 0;
+        decimals = digits > decimals ? digits : decimals;
+    }
+    return fmax(pow(10, -(double)decimals), finest_resolution);
+}
+
+/* Of a capture that follows on, since the start. NaN without a rate. */
+static double seconds_to(const timeline *line, const capture *next) {
+    uint64_t step = next->sample + line->lost;
+    return step ? (double)step / line->file->recording.rate + line->pause : line->pause;
+}
+
+/* How much later than its samples say a capture is dated. NaN if that cannot be told. */
+static double lateness(const timeline *line, const capture *next) {
+    if (!line->dated || !next->dated)
+        return NAN;
+    if (!line->file->recording.origins.rate)
+        tw_note(line->file->notes,
+                "%s: has no core:sample_rate, so its captures' times are not checked; give --rate",
+                line->meta->name);
+    return tw_utc_seconds_between(line->start, next->time) - seconds_to(line, next);
+}
+
+static twite_status check_gap(const timeline *line, const capture *next, double gap) {
+    return tw_radio_check_gap(line->file, gap, (double)line->lost + gap,
+                              fmax(line->held, (double)next->sample));
+}
+
+/* The steps that are lost before a capture at the same frequency. */
+static twite_status find_gap(const timeline *line, const capture *next, uint64_t *gap) {
+    tw_radio_file *file = line->file;
+    const char *name = line->meta->name;
+    double rate = file->recording.rate;
+    double late = lateness(line, next);
+    if (next->indexed) {
+        if (next->index < line->index)
+            return TW_FAIL(TWITE_ERROR_DATA,
+                           "%s: core:global_index goes back at sample %" PRIu64
+                           "; correct the metadata",
+                           name, next->sample);
+        *gap = next->index - line->index;
+        if (fabs(late - (double)*gap / rate) > clock_tolerance + file->start_resolution)
+            tw_note(file->notes,
+                    "%s: core:datetime disagrees with core:global_index, which is used", name);
+        return check_gap(line, next, (double)*gap);
+    }
+    double steps = round(late * rate);
+    if (!(fabs(late) > file->start_resolution - 1e-10) || steps == 0)
+        return TWITE_OK;
+    TW_TRY(check_gap(line, next, fabs(steps)));
+    *gap = steps > 0 ? (uint64_t)fmin(steps, most_bytes) : 0;
+    tw_note(file->notes,
+            steps > 0 ? "%s: core:datetime jumps ahead of the samples; that time counts as lost"
+                      : "%s: core:datetime falls behind the samples, which are taken to follow on",
+            name);
+    return TWITE_OK;
+}
+
+/* The time that a retune takes is not filled, since the next output has a start of its own. */
+static void add_retune(timeline *line, const capture *next) {
+    tw_radio_file *file = line->file;
+    double late = lateness(line, next);
+    if (next->indexed && next->index >= line->index) {
+        double counted = (double)(next->index - line->index) / file->recording.rate;
+        late = fabs(late - counted) > file->start_resolution ? late : counted;
+    }
+    line->pause += isnan(late) ? 0 : late;
+    uint64_t step = next->sample + line->lost;
+    if (file->retunes > 0 && line->retunes[file->retunes - 1].first == step)
+        file->retunes--;
+    /* --freq moves every tuning, as a mixer before the receiver would. */
+    double centre = next->frequency;
+    if (file->reading->given.origins.centre)
+        centre = file->recording.centre + (next->frequency - line->first_frequency);
+    line->retunes[file->retunes++] = (tw_retune){step, centre, line->pause};
+}
+
+/* Whatever is said of the first sample describes the recording. */
+static void take_first(timeline *line, const capture *first) {
+    tw_radio_file *file = line->file;
+    if (first->indexed && first->index >= first->sample)
+        file->steps_before = first->index - first->sample;
+    if (!first->tuned)
+        return;
+    line->first_frequency = first->frequency;
+    if (!file->reading->given.origins.centre) {
+        file->recording.centre = first->frequency;
+        file->recording.origins.centre = line->layout->retune_origin;
+    }
+}
+
+static twite_status add_capture(timeline *line, const capture *next, bool first, uint64_t offset) {
+    tw_radio_file *file = line->file;
+    line->index += next->sample - line->sample;
+    line->sample = next->sample;
+    bool retuned = next->tuned && (!line->tuned || next->frequency != line->frequency);
+    uint64_t gap = 0;
+    if (first || next->sample == 0)
+        take_first(line, next);
+    else if (retuned)
+        add_retune(line, next);
+    else
+        TW_TRY(find_gap(line, next, &gap));
+    if (line->tuned && !next->tuned)
+        tw_note(file->notes,
+                "%s: a capture has no core:frequency, and keeps that of the one before",
+                line->meta->name);
+    if ((double)line->lost + (double)gap + (double)next->sample >= most_bytes)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: spans over 2^62 samples; correct the metadata",
+                       line->meta->name);
+    tw_run *run = last_run(line);
+    run->steps = next->sample + line->lost - run->first;
+    line->lost += gap;
+    line->index = next->indexed ? next->index : line->index + gap;
+    if (gap > 0 || retuned || next->header_bytes > 0)
+        line->layout->runs[line->layout->run_count++] =
+            (tw_run){next->sample + line->lost, .offset = offset};
+    line->tuned = line->tuned || next->tuned;
+    line->frequency = next->tuned ? next->frequency : line->frequency;
+    if (next->dated && !line->dated) {
+        line->start = next->time;
+        double seconds = seconds_to(line, next);
+        line->dated = seconds == 0 || tw_utc_add(&line->start, -seconds);
+    }
+    return TWITE_OK;
+}
+
+static twite_status add_captures(timeline *line, const json_t *captures) {
+    uint64_t end = line->layout->end;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        capture next;
+        TW_TRY(read_capture(line, json_array_get(captures, i), &next));
+        const tw_run *run = last_run(line);
+        uint64_t steps = next.sample + line->lost - run->first;
+        if ((double)run->offset + (double)steps * (double)line->step_bytes +
+                (double)next.header_bytes >=
+            most_bytes)
+            return TW_FAIL(TWITE_ERROR_DATA, "%s: spans over 2^62 bytes; correct the metadata",
+                           line->meta->name);
+        uint64_t header = run->offset + steps * line->step_bytes;
+        uint64_t offset = header + next.header_bytes;
+        if (next.sample > 0 && offset + line->step_bytes > end) {
+            tw_note(line->file->notes, "%s: ends before its capture at sample %" PRIu64,
+                    line->file->input.name, next.sample);
+            line->layout->end = header < end ? header : end;
+            break;
+        }
+        TW_TRY(add_capture(line, &next, i == 0, offset));
+    }
+    return TWITE_OK;
+}
+
+/* The standard has every index count from core:offset, but many writers count from 0. */
+static twite_status find_base(timeline *line, const json_t *first_capture) {
+    const tw_sigmf_meta *meta = line->meta;
+    uint64_t offset = 0;
+    uint64_t first = 0;
+    TW_TRY(tw_sigmf_count(meta, meta->global, "core:offset", &offset));
+    TW_TRY(tw_sigmf_count(meta, first_capture, "core:sample_start", &first));
+    line->base = first >= offset ? offset : 0;
+    line->index = line->base;
+    line->file->steps_before = offset;
+    return TWITE_OK;
+}
+
+twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *file, uint64_t offset,
+                                    tw_interleaved *layout) {
+    tw_recording *recording = &file->recording;
+    const json_t *captures = tw_sigmf_find(meta->root, "captures");
+    size_t count = json_array_size(captures);
+    bool listed = !captures || json_is_array(captures);
+    for (size_t i = 0; i < count; i++)
+        listed = listed && json_is_object(json_array_get(captures, i));
+    if (!listed)
+        return tw_sigmf_refuse(meta, meta->root, "captures", "a list of objects", NULL);
+    timeline line = {meta, file, layout, tw_arena_array(&file->arena, count + 1, sizeof(tw_retune)),
+                     .step_bytes = tw_recording_step_bytes(recording)};
+    layout->runs = tw_arena_array(&file->arena, count + 1, sizeof(tw_run));
+    if (!layout->runs || !line.retunes)
+        return TWITE_ERROR_MEMORY;
+    layout->runs[0].offset = offset;
+    layout->run_count = 1;
+    layout->retunes = line.retunes;
+    layout->retune_origin = "core:frequency";
+    if (layout->end != TW_END_OF_FILE)
+        line.held = (double)(layout->end - offset) / (double)line.step_bytes;
+    file->start_resolution = time_resolution(captures);
+    TW_TRY(find_base(&line, json_array_get(captures, 0)));
+    TW_TRY(add_captures(&line, captures));
+    file->indexed = true;
+    if (line.dated && !recording->origins.start) {
+        recording->start = line.start;
+        recording->origins.start = "core:datetime";
+    }
+    return TWITE_OK;
+}
