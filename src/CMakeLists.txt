@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
-                  spectrometer/convert_kernels.c spectrometer/filter_kernels.c spectrometer/kernels.c
+                  spectrometer/convert_kernels.c spectrometer/expand_kernels.c
+                  spectrometer/filter_kernels.c spectrometer/kernels.c
                   spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
                   DOUBLE fft/kernels/kernels.c)
 add_library(twite_objects OBJECT
@@ -99,9 +100,14 @@ add_library(twite_jobs STATIC
   formats/radio/dada_header.c
   formats/radio/dada_voltages.c
   formats/radio/foreign.c
+  formats/radio/guppi.c
+  formats/radio/guppi_blocks.c
+  formats/radio/guppi_fetch.c
+  formats/radio/guppi_header.c
   formats/radio/interleaved.c
   formats/radio/interleaved_fetch.c
   formats/radio/npy_spectra.c
+  formats/radio/packed.c
   formats/radio/radio_file.c
   formats/radio/raw.c
   formats/radio/reader.c
@@ -112,6 +118,10 @@ add_library(twite_jobs STATIC
   formats/radio/sigproc.c
   formats/radio/spectra.c
   formats/radio/succession.c
+  formats/radio/vdif.c
+  formats/radio/vdif_frame.c
+  formats/radio/vdif_order.c
+  formats/radio/vdif_survey.c
   formats/radio/wav.c
   formats/radio/wav_format.c
   plot/axes.c

@@ -10,7 +10,8 @@ target_link_libraries(test_support PUBLIC twite_static m)
 # It needs no cmocka, so that it can be built for another CPU.
 add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c
                kernels/q15.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c
-               kernels/convert.c kernels/filter.c kernels/separate.c kernels/voltages.c)
+               kernels/convert.c kernels/expand.c kernels/filter.c kernels/separate.c
+               kernels/voltages.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 if(CMAKE_CROSSCOMPILING)

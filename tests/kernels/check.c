@@ -96,6 +96,7 @@ int main(void) {
         seed_random(1);
         check_convert_kernels(isa);
         check_dft_kernels(isa);
+        check_expand_kernels(isa);
         check_q15_kernels();
         check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);

@@ -10,15 +10,9 @@ static const struct {
     const char *mark; /* Too long for samples to spell by chance; or NULL. */
     size_t within;    /* It ends within this many bytes of the start. */
 } known[] = {
-    {"numpy", "npy", "\x93NUMPY", 6},
-    {"SIGPROC filterbank", "fil", "HEADER_START", 16},
-    {"GUPPI RAW", "guppi", "BACKEND = ", 4096},
-    {"GUPPI RAW", "guppi", "BLOCSIZE= ", 4096},
-    {"VDIF", "vdif", NULL, 0},
-    {"CSV", "csv", NULL, 0},
-    {"compressed", "gz", NULL, 0},
-    {"compressed", "xz", NULL, 0},
-    {"compressed", "zip", NULL, 0},
+    {"numpy", "npy", "\x93NUMPY", 6}, {"SIGPROC filterbank", "fil", "HEADER_START", 16},
+    {"CSV", "csv", NULL, 0},          {"compressed", "gz", NULL, 0},
+    {"compressed", "xz", NULL, 0},    {"compressed", "zip", NULL, 0},
     {"compressed", "zst", NULL, 0},
 };
 

@@ -9,8 +9,13 @@
 #include "core/integer.h"
 #include "formats/radio/foreign.h"
 
-static const tw_radio_format *const formats[] = {&tw_wav_format, &tw_sigmf_format, &tw_dada_format,
-                                                 &tw_raw_format};
+/* The surest marks come first. */
+static const tw_radio_format *const formats[] = {&tw_wav_format,   &tw_sigmf_format,
+                                                 &tw_guppi_format, &tw_dada_format,
+                                                 &tw_vdif_format,  &tw_raw_format};
+
+/* VDIF has no magic number: it takes a few frames to tell. */
+enum { VDIF_PROBE_BYTES = 256 << 10 };
 
 static twite_status named_format(const char *name, const tw_radio_format **format) {
     for (size_t i = 0; i < TW_COUNT(formats); i++) {
@@ -72,6 +77,14 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
     if (!format)
         TW_TRY(recognise(input, &format, &file->format_origin));
+    /* Raw samples need --dtype, so no pipe of them waits for this. */
+    if (format == &tw_raw_format && !reading->format && !reading->given.origins.dtype) {
+        TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
+        if (tw_vdif_format.recognise(input->buffer, input->buffered)) {
+            format = &tw_vdif_format;
+            file->format_origin = "content";
+        }
+    }
     file->format = format;
     TW_TRY(format->open(file));
     return file->selected.count ? TWITE_OK : tw_radio_select(file);

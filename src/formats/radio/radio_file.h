@@ -99,7 +99,8 @@ typedef struct tw_radio_format {
     void (*close)(tw_radio_file *file);
 } tw_radio_format;
 
-extern const tw_radio_format tw_dada_format, tw_raw_format, tw_sigmf_format, tw_wav_format;
+extern const tw_radio_format tw_dada_format, tw_guppi_format, tw_raw_format, tw_sigmf_format,
+    tw_vdif_format, tw_wav_format;
 
 #define TW_RADIO_FORMAT_NAMES "dada, vdif, guppi, sigmf, wav or raw"
 

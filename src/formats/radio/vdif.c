@@ -1,0 +1,176 @@
+/* VDIF: the layout of its samples, and their way into the planes. */
+#include <math.h>
+#include <stdio.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "formats/radio/vdif_order.h"
+#include "formats/radio/vdif_survey.h"
+
+/* The closest ratio to 3.316505 in 16 bits. */
+enum { SMALL_LEVEL = 9488, LARGE_LEVEL = 31467 };
+
+enum { JUDGED_BYTES = 64 << 10 };
+
+/* By log2 of the bits, and whether they are complex. */
+static const tw_dtype narrow_dtypes[3][2] = {
+    {{"r1", TWITE_SAMPLE_I8, false, 1, 1, TW_CODING_NATIVE},
+     {"c1", TWITE_SAMPLE_I8, true, 1, 1, TW_CODING_NATIVE}},
+    {{"r2", TWITE_SAMPLE_I16, false, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE},
+     {"c2", TWITE_SAMPLE_I16, true, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE}},
+    {{"r4", TWITE_SAMPLE_I8, false, 4, 1 / 2.95, TW_CODING_NATIVE},
+     {"c4", TWITE_SAMPLE_I8, true, 4, 1 / 2.95, TW_CODING_NATIVE}}};
+
+static twite_status find_model(tw_input_file *input, size_t *offset) {
+    TW_TRY(tw_input_peek(input, TW_VDIF_HORIZON_BYTES));
+    if (tw_vdif_find_model(input->buffer, input->buffered, offset))
+        return TWITE_OK;
+    /* There may be no second frame to bear it out. */
+    *offset = 0;
+    if (input->buffered >= TW_VDIF_HEADER_BYTES &&
+        tw_vdif_is_plausible(tw_vdif_header_at(input->buffer)))
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: has no valid VDIF frame in its first %d MiB; for raw samples give "
+                   "--input-format raw and --dtype",
+                   input->name, TW_VDIF_HORIZON_BYTES >> 20);
+}
+
+static twite_status read_layout(tw_radio_file *file) {
+    tw_vdif *vdif = file->state;
+    tw_recording *recording = &file->recording;
+    bool is_signed = file->reading->is_signed;
+    size_t bits = (vdif->model.words[3] >> 26 & 0x1F) + 1;
+    bool complex_samples = vdif->model.words[3] >> 31;
+    size_t channels = (size_t)1 << (vdif->model.words[2] >> 24 & 0x1F);
+    if (!tw_is_power_of_two(bits) || bits > 8)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "%s: its headers say %zu bits a sample, not 1, 2, 4 or 8: they are corrupt, "
+                       "or of a kind that is not supported",
+                       file->input.name, bits);
+    if (channels > TW_MOST_PACKED_INPUTS)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "%s: has %zu channels a thread, above the limit of %d", file->input.name,
+                       channels, TW_MOST_PACKED_INPUTS);
+    recording->dtype =
+        bits < 8 ? &narrow_dtypes[tw_log2(bits)][complex_samples]
+                 : tw_dtype_of(is_signed ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_U8, complex_samples);
+    recording->origins.dtype = is_signed ? "frame header, --signed" : "frame header";
+    recording->coarse_channels = channels;
+    recording->origins.coarse_channels = "frame header";
+    vdif->packed =
+        tw_packed_layout(file->isa, recording->dtype,
+                         (tw_bit_coding){SMALL_LEVEL, LARGE_LEVEL, is_signed, false}, channels);
+    vdif->frame_bytes = tw_vdif_frame_bytes(vdif->model);
+    size_t payload_bits = 8 * (vdif->frame_bytes - tw_vdif_header_bytes(vdif->model));
+    if (payload_bits % vdif->packed.step_bits != 0)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: its headers are corrupt: frames of %zu bytes do not hold whole samples "
+                       "of %zu channels",
+                       file->input.name, vdif->frame_bytes, channels);
+    file->packet_steps = vdif->frame_steps = payload_bits / vdif->packed.step_bits;
+    return TWITE_OK;
+}
+
+/* Seconds are elapsed ones, so leap seconds count. */
+static void list_epochs(tw_vdif *vdif) {
+    tw_utc origin = {0};
+    for (int i = 0; i < TW_VDIF_EPOCHS; i++) {
+        char date[TW_UTC_TEXT_BYTES];
+        snprintf(date, sizeof date, "%d-%02d-01", 2000 + i / 2, i % 2 ? 7 : 1);
+        tw_utc epoch = origin;
+        tw_utc_parse(date, &epoch);
+        origin = i == 0 ? epoch : origin;
+        vdif->epochs[i] = llround(tw_utc_seconds_between(origin, epoch));
+    }
+}
+
+/* Read the wrong way, noise is hollow: most of it lies near the ends of the range. */
+static void judge_signedness(const tw_radio_file *file) {
+    const tw_vdif *vdif = file->state;
+    const tw_input_file *input = &file->input;
+    size_t middling = 0;
+    size_t count = 0;
+    for (size_t at = 0; at + vdif->frame_bytes <= input->buffered && count < JUDGED_BYTES;
+         at += vdif->frame_bytes) {
+        if (!tw_vdif_matches(tw_vdif_header_at(input->buffer + at), vdif->model))
+            continue;
+        for (size_t i = tw_vdif_header_bytes(vdif->model); i < vdif->frame_bytes; i++, count++)
+            middling += (uint8_t)(input->buffer[at + i] - 64) < 128;
+    }
+    bool is_signed = file->reading->is_signed;
+    if (count >= 256 && (is_signed ? count - middling : middling) < count / 4)
+        tw_note(file->notes, "%s: its samples look like %s --signed", input->name,
+                is_signed ? "offset binary; leave out" : "two's complement; give");
+}
+
+static twite_status open_file(tw_radio_file *file) {
+    const tw_origins *given = &file->recording.origins;
+    if (given->dtype || given->pols)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is VDIF, which takes %s; for raw samples give --input-format raw",
+                       file->input.name,
+                       given->dtype ? "--signed, not --dtype" : "--select, not --pols");
+    tw_vdif *vdif = file->state = tw_arena_array(&file->arena, 1, sizeof *vdif);
+    if (!vdif)
+        return TWITE_ERROR_MEMORY;
+    size_t model = 0;
+    TW_TRY(find_model(&file->input, &model));
+    vdif->model = tw_vdif_header_at(file->input.buffer + model);
+    TW_TRY(read_layout(file));
+    list_epochs(vdif);
+    TW_TRY(tw_vdif_survey(file, model));
+    if (file->recording.dtype->bits == 8)
+        judge_signedness(file);
+    return tw_vdif_start_order(file);
+}
+
+static void unpack(const tw_packed *packed, const char *payload, size_t first, size_t count,
+                   const twite_planes *planes, char *plane) {
+    if (packed->expand && packed->step_bytes == packed->sample_bytes) {
+        tw_packed_view(packed, payload, first, count, plane);
+        return;
+    }
+    _Alignas(TW_CACHE_LINE) char room[TW_PACKED_ROOM_BYTES];
+    for (size_t done = 0, part = 0; done < count; done += part) {
+        part = tw_min(count - done, packed->piece_steps);
+        const char *steps = tw_packed_view(packed, payload, first + done, part, room);
+        packed->separate(&(tw_separation){
+            steps + planes->first_channel * packed->sample_bytes, part, packed->step_bytes,
+            planes->channels, plane + done * packed->sample_bytes, 1, 0, planes->channel_pitch});
+    }
+}
+
+static twite_status fetch(const tw_radio_file *file, const twite_planes *planes) {
+    const tw_vdif *vdif = file->state;
+    size_t streams = file->selected.count;
+    const char *payloads = file->input.buffer + tw_vdif_header_bytes(vdif->model);
+    size_t row = (size_t)(planes->first / vdif->frame_steps - (uint64_t)vdif->table_first);
+    size_t first = (size_t)(planes->first % vdif->frame_steps);
+    for (size_t done = 0; done < planes->count; row++, first = 0) {
+        size_t count = tw_min(planes->count - done, vdif->frame_steps - first);
+        char *plane = planes->samples + done * vdif->packed.sample_bytes;
+        for (size_t stream = 0; stream < streams; stream++) {
+            size_t entry = vdif->table[row * streams + stream];
+            if (entry)
+                unpack(&vdif->packed, payloads + (entry - 1) * vdif->frame_bytes, first, count,
+                       planes, plane + stream * planes->stream_pitch);
+            else
+                planes->lose(planes, stream, planes->first + done, count);
+        }
+        done += count;
+    }
+    return TWITE_OK;
+}
+
+static bool recognise(const char *head, size_t bytes) {
+    size_t offset = 0;
+    return tw_vdif_find_model(head, bytes, &offset);
+}
+
+const tw_radio_format tw_vdif_format = {.name = "vdif",
+                                        .extensions = (const char *const[]){"vdif", "vdf", NULL},
+                                        .recognise = recognise,
+                                        .open = open_file,
+                                        .next = tw_vdif_next,
+                                        .fetch = fetch};

@@ -1,0 +1,284 @@
+"""GUPPI RAW, against baseband and numpy."""
+
+from pathlib import Path
+
+import astropy.units as u
+import numpy as np
+import pytest
+from astropy.time import Time
+from baseband import guppi
+from command import assert_refused, report, twite
+from oracle import read_axes
+from packets import (
+    PLAIN,
+    assert_memory_is_flat,
+    assert_other_jobs_read,
+    assert_reads,
+    assert_spectra,
+    assert_starts,
+)
+
+STEPS = 256
+SCAN_START = Time(59000, format="mjd") + 100.25 * u.s
+HEADER = {
+    "SRC_NAME": "'B0329+54'",
+    "TELESCOP": "'GBT     '",
+    "RA_STR": "'03:32:59.4'",
+    "DEC_STR": "'-00:34:43.6'",
+    "OBSFREQ": 1400.5,
+    "TBIN": 1e-06,
+    "STT_IMJD": 59000,
+    "STT_SMJD": 100,
+    "STT_OFFS": 0.25,
+    "PKTFMT": "'1SFA'",
+}
+
+
+def card(key, value):
+    return f"{key:8}= {value}"
+
+
+def encode(codes, bits):
+    """The bytes of codes in the order of the file."""
+    if bits >= 8:
+        return codes.astype(f"<i{bits // 8}").tobytes()
+    shifted = (codes.reshape(-1, 8 // bits) & 2**bits - 1) << np.arange(8 - bits, -1, -bits)
+    return shifted.sum(axis=1).astype("u1").tobytes()
+
+
+def record(rng, count=4, channels=4, pols=2, bits=8, overlap=0, first=0, spell=card, **keys):
+    """The bytes of each block, and the samples. PKTIDX moves by 8. None leaves a key out."""
+    stride = STEPS - overlap
+    antennas = keys.get("NANTS", 1)
+    shape = (count * stride + overlap, antennas, channels, pols, 2)
+    codes = rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), shape)
+    step_bytes = antennas * channels * pols * 2 * bits / 8
+    layout = {"OBSNCHAN": antennas * channels, "NPOL": pols**2, "NBITS": bits, "OVERLAP": overlap}
+    sizes = {"BLOCSIZE": int(STEPS * step_bytes), "PKTSIZE": int(stride * step_bytes / 8)}
+    blocks = []
+    for i in range(count):
+        index = {"PKTIDX": 8 * (first + i), **{f"EXTRA{j}": j for j in range(i % 3 * 50)}}
+        fields = {**HEADER, "OBSBW": channels, **layout, **sizes, **index, **keys}
+        cards = [spell(key, value) for key, value in fields.items() if value is not None]
+        text = "".join(line.ljust(80) for line in [*cards, "END"]).encode()
+        text += bytes(-len(text) % 512 if keys.get("DIRECTIO") else 0)
+        part = codes[i * stride : i * stride + STEPS]
+        simple = "SIMPLE" in fields["PKTFMT"]
+        blocks.append(text + encode(part if simple else np.moveaxis(part, 0, 2), bits))
+    values = np.array([3.335875, 1, -1, -3.335875])[codes & 3] if bits == 2 else codes
+    samples = (values[..., 0] + 1j * values[..., 1]).swapaxes(2, 3)
+    return blocks, samples.reshape(len(samples), -1, channels)
+
+
+def save(blocks, path="in.raw"):
+    Path(path).write_bytes(b"".join(blocks))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("channels", "channels_first", "sign"), [(8, True, 1), (8, False, -1), (1, True, 1)]
+)
+def test_what_baseband_writes(rng, channels, channels_first, sign):
+    shape = (4096, 2, channels)
+    samples = rng.integers(-99, 99, shape) + (
+        1j * rng.integers(-99, 99, shape) if channels > 1 else 0.0
+    )
+    time = Time("2021-03-04T05:06:07.123456")
+    header = guppi.GUPPIHeader.fromvalues(
+        sample_shape=(2, channels),
+        sample_rate=sign * u.MHz,
+        samples_per_frame=1024,
+        channels_first=channels_first,
+        time=time,
+        pktsize=512,
+        obsfreq=1400,
+    )
+    header.sideband = sign > 0
+    header["PKTIDX"] = 4000
+    with guppi.open("in.raw", "ws", header0=header, squeeze=False) as file:
+        file.write(samples)
+    assert_reads("in.raw", samples, lower=sign < 0)
+    assert_other_jobs_read("in.raw", samples, lower=sign < 0)
+    assert_starts("in.raw", header.time)
+
+
+@pytest.mark.parametrize("bits", [2, 4, 8, 16])
+@pytest.mark.parametrize("pols", [1, 2])
+@pytest.mark.parametrize("order", ["1SFA", "SIMPLE"])
+def test_sample_types(rng, bits, pols, order):
+    blocks, samples = record(rng, channels=5, pols=pols, bits=bits, overlap=31, PKTFMT=order)
+    assert_reads(save(blocks), samples)
+    assert_other_jobs_read("in.raw", samples)
+    twite(f"spectrum in.raw -o out.npy {PLAIN} --skip 301us --select {pols - 1}")
+    assert_spectra("out.npy", samples[301:, -1:])
+
+
+@pytest.mark.parametrize("order", ["1SFA", "SIMPLE"])
+def test_antennas_are_streams(rng, order):
+    blocks, samples = record(rng, NANTS=3, NPOL=2, DIRECTIO=1, PKTFMT=order)
+    assert_reads(save(blocks), samples)
+    assert_reads("in.raw", samples[:, [4, 5, 1, 0]], "--select 4,5,1,0")
+
+
+def test_a_lone_channel_as_wide_as_its_rate_is_complex(rng):
+    blocks, samples = record(rng, channels=1, pols=1)
+    assert_reads(save(blocks), samples)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_tone_is_at_its_sky_frequency(rng, sign):
+    (block,), _ = record(rng, 1, pols=1, OBSBW=4 * sign)
+    tone = 100 * np.exp(2j * np.pi * 5 / 32 * np.arange(STEPS)) * (np.arange(4) == 1)[:, None]
+    save([block[: -8 * STEPS], encode(np.rint(tone.view(float)), 8)])
+    twite("spectrum in.raw -o out.npy --channels 32")
+    axes = read_axes("out.npy")
+    peak = axes["frequency_start_hz"] + np.load("out.npy").argmax() * axes["frequency_step_hz"]
+    assert peak == 1400.5e6 + sign * (-0.5 + 5 / 32) * 1e6
+
+
+SPELLINGS = {
+    "quoted": lambda key, value: card(key, value if "'" in str(value) else f"'{value:<9} '"),
+    "lower-case": lambda key, value: card(key.lower(), value),
+    "tight": lambda key, value: f"{key}={value}",
+    "comments": lambda key, value: card(key, f"{value:>20} / NBITS = 2"),
+    "d-exponents": lambda key, value: card(
+        key, value if isinstance(value, str) else f"{value:+.12E}".replace("E", "D")
+    ),
+    "line-ends": lambda key, value: card(key, value).ljust(78) + "\r\n",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_header_reads_the_same_however_it_is_spelt(spelling):
+    def filterbank(spell):
+        blocks = record(np.random.default_rng(1), first=3, spell=spell, DIRECTIO=1)[0]
+        result = twite(f"spectrum - -o out.fil {PLAIN}", input=b"".join(blocks))
+        return Path("out.fil").read_bytes(), result.stderr
+
+    assert filterbank(SPELLINGS[spelling]) == filterbank(card)
+
+
+def test_labels(rng):
+    info = report(f"info {save(record(rng)[0])}")
+    assert (info["format"], info["source"], info["telescope"]) == ("guppi", "B0329+54", "GBT")
+    assert (info["ra_deg"], info["dec_deg"]) == pytest.approx((53.2475, -0.5787778))
+    save(record(rng, RA_STR=None, RA=12.5, DEC=-3)[0])
+    assert report("info in.raw")["ra_deg"] == pytest.approx(12.5)
+
+
+@pytest.mark.parametrize("overlap", [0, 64])
+@pytest.mark.parametrize(
+    ("kept", "keys"),
+    [
+        ([0, 2], {}),
+        ([0, 3], {"PKTSIZE": None, "PIPERBLK": 8}),
+        ([0, 2, 3, 6], {"PKTSIZE": None}),
+        ([0, 2, 5], {"PKTSIZE": 64, "PIPERBLK": 3}),
+    ],
+    ids=str,
+)
+def test_lost_blocks_keep_the_time_axis(rng, kept, keys, overlap):
+    blocks, samples = record(rng, kept[-1] + 1, overlap=overlap, first=1000, **keys)
+    lost = np.ones(len(samples), bool)
+    for block in kept:
+        lost[block * (STEPS - overlap) :][:STEPS] = False
+    samples[lost] = np.nan
+    summary = assert_reads(save(blocks[i] for i in kept), samples)
+    assert summary["lost_samples"] == lost.sum()
+    assert_starts("in.raw", SCAN_START + 1000 * (STEPS - overlap) * u.us)
+
+
+def test_blocks_follow_on_without_pktidx(rng):
+    blocks, samples = record(rng, PKTIDX=None)
+    assert_reads(save(blocks), samples)
+
+
+def test_pktidx_may_count_from_a_synchronisation(rng):
+    save(record(rng, 1, first=10**10, PIPERBLK=8, SYNCTIME=1600000000)[0])
+    assert_starts("in.raw", Time(1600000000, format="unix") + 2560000 * u.s)
+
+
+def test_one_block_gives_every_sample(rng):
+    blocks, samples = record(rng, 1, overlap=128)
+    assert_reads(save(blocks), samples)
+
+
+@pytest.mark.parametrize("cut", [1, 4500])
+def test_a_cut_last_block_is_left_out(rng, cut):
+    blocks, samples = record(rng, 13, overlap=128)
+    assert_reads(save([*blocks[:12], blocks[12][:-cut]]), samples[:-128])
+    assert "inside a block" in twite("info in.raw").stderr
+
+
+def test_more_blocks_than_a_stretch_takes(rng):
+    blocks, samples = record(rng, 1100, channels=2, pols=1, overlap=200)
+    assert_reads(save(blocks), samples)
+
+
+@pytest.mark.parametrize("overlap", [0, 48])
+def test_files_join(rng, overlap):
+    blocks, samples = record(rng, 9, overlap=overlap, first=77)
+    paths = [save(blocks[i : i + 4], f"stem.{i // 4:04}.raw") for i in (0, 4, 8)]
+    twite(f"spectrum {' '.join(paths)} -o out.npy {PLAIN}")
+    assert_spectra("out.npy", samples)
+    assert_refused(f"spectrum {paths[0]} {paths[2]} -o other.npy", 1, "does not follow")
+
+
+@pytest.mark.parametrize(
+    ("last", "phrase"),
+    [
+        ({"first": 10**9}, "days"),
+        ({"first": 0}, "PKTIDX"),
+        ({"first": 2}, "PKTIDX"),
+        ({"first": 3, "OBSFREQ": 900}, "OBSFREQ changes"),
+    ],
+)
+def test_a_block_that_does_not_belong_is_refused_at_once(rng, last, phrase):
+    save(record(rng, 3)[0] + record(rng, 1, **last)[0])
+    assert_refused("spectrum in.raw -o out.npy --channels 8", 1, "in.raw", phrase)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *((key, None) for key in ("BLOCSIZE", "OBSNCHAN", "NPOL", "TBIN", "STT_SMJD")),
+        *(("BLOCSIZE", value) for value in (0, -1, 4097, 2048, 2**63)),
+        *(("TBIN", value) for value in (0, "nan", "1,5")),
+        ("OBSNCHAN", 0),
+        ("NPOL", 3),
+        ("NBITS", 3),
+        ("OVERLAP", STEPS),
+        ("OBSBW", 0),
+        ("PKTIDX", -8),
+        ("DIRECTIO", "yes"),
+        ("PKTFMT", "VDIF"),
+    ],
+)
+def test_a_missing_or_absurd_value_is_named(rng, key, value):
+    save(record(rng, **{key: value})[0])
+    assert_refused("spectrum in.raw -o out.npy", 1, "in.raw", key)
+
+
+def test_memory_does_not_grow_with_length(rng):
+    (block,) = record(rng, 1, channels=256, PKTIDX=None)[0]
+    assert_memory_is_flat(save([block] * 20, "short.raw"), save([block] * 200, "long.raw"))
+
+
+def test_a_real_recording(radio):
+    path = radio / "baseband/sample_puppi.raw"
+    with guppi.open(path, "rb") as file:
+        frames = [file.read_frame() for _ in range(4)]
+        samples = np.concatenate([frame[:960] for frame in frames] + [frames[-1][960:]])
+    assert list(samples[:3, 0, 0]) == [-7 + 12j, 5 - 3j, 11 + 2j]
+    assert assert_reads(path, samples)["samples"] == 3904
+    assert_starts(path, frames[0].header.time)
+
+
+@pytest.mark.parametrize(("name", "sideband"), [("vegas", "lower"), ("blc", "upper")])
+def test_real_headers_with_no_whole_block(radio, name, sideband):
+    path = radio / f"baseband/sample_{name}.raw"
+    assert report(f"info {path}")["sideband"] == sideband
+    with path.open("rb") as file:
+        assert_starts(path, guppi.GUPPIHeader.fromfile(file).time)
+    assert_refused(f"spectrum {path} -o out.npy", 1, "no whole block")
+    assert_refused("spectrum - -o out.npy", 1, "no whole block", input=path.read_bytes())
