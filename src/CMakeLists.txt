@@ -99,6 +99,7 @@ add_library(twite_jobs STATIC
   formats/radio/dada.c
   formats/radio/dada_header.c
   formats/radio/dada_voltages.c
+  formats/radio/fields.c
   formats/radio/foreign.c
   formats/radio/guppi.c
   formats/radio/guppi_blocks.c

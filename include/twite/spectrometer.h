@@ -32,7 +32,7 @@ extern "C" {
 #define TWITE_MAX_CHANNELS 16777216
 #define TWITE_MAX_TAPS 64
 #define TWITE_MAX_WEIGHTS 268435456 /**< Channels x taps. */
-#define TWITE_MAX_INPUTS 65536      /**< Streams x coarse channels. */
+#define TWITE_MAX_INPUTS 1048576    /**< Streams x coarse channels. */
 #define TWITE_MAX_VALUES 268435456  /**< Streams x coarse channels x channels. */
 #define TWITE_MIN_KURTOSIS_FRAMES 8
 #define TWITE_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */

@@ -61,7 +61,7 @@ static void add_streams(report *to, const tw_reader *reader) {
     const char *origin = reader->request->reading.select.count ? "--select"
                          : streams->count ? or_default(reader->recording.origins.pols)
                                           : NULL;
-    add(to, (fact){"pols", "polarisations", origin, tw_json_count(streams->count)}, "%zu",
+    add(to, (fact){"pols", "streams", origin, tw_json_count(streams->count)}, "%zu",
         streams->count);
     json_t *ids = json_array();
     for (size_t i = 0; i < streams->count; i++)

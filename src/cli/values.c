@@ -110,8 +110,8 @@ static twite_status parse_sideband(const char *text, void *field) {
 
 const tw_option tw_recording_options[] = {
     {"dtype", "TYPE", parse_dtype,
-     .help = "a SigMF type: ri8, ru8, ri16_le, rf32_le (real),\nci8, cu8, ci16_be, cf64_le "
-             "(complex) and so on"},
+     .help = "a SigMF type: ri8, ru8, ri16_le, rf32_le (real),\nci8, cu8, ci16_le, cf32_le "
+             "(complex);\nthe others can only be read"},
     {"rate", "HZ", parse_rate, .help = "samples a second, as 1G or 2.4e6"},
     {"freq", "HZ", parse_centre, .help = "centre of the band, as 1420.4M"},
     {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},

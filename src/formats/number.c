@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -75,6 +76,30 @@ bool tw_parse_count(const char *text, uint64_t *count) {
         return false;
     *count = (uint64_t)whole;
     return true;
+}
+
+enum { HEADER_NUMBER_BYTES = 256 };
+
+/* Empty if the text is too long. */
+static const char *with_e_exponent(const char *text, char copy[HEADER_NUMBER_BYTES]) {
+    if (snprintf(copy, HEADER_NUMBER_BYTES, "%s", text) >= HEADER_NUMBER_BYTES)
+        return "";
+    char *exponent = strpbrk(copy, "dD");
+    if (exponent)
+        *exponent = 'e';
+    return copy;
+}
+
+bool tw_parse_header_number(const char *text, double *value) {
+    char copy[HEADER_NUMBER_BYTES];
+    return tw_parse_decimal(with_e_exponent(text, copy), value);
+}
+
+bool tw_parse_header_count(const char *text, uint64_t *count) {
+    char copy[HEADER_NUMBER_BYTES];
+    double value = 0;
+    return tw_parse_header_number(text, &value) &&
+           tw_parse_count(with_e_exponent(text, copy), count);
 }
 
 bool tw_parse_sexagesimal(const char *text, double *value) {

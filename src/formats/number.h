@@ -13,6 +13,10 @@ bool tw_parse_hertz(const char *text, double *hertz);     /* 1G, 800MHz, 2.4 MS/
 bool tw_parse_seconds(const char *text, double *seconds); /* 0.5, 10ms, 64us, 2min */
 bool tw_parse_count(const char *text, uint64_t *count);   /* 8, 8.0, 1e6, 1G, 256Ki */
 
+/* In a header: no prefix or unit, but the exponent may follow a D, as Fortran and FITS have it. */
+bool tw_parse_header_number(const char *text, double *value);
+bool tw_parse_header_count(const char *text, uint64_t *count);
+
 /* Degrees or hours as [-]d:m:s, with colons or spaces, or as one decimal number. */
 bool tw_parse_sexagesimal(const char *text, double *value);
 

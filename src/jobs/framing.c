@@ -130,8 +130,9 @@ twite_status tw_framing_check_length(const tw_framing *self, const tw_frame_shap
                    name, whole, frames, part, flags[1]);
 }
 
+/* In the file: wide integers also reach the library as floats. */
 static bool has_floats(const tw_framing *self) {
-    return self->recording.dtype->type == TWITE_SAMPLE_F32;
+    return self->recording.dtype->name[1] == 'f';
 }
 
 twite_status tw_framing_all_lost(const tw_framing *self) {

@@ -475,7 +475,7 @@ TEST(bad_options_are_named) {
         {{.kurtosis_sigma = NAN}, "kurtosis_sigma"},
         {{.sample_scale = -1}, "sample_scale"},
         {{.channels = (size_t)2 * TWITE_MAX_CHANNELS}, "16777216"},
-        {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "65536"},
+        {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "1048576"},
         {{.streams = 17, .channels = TWITE_MAX_CHANNELS}, "268435456"},
         {{.threads = 1025}, "threads"},
         {{.integrate = UINT64_MAX}, "integrate"},

@@ -60,12 +60,12 @@ def test_every_order_width_and_selection(rng, order, steps, coarse, select):
 
 
 @pytest.mark.parametrize("order", ["tpf", "tfp"])
-def test_the_most_inputs_in_the_widest_type(rng, order):
+def test_many_inputs_in_the_widest_type(rng, order):
     samples = integers(rng, (6, 2, 32768))
     write_channels(samples, order, ">f8")
     assert_reads("in.dada", samples, f"--order {order} --dtype cf64_be", 1)
-    write_channels(integers(rng, (2, 2, 32769)), order)
-    assert_refused(f"spectrum in.dada -o more.npy --order {order}", 1, "65536")
+    write_channels(integers(rng, (2, 2, 2**19 + 1)), order)
+    assert_refused(f"spectrum in.dada -o more.npy --order {order}", 1, "1048576")
 
 
 def test_a_skip_may_end_inside_a_heap_and_a_cut_heap_is_left_out(rng):
@@ -106,3 +106,11 @@ def test_what_channelize_writes_is_read_back(bits):
     np.testing.assert_allclose(np.load("back.npy") / gain**2, np.load("direct.npy"), tolerance)
     for key in ["frequency_start_hz", "frequency_step_hz", "start_utc"]:
         assert read_axes("back.npy")[key] == read_axes("direct.npy")[key]
+
+
+def test_the_channels_of_the_main_job_read_back():
+    twite("synth -o in.dada --samples 2Mi --tone 123M:2")
+    twite("channelize in.dada -o voltages.dada --channels 262144 --bits 32")
+    twite("spectrum voltages.dada -o detected.npy --channels 1")
+    twite("spectrum in.dada -o direct.npy --channels 262144")
+    np.testing.assert_allclose(np.load("detected.npy"), np.load("direct.npy"), rtol=1e-3)

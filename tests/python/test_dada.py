@@ -122,7 +122,7 @@ def test_flags_override_and_mend_a_header():
 @pytest.mark.parametrize(
     ("keys", "phrase"),
     [
-        ({"BW": 64}, "BW is 64 MHz"),
+        ({"BW": 64}, "BW makes a band of 64 MHz"),
         ({"BW": 50.05}, "--rate 100.1M"),
         ({"FILE_SIZE": len(DATA) + 100}, "FILE_SIZE"),
         ({"FREQ": 0}, "below 0 Hz"),

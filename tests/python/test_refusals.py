@@ -144,16 +144,16 @@ def test_bytes_read_as_floats_point_at_the_type(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "start", "phrase"),
+    ("name", "start", "status", "phrase"),
     [
-        ("in.raw", b"BACKEND = 'GUPPI   '", "GUPPI"),
-        ("in.vdif", b"", "VDIF"),
-        ("in.gz", b"", "compressed"),
+        ("in.raw", b"BACKEND = 'GUPPI   '", 1, "GUPPI"),
+        ("in.vdif", b"", 2, "VDIF"),
+        ("in.gz", b"", 1, "compressed"),
     ],
 )
-def test_other_formats_are_named_and_not_misread(name, start, phrase):
+def test_other_formats_are_named_and_not_misread(name, start, status, phrase):
     Path(name).write_bytes(start + bytes(8192))
-    assert_refused(f"spectrum {name} -o out.npy --dtype ci8", 1, phrase)
+    assert_refused(f"spectrum {name} -o out.npy --dtype ci8", status, phrase)
     twite(f"spectrum {name} -o out.npy --dtype ci8 --input-format raw")
 
 

@@ -10,6 +10,7 @@
 #include "core/integer.h"
 #include "formats/number.h"
 #include "formats/radio/dada_header.h"
+#include "formats/radio/fields.h"
 #include "formats/radio/interleaved.h"
 
 /* Within this, BW and TSAMP say the same, and BW is the one that a header can give exactly. */
@@ -21,71 +22,47 @@ enum { MEERKAT_HEAP_STEPS = 256 };
 typedef struct parser {
     tw_radio_file *file;
     tw_dada_text header;
-    tw_dada_value value; /* Of the key that was found last. */
-    const char *key;
+    tw_fields fields;
     double step_bits;
     tw_run run;
     tw_interleaved layout;
 } parser;
 
-static bool find(parser *dada, const char *key) {
-    dada->key = key;
-    if (!tw_dada_find(dada->header, key, &dada->value))
-        return false;
-    if (dada->value.disputed)
-        tw_note(dada->file->notes, "%s: %s is set twice; the first value, %.40s, is used",
-                dada->file->input.name, key, dada->value.text);
-    return true;
-}
-
-/* `flag` can stand in for the key, or is NULL. */
-static twite_status missing(const parser *dada, const char *flag) {
-    return TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no %s; %s%s", dada->file->input.name,
-                   dada->key, flag ? "give " : "add it", flag ? flag : "");
-}
-
-static twite_status absurd(const parser *dada, const char *expected, const char *flag) {
-    return TW_FAIL(TWITE_ERROR_DATA, "%s: %s is '%.40s', not %s; correct the header%s%s",
-                   dada->file->input.name, dada->key, dada->value.text, expected,
-                   flag ? " or give " : "", flag ? flag : "");
+static void look_up(tw_fields *fields) {
+    tw_dada_value value;
+    if (!tw_dada_find(*(const tw_dada_text *)fields->header, fields->key, &value))
+        return;
+    memcpy(fields->value, value.text, sizeof fields->value);
+    if (value.disputed)
+        tw_note(fields->file->notes, "%s: %s is set twice; the first value, %.40s, is used",
+                fields->file->input.name, fields->key, value.text);
 }
 
 static void refuse_layout(const parser *dada, const char *meaning) {
     tw_radio_file *file = dada->file;
     if (!file->unsupported[0])
-        snprintf(file->unsupported, sizeof file->unsupported, "%s %.40s (%s) is not supported yet",
-                 dada->key, dada->value.text, meaning);
+        snprintf(file->unsupported, sizeof file->unsupported, "%s %.40s (%s) is not supported",
+                 dada->fields.key, dada->fields.value, meaning);
 }
 
 static bool is_one_of(const parser *dada, const char *const *words) {
-    return tw_find_word(words, dada->value.text) >= 0;
-}
-
-static bool is_number(const parser *dada, double lowest, double highest, double *number) {
-    return tw_parse_decimal(dada->value.text, number) && *number >= lowest && *number <= highest;
-}
-
-static bool is_count(const parser *dada, uint64_t lowest, uint64_t highest, uint64_t *count) {
-    double number = 0;
-    return tw_parse_decimal(dada->value.text, &number) && tw_parse_count(dada->value.text, count) &&
-           *count >= lowest && *count <= highest;
+    return tw_find_word(words, dada->fields.value) >= 0;
 }
 
 static twite_status load_header(parser *dada) {
     tw_input_file *input = &dada->file->input;
-    dada->key = "HDR_SIZE";
     dada->header = (tw_dada_text){input->buffer, input->buffered};
-    if (!tw_dada_find(dada->header, dada->key, &dada->value)) {
+    if (!tw_field_find(&dada->fields, "HDR_SIZE")) {
         if (tw_dada_format.recognise(input->buffer, input->buffered))
-            return missing(dada, NULL);
+            return tw_field_refuse(&dada->fields, "a size", NULL);
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
                        "--input-format raw and --dtype",
                        input->name);
     }
     uint64_t bytes = 0;
-    if (!is_count(dada, 64, TW_DADA_MOST_HEADER_BYTES, &bytes))
-        return absurd(dada, "a size from 64 bytes to 16 MiB", NULL);
+    if (!tw_field_is_count(&dada->fields, 64, TW_DADA_MOST_HEADER_BYTES, &bytes))
+        return tw_field_refuse(&dada->fields, "a size from 64 bytes to 16 MiB", NULL);
     TW_TRY(tw_input_peek(input, (size_t)bytes));
     if (input->buffered < bytes)
         return TW_FAIL(TWITE_ERROR_DATA,
@@ -105,9 +82,9 @@ static bool read_encoding(parser *dada, uint64_t bits) {
     static const char *const integers[] = {"TWOSCOMPLEMENT", "TWOS_COMPLEMENT", "TWOS COMPLEMENT",
                                            "SIGNED", NULL};
     static const char *const floats[] = {"FLOAT", "FLOATINGPOINT", "FLOATING_POINT", NULL};
-    if (bits > 8 && find(dada, "ENDIAN") && !is_one_of(dada, little))
+    if (bits > 8 && tw_field_find(&dada->fields, "ENDIAN") && !is_one_of(dada, little))
         refuse_layout(dada, "samples that are not little-endian");
-    if (!find(dada, "ENCODING"))
+    if (!tw_field_find(&dada->fields, "ENCODING"))
         return false;
     if (bits == 8 && is_one_of(dada, offset))
         return true;
@@ -124,16 +101,16 @@ static twite_status read_dtype(parser *dada) {
         return TWITE_OK;
     }
     uint64_t parts = 1;
-    if (find(dada, "NDIM") && (!is_count(dada, 1, 4, &parts) || parts == 3))
-        return absurd(dada, "1 (real) or 2 (complex)", "--dtype");
+    if (tw_field_find(&dada->fields, "NDIM") &&
+        (!tw_field_is_count(&dada->fields, 1, 4, &parts) || parts == 3))
+        return tw_field_refuse(&dada->fields, "1 (real) or 2 (complex)", "--dtype");
     if (parts == 4)
         refuse_layout(dada, "detected powers");
-    if (!find(dada, "NBIT"))
-        return missing(dada, "--dtype");
     /* Some writers mark floats with a minus, as FITS does. */
     uint64_t bits = 32;
-    if (strcmp(dada->value.text, "-32") != 0 && !is_count(dada, 1, 64, &bits))
-        return absurd(dada, "a number of bits", "--dtype");
+    if (!tw_field_find(&dada->fields, "NBIT") ||
+        (strcmp(dada->fields.value, "-32") != 0 && !tw_field_is_count(&dada->fields, 1, 64, &bits)))
+        return tw_field_refuse(&dada->fields, "a number of bits", "--dtype");
     dada->step_bits = (double)(bits * parts);
     if (bits != 8 && bits != 16 && bits != 32)
         refuse_layout(dada, "samples other than 8, 16 or 32 bits");
@@ -153,19 +130,18 @@ static twite_status read_inputs(parser *dada) {
     tw_recording *recording = &dada->file->recording;
     uint64_t count = 0;
     if (!recording->origins.pols) {
-        if (!find(dada, "NPOL"))
-            return missing(dada, "--pols");
-        if (!is_count(dada, 1, 4, &count) || count == 3)
-            return absurd(dada, "1 or 2", "--pols");
+        if (!tw_field_find(&dada->fields, "NPOL") ||
+            !tw_field_is_count(&dada->fields, 1, 4, &count) || count == 3)
+            return tw_field_refuse(&dada->fields, "1 or 2", "--pols");
         if (count > TW_MOST_POLS)
             refuse_layout(dada, "detected powers");
         recording->pols = (size_t)count;
         recording->origins.pols = "NPOL";
     }
     count = 1;
-    if (find(dada, "NCHAN")) {
-        if (!is_count(dada, 1, TWITE_MAX_CHANNELS, &count))
-            return absurd(dada, "a number of channels", NULL);
+    if (tw_field_find(&dada->fields, "NCHAN")) {
+        if (!tw_field_is_count(&dada->fields, 1, TWITE_MAX_CHANNELS, &count))
+            return tw_field_refuse(&dada->fields, "a number of channels", NULL);
         recording->origins.coarse_channels = "NCHAN";
     }
     recording->coarse_channels = (size_t)count;
@@ -177,9 +153,10 @@ static twite_status read_inputs(parser *dada) {
 static void read_axes(parser *dada, char axes[4]) {
     const tw_recording *recording = &dada->file->recording;
     memset(axes, 0, 4);
-    if (!find(dada, "ORDER") || dada->value.text[strspn(dada->value.text, "TPFStpfs")])
+    if (!tw_field_find(&dada->fields, "ORDER") ||
+        dada->fields.value[strspn(dada->fields.value, "TPFStpfs")])
         return;
-    for (const char *letter = dada->value.text; *letter; letter++) {
+    for (const char *letter = dada->fields.value; *letter; letter++) {
         char axis = (char)toupper((unsigned char)*letter);
         bool counts = axis == 'T' || (axis == 'P' && recording->pols > 1) ||
                       (axis == 'F' && recording->coarse_channels > 1);
@@ -213,73 +190,15 @@ static void read_order(parser *dada) {
 static void read_layout(parser *dada) {
     static const char *const own_layouts[] = {"MKBFRo", "CASPSR", "CPSR2", "UWB", "Medusa", NULL};
     static const char *const detected[] = {"Intensity", "PPQQ", "Coherence", "Stokes", NULL};
-    if (find(dada, "STATE") && is_one_of(dada, detected))
+    if (tw_field_find(&dada->fields, "STATE") && is_one_of(dada, detected))
         refuse_layout(dada, "detected powers");
-    bool named = find(dada, "INSTRUMENT");
+    bool named = tw_field_find(&dada->fields, "INSTRUMENT");
     if (named && is_one_of(dada, own_layouts))
         refuse_layout(dada, "an order of samples of its own");
-    if (named && strcasecmp(dada->value.text, "MKBF") == 0)
+    if (named && strcasecmp(dada->fields.value, "MKBF") == 0)
         dada->layout.heap_steps = MEERKAT_HEAP_STEPS;
     else
         read_order(dada);
-}
-
-static twite_status read_rate(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    if (recording->origins.rate)
-        return TWITE_OK;
-    double microseconds = 0;
-    if (!find(dada, "TSAMP"))
-        return missing(dada, "--rate");
-    if (!is_number(dada, 1e6 / TW_HIGHEST_RATE, 1e6 / TW_LOWEST_RATE, &microseconds))
-        return absurd(dada, "a sampling interval in microseconds", "--rate");
-    recording->rate = 1e6 / microseconds;
-    recording->origins.rate = "TSAMP";
-    return TWITE_OK;
-}
-
-static twite_status read_centre(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    if (recording->origins.centre || !find(dada, "FREQ"))
-        return TWITE_OK;
-    double megahertz = 0;
-    /* The channels of a complex baseband are centred half a channel below 0 Hz. */
-    double lowest = recording->coarse_channels > 1 ? -TW_HIGHEST_RATE : 0;
-    if (!is_number(dada, lowest / 1e6, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
-        return absurd(dada, "a frequency in MHz", "--freq");
-    recording->centre = megahertz * 1e6;
-    recording->origins.centre = "FREQ";
-    return TWITE_OK;
-}
-
-static twite_status read_band(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    if (!find(dada, "BW"))
-        return TWITE_OK;
-    double megahertz = 0;
-    if (!is_number(dada, -TW_HIGHEST_RATE / 1e6, TW_HIGHEST_RATE / 1e6, &megahertz) ||
-        megahertz == 0)
-        return recording->origins.sideband ? TWITE_OK
-                                           : absurd(dada, "a bandwidth in MHz", "--sideband");
-    if (!recording->origins.sideband) {
-        recording->lower_sideband = megahertz < 0;
-        recording->origins.sideband = "BW";
-    }
-    if (recording->origins.rate[0] == '-')
-        return TWITE_OK;
-    double stated = fabs(megahertz) * 1e6;
-    double sampled = recording->dtype ? tw_recording_sampled_bandwidth(recording) : stated;
-    if (fabs(stated / sampled - 1) <= rounding_tolerance) {
-        recording->bandwidth = stated;
-        recording->origins.bandwidth = "BW";
-    } else {
-        tw_note(dada->file->notes,
-                "%s: BW is %.9g MHz, but samples at this TSAMP span %.9g MHz, which is used; "
-                "if BW is right, give --rate %.12gM",
-                dada->file->input.name, stated / 1e6, sampled / 1e6,
-                recording->rate * stated / sampled / 1e6);
-    }
-    return TWITE_OK;
 }
 
 static twite_status read_start(parser *dada) {
@@ -290,59 +209,55 @@ static twite_status read_start(parser *dada) {
     tw_recording *recording = &dada->file->recording;
     if (recording->origins.start)
         return TWITE_OK;
-    bool from_mjd = !find(dada, "UTC_START");
+    bool from_mjd = !tw_field_find(&dada->fields, "UTC_START");
     double picoseconds = 0;
     if (from_mjd) {
-        if (!find(dada, "MJD_START"))
+        if (!tw_field_find(&dada->fields, "MJD_START"))
             return TWITE_OK;
-        if (!tw_utc_parse_mjd(dada->value.text, &recording->start))
-            return absurd(dada, "a modified Julian date", "--start");
+        if (!tw_utc_parse_mjd(dada->fields.value, &recording->start))
+            return tw_field_refuse(&dada->fields, "a modified Julian date", "--start");
     } else {
-        if (!tw_utc_parse(dada->value.text, &recording->start))
-            return absurd(dada, "a time as YYYY-MM-DD-hh:mm:ss", "--start");
-        if (find(dada, "PICOSECONDS") && !is_number(dada, -1e12, 1e12, &picoseconds))
-            return absurd(dada, "a fraction of a second", "--start");
+        if (!tw_utc_parse(dada->fields.value, &recording->start))
+            return tw_field_refuse(&dada->fields, "a time as YYYY-MM-DD-hh:mm:ss", "--start");
+        if (tw_field_find(&dada->fields, "PICOSECONDS") &&
+            !tw_field_is_number(&dada->fields, -1e12, 1e12, &picoseconds))
+            return tw_field_refuse(&dada->fields, "a fraction of a second", "--start");
     }
     uint64_t offset = 0;
-    if (find(dada, "OBS_OFFSET") && !is_count(dada, 0, UINT64_MAX, &offset))
-        return absurd(dada, "a number of bytes", "--start");
+    if (tw_field_find(&dada->fields, "OBS_OFFSET") &&
+        !tw_field_is_count(&dada->fields, 0, UINT64_MAX, &offset))
+        return tw_field_refuse(&dada->fields, "a number of bytes", "--start");
     double seconds = picoseconds * 1e-12 + (double)offset * 8 / dada->step_bits / recording->rate;
     if (!tw_utc_add(&recording->start, seconds))
-        return absurd(dada, "an offset that ends before the year 10000", "--start");
+        return tw_field_refuse(&dada->fields, "an offset that ends before the year 10000",
+                               "--start");
     recording->origins.start = sums[from_mjd][(picoseconds != 0) + 2 * (offset != 0)];
     return TWITE_OK;
-}
-
-static const char *read_name(parser *dada, const char *key, char name[TW_NAME_BYTES]) {
-    if (!find(dada, key))
-        return NULL;
-    tw_clean_text(name, TW_NAME_BYTES, dada->value.text);
-    return key;
 }
 
 /* A position is only passed on, so a bad one costs a note, not the observation. */
 static bool read_angle(parser *dada, const char *key, double lowest, double highest,
                        double *angle) {
-    if (!find(dada, key))
+    if (!tw_field_find(&dada->fields, key))
         return false;
     /* A bare number could be hours, degrees or radians. */
-    bool has_fields = strpbrk(dada->value.text, ": ") != NULL;
-    if (tw_parse_sexagesimal(dada->value.text, angle) && (has_fields || *angle == 0) &&
+    bool has_fields = strpbrk(dada->fields.value, ": ") != NULL;
+    if (tw_parse_sexagesimal(dada->fields.value, angle) && (has_fields || *angle == 0) &&
         *angle >= lowest && *angle <= highest)
         return true;
     tw_note(dada->file->notes, "%s: %s is '%.40s', not an angle as 12:34:56.7; it is left out",
-            dada->file->input.name, key, dada->value.text);
+            dada->file->input.name, key, dada->fields.value);
     return false;
 }
 
 static void read_labels(parser *dada) {
     tw_recording *recording = &dada->file->recording;
-    recording->origins.source = read_name(dada, "SOURCE", recording->source);
-    recording->origins.telescope = read_name(dada, "TELESCOPE", recording->telescope);
+    tw_fields_read_names(&dada->fields, "SOURCE", "TELESCOPE");
     if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
         read_angle(dada, "DEC", -90, 90, &recording->declination))
         recording->origins.position = "RA, DEC";
-    if (!find(dada, "FILE_SIZE") || !is_count(dada, 0, UINT64_MAX, &dada->layout.promised_bytes))
+    if (!tw_field_find(&dada->fields, "FILE_SIZE") ||
+        !tw_field_is_count(&dada->fields, 0, UINT64_MAX, &dada->layout.promised_bytes))
         dada->layout.promised_bytes = 0;
 }
 
@@ -350,29 +265,26 @@ static void read_labels(parser *dada) {
 static void read_place(parser *dada) {
     tw_radio_file *file = dada->file;
     uint64_t offset = 0;
-    file->indexed = !file->recording.origins.start && find(dada, "OBS_OFFSET") &&
-                    is_count(dada, 0, UINT64_MAX, &offset);
+    file->indexed = !file->recording.origins.start && tw_field_find(&dada->fields, "OBS_OFFSET") &&
+                    tw_field_is_count(&dada->fields, 0, UINT64_MAX, &offset);
     file->steps_before = offset / tw_recording_step_bytes(&file->recording);
 }
 
 static twite_status open_file(tw_radio_file *file) {
-    parser dada = {.file = file, .layout = {&dada.run, 1, TW_END_OF_FILE, .promise = "FILE_SIZE"}};
+    parser dada = {.file = file,
+                   .fields = {file, look_up, .header = &dada.header},
+                   .layout = {&dada.run, 1, TW_END_OF_FILE, .promise = "FILE_SIZE"}};
     TW_TRY(load_header(&dada));
     TW_TRY(read_dtype(&dada));
     TW_TRY(read_inputs(&dada));
     read_layout(&dada);
-    TW_TRY(read_rate(&dada));
-    TW_TRY(read_centre(&dada));
-    TW_TRY(read_band(&dada));
+    TW_TRY(tw_fields_read_rate(&dada.fields, "TSAMP", 1e6, "microseconds"));
+    TW_TRY(tw_fields_read_centre(&dada.fields, "FREQ"));
+    TW_TRY(tw_fields_read_band(&dada.fields, "BW", 1, rounding_tolerance));
     TW_TRY(read_start(&dada));
     read_labels(&dada);
     if (file->recording.dtype)
         tw_recording_complete(&file->recording);
-    if (!file->recording.origins.centre)
-        tw_note(file->notes,
-                "%s: the header has no FREQ, so frequencies are those of the "
-                "baseband; give --freq",
-                file->input.name);
     if (!file->unsupported[0]) {
         read_place(&dada);
         return tw_interleaved_open(file, dada.layout);

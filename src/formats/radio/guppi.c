@@ -7,10 +7,13 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/number.h"
+#include "formats/radio/fields.h"
 #include "formats/radio/guppi_fetch.h"
 
 /* Their ratio is 3.335875. The codes fall as the levels rise. */
 enum { SMALL_LEVEL = 8000, LARGE_LEVEL = 26687 };
+
+enum { MOST_CHANNELS = 65536 };
 
 static const uint64_t most_block_bytes = (uint64_t)1 << 32;
 
@@ -28,55 +31,41 @@ typedef struct parser {
     tw_radio_file *file;
     tw_guppi *guppi;
     tw_guppi_header header;
-    const char *key; /* The one that was looked for last. */
-    char value[TW_GUPPI_CARD_BYTES];
+    tw_fields fields;
     uint64_t runs; /* Channels of all antennas. */
     uint64_t antennas, npol;
 } parser;
 
-static bool find(parser *self, const char *key) {
-    self->key = key;
-    return tw_guppi_find(self->header, key, self->value);
-}
-
-/* The key is missing or wrong. `flag` can stand in for it, or is NULL. */
-static twite_status refuse(const parser *self, const char *expected, const char *flag) {
-    const char *name = self->file->input.name;
-    if (!self->value[0])
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no %s; %s%s", name, self->key,
-                       flag ? "give " : "add it", flag ? flag : "");
-    return TW_FAIL(TWITE_ERROR_DATA, "%s: %s is '%.40s', not %s; correct the header%s%s", name,
-                   self->key, self->value, expected, flag ? " or give " : "", flag ? flag : "");
-}
-
-static bool is_number(const parser *self, double lowest, double highest, double *number) {
-    return tw_guppi_parse_number(self->value, number) && *number >= lowest && *number <= highest;
-}
-
-static bool is_count(const parser *self, uint64_t lowest, uint64_t highest, uint64_t *count) {
-    return tw_guppi_parse_count(self->value, count) && *count >= lowest && *count <= highest;
+static void look_up(tw_fields *fields) {
+    tw_guppi_find(*(const tw_guppi_header *)fields->header, fields->key, fields->value);
 }
 
 /* 0 if there is none. */
 static double number_of(parser *self, const char *key) {
     double number = 0;
-    return find(self, key) && tw_guppi_parse_number(self->value, &number) ? number : 0;
+    return tw_field_find(&self->fields, key) && tw_parse_header_number(self->fields.value, &number)
+               ? number
+               : 0;
 }
 
 static twite_status read_inputs(parser *self) {
     tw_recording *recording = &self->file->recording;
-    if (!find(self, "OBSNCHAN") || !is_count(self, 1, TWITE_MAX_INPUTS, &self->runs))
-        return refuse(self, "a number of channels up to 65536", NULL);
+    if (!tw_field_find(&self->fields, "OBSNCHAN") ||
+        !tw_field_is_count(&self->fields, 1, MOST_CHANNELS, &self->runs))
+        return tw_field_refuse(&self->fields, "a number of channels up to 65536", NULL);
     self->antennas = 1;
-    if (find(self, "NANTS") && (!is_count(self, 1, TW_MOST_STREAMS / 2, &self->antennas) ||
-                                self->runs % self->antennas != 0))
-        return refuse(self, "a number of antennas up to 512 that divides OBSNCHAN", NULL);
+    if (tw_field_find(&self->fields, "NANTS") &&
+        (!tw_field_is_count(&self->fields, 1, TW_MOST_STREAMS / 2, &self->antennas) ||
+         self->runs % self->antennas != 0))
+        return tw_field_refuse(&self->fields,
+                               "a number of antennas up to 512 that divides OBSNCHAN", NULL);
     recording->coarse_channels = (size_t)(self->runs / self->antennas);
     recording->origins.coarse_channels = self->antennas > 1 ? "OBSNCHAN / NANTS" : "OBSNCHAN";
     self->npol = recording->pols;
     if (!recording->origins.pols) {
-        if (!find(self, "NPOL") || !is_count(self, 1, 4, &self->npol) || self->npol == 3)
-            return refuse(self, "1, 2 or 4", "--pols");
+        if (!tw_field_find(&self->fields, "NPOL") ||
+            !tw_field_is_count(&self->fields, 1, 4, &self->npol) || self->npol == 3)
+            return tw_field_refuse(&self->fields, "1, 2 or 4", "--pols");
         recording->origins.pols = self->antennas > 1 ? "NPOL x NANTS" : "NPOL";
     }
     self->guppi->pols = self->npol > 1 ? 2 : 1;
@@ -96,9 +85,10 @@ static twite_status read_dtype(parser *self) {
         return TWITE_OK;
     bool complex_samples = is_complex(self);
     uint64_t bits = 8;
-    recording->origins.dtype = find(self, "NBITS") ? "NBITS" : "default";
-    if (self->value[0] && (!is_count(self, 2, 16, &bits) || !tw_is_power_of_two((size_t)bits)))
-        return refuse(self, "2, 4, 8 or 16", "--dtype");
+    recording->origins.dtype = tw_field_find(&self->fields, "NBITS") ? "NBITS" : "default";
+    if (self->fields.value[0] &&
+        (!tw_field_is_count(&self->fields, 2, 16, &bits) || !tw_is_power_of_two((size_t)bits)))
+        return tw_field_refuse(&self->fields, "2, 4, 8 or 16", "--dtype");
     recording->dtype =
         bits < 8 ? &narrow_dtypes[bits == 4][complex_samples]
                  : tw_dtype_of(bits == 8 ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_I16, complex_samples);
@@ -109,10 +99,10 @@ static twite_status read_layout(parser *self) {
     tw_radio_file *file = self->file;
     tw_guppi *guppi = self->guppi;
     const tw_dtype *dtype = file->recording.dtype;
-    if (find(self, "PKTFMT") && strcasecmp(self->value, "VDIF") == 0)
+    if (tw_field_find(&self->fields, "PKTFMT") && strcasecmp(self->fields.value, "VDIF") == 0)
         snprintf(file->unsupported, sizeof file->unsupported,
                  "PKTFMT VDIF (packets inside blocks) is not supported");
-    guppi->time_major = strcasecmp(self->value, "SIMPLE") == 0;
+    guppi->time_major = strcasecmp(self->fields.value, "SIMPLE") == 0;
     size_t inputs = guppi->pols * (guppi->time_major ? (size_t)self->runs : 1);
     if (inputs > TW_MOST_PACKED_INPUTS)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
@@ -123,76 +113,32 @@ static twite_status read_layout(parser *self) {
         inputs);
     uint64_t runs = guppi->time_major ? 1 : self->runs;
     uint64_t bytes = 0;
-    if (!find(self, "BLOCSIZE") || !is_count(self, 1, most_block_bytes, &bytes))
-        return refuse(self, "a size up to 4 GiB", NULL);
+    if (!tw_field_find(&self->fields, "BLOCSIZE") ||
+        !tw_field_is_count(&self->fields, 1, most_block_bytes, &bytes))
+        return tw_field_refuse(&self->fields, "a size up to 4 GiB", NULL);
     if (bytes % runs != 0 || bytes / runs * 8 % guppi->packed.step_bits != 0)
-        return refuse(self, "whole samples of this OBSNCHAN, NPOL and NBITS", NULL);
+        return tw_field_refuse(&self->fields, "whole samples of this OBSNCHAN, NPOL and NBITS",
+                               NULL);
     guppi->block_bytes = (size_t)bytes;
     guppi->run_bytes = (size_t)(bytes / runs);
     file->packet_steps = guppi->block_steps = guppi->run_bytes * 8 / guppi->packed.step_bits;
     uint64_t overlap = 0;
-    if (find(self, "OVERLAP") && !is_count(self, 0, guppi->block_steps - 1, &overlap))
-        return refuse(self, "fewer samples than a block has", NULL);
+    if (tw_field_find(&self->fields, "OVERLAP") &&
+        !tw_field_is_count(&self->fields, 0, guppi->block_steps - 1, &overlap))
+        return tw_field_refuse(&self->fields, "fewer samples than a block has", NULL);
     guppi->stride = guppi->block_steps - (size_t)overlap;
     file->source_channels = guppi->time_major ? 0 : 1;
     return TWITE_OK;
 }
 
-static twite_status read_rate_and_centre(parser *self) {
-    tw_recording *recording = &self->file->recording;
-    double number = 0;
-    if (!recording->origins.rate) {
-        if (!find(self, "TBIN") ||
-            !is_number(self, 1 / TW_HIGHEST_RATE, 1 / TW_LOWEST_RATE, &number))
-            return refuse(self, "a sampling interval in seconds", "--rate");
-        recording->rate = 1 / number;
-        recording->origins.rate = "TBIN";
-    }
-    if (recording->origins.centre)
-        return TWITE_OK;
-    if (!find(self, "OBSFREQ")) {
-        tw_note(self->file->notes,
-                "%s: the header has no OBSFREQ, so frequencies are those of the baseband; give "
-                "--freq",
-                self->file->input.name);
-        return TWITE_OK;
-    }
-    if (!is_number(self, 0, TW_HIGHEST_FREQUENCY / 1e6, &number))
-        return refuse(self, "a frequency in MHz", "--freq");
-    recording->centre = number * 1e6;
-    recording->origins.centre = "OBSFREQ";
-    return TWITE_OK;
-}
-
-static twite_status read_band(parser *self) {
-    tw_recording *recording = &self->file->recording;
-    bool whole = find(self, "OBSBW");
-    if (!whole && !find(self, "CHAN_BW"))
-        return TWITE_OK;
-    double megahertz = 0;
-    if (!is_number(self, -TW_HIGHEST_RATE / 1e6, TW_HIGHEST_RATE / 1e6, &megahertz) ||
-        megahertz == 0)
-        return recording->origins.sideband ? TWITE_OK
-                                           : refuse(self, "a bandwidth in MHz", "--sideband");
-    if (!recording->origins.sideband) {
-        recording->lower_sideband = megahertz < 0;
-        recording->origins.sideband = self->key;
-    }
-    if (self->file->reading->given.origins.rate)
-        return TWITE_OK;
-    double stated = fabs(megahertz) * 1e6 * (whole ? 1 : (double)recording->coarse_channels);
-    double sampled = tw_recording_sampled_bandwidth(recording);
-    if (fabs(stated / sampled - 1) <= rounding_tolerance) {
-        recording->bandwidth = stated;
-        recording->origins.bandwidth = self->key;
-    } else {
-        tw_note(self->file->notes,
-                "%s: %s makes a band of %.9g MHz, but samples at this TBIN span %.9g MHz, which "
-                "is used; if %s is right, give --rate %.12gM",
-                self->file->input.name, self->key, stated / 1e6, sampled / 1e6, self->key,
-                recording->rate * stated / sampled / 1e6);
-    }
-    return TWITE_OK;
+static twite_status read_frequencies(parser *self) {
+    tw_fields *fields = &self->fields;
+    TW_TRY(tw_fields_read_rate(fields, "TBIN", 1, "seconds"));
+    TW_TRY(tw_fields_read_centre(fields, "OBSFREQ"));
+    bool whole = tw_field_find(fields, "OBSBW");
+    return tw_fields_read_band(fields, whole ? "OBSBW" : "CHAN_BW",
+                               whole ? 1 : self->file->recording.coarse_channels,
+                               rounding_tolerance);
 }
 
 /* The instant at which PKTIDX is 0: the start of the scan, or the last synchronisation. */
@@ -209,13 +155,15 @@ static twite_status read_epoch(parser *self) {
         day = MJD_OF_1970 + (uint64_t)(synchronised / DAY_SECONDS);
         seconds = fmod(synchronised, DAY_SECONDS);
         recording->origins.start = "SYNCTIME + PKTIDX";
-    } else if (find(self, "STT_IMJD")) {
-        if (!is_count(self, 0, 1000000, &day))
-            return refuse(self, "a modified Julian date", "--start");
-        if (!find(self, "STT_SMJD") || !is_number(self, 0, DAY_SECONDS + 1, &seconds))
-            return refuse(self, "a second of the day", "--start");
-        if (find(self, "STT_OFFS") && !is_number(self, -DAY_SECONDS, DAY_SECONDS, &fraction))
-            return refuse(self, "a fraction of a second", "--start");
+    } else if (tw_field_find(&self->fields, "STT_IMJD")) {
+        if (!tw_field_is_count(&self->fields, 0, 1000000, &day))
+            return tw_field_refuse(&self->fields, "a modified Julian date", "--start");
+        if (!tw_field_find(&self->fields, "STT_SMJD") ||
+            !tw_field_is_number(&self->fields, 0, DAY_SECONDS + 1, &seconds))
+            return tw_field_refuse(&self->fields, "a second of the day", "--start");
+        if (tw_field_find(&self->fields, "STT_OFFS") &&
+            !tw_field_is_number(&self->fields, -DAY_SECONDS, DAY_SECONDS, &fraction))
+            return tw_field_refuse(&self->fields, "a fraction of a second", "--start");
         recording->origins.start = "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX";
     } else {
         return TWITE_OK;
@@ -223,33 +171,27 @@ static twite_status read_epoch(parser *self) {
     recording->start = (tw_utc){.day = (double)day};
     return tw_utc_add(&recording->start, seconds + fraction)
                ? TWITE_OK
-               : refuse(self, "a time in the calendar", "--start");
-}
-
-static const char *read_name(parser *self, const char *key, char name[TW_NAME_BYTES]) {
-    if (!find(self, key))
-        return NULL;
-    tw_clean_text(name, TW_NAME_BYTES, self->value);
-    return key;
+               : tw_field_refuse(&self->fields, "a time in the calendar", "--start");
 }
 
 static void read_labels(parser *self) {
     tw_recording *recording = &self->file->recording;
-    recording->origins.source = read_name(self, "SRC_NAME", recording->source);
-    recording->origins.telescope = read_name(self, "TELESCOP", recording->telescope);
+    tw_fields_read_names(&self->fields, "SRC_NAME", "TELESCOP");
     double *hours = &recording->right_ascension;
     double *degrees = &recording->declination;
-    if (find(self, "RA_STR") && tw_parse_sexagesimal(self->value, hours) && *hours >= 0 &&
-        *hours <= 24 && find(self, "DEC_STR") && tw_parse_sexagesimal(self->value, degrees) &&
-        fabs(*degrees) <= 90) {
+    if (tw_field_find(&self->fields, "RA_STR") && tw_parse_sexagesimal(self->fields.value, hours) &&
+        *hours >= 0 && *hours <= 24 && tw_field_find(&self->fields, "DEC_STR") &&
+        tw_parse_sexagesimal(self->fields.value, degrees) && fabs(*degrees) <= 90) {
         recording->origins.position = "RA_STR, DEC_STR";
-    } else if (find(self, "RA") && is_number(self, 0, 360, hours) && find(self, "DEC") &&
-               is_number(self, -90, 90, degrees)) {
+    } else if (tw_field_find(&self->fields, "RA") &&
+               tw_field_is_number(&self->fields, 0, 360, hours) &&
+               tw_field_find(&self->fields, "DEC") &&
+               tw_field_is_number(&self->fields, -90, 90, degrees)) {
         *hours /= 15;
         recording->origins.position = "RA, DEC";
     } else {
         *hours = *degrees = 0;
-        if (find(self, "RA_STR") || find(self, "RA"))
+        if (tw_field_find(&self->fields, "RA_STR") || tw_field_find(&self->fields, "RA"))
             tw_note(self->file->notes, "%s: its position is not a pair of angles; it is left out",
                     self->file->input.name);
     }
@@ -293,7 +235,8 @@ static twite_status add_index_to_start(tw_radio_file *file) {
 }
 
 static twite_status open_file(tw_radio_file *file) {
-    parser self = {file, .guppi = tw_arena_array(&file->arena, 1, sizeof(tw_guppi))};
+    parser self = {file, .fields = {file, look_up, .header = &self.header},
+                   .guppi = tw_arena_array(&file->arena, 1, sizeof(tw_guppi))};
     if (!self.guppi)
         return TWITE_ERROR_MEMORY;
     file->state = self.guppi;
@@ -301,8 +244,7 @@ static twite_status open_file(tw_radio_file *file) {
     TW_TRY(read_inputs(&self));
     TW_TRY(read_dtype(&self));
     TW_TRY(read_layout(&self));
-    TW_TRY(read_rate_and_centre(&self));
-    TW_TRY(read_band(&self));
+    TW_TRY(read_frequencies(&self));
     TW_TRY(read_epoch(&self));
     read_labels(&self);
     tw_recording_complete(&file->recording);

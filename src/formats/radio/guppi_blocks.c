@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "formats/number.h"
 
 enum {
     USUAL_HEADER_BYTES = 8 << 10,
@@ -88,7 +89,7 @@ static twite_status check_fixed(tw_radio_file *file, uint64_t offset, tw_guppi_h
     for (size_t i = 0; i < TW_GUPPI_FIXED_KEYS; i++) {
         char value[TW_GUPPI_CARD_BYTES];
         double number = NAN;
-        if (!tw_guppi_find(cards, fixed_keys[i], value) || !tw_guppi_parse_number(value, &number))
+        if (!tw_guppi_find(cards, fixed_keys[i], value) || !tw_parse_header_number(value, &number))
             number = NAN;
         if (offset == 0)
             guppi->fixed[i] = number;
@@ -104,7 +105,7 @@ static twite_status read_count(const tw_radio_file *file, tw_guppi_header cards,
                                uint64_t *count) {
     char value[TW_GUPPI_CARD_BYTES];
     *count = 0;
-    if (!tw_guppi_find(cards, key, value) || tw_guppi_parse_count(value, count))
+    if (!tw_guppi_find(cards, key, value) || tw_parse_header_count(value, count))
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_DATA, "%s: %s is '%.40s', not a whole number; correct the header",
                    file->input.name, key, value);

@@ -1,10 +1,7 @@
 #include "formats/radio/guppi_header.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
-
-#include "formats/number.h"
 
 enum { KEY_BYTES = 8 };
 
@@ -73,23 +70,4 @@ bool tw_guppi_find(tw_guppi_header header, const char *key, char value[TW_GUPPI_
             copy_value(card, place + 1, value);
     }
     return value[0];
-}
-
-static const char *with_e_exponent(const char *value, char text[TW_GUPPI_CARD_BYTES]) {
-    snprintf(text, TW_GUPPI_CARD_BYTES, "%s", value);
-    char *exponent = strpbrk(text, "dD");
-    if (exponent)
-        *exponent = 'e';
-    return text;
-}
-
-bool tw_guppi_parse_number(const char *value, double *number) {
-    char text[TW_GUPPI_CARD_BYTES];
-    return tw_parse_decimal(with_e_exponent(value, text), number);
-}
-
-bool tw_guppi_parse_count(const char *value, uint64_t *count) {
-    char text[TW_GUPPI_CARD_BYTES];
-    double number = 0;
-    return tw_parse_decimal(with_e_exponent(value, text), &number) && tw_parse_count(text, count);
 }

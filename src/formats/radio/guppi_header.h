@@ -27,8 +27,4 @@ tw_guppi_scan tw_guppi_scan_header(const char *text, size_t bytes, tw_guppi_head
  * none. */
 bool tw_guppi_find(tw_guppi_header header, const char *key, char value[TW_GUPPI_CARD_BYTES]);
 
-/* These take exponents with E or D. */
-bool tw_guppi_parse_number(const char *value, double *number);
-bool tw_guppi_parse_count(const char *value, uint64_t *count);
-
 #endif
