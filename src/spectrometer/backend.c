@@ -7,6 +7,9 @@
 /* A batch of frames is no longer than this, unless one frame is. */
 enum { BATCH_BYTES = 256 << 10 };
 
+/* Inputs with more sums than this between them evict each other, and then also their samples. */
+enum { CACHED_SUMS_BYTES = 1 << 20 };
+
 static twite_status plan_fused(tw_backend *backend, tw_arena *arena, tw_isa isa) {
     tw_power_plan *power = &backend->power;
     TW_TRY(tw_power_init(power, arena, isa, &backend->layout->shape));
@@ -108,10 +111,15 @@ static void add_fused(sweep *work, const run *part) {
         part->unit->sums + plane_of(work, part->stream, part->channel) * backend->sums_size;
     uintptr_t upcoming =
         frames->upcoming + (part->stream * ring->channels + part->channel) * frames->upcoming_pitch;
+    size_t inputs = ring->streams * ring->channels;
+    bool cold = inputs > 1 && inputs * backend->sums_size * sizeof(float) > CACHED_SUMS_BYTES;
     for (size_t frame = part->first; frame < part->first + part->count; frame++) {
-        work->batch[work->waiting++] =
-            (tw_power_frame){tw_ring_blocks(ring, plane, frame), sums,
-                             frames->upcoming ? upcoming + frame * ring->block_bytes : 0};
+        tw_power_frame *next = &work->batch[work->waiting++];
+        *next = (tw_power_frame){tw_ring_blocks(ring, plane, frame), sums,
+                                 frames->upcoming ? upcoming + frame * ring->block_bytes : 0,
+                                 cold && frame == 0};
+        if (cold && frame + 1 == frames->count)
+            next->upcoming = (uintptr_t)tw_ring_blocks(ring, plane, 0).first + ring->pitch;
         if (work->waiting == backend->power.fft_kernels->lanes)
             run_batch(work);
     }

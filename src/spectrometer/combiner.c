@@ -28,7 +28,7 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
-static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames) {
+static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames, bool alone) {
     const tw_layout *layout = combiner->layout;
     size_t size = combiner->backend->sums_size;
     uint32_t any_valid = 0;
@@ -37,7 +37,7 @@ static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames) {
         combiner->valid_frames[input] += unit->valid_frames[input];
         unit->valid_frames[input] = 0;
     }
-    if (combiner->totals && any_valid)
+    if (!alone && any_valid)
         combiner->backend->kernels->drain(unit->sums, combiner->totals, layout->planes * size);
     for (size_t i = 0; combiner->squares && any_valid && i < layout->inputs * size; i++) {
         combiner->squares[i] += unit->squares[i];
@@ -83,15 +83,15 @@ static void flag_input(tw_combiner *combiner, size_t input, float *means) {
 }
 
 /* Turns the integration's sums into means, in the unit's array and still in the backend's order. */
-static void take_means(tw_combiner *combiner, float *means) {
+static void take_means(tw_combiner *combiner, float *means, bool alone) {
     const tw_spectrometer_kernels *kernels = combiner->backend->kernels;
     size_t size = combiner->backend->sums_size;
     for (size_t plane = 0; plane < combiner->layout->planes; plane++, means += size) {
         double scale = mean_scale(combiner, plane);
-        if (combiner->totals)
-            kernels->scale_totals(combiner->totals + plane * size, scale, means, size);
-        else
+        if (alone)
             kernels->scale_sums(means, scale, size);
+        else
+            kernels->scale_totals(combiner->totals + plane * size, scale, means, size);
         if (combiner->squares && plane < combiner->layout->inputs)
             flag_input(combiner, plane, means);
     }
@@ -126,9 +126,11 @@ static twite_status deliver(tw_combiner *combiner) {
 static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames, bool ends,
                             bool wanted) {
     tw_fp_mode mode = tw_fp_mode_enter();
-    take_unit(combiner, unit, frames);
+    /* An integration of one unit leaves the totals untouched, so they take no memory. */
+    bool alone = ends && combiner->frames == 0;
+    take_unit(combiner, unit, frames, alone);
     if (ends)
-        take_means(combiner, unit->sums);
+        take_means(combiner, unit->sums, alone);
     if (wanted)
         tw_make_products(combiner->backend, unit->sums, combiner->values);
     tw_fp_mode_restore(mode);

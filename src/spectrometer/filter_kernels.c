@@ -8,8 +8,9 @@
 
 enum { VECTORS = TW_FILTER_SEGMENT / LANES, Q_VECTORS = TW_FILTER_SEGMENT / Q_LANES };
 
-/* Segments that lie apart are fetched this many ahead. */
-enum { AHEAD = 8 };
+/* Segments that lie apart are fetched this many ahead. They share a few sets of L1, so more would
+ * evict each other. */
+enum { AHEAD = 4 };
 
 INLINE void prefetch_segment(const char *segment, size_t pitch, size_t number_bytes) {
     UNROLL

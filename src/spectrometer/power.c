@@ -224,6 +224,7 @@ static const char *run_links(const tw_power_plan *plan, const tw_power_frame *fr
                                       plan->kernels->add_power[tw_two_pass_exit_twists(&link->fft)],
                                   .results = frame->sums + link->sums_offset,
                                   .result_size = plan->fft_kernels->lanes,
+                                  .cold_results = frame->cold_sums,
                                   .upcoming = i == 0 ? frame->upcoming : 0,
                                   .upcoming_bytes = tw_block_bytes(&plan->shape)};
         tw_two_pass_run(&link->fft, &step, scratch);

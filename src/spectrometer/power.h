@@ -56,6 +56,7 @@ typedef struct tw_power_frame {
     tw_blocks blocks;
     float *sums;
     uintptr_t upcoming; /* Where to prefetch as many bytes as a block has; or 0. */
+    bool cold_sums;     /* Other inputs have pushed them out of the caches. */
 } tw_power_frame;
 
 static inline bool tw_power_takes(const tw_frame_shape *shape) {

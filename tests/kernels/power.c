@@ -23,8 +23,10 @@ static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
             char *samples = guarded(bytes, i % 2 ? AT_START : i);
             fill_random(samples, shape.taps * 2 * channels, shape.type);
             add_reference_powers(expected, samples, 1, &shape);
-            frames[i] = (tw_power_frame){
-                {samples, samples, samples + bytes}, sums, (uintptr_t)samples + bytes};
+            frames[i] = (tw_power_frame){{samples, samples, samples + bytes},
+                                         sums,
+                                         (uintptr_t)samples + bytes,
+                                         random_below(2)};
         }
         tw_power_add(&plan, frames, count, random_floats(plan.scratch_size));
         for (size_t i = 0; i < channels; i++)

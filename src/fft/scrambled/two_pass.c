@@ -64,13 +64,11 @@ static twite_status make_twists(tw_two_pass *plan, tw_arena *arena, const tw_roo
     return TWITE_OK;
 }
 
-static size_t count_butterflies(const tw_two_pass *plan) {
+static size_t count_butterflies(const tw_two_pass *plan, size_t radix, const tw_column *column) {
     size_t points = plan->row_blocks * plan->columns;
-    size_t count = points / plan->entry_groups + points / plan->twist.radix;
-    for (size_t i = 0; i < plan->first.stage_count; i++)
-        count += points / plan->first.stages[i].shape.radix;
-    for (size_t i = 0; i < plan->second.stage_count; i++)
-        count += points / plan->second.stages[i].shape.radix;
+    size_t count = points / radix;
+    for (size_t i = 0; i < column->stage_count; i++)
+        count += points / column->stages[i].shape.radix;
     return count;
 }
 
@@ -92,7 +90,8 @@ twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_k
     plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
     TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
                           (tw_column_start){radix, 0, radix}));
-    plan->butterflies = count_butterflies(plan);
+    plan->butterflies[0] = count_butterflies(plan, groups, &plan->first);
+    plan->butterflies[1] = count_butterflies(plan, radix, &plan->second);
     return make_twists(plan, arena, roots);
 }
 
@@ -191,9 +190,13 @@ static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     size_t last_stage = column->stage_count - 1;
     size_t chunk = groups_per_chunk(column);
     size_t runs_per_group = column->group_length / kernels->radix;
+    size_t block_bytes = plan->results_pitch * frame->result_size * sizeof(float);
     for (size_t block = 0; block < plan->row_blocks; block++) {
         float *data = rows + block * plan->row_pitch;
         float *results = frame->results + block * plan->results_pitch * frame->result_size;
+        if (frame->cold_results)
+            *prefetch = tw_prefetch_over((uintptr_t)results + block_bytes, block_bytes,
+                                         plan->butterflies[1] / plan->row_blocks);
         twist(&plan->twist, data, plan->twists + block * plan->twists_per_block, prefetch);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
@@ -228,8 +231,8 @@ static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame,
 }
 
 void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
-    tw_prefetch prefetch =
-        tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, plan->butterflies);
+    size_t steps = plan->butterflies[0] + (frame->cold_results ? 0 : plan->butterflies[1]);
+    tw_prefetch prefetch = tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, steps);
     if (plan->columns == plan->kernels->lanes) {
         both_passes(plan, frame, scratch, &prefetch);
         return;
