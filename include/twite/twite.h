@@ -4,6 +4,7 @@
 
 #include "twite/core.h"
 #include "twite/fft.h"
+#include "twite/image.h"
 #include "twite/spectrometer.h"
 
 #endif
