@@ -1,6 +1,8 @@
 find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
+                  image/kernels/features.c image/kernels/pointwise.c image/kernels/rolling.c
+                  image/kernels/separable.c
                   spectrometer/convert_kernels.c spectrometer/expand_kernels.c
                   spectrometer/filter_kernels.c spectrometer/kernels.c
                   spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
@@ -45,6 +47,20 @@ add_library(twite_objects OBJECT
   fft/scrambled/column.c
   fft/scrambled/dispatch.c
   fft/scrambled/two_pass.c
+  image/pipeline.c
+  image/plan.c
+  image/runner.c
+  image/steps.c
+  image/view.c
+  image/barriers/corners.c
+  image/barriers/fourier.c
+  image/barriers/hysteresis.c
+  image/kernels/dispatch.c
+  image/stages/conversion.c
+  image/stages/rolling.c
+  image/stages/separable.c
+  image/stages/thinning.c
+  image/stages/window.c
   spectrometer/backend.c
   spectrometer/bins.c
   spectrometer/channelizer.c

@@ -133,7 +133,7 @@ typedef struct twite_pipeline_info {
     size_t delay;
     size_t strip_rows; /**< Pushes and pulls of this many rows are the quickest. */
     size_t threads;
-    size_t memory; /**< The most bytes that it takes, but for a list of corners. */
+    size_t memory; /**< About the most bytes that it takes, but for a list of corners. */
 } twite_pipeline_info;
 
 /** One thread at a time may use it, for any number of images. It allocates nothing after its
@@ -195,7 +195,8 @@ typedef struct twite_edge_planes {
 TWITE_API twite_status twite_pipeline_edges(twite_pipeline *pipeline, twite_edge_planes *planes);
 
 /** Hysteresis, at that same time: makes strong every weak pixel that a chain of weak ones joins to
- * a strong pixel in this rectangle. Its time follows the rectangle and the chains, not the image.
+ * a strong pixel in this rectangle, and perhaps others that the first pull would. Its time follows
+ * the rectangle and the chains, not the image.
  */
 TWITE_API twite_status twite_pipeline_link(twite_pipeline *pipeline, size_t x, size_t y,
                                            size_t width, size_t height);

@@ -1,0 +1,22 @@
+/* Canny's hysteresis: on bit planes, makes strong every weak pixel that is joined to a strong one.
+ */
+#ifndef TW_IMAGE_BARRIERS_HYSTERESIS_H
+#define TW_IMAGE_BARRIERS_HYSTERESIS_H
+
+#include "image/plan.h"
+
+typedef struct tw_hysteresis tw_hysteresis;
+
+/* From rows of edges to U8. Sets plan->hysteresis. */
+twite_status tw_plan_hysteresis(tw_image_plan *plan);
+
+twite_edge_planes tw_hysteresis_planes(const tw_hysteresis *self);
+
+typedef struct tw_rectangle {
+    size_t x, y, width, height;
+} tw_rectangle;
+
+/* From the strong pixels in a rectangle of the image. `memory` is the calling thread's. */
+void tw_hysteresis_link(const tw_hysteresis *self, tw_rectangle seeds, char *memory);
+
+#endif

@@ -1,0 +1,66 @@
+/* The kernels of 3 x 3 operators. Each reads a row of the source once, and keeps what it needs of
+ * that row in a layout of its own. So the result may replace the source's earlier rows. */
+#ifndef TW_IMAGE_KERNELS_ROLLING_H
+#define TW_IMAGE_KERNELS_ROLLING_H
+
+#include "core/isa.h"
+#include "image/kernels/block.h"
+
+typedef struct tw_rolling_span {
+    const char *below;  /* Pixels -1 to `count` of the row below the result's. */
+    char *above;        /* What was kept of the row above. It is replaced by that of `below`. */
+    const char *middle; /* What was kept of the result's own row. */
+    char *result;
+    size_t count;
+    float scale; /* Of the gradients, in TW_ROLLING_GRADIENTS and TW_ROLLING_DIRECTED_L2. */
+    ptrdiff_t source_ahead, result_ahead; /* The bytes to what is prefetched. */
+} tw_rolling_span;
+
+typedef void tw_rolling_fn(const tw_rolling_span *span);
+
+/* From floats, every result is 32 bits wide. */
+typedef enum tw_rolling_operator {
+    TW_ROLLING_GAUSSIAN,   /* Bytes give bytes. */
+    TW_ROLLING_GRADIENT_X, /* Bytes give int16. */
+    TW_ROLLING_GRADIENT_Y,
+    TW_ROLLING_L1,           /* Bytes give int16. */
+    TW_ROLLING_SATURATED_L1, /* Only from bytes, and to bytes. */
+    TW_ROLLING_L2,           /* Floats. */
+    TW_ROLLING_GRADIENTS,    /* A vector of floats gx, then one of gy. */
+    /* A magnitude with a tw_sector in its two lowest bits. From bytes it is 4 times the L1 norm in
+     * int16. Otherwise it is the bits of a float, and 0 for NaN. */
+    TW_ROLLING_DIRECTED_L1,
+    TW_ROLLING_DIRECTED_L2, /* The square of the norm. */
+    TW_ROLLING_OPERATORS
+} tw_rolling_operator;
+
+/* Where a gradient points. y grows downwards, so gx and gy have the same sign on the diagonal. */
+typedef enum tw_sector {
+    TW_SECTOR_HORIZONTAL,
+    TW_SECTOR_VERTICAL,
+    TW_SECTOR_DIAGONAL,
+    TW_SECTOR_ANTIDIAGONAL
+} tw_sector;
+
+typedef struct tw_rolling_kernels {
+    tw_rolling_fn *from_bytes[TW_ROLLING_OPERATORS];
+    tw_rolling_fn *from_floats[TW_ROLLING_OPERATORS];
+} tw_rolling_kernels;
+
+/* `isa` is available. */
+const tw_rolling_kernels *tw_rolling_kernels_for(tw_isa isa);
+
+/* For each pixel. */
+static inline size_t tw_rolling_kept_bytes(tw_rolling_operator kind, bool from_bytes) {
+    return (from_bytes ? sizeof(int16_t) : sizeof(float)) * (kind == TW_ROLLING_GAUSSIAN ? 1 : 2);
+}
+
+static inline size_t tw_rolling_result_bytes(tw_rolling_operator kind, bool from_bytes) {
+    if (kind == TW_ROLLING_GRADIENTS)
+        return 2 * sizeof(float);
+    if (!from_bytes || kind == TW_ROLLING_L2 || kind == TW_ROLLING_DIRECTED_L2)
+        return sizeof(float);
+    return kind == TW_ROLLING_GAUSSIAN || kind == TW_ROLLING_SATURATED_L1 ? 1 : sizeof(int16_t);
+}
+
+#endif

@@ -1,0 +1,174 @@
+/* Compiled once per instruction set. */
+#include "image/kernels/separable.h"
+
+#include "simd/pixels.h"
+
+/* Vectors that go through the taps together. */
+enum { FLOAT_GROUP = 4, BYTE_GROUP = TW_BLOCK / Q_LANES < 4 ? TW_BLOCK / Q_LANES : 4 };
+
+static void blur_bytes_down(const tw_separable_span *given) {
+    tw_separable_span span = *given;
+    const uint16_t *weights = span.weights;
+    size_t reach = span.taps / 2;
+    for (size_t x = span.first; x < span.first + span.count; x += (size_t)BYTE_GROUP * Q_LANES) {
+        qvec sums[BYTE_GROUP];
+        UNROLL
+        for (size_t i = 0; i < BYTE_GROUP; i++)
+            sums[i] =
+                q_mul_low(q_read_u8(span.rows[reach] + x + i * Q_LANES), q_set(weights[reach])) ^
+                q_set(0x8000);
+        for (size_t tap = 0; tap < reach; tap++) {
+            const char *upper = span.rows[tap] + x;
+            const char *lower = span.rows[2 * reach - tap] + x;
+            UNROLL
+            for (size_t i = 0; i < BYTE_GROUP; i++)
+                sums[i] = q_add(sums[i], q_mul_low(q_read_u8(upper + i * Q_LANES) +
+                                                       q_read_u8(lower + i * Q_LANES),
+                                                   q_set(weights[tap])));
+        }
+        UNROLL
+        for (size_t i = 0; i < BYTE_GROUP; i++)
+            q_write(span.sums + (x + i * Q_LANES) * sizeof(int16_t), sums[i]);
+    }
+}
+
+/* Two taps at a time, for even and for odd pixels. The start restores what the sums lack, and
+ * rounds. */
+static void blur_bytes_along(const tw_separable_span *given) {
+    tw_separable_span span = *given;
+    for (size_t x = 0; x < span.count; x += (size_t)2 * Q_LANES) {
+        const char *sums = span.sums + (span.first + x) * sizeof(int16_t) - (span.taps - 1);
+        vec_bits totals[4];
+        UNROLL
+        for (size_t i = 0; i < 4; i++)
+            totals[i] = (vec_bits){0} + 257 * 32768;
+        for (size_t at = 0; at < span.taps * sizeof(int16_t); at += sizeof(uint32_t)) {
+            uint32_t pair = 0;
+            memcpy(&pair, (const char *)span.weights + at, sizeof pair);
+            UNROLL
+            for (size_t i = 0; i < 4; i++)
+                totals[i] +=
+                    q_dot_pairs(q_read(sums + at + i / 2 * sizeof(qvec) + i % 2 * sizeof(int16_t)),
+                                q_set_twice(pair));
+        }
+        q_write(span.result + x, q_pack_bytes((qvec)(totals[0] >> 16 | (totals[1] & ~0xFFFF)),
+                                              (qvec)(totals[2] >> 16 | (totals[3] & ~0xFFFF))));
+    }
+}
+
+/* The weights multiply differences from the middle, so a constant comes out exactly. */
+INLINE void blur_floats(tw_separable_span span, bool down) {
+    const float *weights = span.weights;
+    size_t reach = span.taps / 2;
+    char *result = down ? span.sums + span.first * sizeof(float) : span.result;
+    for (size_t x = span.first; x < span.first + span.count; x += (size_t)FLOAT_GROUP * LANES) {
+        const char *middle = (down ? span.rows[reach] : span.sums) + x * sizeof(float);
+        vec middles[FLOAT_GROUP];
+        vec sums[FLOAT_GROUP];
+        UNROLL
+        for (size_t i = 0; i < FLOAT_GROUP; i++) {
+            middles[i] = vec_read(middle + i * sizeof(vec));
+            sums[i] = vec_set(0);
+        }
+        for (size_t tap = 0; tap < reach; tap++) {
+            size_t apart = (reach - tap) * sizeof(float);
+            const char *before = down ? span.rows[tap] + x * sizeof(float) : middle - apart;
+            const char *after =
+                down ? span.rows[2 * reach - tap] + x * sizeof(float) : middle + apart;
+            UNROLL
+            for (size_t i = 0; i < FLOAT_GROUP; i++) {
+                vec both = vec_read(before + i * sizeof(vec)) + vec_read(after + i * sizeof(vec));
+                sums[i] =
+                    vec_fma(vec_fnma(middles[i], vec_set(2), both), vec_set(weights[tap]), sums[i]);
+            }
+        }
+        UNROLL
+        for (size_t i = 0; i < FLOAT_GROUP; i++, result += sizeof(vec))
+            vec_write(result, middles[i] + sums[i]);
+    }
+}
+
+static void blur_floats_down(const tw_separable_span *span) {
+    blur_floats(*span, true);
+}
+
+static void blur_floats_along(const tw_separable_span *span) {
+    blur_floats(*span, false);
+}
+
+INLINE void add_products(vec *sums, const char *gradients, vec weight, bool weighs, bool first) {
+    vec gx = vec_pin(vec_read(gradients));
+    vec gy = vec_pin(vec_read(gradients + sizeof(vec)));
+    vec left[] = {weighs ? vec_mul(gx, weight) : gx, weighs ? vec_mul(gy, weight) : gy};
+    UNROLL
+    for (size_t i = 0; i < 3; i++)
+        sums[i] =
+            first ? vec_mul(left[i / 2], i ? gy : gx) : vec_fma(left[i / 2], i ? gy : gx, sums[i]);
+}
+
+INLINE void sum_tensor(tw_separable_span span, bool box_3) {
+    const float *weights = span.weights;
+    const char *three[] = {span.rows[0], box_3 ? span.rows[1] : NULL, box_3 ? span.rows[2] : NULL};
+    for (size_t x = span.first; x < span.first + span.count; x += LANES) {
+        vec sums[3] = {0};
+        add_products(sums, three[0] + 2 * x * sizeof(float), vec_set(weights[0]), !box_3, true);
+        for (size_t tap = 1; tap < (box_3 ? 3 : span.taps); tap++)
+            add_products(sums, (box_3 ? three : span.rows)[tap] + 2 * x * sizeof(float),
+                         vec_set(weights[tap]), !box_3, false);
+        UNROLL
+        for (size_t i = 0; i < 3; i++)
+            vec_write(span.sums + i * span.plane_bytes + x * sizeof(float), sums[i]);
+    }
+}
+
+INLINE vec score(twite_corner_measure measure, vec xx, vec xy, vec yy, float k) {
+    vec trace = xx + yy;
+    vec determinant = vec_fms(xx, yy, xy * xy);
+    if (measure == TWITE_CORNER_HARRIS)
+        return vec_fnma(trace * vec_set(k), trace, determinant);
+    if (measure == TWITE_CORNER_NOBLE)
+        return (vec)((vec_bits)(determinant / trace) & (vec_bits)(trace != vec_set(0)));
+    vec half = (xx - yy) * vec_set(0.5F);
+    return vec_fms(trace, vec_set(0.5F), vec_sqrt(vec_fma(half, half, xy * xy)));
+}
+
+INLINE void measure_corners(tw_separable_span span, bool box_3, twite_corner_measure measure) {
+    const float *weights = span.weights;
+    const char *first = span.sums + span.first * sizeof(float) - span.taps / 2 * sizeof(float);
+    for (size_t at = 0; at < span.count * sizeof(float); at += sizeof(vec)) {
+        vec totals[3];
+        UNROLL
+        for (size_t i = 0; i < 3; i++)
+            totals[i] = box_3 ? vec_read(first + i * span.plane_bytes + at) : vec_set(0);
+        for (size_t tap = box_3; tap < (box_3 ? 3 : span.taps); tap++) {
+            UNROLL
+            for (size_t i = 0; i < 3; i++) {
+                vec sum = vec_read(first + i * span.plane_bytes + at + tap * sizeof(float));
+                totals[i] = box_3 ? vec_add(totals[i], sum)
+                                  : vec_fma(sum, vec_set(weights[tap]), totals[i]);
+            }
+        }
+        vec_write(span.result + at, score(measure, totals[0], totals[1], totals[2], span.k));
+    }
+}
+
+#define DEFINE_MEASURE(name, box_3, measure)                                                       \
+    static void name(const tw_separable_span *span) {                                              \
+        measure_corners(*span, box_3, measure);                                                    \
+    }
+#define DEFINE_WINDOW(name, box_3)                                                                 \
+    static void tensor_##name(const tw_separable_span *span) {                                     \
+        sum_tensor(*span, box_3);                                                                  \
+    }                                                                                              \
+    DEFINE_MEASURE(harris_##name, box_3, TWITE_CORNER_HARRIS)                                      \
+    DEFINE_MEASURE(eigen_##name, box_3, TWITE_CORNER_EIGEN)                                        \
+    DEFINE_MEASURE(noble_##name, box_3, TWITE_CORNER_NOBLE)
+
+DEFINE_WINDOW(box_3, true)
+DEFINE_WINDOW(any, false)
+
+const tw_separable_kernels ISA_NAME(tw_separable_kernels) = {
+    {blur_bytes_down, blur_bytes_along},
+    {blur_floats_down, blur_floats_along},
+    {tensor_box_3, tensor_any},
+    {{harris_box_3, eigen_box_3, noble_box_3}, {harris_any, eigen_any, noble_any}}};

@@ -1,0 +1,49 @@
+/* The kernels of separable windows: one pass down the columns of several rows into sums, and one
+ * along the sums. */
+#ifndef TW_IMAGE_KERNELS_SEPARABLE_H
+#define TW_IMAGE_KERNELS_SEPARABLE_H
+
+#include "core/isa.h"
+#include "image/kernels/block.h"
+#include "twite/image.h"
+
+typedef struct tw_separable_span {
+    size_t taps;
+    /* For bytes they are uint16 that add up to 256, and a 0 follows. Otherwise floats. */
+    const void *weights;
+    const char *const *rows; /* One for each tap. */
+    size_t first, count;     /* Pixels. */
+    /* Those of pixel 0. The second pass reads from taps / 2 before `first`, to taps / 2 + 1 after
+     * the last pixel. */
+    char *sums;
+    size_t plane_bytes; /* From one plane of sums to the next. */
+    char *result;       /* That of pixel `first`. */
+    float k;
+} tw_separable_span;
+
+typedef void tw_separable_fn(const tw_separable_span *span);
+
+typedef struct tw_separable_pair {
+    tw_separable_fn *down, *along;
+} tw_separable_pair;
+
+/* What the tensor's kernels know of their weights. */
+typedef enum tw_tensor_window {
+    TW_TENSOR_BOX_3,
+    TW_TENSOR_ANY,
+    TW_TENSOR_WINDOWS
+} tw_tensor_window;
+
+typedef struct tw_separable_kernels {
+    /* Gaussians, whose weights are symmetric about a middle one. The sums of bytes are int16, 2^15
+     * too low. */
+    tw_separable_pair blur_bytes, blur_floats;
+    /* From rows of TW_ROLLING_GRADIENTS to three planes of floats: gx gx, gx gy and gy gy. */
+    tw_separable_fn *tensor[TW_TENSOR_WINDOWS];
+    tw_separable_fn *measure[TW_TENSOR_WINDOWS][TWITE_CORNER_NOBLE + 1];
+} tw_separable_kernels;
+
+/* `isa` is available. */
+const tw_separable_kernels *tw_separable_kernels_for(tw_isa isa);
+
+#endif

@@ -1,0 +1,200 @@
+/* The vocabulary for pixels, beside that of q15.h. Each operation gives the same bits on every
+ * instruction set.
+ *
+ *   q_pair_sums(x)        the sum of the two unsigned bytes of each lane
+ *   q_dot_pairs(a, b)     the sum of the products of each two lanes, in 32 bits
+ *   q_mul_high(a, b)      a b / 2^16, rounded down, for lanes that are not negative
+ *   q_max, words_max      signed, in 16 and in 32 bits
+ *   q_pack_bytes(a, b)    the lanes of two vectors as unsigned bytes, saturated
+ *   q_signs(a, b)         a bit for each lane of two vectors: its sign
+ *   words_signs(x)        the same for 32-bit lanes
+ *   q_spread_bits(bits)   a byte for each of the lowest bits: 255 or 0
+ *   q_blend(mask, a, b)   as q_select(), for a mask whose lanes are all ones or all zeros
+ *   vec_sqrt(x)
+ */
+#ifndef TW_SIMD_PIXELS_H
+#define TW_SIMD_PIXELS_H
+
+#include <math.h>
+
+#include "simd/q15.h"
+#include "simd/shuffles.h"
+
+typedef uint32_t unsigned_words __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t long_words __attribute__((vector_size(VECTOR_BYTES)));
+
+#if defined(TW_SIMD_AVX512) || defined(TW_SIMD_AVX2)
+
+INLINE qvec q_pair_sums(qvec x) {
+    return ON_INTEGERS(maddubs_epi16, x, q_set(0x0101));
+}
+INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
+    return (vec_bits)ON_INTEGERS(madd_epi16, a, b);
+}
+INLINE qvec q_mul_high(qvec a, qvec b) {
+    return ON_INTEGERS(mulhi_epi16, a, b);
+}
+INLINE qvec q_max(qvec a, qvec b) {
+    return ON_INTEGERS(max_epi16, a, b);
+}
+INLINE vec_bits words_max(vec_bits a, vec_bits b) {
+    return (vec_bits)ON_INTEGERS(max_epi32, a, b);
+}
+INLINE vec vec_sqrt(vec x) {
+    return INTRINSIC(sqrt)(x);
+}
+
+#endif
+
+/* x86 packs within cells of 16 bytes, each of which then has 8 bytes of either vector. */
+#if defined(TW_SIMD_AVX512)
+
+INLINE qvec q_pack_bytes(qvec a, qvec b) {
+    return (qvec)_mm512_permutexvar_epi64((__m512i)(long_words){0, 2, 4, 6, 1, 3, 5, 7},
+                                          (__m512i)ON_INTEGERS(packus_epi16, a, b));
+}
+INLINE uint64_t q_signs(qvec a, qvec b) {
+    return (uint64_t)_mm512_movepi16_mask((__m512i)b) << 32 | _mm512_movepi16_mask((__m512i)a);
+}
+INLINE uint64_t words_signs(vec_bits x) {
+    return _mm512_movepi32_mask((__m512i)x);
+}
+INLINE qvec q_spread_bits(uint64_t bits) {
+    return (qvec)_mm512_movm_epi8(bits);
+}
+
+#elif defined(TW_SIMD_AVX2)
+
+INLINE qvec q_pack_bytes(qvec a, qvec b) {
+    return (qvec)order_pairs((vec)ON_INTEGERS(packus_epi16, a, b));
+}
+INLINE uint64_t q_signs(qvec a, qvec b) {
+    return (uint32_t)_mm256_movemask_epi8(
+        (__m256i)order_pairs((vec)ON_INTEGERS(packs_epi16, a, b)));
+}
+INLINE uint64_t words_signs(vec_bits x) {
+    return (uint32_t)_mm256_movemask_ps((vec)x);
+}
+INLINE qvec q_spread_bits(uint64_t bits) {
+    const uint64_t each = 0x0101010101010101;
+    qvec own = (qvec)((long_words){0} + 0x8040201008040201);
+    qvec copies = ON_INTEGERS(shuffle_epi8, q_set_twice((uint32_t)bits),
+                              ((long_words){0, each, 2 * each, 3 * each}));
+    return ON_INTEGERS(cmpeq_epi8, copies & own, own);
+}
+
+#elif defined(TW_SIMD_NEON)
+
+INLINE qvec q_pair_sums(qvec x) {
+    return (qvec)vpaddlq_u8((uint8x16_t)x);
+}
+INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
+    int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return (vec_bits)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
+}
+INLINE qvec q_mul_high(qvec a, qvec b) {
+    return (qvec)vqdmulhq_s16((int16x8_t)a, (int16x8_t)b) >> 1;
+}
+INLINE qvec q_max(qvec a, qvec b) {
+    return (qvec)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+INLINE vec_bits words_max(vec_bits a, vec_bits b) {
+    return (vec_bits)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+INLINE vec vec_sqrt(vec x) {
+    return vsqrtq_f32(x);
+}
+INLINE qvec q_pack_bytes(qvec a, qvec b) {
+    return (qvec)vqmovun_high_s16(vqmovun_s16((int16x8_t)a), (int16x8_t)b);
+}
+INLINE uint64_t q_signs(qvec a, qvec b) {
+    qvec own = {1, 2, 4, 8, 16, 32, 64, 128};
+    return vaddvq_u16((uint16x8_t)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 8))));
+}
+INLINE uint64_t words_signs(vec_bits x) {
+    return vaddvq_u32((uint32x4_t)(x >> 31 & (vec_bits){1, 2, 4, 8}));
+}
+
+#else
+
+INLINE qvec q_pair_sums(qvec x) {
+    return (x & 0xFF) + (qvec)((qbits)x >> 8);
+}
+INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
+    vec_bits low_a = (vec_bits)((unsigned_words)a << 16) >> 16;
+    vec_bits low_b = (vec_bits)((unsigned_words)b << 16) >> 16;
+    return low_a * low_b + ((vec_bits)a >> 16) * ((vec_bits)b >> 16);
+}
+INLINE qvec q_mul_high(qvec a, qvec b) {
+    for (int i = 0; i < Q_LANES; i++)
+        a[i] = (int16_t)(a[i] * b[i] >> 16);
+    return a;
+}
+INLINE qvec q_max(qvec a, qvec b) {
+    return q_select(a > b, a, b);
+}
+INLINE vec_bits words_max(vec_bits a, vec_bits b) {
+    return a ^ ((a ^ b) & (b > a));
+}
+INLINE vec vec_sqrt(vec x) {
+    for (int i = 0; i < LANES; i++)
+        x[i] = sqrtf(x[i]);
+    return x;
+}
+INLINE qvec q_pack_bytes(qvec a, qvec b) {
+    int16_t lanes[2 * Q_LANES];
+    uint8_t bytes[2 * Q_LANES];
+    memcpy(lanes, (qvec[]){(a | (a > 255)) & (a > 0), (b | (b > 255)) & (b > 0)}, sizeof lanes);
+    KEEP_LOOP
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)lanes[i];
+    return q_read(bytes);
+}
+/* The product adds the four lanes of a long word into its top one. */
+INLINE uint64_t q_signs(qvec a, qvec b) {
+    qvec own = {1, 2, 4, 8, 16, 32, 64, 128};
+    long_words bits = (long_words)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 8)));
+    return (bits[0] | bits[1]) * 0x0001000100010001 >> 48;
+}
+INLINE uint64_t words_signs(vec_bits x) {
+    long_words bits = (long_words)(x >> 31 & (vec_bits){1, 2, 4, 8});
+    return ((bits[0] | bits[1]) * 0x100000001) >> 32;
+}
+
+#endif
+
+#if VECTOR_BYTES == 16
+INLINE qvec q_spread_bits(uint64_t bits) {
+    typedef uint8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
+    const uint64_t each = 0x0101010101010101;
+    long_words copies = {(bits & 0xFF) * each, (bits >> 8 & 0xFF) * each};
+    return (qvec)((bytes)(copies & 0x8040201008040201) != 0);
+}
+#endif
+
+INLINE qvec q_blend(qvec mask, qvec where_set, qvec elsewhere) {
+#if defined(TW_SIMD_AVX2)
+    return (qvec)_mm256_blendv_epi8((__m256i)elsewhere, (__m256i)where_set, (__m256i)mask);
+#else
+    return q_select(mask, where_set, elsewhere);
+#endif
+}
+
+INLINE vec_bits words_blend(vec_bits mask, vec_bits where_set, vec_bits elsewhere) {
+    return (vec_bits)q_blend((qvec)mask, (qvec)where_set, (qvec)elsewhere);
+}
+
+INLINE vec vec_blend(vec_bits mask, vec where_set, vec elsewhere) {
+    return (vec)words_blend(mask, (vec_bits)where_set, (vec_bits)elsewhere);
+}
+
+INLINE vec vec_abs(vec x) {
+    return (vec)((vec_bits)x & INT32_MAX);
+}
+
+/* All ones in the lanes that are neither infinite nor NaN. */
+INLINE vec_bits vec_is_finite(vec x) {
+    return (((vec_bits)x & INT32_MAX) - 0x7F800000) >> 31;
+}
+
+#endif
