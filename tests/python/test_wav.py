@@ -53,6 +53,14 @@ def test_other_numbers_of_channels_are_real_streams(rng, channels):
         assert_refused("info in.wav --wav iq", 2, "--wav real")
 
 
+@pytest.mark.parametrize("kind", ["r", "c"])
+def test_pols_must_fit_the_channels(rng, kind):
+    samples = integers(rng, (1000, 2), kind)
+    wavfile.write("in.wav", 8000, parts_of(samples).reshape(1000, -1).astype("i2"))
+    assert_reads("in.wav", samples, "--pols 2")
+    assert_refused("info in.wav --wav real --pols 1", 2, "--pols 1", "--select")
+
+
 def test_the_byte_that_pads_an_odd_size_is_no_sample(rng):
     soundfile.write("in.wav", rng.uniform(-1, 1, 101), 8000, "PCM_U8")
     command = "spectrum - -o out.npy --channels 8"

@@ -158,7 +158,14 @@ static twite_status read_samples(parser *wav) {
     tw_wav_samples samples;
     TW_TRY(tw_wav_read_format(file->input.name, wav->format, &samples));
     if (!recording->origins.dtype) {
-        bool paired = meaning == TW_WAV_UNSAID ? samples.channels == 2 : meaning != TW_WAV_REAL;
+        size_t streams = recording->origins.pols ? recording->pols : 1;
+        bool paired =
+            meaning == TW_WAV_UNSAID ? samples.channels == 2 * streams : meaning != TW_WAV_REAL;
+        if (recording->origins.pols && samples.channels != (paired ? 2 : 1) * streams)
+            return TW_FAIL(
+                TWITE_ERROR_ARGUMENT,
+                "%s: --pols %zu does not fit its channels (%zu); give --wav and --select instead",
+                file->input.name, streams, samples.channels);
         char name[16];
         snprintf(name, sizeof name, "%c%s", paired ? 'c' : 'r', samples.number);
         recording->dtype = tw_dtype_named(name);
