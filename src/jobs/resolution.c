@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "plot/spectrum_figure.h"
@@ -11,10 +12,25 @@
 /* The gain that is chosen keeps noise far below it. */
 static const double notable_clipped_share = 1e-4;
 
-static twite_status write_spectrum(tw_resolution *self, const twite_spectrum *spectrum) {
-    for (size_t i = 0; i < spectrum->inputs; i++)
-        self->any_valid = self->any_valid || spectrum->valid_frames[i] > 0;
+static void count_frames(tw_resolution *self, const twite_spectrum *spectrum) {
+    const tw_recording *recording = &self->framing->recording;
+    const uint64_t *valid = spectrum->valid_frames;
+    bool gapped = false;
+    for (size_t stream = 0; stream < recording->pols; stream++) {
+        uint64_t frames = spectrum->lost_frames ? 0 : spectrum->frames * recording->coarse_channels;
+        for (size_t i = 0; spectrum->lost_frames && i < recording->coarse_channels; i++, valid++) {
+            frames += *valid;
+            gapped = gapped || *valid == 0;
+        }
+        self->valid_frames[stream] += frames;
+        self->any_valid = self->any_valid || frames > 0;
+    }
+    self->gapped_spectra += gapped;
     self->lost_frames += spectrum->lost_frames;
+}
+
+static twite_status write_spectrum(tw_resolution *self, const twite_spectrum *spectrum) {
+    count_frames(self, spectrum);
     for (size_t i = 0; spectrum->flags && i < self->mask_axes.products * spectrum->channels; i++)
         self->flags_raised += spectrum->flags[i];
     if (self->overview.means)
@@ -176,7 +192,8 @@ static twite_status make_spectrometer(tw_resolution *self) {
 }
 
 twite_status tw_resolution_open(tw_resolution *self) {
-    self->lost_frames = self->flags_raised = 0;
+    self->lost_frames = self->flags_raised = self->gapped_spectra = 0;
+    memset(self->valid_frames, 0, sizeof self->valid_frames);
     self->any_valid = false;
     lay_out_axes(self);
     TW_TRY(open_spectra(self, &self->writer, self->format, self->own.output, &self->axes));
@@ -199,6 +216,40 @@ twite_status tw_resolution_check(tw_resolution *self) {
     return tw_framing_all_lost(self->framing);
 }
 
+/* A dead polarisation, or a thread id that is only a damaged header, takes the sum with it. */
+static void note_sparse_streams(const tw_resolution *self, const char *name) {
+    const tw_streams *streams = &self->framing->reader.streams;
+    uint64_t most = 0;
+    for (size_t i = 0; i < streams->count; i++)
+        most = self->valid_frames[i] > most ? self->valid_frames[i] : most;
+    tw_streams sparse = {0};
+    tw_streams others = {0};
+    for (size_t i = 0; i < streams->count; i++) {
+        tw_streams *kind = self->valid_frames[i] < most - most / 2 ? &sparse : &others;
+        kind->ids[kind->count++] = streams->ids[i];
+    }
+    char ids[2][TW_NAME_BYTES];
+    if (sparse.count > 0)
+        tw_note(self->framing->notes,
+                "%s: most of stream%s %s is lost; for the rest alone give --select '%s'", name,
+                sparse.count == 1 ? "" : "s", tw_streams_text(&sparse, ids[0]),
+                tw_streams_text(&others, ids[1]));
+}
+
+static void note_losses(const tw_resolution *self, const tw_written *written, const char *name) {
+    char gaps[128] = "";
+    if (self->gapped_spectra)
+        snprintf(gaps, sizeof gaps, "; %" PRIu64 " of %" PRIu64 " spectra %s where none is left",
+                 self->gapped_spectra, written->spectra,
+                 self->format == &tw_sigproc_format ? "repeat the one before" : "are NaN");
+    tw_note(self->framing->notes,
+            "%s: %s in %" PRIu64 " of %" PRIu64 " frames, which are left out of the mean%s", name,
+            tw_framing_loss_cause(self->framing), self->lost_frames,
+            written->spectra * written->frames, gaps);
+    if (self->is_main)
+        note_sparse_streams(self, name);
+}
+
 static void add_notes(const tw_resolution *self, const tw_written *written) {
     const tw_framing *framing = self->framing;
     const char *name = framing->result->file_count == 1 ? framing->reader.name : written->name;
@@ -209,9 +260,7 @@ static void add_notes(const tw_resolution *self, const tw_written *written) {
                 "%s: the last, incomplete spectrum (%" PRIu64 " of %" PRIu64 " frames) is left out",
                 name, left_out, written->frames);
     if (self->lost_frames)
-        tw_note(framing->notes,
-                "%s: %s in %" PRIu64 " of %" PRIu64 " frames, which are left out of the mean", name,
-                tw_framing_loss_cause(framing), self->lost_frames, frames);
+        note_losses(self, written, name);
     if (self->request->kurtosis > 0 && written->frames < TWITE_MIN_KURTOSIS_FRAMES)
         tw_note(framing->notes, "%s: --kurtosis flags nothing in spectra of fewer than %d frames",
                 written->name, TWITE_MIN_KURTOSIS_FRAMES);
@@ -240,6 +289,17 @@ static twite_status draw(tw_resolution *self) {
                                        twite_error_message(), self->writer.file.name);
 }
 
+/* Of the noisiest stream that has any. */
+static uint64_t fewest_frames(const tw_resolution *self) {
+    const tw_recording *recording = &self->framing->recording;
+    uint64_t fewest = UINT64_MAX;
+    for (size_t i = 0; i < recording->pols; i++) {
+        if (self->valid_frames[i] > 0 && self->valid_frames[i] < fewest)
+            fewest = self->valid_frames[i];
+    }
+    return (fewest - 1) / recording->coarse_channels + 1;
+}
+
 twite_status tw_resolution_commit(tw_resolution *self) {
     tw_written *written = NULL;
     TW_TRY(tw_framing_commit(self->framing, &self->writer, &written));
@@ -251,11 +311,10 @@ twite_status tw_resolution_commit(tw_resolution *self) {
     if (!self->is_main)
         return TWITE_OK;
     self->framing->result->lost_samples += written->lost_samples;
-    uint64_t valid_frames = written->spectra * written->frames - self->lost_frames;
     written->has_tones = self->request->tones > 0;
-    if (written->has_tones && valid_frames)
-        written->tone_count =
-            tw_find_tones(&self->overview, valid_frames, written->tones, self->request->tones);
+    if (written->has_tones)
+        written->tone_count = tw_find_tones(&self->overview, fewest_frames(self), written->tones,
+                                            self->request->tones);
     if (self->mask.format)
         TW_TRY(tw_spectra_commit(&self->mask));
     return self->request->plot ? draw(self) : TWITE_OK;

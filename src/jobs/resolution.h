@@ -20,6 +20,8 @@ typedef struct tw_resolution {
     tw_output_file plot;
     tw_overview overview; /* Kept for a plot or for tones. */
     uint64_t lost_frames, flags_raised;
+    uint64_t valid_frames[TW_MOST_STREAMS]; /* Each summed over the coarse channels. */
+    uint64_t gapped_spectra;                /* Those in which some input had no valid frame. */
     bool any_valid;
     /* Why the sink stopped the spectrometer, if it did. */
     twite_status write_status;

@@ -117,6 +117,16 @@ def test_blank_dc_replaces_that_channel_alone(rng, sideband, dtype, channels):
     assert relative_error(np.load("out.npy"), expected[..., ::step]) < 2e-6
 
 
+def test_tones_are_found_beside_a_dead_polarisation(rng):
+    samples = np.full((64 * 256, 2), np.nan, "<f4")
+    samples[:, 0] = rng.normal(size=len(samples)) + np.cos(np.arange(len(samples)) * np.pi / 4)
+    samples.tofile("in.raw")
+    flags = "--dtype rf32 --pols 2 --channels 128 --products ppqq --tones 3"
+    summary = report(f"spectrum in.raw -o out.npy {flags}")
+    assert [tone["channel"] for tone in summary["tones"]] == [32]
+    assert "most of stream 1 is lost" in summary["notes"][-1]
+
+
 def test_refusals(rng):
     _, command = record(noise(rng, (4096, 2)), "ri8")
     command += " -o out.npy --products stokes"

@@ -176,6 +176,20 @@ def test_a_late_thread_is_kept_or_named(rng):
         assert_spectra("out.npy", samples)
 
 
+def test_a_stream_that_is_mostly_lost_is_named(rng):
+    frames, _ = record(rng, 20, (0, 1))
+    frames[7, 1, 3] |= 16 << 16
+    command = f"spectrum {save(frames)} --channels 512 --integrate 2 --force"
+    losses, sparse = report(f"{command} -o out.npy")["notes"]
+    assert np.isnan(np.load("out.npy")).all(axis=(1, 2)).sum() == 9
+    assert "9 of 10 spectra are NaN" in losses
+    assert "most of stream 17 is lost" in sparse
+    assert "--select '0-1'" in sparse
+    assert "9 of 10 spectra repeat" in report(f"{command} -o out.fil")["notes"][0]
+    (losses,) = report(f"{command} -o out.npy --select 0-1")["notes"]
+    assert losses.endswith("1 of 20 frames, which are left out of the mean")
+
+
 def test_a_cut_last_frame_is_left_out(rng):
     frames, samples = record(rng, 6)
     Path("in.vdif").write_bytes(frames.tobytes()[:-9])
