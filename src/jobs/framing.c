@@ -224,7 +224,7 @@ twite_status tw_framing_commit(tw_framing *self, tw_spectra_writer *writer, tw_w
                              .lowest_frequency = axes->lowest_frequency,
                              .channel_width = axes->channel_width,
                              .bits = axes->bits,
-                             .gain = writer->gain,
+                             .gain = writer->gain > 0 ? writer->gain : 1,
                              .clipped_share = (double)writer->clipped / values,
                              .flagged_share = NAN};
     if (!(*written)->name)

@@ -12,6 +12,9 @@
 /* The gain that is chosen keeps noise far below it. */
 static const double notable_clipped_share = 1e-4;
 
+/* Beyond this, the test suits the data badly, whatever interference there is. */
+static const double notable_flagged_share = 0.5;
+
 static void count_frames(tw_resolution *self, const twite_spectrum *spectrum) {
     const tw_recording *recording = &self->framing->recording;
     const uint64_t *valid = spectrum->valid_frames;
@@ -264,6 +267,11 @@ static void add_notes(const tw_resolution *self, const tw_written *written) {
     if (self->request->kurtosis > 0 && written->frames < TWITE_MIN_KURTOSIS_FRAMES)
         tw_note(framing->notes, "%s: --kurtosis flags nothing in spectra of fewer than %d frames",
                 written->name, TWITE_MIN_KURTOSIS_FRAMES);
+    if (written->flagged_share >= notable_flagged_share)
+        tw_note(framing->notes,
+                "%s: --kurtosis left out %.3g%% of the values; a burst or a drift in gain costs a "
+                "whole spectrum, so give fewer frames with --integrate, or more sigmas",
+                written->name, 100 * written->flagged_share);
     if (written->clipped_share >= notable_clipped_share)
         tw_note(framing->notes,
                 "%s: %.3g%% of the values were clipped; give a --gain below %.3g, or --bits 32",

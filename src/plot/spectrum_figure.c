@@ -32,6 +32,14 @@ static tw_axis frequency_axis(const tw_spectra_axes *axes) {
     return tw_axis_with_unit(edge, edge + channels * axes->channel_width, "Frequency", "Hz");
 }
 
+static bool is_all_left_out(const tw_overview *overview) {
+    for (size_t i = 0; i < overview->products * overview->channels; i++) {
+        if (overview->means[i].count > 0)
+            return false;
+    }
+    return true;
+}
+
 /* False if no channel has any power. */
 static bool power_axis(const tw_overview *overview, tw_axis *axis) {
     double least = INFINITY;
@@ -178,7 +186,8 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
         tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);
     else
         tw_draw_text(cairo, box.left + box.width / 2, box.top + box.height / 2, 0.5,
-                     "No channel has any power");
+                     is_all_left_out(overview) ? "Every value is lost or flagged"
+                                               : "No channel has any power");
     tw_draw_frame(cairo, box);
     for (size_t product = 0; has_power && product < overview->products; product++)
         draw_trace(cairo, box, &power, overview, product);

@@ -97,6 +97,18 @@ def test_silence_is_not_flagged():
     assert not np.load("out.npy").any()
 
 
+def test_flagging_nearly_everything_gets_a_note(rng):
+    signal = rng.normal(size=(256, 2 * CHANNELS))
+    signal[100] *= 30
+    signal.astype("<f4").tofile("in.raw")
+    flags = "--dtype cf32 --rate 1M --channels 16 --kurtosis 3 --bits 8"
+    summary = report(f"spectrum in.raw -o out.fil {flags} --plot out.png")
+    assert (summary["flagged_share"], summary["gain"]) == (1, 1)
+    assert "left out 100% of the values" in summary["notes"][0]
+    calmer = report(f"spectrum in.raw -o calmer.fil {flags} --integrate 512")
+    assert not any("--kurtosis" in note for note in calmer["notes"])
+
+
 def test_refusals(rng):
     record(noise(rng, 64 * CHANNELS), "ri8")
     command = "spectrum in.raw -o out.npy --dtype ri8"
