@@ -125,6 +125,14 @@ def test_invalid_frames_keep_the_time_axis(rng, threads, rubbish):
     assert_starts("in.vdif", EPOCH + (SECOND + 0.007) * u.s)
 
 
+def test_a_clock_that_stands_still_gets_a_note(rng):
+    frames, samples = record(rng, 3 * FRAME_RATE)
+    assert assert_reads(save(frames), samples)["notes"] == []
+    frames[..., 0] = SECOND
+    (note,) = assert_reads(save(frames), samples[: len(samples) // 3])["notes"]
+    assert "repeats" in note
+
+
 def test_lost_frames_cause_no_dip(rng):
     frames, samples = record(rng, 200, (0, 1))
     kept = rng.random((200, 2)) > 0.2

@@ -171,7 +171,10 @@ static sorting fill_table(const tw_radio_file *file) {
             continue;
         uint32_t *entry =
             &vdif->table[row * streams + (size_t)vdif->places[tw_vdif_thread(header)]];
-        *entry = *entry ? *entry : (uint32_t)(frame - start + 1);
+        if (*entry)
+            note_late(file);
+        else
+            *entry = (uint32_t)(frame - start + 1);
     }
     /* One frame that is stamped too late must not write off those that are still coming. */
     sorted.limit = earlier(highest[0] + 1, highest[1] == no_slot ? INT64_MAX : highest[1]);
