@@ -185,6 +185,14 @@ def test_what_is_wrong_is_named_at_once(fields, capture, phrase):
     assert_refused(SPECTRUM, 1, "in.sigmf-", phrase)
 
 
+@pytest.mark.parametrize("flag", ["--signed", "--wav qi", "--order tfp"])
+def test_a_flag_of_another_format_gets_a_note(flag):
+    write_sigmf("in", bytes(4096))
+    (note,) = report(f"info in.sigmf-meta {flag}")["notes"]
+    assert note.startswith(flag.split()[0])
+    assert "no effect on sigmf" in note
+
+
 def test_broken_json_names_its_line():
     Path("in.sigmf-meta").write_text('/*\n*/{"global":\n {"core:datatype" "ci8"}}')
     assert_refused(SPECTRUM, 1, "in.sigmf-meta", "line 3")

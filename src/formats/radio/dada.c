@@ -195,10 +195,13 @@ static void read_layout(parser *dada) {
     bool named = tw_field_find(&dada->fields, "INSTRUMENT");
     if (named && is_one_of(dada, own_layouts))
         refuse_layout(dada, "an order of samples of its own");
-    if (named && strcasecmp(dada->fields.value, "MKBF") == 0)
-        dada->layout.heap_steps = MEERKAT_HEAP_STEPS;
-    else
+    if (!named || strcasecmp(dada->fields.value, "MKBF") != 0) {
         read_order(dada);
+        return;
+    }
+    dada->layout.heap_steps = MEERKAT_HEAP_STEPS;
+    if (dada->file->reading->order != TW_ORDER_UNSAID)
+        tw_note(dada->file->notes, "--order has no effect on the heaps of INSTRUMENT MKBF");
 }
 
 static twite_status read_start(parser *dada) {

@@ -56,6 +56,22 @@ static twite_status recognise(const tw_input_file *file, const tw_radio_format *
     return TWITE_OK;
 }
 
+static void note_unused_flags(const tw_radio_file *file) {
+    const tw_reading *reading = file->reading;
+    const struct {
+        bool given;
+        const tw_radio_format *format;
+        const char *flag, *advice;
+    } flags[] = {{reading->is_signed, &tw_vdif_format, "--signed", "; --dtype names the type"},
+                 {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "--wav", ""},
+                 {reading->order != TW_ORDER_UNSAID, &tw_dada_format, "--order", ""}};
+    for (size_t i = 0; i < TW_COUNT(flags); i++) {
+        if (flags[i].given && file->format != flags[i].format)
+            tw_note(file->notes, "%s is for %s input, and has no effect on %s%s", flags[i].flag,
+                    flags[i].format->name, file->format->name, flags[i].advice);
+    }
+}
+
 twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_reading *reading,
                            tw_notes *notes, tw_claims *claims) {
     *file = (tw_radio_file){reading,
@@ -87,6 +103,7 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
     }
     file->format = format;
     TW_TRY(format->open(file));
+    note_unused_flags(file);
     return file->selected.count ? TWITE_OK : tw_radio_select(file);
 }
 
