@@ -73,6 +73,9 @@ static bool parse_zone(const char *text, int *minutes_east) {
     if (!take_one_of(&text, "+-") || !take_digits(&text, 2, 2, &hours) ||
         (*text && !take_field(&text, ":", &minutes)))
         return false;
+    /* Python's isoformat() + "Z" gives both, for a time that knows its zone. */
+    if (hours == 0 && minutes == 0)
+        take_one_of(&text, "Z");
     *minutes_east = sign * (60 * hours + minutes);
     return *text == '\0' && hours < 24 && minutes < 60;
 }

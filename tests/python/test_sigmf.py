@@ -149,6 +149,8 @@ SPELLINGS = {
     "capitals": lambda text: text.replace("ci8", "CI8_LE"),
     "decimals": lambda text: text.replace("250000Z", "25" + "0" * 30 + "Z"),
     "zone": lambda text: text.replace("12:00:00.250000Z", "13:00:00.25+01:00"),
+    "zone-twice": lambda text: text.replace("250000Z", "250000+00:00Z"),
+    "empty": lambda text: text.replace('"core:version"', '"core:dataset": "", "core:version"'),
 }
 
 
@@ -191,6 +193,11 @@ def test_a_flag_of_another_format_gets_a_note(flag):
     (note,) = report(f"info in.sigmf-meta {flag}")["notes"]
     assert note.startswith(flag.split()[0])
     assert "no effect on sigmf" in note
+
+
+def test_an_empty_time_is_unknown():
+    write_sigmf("in", bytes(4096), [{**FIRST, "datetime": ""}])
+    assert report("info in.sigmf-meta")["start_utc"] is None
 
 
 def test_broken_json_names_its_line():

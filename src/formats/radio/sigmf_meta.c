@@ -57,7 +57,8 @@ twite_status tw_sigmf_parse(tw_sigmf_meta *meta, const char *name, char *text, s
 
 const json_t *tw_sigmf_find(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
-    return json_is_null(value) ? NULL : value;
+    bool empty = json_is_string(value) && json_string_length(value) == 0;
+    return json_is_null(value) || empty ? NULL : value;
 }
 
 twite_status tw_sigmf_refuse(const tw_sigmf_meta *meta, const json_t *object, const char *key,

@@ -17,7 +17,7 @@ typedef struct tw_sigmf_meta {
 /* Blanks the comments in `text`, which has a NUL after its `bytes`. */
 twite_status tw_sigmf_parse(tw_sigmf_meta *meta, const char *name, char *text, size_t bytes);
 
-/* NULL if the object lacks the key, or has null for it. */
+/* NULL if the object lacks the key, or has null or "" for it. */
 const json_t *tw_sigmf_find(const json_t *object, const char *key);
 
 /* Says that the key's value is not what is `expected`. `flag` can stand in for it, or is NULL. */
