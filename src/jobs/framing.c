@@ -113,9 +113,11 @@ twite_status tw_framing_check_length(const tw_framing *self, const tw_frame_shap
                        "%s: %s, and its %" PRIu64 " samples make less than one %s; lower %s", name,
                        self->reader.file.shortfall, steps, whole ? "spectrum" : "frame",
                        flags[whole > 0]);
-    const char *part = input->duration > 0 ? " within --duration"
-                       : input->skip > 0   ? " after --skip"
-                                           : "";
+    bool spans_duration =
+        input->duration > 0 && (double)steps + 0.5 >= input->duration * self->recording.rate;
+    const char *part = spans_duration    ? " within --duration"
+                       : input->skip > 0 ? " after --skip"
+                                         : "";
     if (steps == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
     if (whole == 0)

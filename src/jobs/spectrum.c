@@ -106,9 +106,14 @@ static twite_status run(job *self, tw_framing_result *result, tw_notes *notes) {
     tw_framing *framing = &self->framing;
     TW_TRY(check_outputs(self));
     TW_TRY(tw_framing_open(framing, &request->framing, result, notes));
-    for (size_t i = 0; i < self->count; i++)
-        TW_TRY(tw_resolution_plan(&self->resolutions[i], request, framing,
-                                  resolution_at(request, i), i == 0));
+    for (size_t i = 0; i < self->count; i++) {
+        tw_resolution_request own = resolution_at(request, i);
+        twite_status status =
+            tw_resolution_plan(&self->resolutions[i], request, framing, own, i == 0);
+        if (status == TWITE_ERROR_ARGUMENT && i > 0)
+            return TW_FAIL(status, "--also %s: %s", own.output, twite_error_message());
+        TW_TRY(status);
+    }
     for (bool retuned = true; retuned; tw_framing_retune(framing)) {
         TW_TRY(compute(self, &retuned));
         TW_TRY(commit(self, !retuned));

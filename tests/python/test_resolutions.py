@@ -129,6 +129,8 @@ def test_signed_products_in_8_bits_lie_around_128(rng):
         ("--also a.npy:8192:1", 1, ["shorter than one frame", "--also"]),
         ("--also a.npy:8:1000", 1, ["shorter than one spectrum", "--also"]),
         ("--also a.npy:8:1 " * 16, 2, ["15"]),
+        ("--also a.npy:100:1 --arith q15", 2, ["--also a.npy", "power of two"]),
+        ("--skip 99us --duration 1", 1, ["100 samples after --skip"]),
         ("--bits 8", 2, [".fil"]),
         ("--gain 2", 2, ["--bits 8"]),
         ("--skip 1", 1, ["lasts 0.0001 s", "--skip"]),
