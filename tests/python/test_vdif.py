@@ -250,8 +250,9 @@ def test_a_jump_of_days_is_refused_at_once(rng, where, edv):
 
 
 def test_content_tells_vdif_from_raw_samples(rng):
-    save(record(rng, 3, payload=8000, edv=0)[0], "capture.raw")
-    assert report("info capture.raw")["format"] == "vdif"
+    for name in ("capture.raw", "capture.dada", "capture.vdif"):
+        info = report(f"info {save(record(rng, 3, payload=8000, edv=0)[0], name)}")
+        assert (info["format"], info["from"]["format"]) == ("vdif", "content")
     quiet = np.rint(rng.normal(0, 0.4, 200000))
     for raw in (quiet.astype("i1"), quiet.astype("<i2"), np.tile([8, 0], 9999), rng.random(9999)):
         assert_refused(f"info {save(raw, 'capture.bin')}", 2, "--dtype")

@@ -93,8 +93,9 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
     if (!format)
         TW_TRY(recognise(input, &format, &file->format_origin));
-    /* Raw samples need --dtype, so no pipe of them waits for this. */
-    if (format == &tw_raw_format && !reading->format && !reading->given.origins.dtype) {
+    /* Raw samples need --dtype, so no pipe of them waits for this. A SigMF dataset has no mark. */
+    bool guessed = !reading->format && strcmp(file->format_origin, "content") != 0;
+    if (guessed && format != &tw_sigmf_format && !reading->given.origins.dtype) {
         TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
         if (tw_vdif_format.recognise(input->buffer, input->buffered)) {
             format = &tw_vdif_format;
