@@ -72,16 +72,28 @@ int tw_find_word(const char *const *words, const char *word) {
 }
 
 void tw_note(tw_notes *notes, const char *format, ...) {
+    enum { MOST_ALIKE = 3 };
     if (notes->count == TW_MOST_NOTES)
         return;
+    char line[TW_NOTE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(notes->lines[notes->count], TW_NOTE_BYTES, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    const char *remark = strstr(line, ": ");
+    size_t alike = 0;
     for (size_t i = 0; i < notes->count; i++) {
-        if (strcmp(notes->lines[i], notes->lines[notes->count]) == 0)
+        if (strcmp(notes->lines[i], line) == 0)
             return;
+        const char *other = strstr(notes->lines[i], ": ");
+        alike += remark && other && strcmp(remark, other) == 0;
     }
+    if (alike > MOST_ALIKE)
+        return;
+    if (alike == MOST_ALIKE)
+        snprintf(notes->lines[notes->count], TW_NOTE_BYTES, "likewise for more files%s", remark);
+    else
+        snprintf(notes->lines[notes->count], TW_NOTE_BYTES, "%s", line);
     if (++notes->count == TW_MOST_NOTES)
         snprintf(notes->lines[TW_MOST_NOTES - 1], TW_NOTE_BYTES, "further notes are left out");
 }

@@ -27,7 +27,8 @@ typedef struct tw_notes {
     char lines[TW_MOST_NOTES][TW_NOTE_BYTES];
 } tw_notes;
 
-/* A note that is there already is not added again. */
+/* A note that is there already is not added again. Of those that differ only in the name before
+ * their first colon, three are kept and one more stands for the rest. */
 void tw_note(tw_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

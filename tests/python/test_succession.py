@@ -78,6 +78,17 @@ def test_offsets_are_checked_without_a_start():
     assert_refused("info 0.dada 2.dada", 1, "left out")
 
 
+def test_a_note_on_every_file_leaves_room_for_others():
+    names = [f"{i:03}.raw" for i in range(100)]
+    for name in names:
+        Path(name).write_bytes(bytes(201))
+    flags = "--dtype ci8 --channels 16 --integrate 100"
+    notes = report(f"spectrum {' '.join(names)} -o out.npy {flags}")["notes"]
+    cut = [note.split(":")[0] for note in notes if "ends inside a sample" in note]
+    assert cut == [*names[:3], "likewise for more files"]
+    assert "incomplete spectrum (25 of 100 frames)" in notes[-1]
+
+
 def test_raw_files_are_joined_as_given_with_a_note():
     Path("in.bin").write_bytes(bytes(100))
     info = report("info in.bin in.bin --dtype ci8")
