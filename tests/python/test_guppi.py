@@ -224,6 +224,15 @@ def test_files_join(rng, overlap):
     assert_refused(f"spectrum {paths[0]} {paths[2]} -o other.npy", 1, "does not follow")
 
 
+def test_a_last_file_with_no_whole_block_is_left_out(rng):
+    blocks, samples = record(rng, 4)
+    whole, cut = save(blocks[:3]), save([blocks[3][:-1]], "cut.raw")
+    (note,) = report(f"spectrum {whole} {cut} -o out.npy {PLAIN}")["notes"]
+    assert note.startswith("cut.raw: has no whole block")
+    assert_spectra("out.npy", samples[: 3 * STEPS])
+    assert_refused(f"spectrum {cut} {whole} -o other.npy", 1, "cut.raw", "no whole block")
+
+
 @pytest.mark.parametrize(
     ("last", "phrase"),
     [

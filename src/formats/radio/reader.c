@@ -38,6 +38,14 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
     tw_radio_file *file = &pair[index % 2];
     tw_radio_close(file);
     TW_TRY(open_later(reader, index, file));
+    /* A recorder may be stopped just after it has started a file. */
+    if (index > 0 && index + 1 == reader->request->path_count && file->steps == 0 &&
+        file->unsupported_status == TWITE_ERROR_DATA) {
+        tw_note(reader->notes, "%s: %s; it is left out", file->input.name, file->unsupported);
+        reader->spans[index].first =
+            reader->spans[index - 1].first + reader->spans[index - 1].steps;
+        return TWITE_OK;
+    }
     if (file->unsupported[0])
         return TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported);
     if (file->steps == TW_UNKNOWN_STEPS)
