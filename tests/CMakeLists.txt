@@ -1,9 +1,10 @@
 # tests/run.py runs every program that is built into this folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
-add_library(test_support STATIC support/mixed_radix.c support/reference.c)
-# Most of the FFT tests' time is spent here, on one thread.
-set_source_files_properties(support/mixed_radix.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+add_library(test_support STATIC support/image_reference.c support/mixed_radix.c support/reference.c)
+# Most of the tests' time is spent here, on one thread.
+set_source_files_properties(support/image_reference.c support/mixed_radix.c
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC twite_static m)
 
@@ -11,7 +12,7 @@ target_link_libraries(test_support PUBLIC twite_static m)
 add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c
                kernels/q15.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c
                kernels/convert.c kernels/expand.c kernels/filter.c kernels/separate.c
-               kernels/voltages.c)
+               kernels/voltages.c kernels/image.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 if(CMAKE_CROSSCOMPILING)
@@ -36,8 +37,10 @@ twite_add_test(fft_fixed fft_trial)
 twite_add_test(fft_layouts fft_trial)
 twite_add_test(fft_properties fft_trial)
 twite_add_test(fft_threads fft_trial)
+twite_add_test(image_features)
+twite_add_test(image_pipeline)
 twite_add_test(spectrometer)
-twite_add_test(allocation -Wl,--wrap=calloc,--wrap=malloc,--wrap=posix_memalign,--wrap=free,--wrap=mmap64,--wrap=munmap)
+twite_add_test(allocation -Wl,--wrap=calloc,--wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free,--wrap=mmap64,--wrap=munmap)
 if(TWITE_COMMANDS)
   twite_add_test(formats twite_jobs)
 endif()

@@ -6,11 +6,13 @@
 
 #include "c/testing.h"
 #include "core/integer.h"
+#include "support/image_reference.h"
 #include "twite/fft.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
 void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_realloc(void *array, size_t bytes), *__wrap_realloc(void *array, size_t bytes);
 int __real_posix_memalign(void **array, size_t alignment, size_t bytes);
 int __wrap_posix_memalign(void **array, size_t alignment, size_t bytes);
 void __real_free(void *array), __wrap_free(void *array);
@@ -34,6 +36,13 @@ void *__wrap_malloc(size_t bytes) {
 
 void *__wrap_calloc(size_t count, size_t size) {
     return allow(count * size) ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_realloc(void *array, size_t bytes) {
+    if (!allow(bytes))
+        return NULL;
+    live -= array != NULL;
+    return __real_realloc(array, bytes);
 }
 
 int __wrap_posix_memalign(void **array, size_t alignment, size_t bytes) {
@@ -218,6 +227,63 @@ TEST(the_main_job_in_fixed_point_fits_in_1400_kb) {
     free(samples);
 }
 
+static const twite_image_step image_steps[] = {
+    IMAGE_STEP(GAUSSIAN, .sigma = 1), IMAGE_STEP(SOBEL, .l2 = 0),
+    IMAGE_STEP(HARRIS, .block = 3),   IMAGE_STEP(CANNY, .low = 50, .high = 150, .blur = 1),
+    IMAGE_STEP(HIGHPASS, .sigma = 4), IMAGE_STEP(CORNERS, .distance = 5)};
+
+TEST(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks) {
+    static uint8_t pixels[40][70];
+    for (size_t y = 0; y < 40; y += 9)
+        memset(&pixels[y][y], 255, 20);
+    const twite_image_step steps[] = {image_steps[0], image_steps[3], image_steps[4],
+                                      image_steps[5]};
+    twite_pipeline_options chosen = {sizeof chosen, 70, 40, TWITE_PIXEL_U8, steps, 4, 1};
+    twite_status status = TWITE_ERROR_MEMORY;
+    for (failing_attempt = 1; status != TWITE_OK; failing_attempt++) {
+        attempts = live = 0;
+        twite_pipeline *pipeline = NULL;
+        status = twite_pipeline_create(&chosen, &pipeline);
+        if (status == TWITE_OK)
+            status = twite_pipeline_run(pipeline,
+                                        &(twite_image){pixels, 70, 40, .type = chosen.type}, NULL);
+        if (attempts >= failing_attempt)
+            assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
+        twite_pipeline_destroy(pipeline);
+        assert_int_equal(live, 0);
+    }
+    assert_true(failing_attempt > 30);
+    failing_attempt = 0;
+}
+
+TEST(an_image_allocates_nothing) {
+    twite_image image = packed_image(600, 400, TWITE_PIXEL_F32);
+    twite_pipeline_options chosen = {sizeof chosen, 600, 400, image.type, image_steps, 5, 2};
+    twite_pipeline *pipeline = NULL;
+    assert_ok(twite_pipeline_create(&chosen, &pipeline));
+    attempts = 0;
+    assert_ok(twite_pipeline_run(pipeline, &image, &image));
+    assert_int_equal(attempts, 0);
+    twite_pipeline_destroy(pipeline);
+    free(image.pixels);
+}
+
+TEST(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24) {
+    for (size_t i = 0; i < 8; i++) {
+        const twite_image_step *step = &image_steps[i / 2];
+        twite_pipeline_options chosen = {
+            sizeof chosen, 8192, 8192, i % 2 ? TWITE_PIXEL_F32 : TWITE_PIXEL_U8, step, 1, 1};
+        twite_pipeline *pipeline = NULL;
+        twite_pipeline_info info = {.size = sizeof info};
+        bytes_asked = 0;
+        assert_ok(twite_pipeline_create(&chosen, &pipeline));
+        assert_ok(twite_pipeline_describe(pipeline, &info));
+        assert_in_range(bytes_asked, info.memory,
+                        step->operation == TWITE_IMAGE_CANNY ? 24000000 : 2000000);
+        twite_pipeline_destroy(pipeline);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
@@ -225,6 +291,9 @@ int main(void) {
         cmocka_unit_test(any_allocation_of_a_plan_or_workspace_may_fail_and_nothing_leaks),
         cmocka_unit_test(a_transform_allocates_nothing),
         cmocka_unit_test(the_main_job_in_fixed_point_fits_in_1400_kb),
+        cmocka_unit_test(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks),
+        cmocka_unit_test(an_image_allocates_nothing),
+        cmocka_unit_test(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

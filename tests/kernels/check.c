@@ -97,6 +97,7 @@ int main(void) {
         check_convert_kernels(isa);
         check_dft_kernels(isa);
         check_expand_kernels(isa);
+        check_image_kernels(isa);
         check_q15_kernels();
         check_scrambled_kernels(isa);
         check_spectrometer_kernels(isa);

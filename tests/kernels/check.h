@@ -46,6 +46,7 @@ enum { MOST_LEGS = 32 };
 void check_convert_kernels(tw_isa isa);
 void check_dft_kernels(tw_isa isa);
 void check_expand_kernels(tw_isa isa);
+void check_image_kernels(tw_isa isa);
 void check_q15_kernels(void);
 void check_scrambled_kernels(tw_isa isa);
 void check_spectrometer_kernels(tw_isa isa);

@@ -1,0 +1,233 @@
+"""Times the image operators beside OpenCV, and prints tables of docs/performance.md.
+
+The contenders take turns in each round. A ratio is the median over the rounds, with its range.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from image_library import Image, Pipeline, Step, library, run, step
+from image_operators import OPERATORS, Operator, exact_high_pass, like
+from machine import cpu_name
+from matplotlib import cbook
+
+TURN_SECONDS = 0.01
+Times = dict[str, list[float]]
+
+# Table II of the paper on threaded MPI, for 16 Epiphany cores: size, in place, Mpixel/s.
+PAPER = [
+    ("FFT high-pass", "f4", step("highpass", sigma=3), (128, 128), True, 13.8),
+    ("Gaussian", "f4", step("gaussian"), (168, 224), False, 1112),
+    ("Gaussian", "f4", step("gaussian"), (228, 304), True, 1076),
+    ("Gaussian", "u1", step("gaussian"), (456, 608), True, 473),
+    ("Sobel L2", "f4", step("sobel", l2=1), (168, 224), False, 361.1),
+    ("Sobel L2", "f4", step("sobel", l2=1), (228, 304), True, 360.2),
+    ("Sobel L2", "u1", step("sobel", "uint8", l2=1), (456, 608), True, 207.4),
+    (
+        "Canny, one hop",
+        "f4",
+        step("canny", "float32", low=50, high=150, l2=1, blur=1, one_hop=1),
+        (168, 224),
+        True,
+        35.3,
+    ),
+    ("Noble", "f4", step("harris", measure="noble", gaussian_window=1), (120, 160), True, 141.5),
+]
+
+
+@dataclass(frozen=True)
+class Contender:
+    call: Callable[[], object]
+    restore: Callable[[], object] = lambda: None  # Untimed, before each call.
+
+    def seconds(self) -> float:
+        """The median of a turn, whose first call gives the caches back and is not counted."""
+        times: list[float] = []
+        while len(times) < 2 or sum(times[1:]) < TURN_SECONDS:
+            self.restore()
+            start = time.perf_counter()
+            self.call()
+            times.append(time.perf_counter() - start)
+        return statistics.median(times[1:])
+
+
+def take_turns(contenders: dict[str, Contender], rounds: int) -> Times:
+    turns = [{name: each.seconds() for name, each in contenders.items()} for _ in range(rounds)]
+    return {name: [turn[name] for turn in turns] for name in contenders}
+
+
+def ratios(times: Times, above: str, below: str) -> list[float]:
+    return [a / b for a, b in zip(times[above], times[below], strict=True)]
+
+
+def tiled(photograph: Image, shape: tuple[int, int], dtype: str) -> Image:
+    rows, columns = (np.arange(n) % m for n, m in zip(shape, photograph.shape, strict=True))
+    return np.ascontiguousarray(photograph[rows][:, columns], dtype)
+
+
+def in_place(pipeline: Pipeline, image: Image) -> Contender:
+    copy = image.copy()
+    return Contender(pipeline.bind(copy, copy), partial(np.copyto, copy, image))
+
+
+def error_of(operator: Operator, image: Image, ours: Image, theirs: Image) -> float:
+    if ours.ndim == 1:
+        found = {(x, y) for x, y, _ in ours.tolist()}
+        wanted = set(map(tuple, theirs.reshape(-1, 2).tolist()))
+        return len(found ^ wanted) / len(found | wanted)
+    if operator.step.sigma and ours.dtype == np.float32:
+        exact = exact_high_pass(image)
+        if not np.abs(theirs - exact).max() < 1e-5 * image.max():
+            sys.exit("OpenCV's high-pass is not numpy's")
+        return float(np.abs(ours - exact).max() / image.max())
+    return float(np.abs(ours - theirs.astype(np.float64)).max() / np.abs(theirs).max())
+
+
+def race(operator: Operator, image: Image, rounds: int) -> list[str]:
+    ours = run(image, operator.step)
+    peers = operator.peers(image)
+    error = max(error_of(operator, image, ours, peer()) for peer in peers)
+    if error > operator.tolerance:
+        sys.exit(f"{operator.label} differs from OpenCV by {error:.2g}")
+    if not np.array_equal(ours, run(image, operator.step, threads=2)):
+        sys.exit(f"{operator.label}: two threads give other bits than one")
+    one, two = (Pipeline(image, operator.step, threads=threads) for threads in (1, 2))
+    target = like(ours) if one.dtype else None
+    contenders = {
+        "two": Contender(two.bind(image, target)),
+        "one": Contender(one.bind(image, target)),
+        "OpenCV": min(map(Contender, peers), key=Contender.seconds),
+    }
+    if one.dtype == image.dtype:
+        contenders["in place"] = in_place(one, image)
+    if operator.moves_memory and target is not None:
+        contenders["memcpy"] = Contender(partial(np.copyto, target, image))
+    times = take_turns(contenders, rounds)
+    gains = ratios(times, "OpenCV", "one")
+    cells = [
+        f"{image.size / statistics.median(times[name]) / 1e6:.0f}" for name in ("one", "OpenCV")
+    ]
+    cells.append(f"**{statistics.median(gains):.2f}** ({min(gains):.1f} to {max(gains):.1f})")
+    for pair in ("memcpy", "one"), ("in place", "one"), ("one", "two"):
+        cells.append(f"{statistics.median(ratios(times, *pair)):.2f}" if pair[0] in times else "")
+    return [*cells, f"{error:.1g}"]
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|")
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows), flush=True)
+
+
+def print_races(photograph: Image, operators: list[Operator], rounds: int) -> None:
+    for shape in (1080, 1920), (2160, 3840):
+        header = [f"{shape[1]} x {shape[0]}", "Mpixel/s", "OpenCV", "ratio", "share of memcpy"]
+        header += ["time in place", "gain of two threads", "error"]
+        rows = [
+            [each.label, *race(each, tiled(photograph, shape, each.dtype), rounds)]
+            for each in operators
+        ]
+        print_table(header, rows)
+
+
+def print_paper(photograph: Image, rounds: int) -> None:
+    rows = []
+    for label, dtype, operator, shape, replaces, theirs in PAPER:
+        image = tiled(photograph, shape, dtype)
+        pipeline, target = Pipeline(image, operator), like(image)
+        ours = in_place(pipeline, image) if replaces else Contender(pipeline.bind(image, target))
+        rate = image.size / statistics.median(ours.seconds() for _ in range(rounds)) / 1e6
+        label += f", {'u8' if dtype == 'u1' else 'f32'}{', in place' * replaces}"
+        rows.append([label, f"{shape[1]} x {shape[0]}", f"{rate:.0f}", f"{theirs:g}"])
+    print_table(["Mpixel/s", "pixels", "Twite, one core", "the paper, 16 cores"], rows)
+
+
+def spiral(side: int) -> Image:
+    """A faint band that winds inwards from one bright pixel's surroundings."""
+    y, x = np.indices((side, side)) - side // 2
+    turns = np.hypot(x, y) / 12 - np.arctan2(y, x) / (2 * np.pi)
+    image = np.where((turns % 1 < 0.5) & (np.hypot(x, y) < side / 2 - 2), 30, 0).astype(np.uint8)
+    image[side // 2 - 8 : side // 2 + 8, side // 2 - 8 : side // 2 + 8] *= 4
+    return image
+
+
+def print_spirals(rounds: int) -> None:
+    rows = []
+    for side in 1024, 2048, 4096, 8192:
+        image = spiral(side)
+        pipeline, edges = Pipeline(image, step("canny", low=50, high=250)), like(image)
+        ours = Contender(pipeline.bind(image, edges))
+        seconds = statistics.median(ours.seconds() for _ in range(rounds))
+        if not np.array_equal(edges, cv2.Canny(image, 50, 250)):
+            sys.exit("the spiral's edges are not OpenCV's")
+        length = np.count_nonzero(edges)
+        rows.append(
+            [str(side), str(length), f"{1e3 * seconds:.1f}", f"{1e9 * seconds / length:.1f}"]
+        )
+    print_table(["side of a spiral", "edge pixels", "Canny, ms", "ns an edge pixel"], rows)
+
+
+def kilobytes(field: str) -> int:
+    return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
+def extra_megabytes(call: Callable[[], object]) -> str:
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kilobytes("VmRSS")
+    call()
+    return f"{(kilobytes('VmHWM') - before) * 1024 / 1e6:.1f}"
+
+
+def run_afresh(operator: Step, image: Image, target: Image | None) -> None:
+    Pipeline(image, operator).bind(image, target)()
+
+
+def print_memory(photograph: Image) -> None:
+    rows = []
+    for operator in OPERATORS:
+        image = tiled(photograph, (8192, 8192), operator.dtype)
+        result = run(image, operator.step)
+        ours = partial(run_afresh, operator.step, image, result if result.ndim == 2 else None)
+        peer = operator.peers(image)[0]
+        peer()
+        rows.append([operator.label, extra_megabytes(ours), extra_megabytes(peer)])
+    print_table(["extra resident memory at 8192 x 8192, MB", "Twite", "OpenCV"], rows)
+
+
+def default_photograph() -> Path:
+    camera = Path(os.environ.get("TWITE_TEST_DATA", ""), "images", "photos", "camera.png")
+    sample = Path(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
+    return camera if camera.exists() else sample
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--photograph", type=Path, default=default_photograph())
+    parser.add_argument("--only", metavar="PATTERN", help="time just the operators that match")
+    options = parser.parse_args()
+    photograph = cv2.imread(str(options.photograph), cv2.IMREAD_GRAYSCALE)
+    if photograph is None:
+        sys.exit(f"{options.photograph} is no image")
+    cv2.setNumThreads(1)
+    isa = library().twite_isa().decode()
+    print(f"{cpu_name()}, {isa}; OpenCV {cv2.__version__}; {options.photograph.name}")
+    chosen = [each for each in OPERATORS if re.search(options.only or "", each.label)]
+    print_races(photograph, chosen, options.rounds)
+    if not options.only:
+        print_paper(photograph, options.rounds)
+        print_spirals(options.rounds)
+        print_memory(photograph)
+
+
+if __name__ == "__main__":
+    main()
