@@ -10,6 +10,10 @@
  *   words_signs(x)        the same for 32-bit lanes
  *   q_spread_bits(bits)   a byte for each of the lowest bits: 255 or 0
  *   q_blend(mask, a, b)   as q_select(), for a mask whose lanes are all ones or all zeros
+ *   q_add_weighted(sums, a, b, w)
+ *                         adds (a + b) w for each unsigned byte, in the order that q_order_cells()
+ *                         mends. `w` is from q_weight(), and at most 64.
+ *   q_order_cells(two)    takes the cells of 16 bytes of two vectors in turn, as after q_weave()
  *   vec_sqrt(x)
  */
 #ifndef TW_SIMD_PIXELS_H
@@ -50,8 +54,8 @@ INLINE vec vec_sqrt(vec x) {
 #if defined(TW_SIMD_AVX512)
 
 INLINE qvec q_pack_bytes(qvec a, qvec b) {
-    return (qvec)_mm512_permutexvar_epi64((__m512i)(long_words){0, 2, 4, 6, 1, 3, 5, 7},
-                                          (__m512i)ON_INTEGERS(packus_epi16, a, b));
+    long_words order = {0, 2, 4, 6, 1, 3, 5, 7};
+    return (qvec)_mm512_permutexvar_epi64((__m512i)order, (__m512i)ON_INTEGERS(packus_epi16, a, b));
 }
 INLINE uint64_t q_signs(qvec a, qvec b) {
     return (uint64_t)_mm512_movepi16_mask((__m512i)b) << 32 | _mm512_movepi16_mask((__m512i)a);
@@ -170,6 +174,46 @@ INLINE qvec q_spread_bits(uint64_t bits) {
     long_words copies = {(bits & 0xFF) * each, (bits >> 8 & 0xFF) * each};
     return (qvec)((bytes)(copies & 0x8040201008040201) != 0);
 }
+#endif
+
+#if VECTOR_BYTES > 16
+
+INLINE qvec q_weight(int weight) {
+    return q_set(weight * 0x0101);
+}
+INLINE void q_add_weighted(qvec *sums, const void *a, const void *b, qvec weight) {
+    qvec first = q_pin(q_read(a));
+    qvec second = q_pin(q_read(b));
+    sums[0] = q_add(sums[0],
+                    ON_INTEGERS(maddubs_epi16, ON_INTEGERS(unpacklo_epi8, first, second), weight));
+    sums[1] = q_add(sums[1],
+                    ON_INTEGERS(maddubs_epi16, ON_INTEGERS(unpackhi_epi8, first, second), weight));
+}
+
+#define CELLS_IN_TURN(lane, half)                                                                  \
+    ((lane) / 4 % 2 * LANES + (half) * (LANES / 2) + (lane) / 8 * 4 + (lane) % 4)
+
+INLINE void q_order_cells(qvec *sums) {
+    vec first = SHUFFLE((vec)sums[0], (vec)sums[1], EACH_LANE(CELLS_IN_TURN, 0));
+    sums[1] = (qvec)SHUFFLE((vec)sums[0], (vec)sums[1], EACH_LANE(CELLS_IN_TURN, 1));
+    sums[0] = (qvec)first;
+}
+
+#else
+
+INLINE qvec q_weight(int weight) {
+    return q_set(weight);
+}
+INLINE void q_add_weighted(qvec *sums, const char *a, const char *b, qvec weight) {
+    UNROLL
+    for (size_t i = 0; i < 2; i++)
+        sums[i] =
+            q_add(sums[i], (q_read_u8(a + i * Q_LANES) + q_read_u8(b + i * Q_LANES)) * weight);
+}
+INLINE void q_order_cells(const qvec *sums) {
+    (void)sums;
+}
+
 #endif
 
 INLINE qvec q_blend(qvec mask, qvec where_set, qvec elsewhere) {

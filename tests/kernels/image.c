@@ -24,7 +24,7 @@ typedef struct trial {
     bool holes; /* Some pixels are not finite. */
 } trial;
 
-enum { WIDEST = 260, TALLEST = 37 };
+enum { WIDEST = 1030, TALLEST = 37 };
 
 /* At the start of guarded memory, or at its end. */
 static twite_image place(char *memory, size_t width, size_t height, twite_pixel_type type,
@@ -60,7 +60,8 @@ static bool matches(const trial *test, const twite_image *source, const twite_im
 }
 
 static void check_trial(const trial *test) {
-    static const size_t larger[][2] = {{127, 3}, {128, 4}, {129, 2}, {193, 11}, {WIDEST, TALLEST}};
+    static const size_t larger[][2] = {{127, 3}, {128, 4}, {129, 2}, {193, TALLEST},
+                                       {511, 2}, {512, 2}, {513, 3}, {WIDEST, 2}};
     size_t bytes = (size_t)WIDEST * TALLEST * sizeof(float);
     char *memory[2][2] = {{guarded(bytes, AT_START), guarded(bytes, AT_START)},
                           {guarded(bytes, 0), guarded(bytes, 0)}};

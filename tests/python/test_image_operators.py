@@ -13,6 +13,7 @@ pytestmark = pytest.mark.unsanitized
 
 SHAPES = [(1, 1), (1, 2), (2, 1), (1, 100), (100, 1), (2, 2), (3, 3), (17, 5), (5, 17), (9, 63)]
 SHAPES += [(9, 64), (9, 65), (7, 128), (7, 129), (70, 200), (33, 577)]
+SHAPES += [(5, 510), (4, 1025)]
 
 
 @pytest.fixture(autouse=True, params=["generic", "neon", "avx2", "avx512"][::-1])
@@ -69,7 +70,7 @@ def test_the_small_gaussian(images):
 
 @pytest.mark.parametrize("sigma", [1e-3, 0.1, 0.25, 0.5, 0.8, 1.25, 1.4, 2.75, 5, 23.3, 130])
 def test_gaussians_of_any_sigma(images, sigma):
-    for image in images if sigma < 20 else images[:50]:
+    for image in images if sigma < 20 else images[: 3 * len(SHAPES) + 1]:
         blur = step("gaussian", sigma=sigma)
         assert_same(run(image, blur), cv2.GaussianBlur(image, (0, 0), sigma))
         exact = cv2.GaussianBlur(image.astype(np.float64), (0, 0), sigma)
@@ -209,7 +210,7 @@ def low_pass(image, sigma):
 
 @pytest.mark.parametrize("sigma", [0.3, 3, 400])
 def test_fft_filters_at_any_size(rng, images, sigma):
-    for image in [*images[:51], texture(rng, (211, 1009)), texture(rng, (3, 40000))]:
+    for image in [*images[: 3 * len(SHAPES)], texture(rng, (211, 1009)), texture(rng, (3, 40000))]:
         for pixels in image, image * np.float32(1e-20), image - np.int16(99):
             low, peak = low_pass(pixels, sigma), float(np.abs(pixels).max())
             assert_near(run(pixels, step("lowpass", sigma=sigma)), low, 2e-6, peak)

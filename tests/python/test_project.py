@@ -36,7 +36,7 @@ def test_the_library_exports_its_headers_and_needs_only_the_c_library():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["library", "fft", "arithmetic"])
+@pytest.mark.parametrize("name", ["library", "fft", "arithmetic", "image-library"])
 def test_the_example_in_the_manual_runs(name):
     page = (ROOT / f"docs/{name}.md").read_text()
     Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])

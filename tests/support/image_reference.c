@@ -90,7 +90,7 @@ static void filter(plane *image, bool down, const double *weights, long taps, bo
     *image = result;
 }
 
-enum { MOST_TAPS = 512 };
+enum { MOST_TAPS = 2048 };
 
 static void blur(plane *image, double sigma, bool bytes) {
     double weights[MOST_TAPS] = {1, 2, 1};

@@ -46,21 +46,24 @@ typedef struct pass {
     float *strips;
 } pass;
 
-/* Pixels of the input as floats, with zeros past its edge. `room` has space for them. */
+/* Pixels of the input as floats, with zeros past its edge. `room` has space for them. Only a
+ * tile or less may pass the edge. */
 static const char *floats_at(const fourier *self, size_t x, size_t y, size_t count, char *room) {
     const twite_image *input = &self->barrier.input;
     size_t bytes = tw_pixel_bytes(input->type);
     const char *pixels = tw_view_row(input, y) + x * bytes;
+    if (x + count <= input->width && input->type == TWITE_PIXEL_F32)
+        return pixels;
     char padded[TILE_WIDTH * sizeof(float)];
     if (x + count > input->width) {
-        char *copy = input->type == TWITE_PIXEL_F32 ? room : padded;
         size_t held = (input->width - x) * bytes;
-        memset(mempcpy(copy, pixels, held), 0, count * bytes - held);
-        pixels = copy;
+        memset(mempcpy(padded, pixels, held), 0, count * bytes - held);
+        pixels = padded;
     }
     if (input->type == TWITE_PIXEL_F32)
-        return pixels;
-    self->kernels->to_floats[input->type](pixels, count, room);
+        memcpy(room, pixels, count * bytes);
+    else
+        self->kernels->to_floats[input->type](pixels, count, room);
     return room;
 }
 
@@ -149,6 +152,8 @@ static void give(const tw_stage *stage, char *room, const tw_row_task *task) {
         spans[i].coverage = self->coverage + place;
         spans[i].strip_pitch = self->strip_pitch;
         spans[i].offset = self->offset;
+        spans[i].original_ahead = spans[i].original == room ? 0 : self->barrier.input.row_stride;
+        spans[i].result_ahead = task->result_ahead;
         self->kernels->filtered[self->high_pass][self->has_holes](&spans[i]);
     }
 }

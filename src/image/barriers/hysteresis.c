@@ -167,8 +167,9 @@ static void give(const tw_stage *stage, char *state,
     const tw_hysteresis *self =
         (const void *)((const char *)stage - offsetof(tw_hysteresis, reader));
     const uint64_t *strong = row_at(self, task->y) + tw_edge_plane_words(self->words);
-    self->kernels->expand(strong, stage->size.last_block, task->result);
-    self->kernels->expand(strong + stage->size.last_block / TW_BLOCK, TW_BLOCK, task->last_block);
+    self->kernels->expand(strong, stage->size.last_block, task->result, task->result_ahead);
+    self->kernels->expand(strong + stage->size.last_block / TW_BLOCK, TW_BLOCK, task->last_block,
+                          task->result_ahead);
 }
 
 twite_status tw_plan_hysteresis(tw_image_plan *plan) {

@@ -6,7 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/memory.h"
+
 /* A word of a bit plane. */
 enum { TW_BLOCK = 64 };
+
+/* Kernels prefetch the caller's images as they go: the same pixels of a later row, which is `ahead`
+ * bytes on. That may be past any object. */
+static inline void tw_prefetch_pixels(const void *pixels, ptrdiff_t ahead, size_t bytes) {
+    uintptr_t first = (uintptr_t)pixels + (uintptr_t)ahead;
+    for (size_t i = 0; i < bytes; i += TW_CACHE_LINE)
+        __builtin_prefetch((const void *)(first + i)); // NOLINT(performance-no-int-to-ptr)
+}
 
 #endif

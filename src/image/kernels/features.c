@@ -113,9 +113,10 @@ static bool touch(const uint64_t *above, const uint64_t *row, const uint64_t *be
     return q_any((qvec)any);
 }
 
-static void expand(const uint64_t *bits, size_t count, char *pixels) {
+static void expand(const uint64_t *bits, size_t count, char *pixels, ptrdiff_t ahead) {
     for (; count > 0; count -= TW_BLOCK, pixels += TW_BLOCK) {
         uint64_t word = *bits++;
+        tw_prefetch_pixels(pixels, ahead, TW_BLOCK);
         UNROLL
         for (size_t x = 0; x < TW_BLOCK; x += VECTOR_BYTES)
             q_write(pixels + x, q_spread_bits(word >> x));

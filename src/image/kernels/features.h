@@ -38,7 +38,8 @@ typedef struct tw_feature_kernels {
     /* Finds the pixels that are only weak, and touch a strong one. Returns whether there is any. */
     bool (*touch)(const uint64_t *above, const uint64_t *row, const uint64_t *below, size_t words,
                   uint64_t *found);
-    void (*expand)(const uint64_t *bits, size_t count, char *pixels); /* To bytes: 255 or 0. */
+    /* To bytes: 255 or 0. */
+    void (*expand)(const uint64_t *bits, size_t count, char *pixels, ptrdiff_t ahead);
     /* Lists the columns of the finite scores that are above `floor`, which is not negative, and no
      * less than any neighbour. It reads pixels -1 to `count` of three rows, and returns their
      * number. It raises `*peak` to the greatest finite score above `floor`. */

@@ -118,6 +118,9 @@ INLINE void filtered(bool high, bool covered, tw_filtered_span span) {
     for (size_t x = 0; x < span.count; x += LANES) {
         size_t place = x / STRIP_LINES * span.strip_pitch + x % STRIP_LINES;
         __builtin_prefetch(span.low + place + (size_t)ROWS_AHEAD * STRIP_LINES, 0, 2);
+        tw_prefetch_pixels(span.result + x * sizeof(float), span.result_ahead, 1);
+        if (high)
+            tw_prefetch_pixels(span.original + x * sizeof(float), span.original_ahead, 1);
         vec original = vec_read(span.original + x * sizeof(float));
         vec low = vec_read(span.low + place);
         if (covered)

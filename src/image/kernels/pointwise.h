@@ -24,6 +24,7 @@ typedef struct tw_filtered_span {
     float offset;
     size_t count;
     char *result;
+    ptrdiff_t original_ahead, result_ahead;
 } tw_filtered_span;
 
 typedef struct tw_pointwise_kernels {

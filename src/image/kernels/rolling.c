@@ -1,17 +1,10 @@
 /* Compiled once per instruction set. */
 #include "image/kernels/rolling.h"
 
-#include "core/prefetch.h"
 #include "simd/pixels.h"
 
 /* tan 22.5 degrees times 2^15, as OpenCV has it. */
 enum { TANGENT = 13573 };
-
-INLINE void prefetch_block(const char *block, ptrdiff_t ahead, size_t pixel_bytes) {
-    UNROLL
-    for (size_t i = 0; i < pixel_bytes * TW_BLOCK; i += TW_CACHE_LINE)
-        __builtin_prefetch(block + ahead + i);
-}
 
 /* Does the pixels of one vector of bytes, or of floats. */
 typedef void step_fn(tw_rolling_operator kind, const tw_rolling_span *span);
@@ -21,8 +14,8 @@ INLINE void roll(step_fn *step, tw_rolling_operator kind, bool from_bytes, tw_ro
     size_t pixels = VECTOR_BYTES / pixel_bytes;
     size_t result_bytes = tw_rolling_result_bytes(kind, from_bytes);
     for (; span.count > 0; span.count -= TW_BLOCK) {
-        prefetch_block(span.below, span.source_ahead, pixel_bytes);
-        prefetch_block(span.result, span.result_ahead, result_bytes);
+        tw_prefetch_pixels(span.below, span.source_ahead, TW_BLOCK * pixel_bytes);
+        tw_prefetch_pixels(span.result, span.result_ahead, TW_BLOCK * result_bytes);
         UNROLL_TWICE
         for (size_t i = 0; i < TW_BLOCK; i += pixels) {
             step(kind, &span);
@@ -70,14 +63,14 @@ INLINE void blur_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
 }
 
 /* The signs of `steep` and `vertical` say whether the gradient is beyond 22.5 and 67.5 degrees. */
-INLINE qvec q_directed(qvec gx, qvec gy) {
+INLINE qvec q_sector(qvec gx, qvec gy) {
     qvec x = q_magnitude(gx);
     qvec y = q_magnitude(gy);
     qvec steep = q_mul_high(x, q_set(2 * TANGENT)) - y;
     qvec vertical = steep + x + x;
     qbits diagonal = (qbits)(steep & ~vertical) >> 15;
     qbits odd = (qbits)(vertical | (steep & (gx ^ gy))) >> 15;
-    return (qvec)((((qbits)(x + y) * 2 + diagonal) * 2) + odd);
+    return (qvec)(diagonal + diagonal + odd);
 }
 
 INLINE vec directed(vec gx, vec gy, vec magnitude) {
@@ -119,11 +112,25 @@ INLINE void differentiate_floats(tw_rolling_operator kind, const tw_rolling_span
 
 INLINE void put_from_bytes(tw_rolling_operator kind, char *result, qvec gx, qvec gy, float scale) {
     size_t result_bytes = tw_rolling_result_bytes(kind, true);
+    qvec l1 = q_magnitude(gx) + q_magnitude(gy);
     if (result_bytes == sizeof(int16_t)) {
         q_write(result, kind == TW_ROLLING_GRADIENT_X   ? gx
                         : kind == TW_ROLLING_GRADIENT_Y ? gy
-                        : kind == TW_ROLLING_L1         ? q_magnitude(gx) + q_magnitude(gy)
-                                                        : q_directed(gx, gy));
+                        : kind == TW_ROLLING_L1         ? l1
+                                                        : l1 * 4 + q_sector(gx, gy));
+        return;
+    }
+    if (kind == TW_ROLLING_DIRECTED_L2) {
+        qvec pairs[] = {gx + gx, gy + gy};
+        qvec sectors[] = {q_sector(gx, gy), q_set(0)};
+        q_weave(&pairs[0], &pairs[1]);
+        q_weave(&sectors[0], &sectors[1]);
+        UNROLL
+        for (size_t i = 0; i < 2; i++)
+            pairs[i] = (qvec)q_dot_pairs(pairs[i], pairs[i]) | sectors[i];
+        q_order_cells(pairs);
+        q_write(result, pairs[0]);
+        q_write(result + sizeof(qvec), pairs[1]);
         return;
     }
     UNROLL

@@ -12,7 +12,7 @@ typedef struct tw_rolling_span {
     const char *middle; /* What was kept of the result's own row. */
     char *result;
     size_t count;
-    float scale; /* Of the gradients, in TW_ROLLING_GRADIENTS and TW_ROLLING_DIRECTED_L2. */
+    float scale; /* Of the gradients, in _GRADIENTS, and _DIRECTED_L2 from floats. */
     ptrdiff_t source_ahead, result_ahead; /* The bytes to what is prefetched. */
 } tw_rolling_span;
 
@@ -27,8 +27,8 @@ typedef enum tw_rolling_operator {
     TW_ROLLING_SATURATED_L1, /* Only from bytes, and to bytes. */
     TW_ROLLING_L2,           /* Floats. */
     TW_ROLLING_GRADIENTS,    /* A vector of floats gx, then one of gy. */
-    /* A magnitude with a tw_sector in its two lowest bits. From bytes it is 4 times the L1 norm in
-     * int16. Otherwise it is the bits of a float, and 0 for NaN. */
+    /* A magnitude with a tw_sector in its two lowest bits. From bytes it is an integer, times 4:
+     * int16 in L1, and int32 in L2. Otherwise it is the bits of a float, and 0 for NaN. */
     TW_ROLLING_DIRECTED_L1,
     TW_ROLLING_DIRECTED_L2, /* The square of the norm. */
     TW_ROLLING_OPERATORS

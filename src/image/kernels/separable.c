@@ -3,56 +3,69 @@
 
 #include "simd/pixels.h"
 
-/* Vectors that go through the taps together. */
-enum { FLOAT_GROUP = 4, BYTE_GROUP = TW_BLOCK / Q_LANES < 4 ? TW_BLOCK / Q_LANES : 4 };
+/* Vectors of floats that go through the taps together. */
+enum { FLOAT_GROUP = 4 };
 
+/* No weight but the middle one is above 64. */
 static void blur_bytes_down(const tw_separable_span *given) {
+    enum { VECTORS = TW_BLOCK / Q_LANES };
     tw_separable_span span = *given;
     const uint16_t *weights = span.weights;
     size_t reach = span.taps / 2;
-    for (size_t x = span.first; x < span.first + span.count; x += (size_t)BYTE_GROUP * Q_LANES) {
-        qvec sums[BYTE_GROUP];
+    qvec middle_weight = q_set(weights[reach]);
+    for (size_t x = span.first; x < span.first + span.count; x += TW_BLOCK) {
+        tw_prefetch_pixels(span.newest, span.source_ahead + (ptrdiff_t)x, TW_BLOCK);
+        qvec sums[VECTORS];
         UNROLL
-        for (size_t i = 0; i < BYTE_GROUP; i++)
-            sums[i] =
-                q_mul_low(q_read_u8(span.rows[reach] + x + i * Q_LANES), q_set(weights[reach])) ^
-                q_set(0x8000);
+        for (size_t i = 0; i < VECTORS; i++)
+            sums[i] = q_set(0x8000);
         for (size_t tap = 0; tap < reach; tap++) {
-            const char *upper = span.rows[tap] + x;
-            const char *lower = span.rows[2 * reach - tap] + x;
             UNROLL
-            for (size_t i = 0; i < BYTE_GROUP; i++)
-                sums[i] = q_add(sums[i], q_mul_low(q_read_u8(upper + i * Q_LANES) +
-                                                       q_read_u8(lower + i * Q_LANES),
-                                                   q_set(weights[tap])));
+            for (size_t i = 0; i < VECTORS; i += 2)
+                q_add_weighted(sums + i, span.rows[tap] + x + i * Q_LANES,
+                               span.rows[2 * reach - tap] + x + i * Q_LANES,
+                               q_weight(weights[tap]));
         }
+        const char *middle = span.rows[reach] + x;
         UNROLL
-        for (size_t i = 0; i < BYTE_GROUP; i++)
-            q_write(span.sums + (x + i * Q_LANES) * sizeof(int16_t), sums[i]);
+        for (size_t i = 0; i < VECTORS; i++, span.sums += sizeof(qvec)) {
+            if (i % 2 == 0)
+                q_order_cells(sums + i);
+            q_write(span.sums,
+                    q_add(sums[i], q_mul_low(q_read_u8(middle + i * Q_LANES), middle_weight)));
+        }
     }
 }
 
-/* Two taps at a time, for even and for odd pixels. The start restores what the sums lack, and
- * rounds. */
+/* Each two sums meet two weights for an even pixel, and the two before them for the next. The start
+ * restores what the sums lack, and rounds. */
 static void blur_bytes_along(const tw_separable_span *given) {
+    enum { VECTORS = TW_BLOCK / Q_LANES < 4 ? TW_BLOCK / Q_LANES : 4 };
     tw_separable_span span = *given;
-    for (size_t x = 0; x < span.count; x += (size_t)2 * Q_LANES) {
-        const char *sums = span.sums + (span.first + x) * sizeof(int16_t) - (span.taps - 1);
-        vec_bits totals[4];
+    for (size_t x = 0; x < span.count; x += (size_t)VECTORS * Q_LANES) {
+        tw_prefetch_pixels(span.result + x, span.result_ahead, 1);
+        const char *sums = span.sums + x * sizeof(int16_t) - (span.taps - 1);
+        vec_bits totals[VECTORS][2];
         UNROLL
-        for (size_t i = 0; i < 4; i++)
-            totals[i] = (vec_bits){0} + 257 * 32768;
+        for (size_t i = 0; i < VECTORS; i++)
+            totals[i][0] = totals[i][1] = (vec_bits){0} + 257 * 32768;
         for (size_t at = 0; at < span.taps * sizeof(int16_t); at += sizeof(uint32_t)) {
-            uint32_t pair = 0;
-            memcpy(&pair, (const char *)span.weights + at, sizeof pair);
+            uint32_t even = 0;
+            uint32_t odd = 0;
+            memcpy(&even, (const char *)span.weights + at, sizeof even);
+            memcpy(&odd, (const char *)span.weights + at - sizeof(int16_t), sizeof odd);
             UNROLL
-            for (size_t i = 0; i < 4; i++)
-                totals[i] +=
-                    q_dot_pairs(q_read(sums + at + i / 2 * sizeof(qvec) + i % 2 * sizeof(int16_t)),
-                                q_set_twice(pair));
+            for (size_t i = 0; i < VECTORS; i++) {
+                qvec pairs = q_pin(q_read(sums + at + i * sizeof(qvec)));
+                totals[i][0] += q_dot_pairs(pairs, q_set_twice(even));
+                totals[i][1] += q_dot_pairs(pairs, q_set_twice(odd));
+            }
         }
-        q_write(span.result + x, q_pack_bytes((qvec)(totals[0] >> 16 | (totals[1] & ~0xFFFF)),
-                                              (qvec)(totals[2] >> 16 | (totals[3] & ~0xFFFF))));
+        UNROLL
+        for (size_t i = 0; i < VECTORS; i += 2)
+            q_write(span.result + x + i * Q_LANES,
+                    q_pack_bytes((qvec)(totals[i][0] >> 16 | (totals[i][1] & ~0xFFFF)),
+                                 (qvec)(totals[i + 1][0] >> 16 | (totals[i + 1][1] & ~0xFFFF))));
     }
 }
 
@@ -60,9 +73,14 @@ static void blur_bytes_along(const tw_separable_span *given) {
 INLINE void blur_floats(tw_separable_span span, bool down) {
     const float *weights = span.weights;
     size_t reach = span.taps / 2;
-    char *result = down ? span.sums + span.first * sizeof(float) : span.result;
+    char *result = down ? span.sums : span.result;
+    span.first = down ? span.first : 0;
     for (size_t x = span.first; x < span.first + span.count; x += (size_t)FLOAT_GROUP * LANES) {
         const char *middle = (down ? span.rows[reach] : span.sums) + x * sizeof(float);
+        tw_prefetch_pixels(down ? span.newest : result,
+                           down ? span.source_ahead + (ptrdiff_t)(x * sizeof(float))
+                                : span.result_ahead,
+                           FLOAT_GROUP * sizeof(vec));
         vec middles[FLOAT_GROUP];
         vec sums[FLOAT_GROUP];
         UNROLL
@@ -117,7 +135,7 @@ INLINE void sum_tensor(tw_separable_span span, bool box_3) {
                          vec_set(weights[tap]), !box_3, false);
         UNROLL
         for (size_t i = 0; i < 3; i++)
-            vec_write(span.sums + i * span.plane_bytes + x * sizeof(float), sums[i]);
+            vec_write(span.sums + i * span.plane_bytes + (x - span.first) * sizeof(float), sums[i]);
     }
 }
 
@@ -134,8 +152,9 @@ INLINE vec score(twite_corner_measure measure, vec xx, vec xy, vec yy, float k) 
 
 INLINE void measure_corners(tw_separable_span span, bool box_3, twite_corner_measure measure) {
     const float *weights = span.weights;
-    const char *first = span.sums + span.first * sizeof(float) - span.taps / 2 * sizeof(float);
+    const char *first = span.sums - span.taps / 2 * sizeof(float);
     for (size_t at = 0; at < span.count * sizeof(float); at += sizeof(vec)) {
+        tw_prefetch_pixels(span.result + at, span.result_ahead, 1);
         vec totals[3];
         UNROLL
         for (size_t i = 0; i < 3; i++)

@@ -9,15 +9,16 @@
 
 typedef struct tw_separable_span {
     size_t taps;
-    /* For bytes they are uint16 that add up to 256, and a 0 follows. Otherwise floats. */
+    /* For bytes they are uint16 that add up to 256, between two zeros. Otherwise floats. */
     const void *weights;
     const char *const *rows; /* One for each tap. */
-    size_t first, count;     /* Pixels. */
-    /* Those of pixel 0. The second pass reads from taps / 2 before `first`, to taps / 2 + 1 after
-     * the last pixel. */
+    size_t first, count;     /* Pixels of `rows`. */
+    /* The second pass reads from taps / 2 before these, to taps / 2 + 1 after the last. */
     char *sums;
     size_t plane_bytes; /* From one plane of sums to the next. */
-    char *result;       /* That of pixel `first`. */
+    char *result;
+    const char *newest; /* Where the last row came from, for a blur to prefetch the next. */
+    ptrdiff_t source_ahead, result_ahead;
     float k;
 } tw_separable_span;
 

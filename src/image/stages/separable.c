@@ -7,41 +7,71 @@
 #include "image/stages/stages.h"
 #include "image/stages/window.h"
 
+/* A row is done in chunks, so that their sums stay in L1. */
+enum { CHUNK_MARGINS = 8 };
+
 typedef struct separable {
     tw_window_stage window;
     tw_separable_pair kernels;
     tw_separable_span span; /* What all rows share. */
     size_t sum_bytes, planes;
-    size_t margin_bytes; /* On either side of a plane's sums. */
+    size_t chunk, margin; /* In pixels, and whole blocks. The margin is more than the reach. */
 } separable;
 
-static inline void mirror_ends(char *sums, size_t width, size_t reach, size_t bytes) {
-    for (size_t i = 1; i <= reach; i++) {
-        memcpy(sums - i * bytes, sums + tw_mirror(-(ptrdiff_t)i, width) * bytes, bytes);
-        memcpy(sums + (width - 1 + i) * bytes,
-               sums + tw_mirror((ptrdiff_t)(width - 1 + i), width) * bytes, bytes);
+/* Gives the sums of `reach` pixels from `place` on, which are outside the image. `sums` are those
+ * of pixel `x`. */
+static void mirror_sums(const separable *self, char *sums, size_t x, ptrdiff_t place) {
+    ptrdiff_t bytes = (ptrdiff_t)self->sum_bytes;
+    for (size_t i = 0; i < self->window.stage.reach; i++, place++) {
+        ptrdiff_t image = (ptrdiff_t)tw_mirror(place, self->window.stage.size.width);
+        char *to = sums + (place - (ptrdiff_t)x) * bytes;
+        const char *from = sums + (image - (ptrdiff_t)x) * bytes;
+        if (bytes == sizeof(int16_t))
+            memcpy(to, from, sizeof(int16_t));
+        for (size_t k = 0; k < self->planes && bytes == sizeof(float); k++)
+            memcpy(to + k * self->span.plane_bytes, from + k * self->span.plane_bytes,
+                   sizeof(float));
     }
+}
+
+/* Makes the sums of the chunk at `x`, and of its margins. Those that it shares with the chunk
+ * before are moved. */
+static void sum_chunk(const separable *self, tw_separable_span span, size_t x) {
+    tw_image_size size = self->window.stage.size;
+    size_t reach = self->window.stage.reach;
+    char *sums = span.sums;
+    for (size_t i = 0; i < self->planes && x > 0; i++) {
+        char *start = sums + i * span.plane_bytes - self->margin * self->sum_bytes;
+        memcpy(start, start + self->chunk * self->sum_bytes, 2 * self->margin * self->sum_bytes);
+    }
+    size_t end = tw_min(x + self->chunk + self->margin, tw_padded_width(size));
+    span.first = x ? tw_min(x + self->margin, end) : 0;
+    span.count = end - span.first;
+    span.sums += (span.first - x) * self->sum_bytes;
+    self->kernels.down(&span);
+    if (x == 0)
+        mirror_sums(self, sums, x, -(ptrdiff_t)reach);
+    if (x + self->chunk + reach > size.width)
+        mirror_sums(self, sums, x, (ptrdiff_t)size.width);
 }
 
 static void make(const tw_window_stage *window, const char *const *rows, char *scratch,
                  const tw_row_task *task) {
     const separable *self = (const separable *)window;
-    tw_image_size size = window->stage.size;
+    size_t last_block = window->stage.size.last_block;
     tw_separable_span span = self->span;
     span.rows = rows;
-    span.sums = scratch + self->margin_bytes;
-    span.count = tw_padded_width(size);
-    self->kernels.down(&span);
-    for (size_t i = 0; i < self->planes; i++) {
-        if (self->sum_bytes == sizeof(float))
-            mirror_ends(span.sums + i * span.plane_bytes, size.width, span.taps / 2, sizeof(float));
-        else
-            mirror_ends(span.sums, size.width, span.taps / 2, sizeof(int16_t));
+    span.newest = task->newest ? task->newest : rows[0];
+    span.source_ahead = task->source_ahead;
+    span.result_ahead = task->result_ahead;
+    span.sums = scratch + self->margin * self->sum_bytes;
+    for (size_t x = 0; x <= last_block; x += self->chunk) {
+        sum_chunk(self, span, x);
+        span.count = tw_min(self->chunk, last_block - x);
+        span.result = task->result + x * window->stage.pixel_bytes;
+        self->kernels.along(&span);
     }
-    span.count = size.last_block;
-    span.result = task->result;
-    self->kernels.along(&span);
-    span.first = size.last_block;
+    span.sums += last_block % self->chunk * self->sum_bytes;
     span.count = TW_BLOCK;
     span.result = task->last_block;
     self->kernels.along(&span);
@@ -54,8 +84,10 @@ static twite_status add(tw_image_plan *plan, separable given, size_t source_byte
         return TWITE_ERROR_MEMORY;
     *self = given;
     size_t reach = self->span.taps / 2;
-    self->margin_bytes = tw_round_up((reach + 1) * self->sum_bytes, TW_CACHE_LINE);
-    self->span.plane_bytes = tw_padded_width(plan->size) * self->sum_bytes + 2 * self->margin_bytes;
+    self->margin = tw_round_up(reach + 1, TW_BLOCK);
+    self->chunk = CHUNK_MARGINS * self->margin;
+    /* The mirror at the right edge may reach a second margin past the chunk. */
+    self->span.plane_bytes = (self->chunk + 3 * self->margin) * self->sum_bytes;
     self->window = (tw_window_stage){{reach, .pixel_bytes = tw_pixel_bytes(type)},
                                      make,
                                      source_bytes,
@@ -90,9 +122,10 @@ twite_status tw_plan_wide_gaussian(tw_image_plan *plan, double sigma) {
     separable blur = {.kernels = bytes ? kernels->blur_bytes : kernels->blur_floats,
                       .sum_bytes = bytes ? sizeof(int16_t) : sizeof(float),
                       .planes = 1};
-    void *weights = tw_plan_array(plan, 2 * reach + 2, blur.sum_bytes);
-    if (!weights)
+    char *padded = tw_plan_array(plan, 2 * reach + 3, blur.sum_bytes);
+    if (!padded)
         return TWITE_ERROR_MEMORY;
+    void *weights = padded + blur.sum_bytes;
     if (bytes)
         round_weights(weights, reach, sigma, total);
     for (; bytes && *(uint16_t *)weights == 0; reach--)

@@ -34,9 +34,10 @@ static double scale_for(double threshold) {
 }
 
 /* In the format of the magnitudes, and rounded down, so that the same ones are above it. */
-static int32_t encode_threshold(double threshold, size_t magnitude_bytes) {
-    if (magnitude_bytes == sizeof(int16_t))
-        return 4 * (int32_t)fmin(threshold, INT16_MAX / 4.0);
+static int32_t encode_threshold(double threshold, bool from_bytes, bool l2) {
+    threshold *= l2 ? threshold : 1;
+    if (from_bytes)
+        return 4 * (int32_t)fmin(threshold, (l2 ? INT32_MAX : INT16_MAX) / 4.0);
     float nearest = (float)fmin(threshold, (double)FLT_MAX);
     int32_t bits = 0;
     memcpy(&bits, &nearest, sizeof bits);
@@ -57,13 +58,13 @@ twite_status tw_plan_thinning(tw_image_plan *plan, const twite_image_step *step)
     double high = fabs(fmax(fmax(step->low, step->high), 0));
     double scale = step->l2 && plan->type == TWITE_PIXEL_F32 ? scale_for(high) : 1;
     tw_rolling_operator kind = step->l2 ? TW_ROLLING_DIRECTED_L2 : TW_ROLLING_DIRECTED_L1;
-    size_t bytes = tw_rolling_result_bytes(kind, plan->type == TWITE_PIXEL_U8);
+    bool from_bytes = plan->type == TWITE_PIXEL_U8;
     TW_TRY(tw_plan_rolling(plan, kind, (float)scale, TWITE_PIXEL_DEFAULT));
-    edge_stage *self = create(plan, thin, bytes);
+    edge_stage *self = create(plan, thin, tw_rolling_result_bytes(kind, from_bytes));
     if (!self)
         return TWITE_ERROR_MEMORY;
-    self->low = encode_threshold(step->l2 ? low * scale * (low * scale) : low, bytes);
-    self->high = encode_threshold(step->l2 ? high * scale * (high * scale) : high, bytes);
+    self->low = encode_threshold(low * scale, from_bytes, step->l2);
+    self->high = encode_threshold(high * scale, from_bytes, step->l2);
     tw_plan_window(plan, &self->window, TWITE_PIXEL_DEFAULT);
     return TWITE_OK;
 }
@@ -78,8 +79,9 @@ static void hop(const tw_window_stage *window, const char *const *rows, char *sc
     self->kernels->touch((const void *)rows[0], row, (const void *)rows[2], words, edges);
     for (size_t i = 0; i < words; i++)
         edges[i] |= row[tw_edge_plane_words(words) + i];
-    self->kernels->expand(edges, last_block, task->result);
-    self->kernels->expand(edges + last_block / TW_BLOCK, TW_BLOCK, task->last_block);
+    self->kernels->expand(edges, last_block, task->result, task->result_ahead);
+    self->kernels->expand(edges + last_block / TW_BLOCK, TW_BLOCK, task->last_block,
+                          task->result_ahead);
 }
 
 twite_status tw_plan_one_hop(tw_image_plan *plan) {
