@@ -13,7 +13,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   endif()
 endif()
 
-option(TWITE_COMMANDS "Build the twite command (needs Jansson, ERFA and cairo)" ${top_level})
+option(TWITE_COMMANDS "Build the twite command (needs the libraries in scripts/install-packages)" ${top_level})
 option(TWITE_FFTW "Build libtwite_fftw3, the drop-in for FFTW" ${top_level})
 option(TWITE_TESTS "Build the C tests (needs cmocka, and FFTW for the drop-in)" OFF)
 option(TWITE_FUZZ "Build the fuzz targets (needs clang)" OFF)

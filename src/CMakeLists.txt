@@ -92,7 +92,8 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa cairo
-                  sndfile libarchive)
+                  sndfile libarchive
+                  libpng libjpeg libexif libtiff-4>=4.5 cfitsio)
 
 # Private to the commands.
 add_library(twite_jobs STATIC
@@ -106,10 +107,26 @@ add_library(twite_jobs STATIC
   formats/npy_types.c
   formats/number.c
   formats/output_file.c
+  formats/spool.c
   formats/tar.c
   formats/text.c
   formats/utc.c
   formats/write_queue.c
+  formats/image/corner_list.c
+  formats/image/fits.c
+  formats/image/format.c
+  formats/image/jpeg.c
+  formats/image/npy_image.c
+  formats/image/orientation.c
+  formats/image/pixels.c
+  formats/image/png.c
+  formats/image/pnm.c
+  formats/image/reader.c
+  formats/image/source.c
+  formats/image/tiff.c
+  formats/image/tiff_header.c
+  formats/image/tiff_samples.c
+  formats/image/writer.c
   formats/radio/byte_powers.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c

@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/interrupt.h"
+#include "formats/machine.h"
 #include "formats/npy_reader.h"
 #include "formats/output_file.h"
 #include "formats/radio/foreign.h"
@@ -105,12 +106,6 @@ static size_t planned_rows(uint64_t length) {
     return length == 1 ? 1 : 8;
 }
 
-static size_t machine_memory(void) {
-    long pages = sysconf(_SC_PHYS_PAGES);
-    return pages > 0 ? tw_saturating_product((size_t)pages, (size_t)sysconf(_SC_PAGESIZE))
-                     : SIZE_MAX - 1;
-}
-
 /* Untouched pages cost nothing, so a job that is too large would be killed rather than refused. */
 static twite_status check_memory(const job *self) {
     const tw_npy_reader *reader = &self->reader;
@@ -120,7 +115,7 @@ static twite_status check_memory(const job *self) {
     double needed = (double)self->piece.rows * (input_row + (double)self->output_row_bytes) +
                     (double)planned_rows(length) * complex_row +
                     (double)tw_npy_memory(reader, &self->piece);
-    double available = (double)machine_memory();
+    double available = (double)tw_machine_memory();
     if (needed <= available)
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_MEMORY, "needs %.1f GB of memory, and there are %.1f GB",

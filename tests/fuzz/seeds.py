@@ -142,6 +142,29 @@ def npy():
             yield content.getvalue()
 
 
+def image_npy():
+    colour = np.arange(24).reshape(2, 4, 3)
+    arrays = [colour.astype(dtype) for dtype in ("u1", ">u2", "i1", "f8", "?")]
+    arrays += [np.asfortranarray(colour, "f2"), colour[..., 0].astype("<i8")]
+    for array in arrays:
+        content = io.BytesIO()
+        np.save(content, array)
+        yield content.getvalue()
+        yield content.getvalue() + b"\0"
+
+
+def image_pnm():
+    frames = [
+        b"P1\n# comment\n3 2\n010 1 1 0\n",
+        b"P2 2 2 1000# comment\n0 1000\n7 8",
+        b"P3\r\n1 1\r\n15\r\n1 2 3\r\n",
+        b"P4 9 2\n" + SAMPLES[:4],
+        b"P5\r\n4 3\r\n255\r\n" + SAMPLES[:12],
+        b"P6 2 2 8191\n" + SAMPLES[:24],
+    ]
+    return [*frames, b"\n".join(frames), b"\n".join(frames) + b"\n"]
+
+
 SEEDS = {
     "dada": dada,
     "guppi": guppi,
@@ -149,6 +172,8 @@ SEEDS = {
     "sigmf-meta": lambda: with_flags(sigmf_metadata()),
     "vdif": vdif,
     "wav": wav,
+    "image-npy": image_npy,
+    "image-pnm": image_pnm,
     "npy": npy,
     "values": lambda: [
         *(b"2016-12-31T23:59:60.5+02:00", b"20200101 1200 UTC", b"59000.123456789012345678"),

@@ -1,0 +1,254 @@
+/* FITS. It is read through cfitsio, and written here, since cfitsio cannot stream into a pipe. Rows
+ * are in the file's order, which viewers for astronomy show from the bottom up. */
+#include <fitsio.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "formats/image/reader.h"
+#include "formats/image/writer.h"
+
+enum { CARD_BYTES = 80, BLOCK_BYTES = 2880, MOST_AXES = 9 };
+
+typedef struct decoding {
+    fitsfile *file;
+    int datatype;
+    bool has_nulls;
+    double *row; /* For pixels that become F32. */
+} decoding;
+
+typedef struct encoding {
+    uint64_t bytes;
+} encoding;
+
+typedef struct axes {
+    int bits, count;
+    LONGLONG lengths[MOST_AXES];
+} axes;
+
+static bool recognise(const char *start, size_t bytes) {
+    return bytes >= 8 && memcmp(start, "SIMPLE  ", 8) == 0;
+}
+
+static twite_status checked(const tw_image_reader *reader, int status) {
+    if (status == 0)
+        return TWITE_OK;
+    char text[FLEN_STATUS];
+    fits_get_errstatus(status, text);
+    return tw_image_damaged(reader,
+                            status == END_OF_FILE || status == READ_ERROR ? "cut short" : text);
+}
+
+/* Stays at this unit or moves on to the first with an image. END_OF_FILE if there is none. */
+static int find_image(fitsfile *file, axes *image) {
+    int status = 0;
+    for (; status == 0; fits_movrel_hdu(file, 1, NULL, &status)) {
+        int kind = ANY_HDU;
+        if (fits_get_hdu_type(file, &kind, &status) == 0 && kind == IMAGE_HDU &&
+            fits_get_img_paramll(file, MOST_AXES, &image->bits, &image->count, image->lengths,
+                                 &status) == 0 &&
+            image->count >= 2 && image->lengths[0] > 0 && image->lengths[1] > 0)
+            break;
+    }
+    return status;
+}
+
+static bool has_key(fitsfile *file, const char *key) {
+    char card[FLEN_CARD];
+    int status = 0;
+    return fits_read_card(file, key, card, &status) == 0;
+}
+
+/* The others tell of the file's structure, or of values that the steps change. */
+static bool describes_scene(char *card) {
+    int class = fits_get_keyclass(card);
+    bool other_key = strncmp(card, "INHERIT ", 8) == 0 || strncmp(card, "END     ", 8) == 0 ||
+                     strncmp(card, "ZBLANK  ", 8) == 0;
+    return !other_key && strspn(card, " ") < CARD_BYTES &&
+           (class == TYP_WCS_KEY || class == TYP_REFSYS_KEY || class == TYP_COMM_KEY ||
+            class == TYP_CONT_KEY || class == TYP_USER_KEY);
+}
+
+static twite_status keep_cards(tw_image_reader *reader, fitsfile *file) {
+    char *header = NULL;
+    int count = 0;
+    int status = 0;
+    TW_TRY(checked(reader, fits_convert_hdr2str(file, 0, NULL, 0, &header, &count, &status)));
+    size_t bytes = strlen(header);
+    char *kept = tw_image_hold(reader, 1, bytes + 1);
+    reader->cards = kept;
+    for (size_t at = 0; kept && at + CARD_BYTES <= bytes; at += CARD_BYTES) {
+        char card[FLEN_CARD] = "";
+        for (size_t i = 0; i < CARD_BYTES; i++) {
+            char character = header[at + i];
+            card[i] = (char)(character >= ' ' && character <= '~' ? character : '?');
+        }
+        if (describes_scene(card))
+            kept = stpcpy(kept, card);
+    }
+    fits_free_memory(header, &status);
+    return kept ? TWITE_OK : TWITE_ERROR_MEMORY;
+}
+
+static twite_status choose_type(tw_image_reader *reader, decoding *self, const axes *image) {
+    int status = 0;
+    int scaled = 0;
+    TW_TRY(checked(reader, fits_get_img_equivtype(self->file, &scaled, &status)));
+    /* Asked to look for nulls among plain floats, cfitsio would take infinities for them. */
+    self->has_nulls = image->bits > 0
+                          ? has_key(self->file, "BLANK") || has_key(self->file, "ZBLANK")
+                          : fits_is_compressed_image(self->file, &status);
+    twite_pixel_type type = TWITE_PIXEL_F32;
+    if (!self->has_nulls && scaled == BYTE_IMG)
+        type = TWITE_PIXEL_U8;
+    if (!self->has_nulls && scaled == USHORT_IMG)
+        type = TWITE_PIXEL_U16;
+    if (!self->has_nulls && (scaled == SHORT_IMG || scaled == SBYTE_IMG))
+        type = TWITE_PIXEL_I16;
+    static const int datatypes[] = {[TWITE_PIXEL_U8] = TBYTE,
+                                    [TWITE_PIXEL_U16] = TUSHORT,
+                                    [TWITE_PIXEL_I16] = TSHORT,
+                                    [TWITE_PIXEL_F32] = TDOUBLE};
+    self->datatype = datatypes[type];
+    return tw_image_set_shape(reader, (uint64_t)image->lengths[0], (uint64_t)image->lengths[1],
+                              tw_pixel_number(type));
+}
+
+static twite_status note_the_rest(tw_image_reader *reader, fitsfile *file, const axes *image) {
+    for (int axis = 2; axis < image->count && axis < MOST_AXES; axis++) {
+        if (image->lengths[axis] > 1)
+            tw_image_note_more(reader, "planes");
+    }
+    int unit = 0;
+    int status = 0;
+    fits_get_hdu_num(file, &unit);
+    if (fits_movrel_hdu(file, 1, NULL, &status) == 0 && find_image(file, &(axes){0}) == 0)
+        tw_image_note_more(reader, "image HDUs");
+    status = 0;
+    return checked(reader, fits_movabs_hdu(file, unit, NULL, &status));
+}
+
+/* cfitsio's Rice decoder reads past the end of a damaged tile. */
+static twite_status check_compressed_data(const tw_image_reader *reader, fitsfile *file) {
+    int status = 0;
+    int data_verdict = 0;
+    int unit_verdict = 0;
+    if (fits_is_compressed_image(file, &status) && has_key(file, "DATASUM"))
+        fits_verify_chksum(file, &data_verdict, &unit_verdict, &status);
+    return data_verdict < 0 ? tw_image_damaged(reader, "its data do not match DATASUM")
+                            : checked(reader, status);
+}
+
+static twite_status open_fits(tw_image_reader *reader) {
+    decoding *self = reader->state;
+    tw_input_file *input = &reader->source.file;
+    TW_TRY(tw_source_make_seekable(&reader->source));
+    /* cfitsio never sees the user's name, in which it would find URLs, filters and homes. */
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", input->descriptor);
+    int status = 0;
+    TW_TRY(checked(reader, fits_open_diskfile(&self->file, path, READONLY, &status)));
+    axes image = {0};
+    status = find_image(self->file, &image);
+    if (status == END_OF_FILE && input->size % BLOCK_BYTES == 0)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no HDU with an image of two axes or more",
+                       input->name);
+    TW_TRY(checked(reader, status));
+    if (image.count > MOST_AXES)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: has %d axes, and the limit is %d; save one plane",
+                       input->name, image.count, MOST_AXES);
+    TW_TRY(choose_type(reader, self, &image));
+    LONGLONG end = 0;
+    TW_TRY(checked(reader, fits_get_hduaddrll(self->file, NULL, NULL, &end, &status)));
+    TW_TRY(tw_source_check_size(&reader->source, (uint64_t)end));
+    TW_TRY(check_compressed_data(reader, self->file));
+    TW_TRY(keep_cards(reader, self->file));
+    TW_TRY(note_the_rest(reader, self->file, &image));
+    reader->seeks = true;
+    self->row = tw_image_hold(reader, reader->stored.width, sizeof(double));
+    return self->row ? TWITE_OK : TWITE_ERROR_MEMORY;
+}
+
+static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
+    decoding *self = reader->state;
+    LONGLONG first[MOST_AXES] = {1, (LONGLONG)y + 1, 1, 1, 1, 1, 1, 1, 1};
+    bool wide = self->datatype == TDOUBLE;
+    double null = NAN;
+    int any_null = 0;
+    int status = 0;
+    fits_read_pixll(self->file, self->datatype, first, (LONGLONG)reader->stored.width,
+                    self->has_nulls ? &null : NULL, wide ? self->row : row, &any_null, &status);
+    TW_TRY(checked(reader, status));
+    if (wide)
+        tw_image_make_gray(reader, self->row,
+                           (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
+                           reader->stored.width, row);
+    return TWITE_OK;
+}
+
+static void close_reader(tw_image_reader *reader) {
+    decoding *self = reader->state;
+    int status = 0;
+    if (self->file)
+        fits_close_file(self->file, &status);
+    fits_clear_errmsg();
+}
+
+static twite_status put(tw_image_writer *writer, const void *data, size_t bytes) {
+    ((encoding *)writer->state)->bytes += bytes;
+    return tw_output_write(writer->file, data, bytes);
+}
+
+static twite_status put_number(tw_image_writer *writer, const char *key, long value) {
+    char card[CARD_BYTES + 1];
+    snprintf(card, sizeof card, "%-8.8s= %20ld%50s", key, value, "");
+    return put(writer, card, CARD_BYTES);
+}
+
+static twite_status fill_block(tw_image_writer *writer, char filler) {
+    char block[BLOCK_BYTES];
+    memset(block, filler, sizeof block);
+    size_t used = ((encoding *)writer->state)->bytes % BLOCK_BYTES;
+    return put(writer, block, (BLOCK_BYTES - used) % BLOCK_BYTES);
+}
+
+static twite_status begin(tw_image_writer *writer) {
+    twite_pixel_type type = writer->shape.type;
+    char card[CARD_BYTES + 1];
+    snprintf(card, sizeof card, "SIMPLE  = %20s%50s", "T", "");
+    TW_TRY(put(writer, card, CARD_BYTES));
+    TW_TRY(put_number(writer, "BITPIX",
+                      type == TWITE_PIXEL_F32 ? FLOAT_IMG : 8 * (long)tw_pixel_bytes(type)));
+    TW_TRY(put_number(writer, "NAXIS", 2));
+    TW_TRY(put_number(writer, "NAXIS1", (long)writer->shape.width));
+    TW_TRY(put_number(writer, "NAXIS2", (long)writer->shape.height));
+    if (type == TWITE_PIXEL_U16) {
+        TW_TRY(put_number(writer, "BSCALE", 1));
+        TW_TRY(put_number(writer, "BZERO", -(long)INT16_MIN));
+    }
+    if (writer->cards)
+        TW_TRY(put(writer, writer->cards, strlen(writer->cards)));
+    TW_TRY(put(writer, "END", 3));
+    return fill_block(writer, ' ');
+}
+
+static twite_status write_row(tw_image_writer *writer, const void *row) {
+    if (writer->shape.type == TWITE_PIXEL_U16) {
+        for (size_t x = 0; x < writer->shape.width; x++)
+            ((uint16_t *)writer->scratch)[x] = ((const uint16_t *)row)[x] ^ 0x8000U;
+        row = writer->scratch;
+    }
+    return put(writer, tw_image_big_endian(writer, row), tw_row_bytes(writer->shape));
+}
+
+static twite_status end(tw_image_writer *writer) {
+    return fill_block(writer, 0);
+}
+
+const tw_image_format tw_fits_format = {
+    "fits",
+    "FITS",
+    {"fits", "fit", "fts", NULL},
+    {sizeof(decoding), recognise, open_fits, read_row, .close = close_reader},
+    {sizeof(encoding), .holds_all_types = true, .begin = begin, .write_row = write_row,
+     .end = end}};

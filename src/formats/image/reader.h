@@ -1,0 +1,74 @@
+/* An image file of any format as rows of gray pixels, the right way up. Errors name the file. */
+#ifndef TW_FORMATS_IMAGE_READER_H
+#define TW_FORMATS_IMAGE_READER_H
+
+#include "core/memory.h"
+#include "formats/image/format.h"
+#include "formats/image/pixels.h"
+#include "formats/image/source.h"
+#include "formats/text.h"
+
+/* All zeros is a reader that can be closed. It must not move while it is open. */
+struct tw_image_reader {
+    tw_source source;
+    const tw_image_format *format;
+    tw_notes *notes;
+    uint64_t frame; /* From 0. */
+    tw_image_shape shape;
+    size_t row; /* The next one. */
+
+    /* The format's. All of it lasts for one image. */
+    tw_image_shape stored; /* Before it is turned. */
+    unsigned orientation;  /* As in EXIF; 0 is also upright. */
+    bool seeks;
+    const char *cards; /* Those of a FITS header that describe the scene; or NULL. */
+    void *state;
+    tw_arena arena;
+    uint64_t held_bytes;
+
+    size_t stored_row; /* The next one. */
+    char *unturned;    /* A stored row, or all of them. */
+    bool rounded;
+};
+
+/* `format_name` may be NULL. The reader must be closed even on failure. */
+twite_status tw_image_open(tw_image_reader *reader, const char *path, const char *format_name,
+                           tw_notes *notes);
+void tw_image_close(tw_image_reader *reader);
+
+/* Reads the next rows, which the image has, into packed pixels. With the last of them, it checks
+ * the end of the file. */
+twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows);
+
+/* Makes `row` the next one. Where a file can only be read in order, the rows before it are decoded
+ * and dropped, and there is no way back. */
+twite_status tw_image_seek(tw_image_reader *reader, size_t row);
+
+/* After the last row: opens the next frame of a stream, if there is one. */
+twite_status tw_image_next_frame(tw_image_reader *reader, bool *found);
+
+/* Fails if work on this image cannot have so much memory, besides what the reader holds. */
+twite_status tw_image_check_memory(const tw_image_reader *reader, uint64_t bytes);
+
+/* For formats. */
+
+/* Checks the limits. */
+twite_status tw_image_set_shape(tw_image_reader *reader, uint64_t width, uint64_t height,
+                                tw_npy_type samples);
+
+/* Zeros that last for the image. NULL, with a message, if memory cannot hold them. */
+void *tw_image_hold(tw_image_reader *reader, uint64_t count, uint64_t element_bytes);
+
+/* tw_make_gray(), with a note if it rounds. */
+void tw_image_make_gray(tw_image_reader *reader, const void *from, tw_samples samples, size_t count,
+                        void *to);
+
+twite_status tw_image_damaged(const tw_image_reader *reader, const char *fault);
+
+/* That only the first of the file's `parts`, such as "pages", is read. */
+void tw_image_note_more(const tw_image_reader *reader, const char *parts);
+
+/* Adds that note if another image of the same format comes next. */
+twite_status tw_image_look_for_more(tw_image_reader *reader);
+
+#endif
