@@ -168,6 +168,9 @@ add_library(twite_jobs STATIC
   jobs/fft.c
   jobs/framing.c
   jobs/gain.c
+  jobs/image.c
+  jobs/image_output.c
+  jobs/image_view.c
   jobs/resolution.c
   jobs/signal_generator.c
   jobs/spectrum.c
@@ -181,6 +184,8 @@ add_executable(twite_command
   cli/console.c
   cli/fft.c
   cli/framing.c
+  cli/image.c
+  cli/image_steps.c
   cli/info.c
   cli/main.c
   cli/options.c

@@ -50,20 +50,23 @@ static void show_notes(tw_console *console) {
 static void draw_bar(tw_console *console, const tw_progress *progress) {
     static const char filled[] = "########################";
     enum { WIDTH = sizeof filled - 1 };
+    const char *unit = console->counts_pixels ? "pixel" : "S";
     char place[64];
     if (progress->total_samples) {
         double share = (double)progress->samples / (double)progress->total_samples;
         snprintf(place, sizeof place, "[%-*.*s] %3.0f%%", WIDTH, (int)(share * WIDTH), filled,
                  floor(100 * share));
     } else {
-        snprintf(place, sizeof place, "%s", tw_with_prefix((double)progress->samples, 4, "S").text);
+        snprintf(place, sizeof place, "%s",
+                 tw_with_prefix((double)progress->samples, 4, unit).text);
     }
     double speed = (double)progress->samples / progress->seconds;
     char factor[48] = "";
     if (!isnan(progress->rate))
         snprintf(factor, sizeof factor, "  %.2fx real time", speed / progress->rate);
     char line[192];
-    snprintf(line, sizeof line, "%s  %.*f MS/s%s", place, speed < 1e8 ? 2 : 0, speed / 1e6, factor);
+    snprintf(line, sizeof line, "%s  %.*f M%s/s%s", place, speed < 1e8 ? 2 : 0, speed / 1e6, unit,
+             factor);
     /* A line that wrapped could not be drawn over. */
     struct winsize size = {0};
     int columns =

@@ -17,6 +17,7 @@ typedef struct tw_console {
     bool bar_shown;
     bool data_on_stdout;
     bool no_bar; /* The next command of a pipeline draws its own. */
+    bool counts_pixels;
 } tw_console;
 
 /* Draws a progress bar, if standard error is a terminal. */

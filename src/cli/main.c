@@ -18,6 +18,7 @@ static const struct {
     {"info", tw_info_command, "show what a recording holds"},
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
+    {"image", tw_image_command, "filter an image, or find its edges or corners"},
 };
 
 static void print_help(void) {
@@ -31,7 +32,8 @@ static void print_help(void) {
          "  twite synth -o test.dada --duration 100ms --tone 123M:2\n"
          "  twite spectrum test.dada -o test.npy --channels 262144 --plot test.png\n"
          "  twite channelize test.dada -o channels.dada --channels 262144 --arith q15\n"
-         "  twite fft signal.npy -o spectrum.npy");
+         "  twite fft signal.npy -o spectrum.npy\n"
+         "  twite image photo.jpg edges.png gaussian canny");
 }
 
 static twite_status dispatch(int argc, char **argv, tw_console *console) {

@@ -21,3 +21,11 @@ def radio():
     if not os.environ.get("TWITE_TEST_DATA"):
         pytest.skip("TWITE_TEST_DATA does not name a folder of real recordings")
     return Path(os.environ["TWITE_TEST_DATA"]) / "radio"
+
+
+@pytest.fixture
+def images():
+    """The folder of real image files."""
+    if not os.environ.get("TWITE_TEST_DATA"):
+        pytest.skip("TWITE_TEST_DATA does not name a folder of real images")
+    return Path(os.environ["TWITE_TEST_DATA"]) / "images"

@@ -1,0 +1,231 @@
+#include "jobs/image.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "formats/image/reader.h"
+#include "formats/interrupt.h"
+#include "jobs/image_output.h"
+
+typedef struct job {
+    const tw_image_request *request;
+    tw_image_result *result;
+    tw_claims claims;
+    tw_image_reader reader;
+    tw_image_output output;
+
+    /* These are kept while frames have the same shape. */
+    tw_image_shape shape;
+    twite_pipeline *pipeline;
+    twite_pipeline_info info;
+    tw_arena arena;
+    char *source, *target; /* Strips. */
+
+    size_t rows_pulled;
+    uint64_t pixels_read;
+    double started, reported;
+} job;
+
+static void copy_steps(const tw_image_request *request, twite_pixel_type source,
+                       twite_image_step *steps) {
+    bool bytes = source == TWITE_PIXEL_U8;
+    for (size_t i = 0; i < request->step_count; i++) {
+        twite_image_step *step = &steps[i];
+        *step = request->steps[i];
+        bool saturates = step->operation == TWITE_IMAGE_SOBEL && bytes && !step->l2;
+        if (!saturates)
+            step->type = TWITE_PIXEL_DEFAULT;
+        bytes = step->operation == TWITE_IMAGE_CANNY ||
+                (bytes && step->operation == TWITE_IMAGE_GAUSSIAN) ||
+                (saturates && step->type == TWITE_PIXEL_DEFAULT);
+    }
+}
+
+static void release_pipeline(job *self) {
+    twite_pipeline_destroy(self->pipeline);
+    self->pipeline = NULL;
+    tw_arena_free(&self->arena);
+}
+
+static twite_status prepare_pipeline(job *self) {
+    tw_image_shape shape = self->reader.shape;
+    if (shape.width == self->shape.width && shape.height == self->shape.height &&
+        shape.type == self->shape.type)
+        return TWITE_OK;
+    release_pipeline(self);
+    self->shape = shape;
+    twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
+    copy_steps(self->request, shape.type, steps);
+    twite_pipeline_options options = {.size = sizeof options,
+                                      .width = shape.width,
+                                      .height = shape.height,
+                                      .type = shape.type,
+                                      .steps = steps,
+                                      .step_count = self->request->step_count,
+                                      .threads = self->request->threads};
+    twite_status status = twite_pipeline_create(&options, &self->pipeline);
+    if (status != TWITE_OK)
+        return TW_FAIL(status, "%s: these steps on %zu x %zu pixels: %s",
+                       self->reader.source.file.name, shape.width, shape.height,
+                       twite_error_message());
+    self->info = (twite_pipeline_info){.size = sizeof self->info};
+    TW_TRY(twite_pipeline_describe(self->pipeline, &self->info));
+    TW_TRY(tw_image_check_memory(&self->reader, self->info.memory));
+    self->info.strip_rows = tw_clamp(self->info.strip_rows, 1, shape.height);
+    self->source = tw_arena_array(&self->arena, self->info.strip_rows, tw_row_bytes(shape));
+    self->target = tw_arena_array(&self->arena, self->info.strip_rows,
+                                  shape.width * tw_pixel_bytes(self->info.type));
+    return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
+}
+
+/* A pixel counts half when it is read and half when it is pulled, which may be much later. */
+static void report_progress(job *self) {
+    const tw_image_reader *reader = &self->reader;
+    size_t waiting = self->output.corners ? 0 : reader->row - self->rows_pulled;
+    tw_progress progress = {
+        .samples = self->pixels_read - (uint64_t)waiting * self->shape.width / 2,
+        .total_samples = reader->frame ? 0 : (uint64_t)self->shape.width * self->shape.height,
+        .seconds = tw_clock() - self->started,
+        .rate = NAN};
+    if (progress.seconds - self->reported >= TW_PROGRESS_SECONDS) {
+        self->reported = progress.seconds;
+        self->request->observer.report(self->request->observer.context, &progress);
+    }
+}
+
+static twite_status pull_ready_rows(job *self) {
+    twite_image strip = {self->target, self->shape.width, self->info.strip_rows,
+                         .type = self->info.type};
+    while (!self->output.corners && self->rows_pulled < self->shape.height) {
+        if (tw_interrupted())
+            return TW_FAIL(TWITE_ERROR_STOPPED, "interrupted");
+        size_t rows = 0;
+        TW_TRY(twite_pipeline_pull(self->pipeline, &strip, &rows));
+        if (rows == 0)
+            break;
+        TW_TRY(tw_image_output_add(&self->output, self->target, rows));
+        self->rows_pulled += rows;
+        report_progress(self);
+    }
+    return TWITE_OK;
+}
+
+static twite_status pass_strip(job *self) {
+    tw_image_shape shape = self->shape;
+    size_t rows = tw_min(self->info.strip_rows, shape.height - self->reader.row);
+    TW_TRY(tw_image_read(&self->reader, self->source, rows));
+    self->pixels_read += rows * shape.width;
+    if (self->output.corners)
+        TW_TRY(tw_image_output_add(&self->output, self->source, rows));
+    for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
+        twite_image strip = {self->source + pushed * tw_row_bytes(shape), shape.width,
+                             rows - pushed, .type = shape.type};
+        TW_TRY(twite_pipeline_push(self->pipeline, &strip, &taken));
+        TW_TRY(pull_ready_rows(self));
+    }
+    report_progress(self);
+    return TWITE_OK;
+}
+
+static twite_status pass_frame(job *self) {
+    TW_TRY(prepare_pipeline(self));
+    tw_image_shape written = self->shape;
+    if (!self->output.corners)
+        written.type = self->info.type;
+    TW_TRY(tw_image_output_begin(&self->output, written, self->reader.cards));
+    self->rows_pulled = 0;
+    while (self->reader.row < self->shape.height)
+        TW_TRY(pass_strip(self));
+    return TWITE_OK;
+}
+
+static twite_status end_frame(job *self) {
+    const twite_corner *corners = NULL;
+    size_t count = 0;
+    if (self->output.corners)
+        TW_TRY(twite_pipeline_corners(self->pipeline, &corners, &count));
+    TW_TRY(tw_image_output_end(&self->output, corners, count));
+    self->result->corners += count;
+    self->result->input = self->shape;
+    self->result->threads = self->info.threads;
+    return TWITE_OK;
+}
+
+static twite_status pass_frames(job *self) {
+    tw_image_reader *reader = &self->reader;
+    /* A list's columns depend on whether more frames come, and a pipe must not be waited for. */
+    bool live = tw_image_format_has_frames(reader->format) && !reader->source.file.seekable;
+    for (bool more = true; more;) {
+        TW_TRY(pass_frame(self));
+        bool looks_ahead = reader->frame == 0 && !live && !self->output.format;
+        if (looks_ahead)
+            TW_TRY(tw_image_next_frame(reader, &more));
+        self->output.list.numbers_frames = more;
+        TW_TRY(end_frame(self));
+        if (!looks_ahead)
+            TW_TRY(tw_image_next_frame(reader, &more));
+        if (more && !tw_image_output_takes_frames(&self->output))
+            return TW_FAIL(TWITE_ERROR_DATA,
+                           "%s: has several frames, and a %s file holds one; write them as .pgm",
+                           reader->source.file.name, self->output.format->title);
+    }
+    return TWITE_OK;
+}
+
+static void note_scaling(const tw_image_output *output, tw_notes *notes) {
+    if (output->scaled && isnan(output->black))
+        tw_note(notes, "%s: no pixel of the result is finite", output->file.name);
+    else if (output->scaled)
+        tw_note(notes,
+                "%s: scaled for viewing%s %.7g (black) to %.7g (white); .npy, TIFF and FITS keep "
+                "the values",
+                output->file.name, output->frames > 1 ? " frame by frame, within" : ", from",
+                output->black, output->white);
+}
+
+static twite_status run(job *self, tw_notes *notes) {
+    const tw_image_request *request = self->request;
+    tw_image_output *output = &self->output;
+    bool corners = request->step_count > 0 &&
+                   request->steps[request->step_count - 1].operation == TWITE_IMAGE_CORNERS;
+    TW_TRY(tw_image_output_choose(output, request->output, request->output_format, corners));
+    TW_TRY(tw_image_open(&self->reader, request->input, request->input_format, notes));
+    self->result->input_format = self->reader.format->name;
+    TW_TRY(tw_claims_add(&self->claims, &self->reader.source.file.identity, false));
+    TW_TRY(tw_image_output_open(output, request->output,
+                                (tw_output_rules){request->force, &self->claims}));
+    twite_status status = pass_frames(self);
+    if (status == TWITE_ERROR_STOPPED && output->frames == 0)
+        return TW_FAIL(status, "%s: interrupted before the image was whole", output->file.name);
+    if (status == TWITE_ERROR_STOPPED) {
+        tw_note(notes, "interrupted after %" PRIu64 " whole frame%s", output->frames,
+                output->frames == 1 ? "" : "s");
+    } else if (status != TWITE_OK) {
+        if (self->reader.frame > 0 && output->frames > 0 && tw_image_output_takes_frames(output))
+            tw_output_keep_part(&output->file, output->whole_bytes);
+        return status;
+    }
+    note_scaling(output, notes);
+    return tw_image_output_commit(output);
+}
+
+twite_status tw_image_run(const tw_image_request *request, tw_image_result *result,
+                          tw_notes *notes) {
+    *result = (tw_image_result){0};
+    job self = {.request = request, .result = result, .started = tw_clock()};
+    twite_status status = run(&self, notes);
+    result->output_format = self.output.format_name;
+    result->type = self.output.type;
+    result->frames = self.output.frames;
+    result->has_corners = self.output.corners;
+    result->black = self.output.black;
+    result->white = self.output.white;
+    result->seconds = tw_clock() - self.started;
+    release_pipeline(&self);
+    tw_image_output_close(&self.output);
+    tw_claims_free(&self.claims);
+    tw_image_close(&self.reader);
+    return status;
+}
