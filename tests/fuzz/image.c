@@ -1,5 +1,4 @@
 /* Reads the input as an image in FORMAT, or as frames. An odd size comes through a pipe. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "formats/image/reader.h"
@@ -38,12 +37,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         tw_image_shape shape = reader.shape;
         REQUIRE(shape.width >= 1 && shape.width <= TWITE_IMAGE_MAX_SIDE && shape.height >= 1 &&
                 (uint64_t)shape.width * shape.height <= TWITE_IMAGE_MAX_PIXELS);
-        char *first = malloc(tw_row_bytes(shape));
-        char *row = malloc(tw_row_bytes(shape));
+        char *first = tw_image_hold(&reader, 1, tw_row_bytes(shape));
+        char *row = tw_image_hold(&reader, 1, tw_row_bytes(shape));
         more = first && row && read_rows(&reader, first, row) &&
                tw_image_next_frame(&reader, &more) == TWITE_OK && more;
-        free(first);
-        free(row);
     }
     tw_image_close(&reader);
     return 0;
