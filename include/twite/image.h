@@ -121,7 +121,9 @@ typedef struct twite_pipeline_options {
     twite_pixel_type type; /**< Of the source. */
     const twite_image_step *steps;
     size_t step_count; /**< 0 copies. */
-    size_t threads;    /**< Default: the CPUs allowed. An image too small to gain gets fewer. */
+    /** Default: the CPUs allowed, but for a very wide image as many as take about 12 MiB. An image
+     * too small to gain gets fewer in any case. */
+    size_t threads;
 } twite_pipeline_options;
 
 /** What a pipeline's options came to. The caller sets `size`. */

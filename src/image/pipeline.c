@@ -13,6 +13,9 @@
 /* A strip stays in L2, unless the threads need more, and then it is no larger than this. */
 enum { STRIP_BYTES = 128 << 10, MOST_STRIP_BYTES = 8 << 20 };
 
+/* By default, the threads take no more memory than this, or than the barriers do. */
+enum { DEFAULT_THREADS_BYTES = 12 << 20 };
+
 struct twite_pipeline {
     tw_image_plan plan;
     tw_runner runner;
@@ -60,6 +63,11 @@ static twite_status build(twite_pipeline *self, const twite_pipeline_options *gi
     plan->chain_count = 1;
     TW_TRY(tw_isa_select(&plan->isa));
     TW_TRY(tw_plan_steps(plan, options.steps, options.step_count));
+    if (!options.threads) {
+        size_t memory = tw_max(DEFAULT_THREADS_BYTES, plan->shared_bytes);
+        plan->most_threads =
+            tw_min(plan->most_threads, tw_max(memory / (plan->thread_bytes + 1), 2));
+    }
     TW_TRY(tw_runner_start(&self->runner, plan, options.type));
     TW_TRY(make_ring(self, options.type));
     return twite_pipeline_reset(self);

@@ -17,11 +17,11 @@
 typedef struct trial {
     const char *name;
     twite_pixel_type source;
+    bool holes;            /* Some pixels are not finite. */
     twite_image_step step; /* With its type. */
     /* Pixels are whole numbers from 0 to 255, so most results are exact. */
     double tolerance;
     any_kernel *kernels[4];
-    bool holes; /* Some pixels are not finite. */
 } trial;
 
 enum { WIDEST = 1030, TALLEST = 37 };
@@ -86,44 +86,48 @@ static void check_rolling(const tw_rolling_kernels *table, const tw_feature_kern
     bool bytes = type == U8;
     tw_rolling_fn *const *kernels = bytes ? table->from_bytes : table->from_floats;
     const trial trials[] = {
-        {"3 x 3 Gaussian", type, IMAGE_STEP(GAUSSIAN, .type = type),
+        {"3 x 3 Gaussian", type, .step = IMAGE_STEP(GAUSSIAN, .type = type),
          .kernels = {K(kernels[TW_ROLLING_GAUSSIAN])}},
-        {"gx", type, IMAGE_STEP(GRADIENT_X, .type = I16),
+        {"gx", type, .step = IMAGE_STEP(GRADIENT_X, .type = I16),
          .kernels = {K(kernels[TW_ROLLING_GRADIENT_X])}},
-        {"gy", type, IMAGE_STEP(GRADIENT_Y, .type = I16),
+        {"gy", type, .step = IMAGE_STEP(GRADIENT_Y, .type = I16),
          .kernels = {K(kernels[TW_ROLLING_GRADIENT_Y])}},
-        {"L1", type, IMAGE_STEP(SOBEL, .type = U16), .kernels = {K(kernels[TW_ROLLING_L1])}},
-        {"saturated L1", type, IMAGE_STEP(SOBEL, .type = U8),
+        {"L1", type, .step = IMAGE_STEP(SOBEL, .type = U16),
+         .kernels = {K(kernels[TW_ROLLING_L1])}},
+        {"saturated L1", type, .step = IMAGE_STEP(SOBEL, .type = U8),
          .kernels = {K(kernels[bytes ? TW_ROLLING_SATURATED_L1 : TW_ROLLING_L1])}},
-        {"L2", type, IMAGE_STEP(SOBEL, .type = F32, .l2 = 1), 1e-4,
+        {"L2", type, .step = IMAGE_STEP(SOBEL, .type = F32, .l2 = 1), 1e-4,
          .kernels = {K(kernels[TW_ROLLING_L2])}},
-        {"Canny", type, IMAGE_STEP(CANNY, .type = U8, .low = 40, .high = 200),
+        {"Canny", type, .step = IMAGE_STEP(CANNY, .type = U8, .low = 40, .high = 200),
          .kernels = {K(kernels[TW_ROLLING_DIRECTED_L1]),
                      K(bytes ? features->thin_16 : features->thin_32), K(features->spread),
                      K(features->expand)}},
-        {"Canny in L2", type, IMAGE_STEP(CANNY, .type = U8, .low = 100, .high = 700, .l2 = 1),
+        {"Canny in L2", type,
+         .step = IMAGE_STEP(CANNY, .type = U8, .low = 100, .high = 700, .l2 = 1),
          .kernels = {K(kernels[TW_ROLLING_DIRECTED_L2])}},
         {"one hop after a blur", type,
-         IMAGE_STEP(CANNY, .type = U8, .low = 20, .high = 90, .blur = 1, .one_hop = 1),
+         .step = IMAGE_STEP(CANNY, .type = U8, .low = 20, .high = 90, .blur = 1, .one_hop = 1),
          .kernels = {K(features->touch)}},
-        {"Harris", type, IMAGE_STEP(HARRIS, .type = F32, .block = 3, .k = 0.04),
+        {"Harris", type, .step = IMAGE_STEP(HARRIS, .type = F32, .block = 3, .k = 0.04),
          bytes ? 1e-7 : 1e-7 * pow(255, 4), .kernels = {K(kernels[TW_ROLLING_GRADIENTS])}}};
     for (size_t i = 0; i < TW_COUNT(trials); i++)
         check_trial(&trials[i]);
 }
 
 static void check_separable(const tw_separable_kernels *table) {
-    check_trial(&(trial){"Gaussian of bytes", U8, IMAGE_STEP(GAUSSIAN, .type = U8, .sigma = 1.4),
+    check_trial(&(trial){"Gaussian of bytes", U8,
+                         .step = IMAGE_STEP(GAUSSIAN, .type = U8, .sigma = 1.4),
                          .kernels = {K(table->blur_bytes.down), K(table->blur_bytes.along)}});
-    check_trial(&(trial){"Gaussian of floats", F32, IMAGE_STEP(GAUSSIAN, .type = F32, .sigma = 1.1),
-                         1e-4,
+    check_trial(&(trial){"Gaussian of floats", F32,
+                         .step = IMAGE_STEP(GAUSSIAN, .type = F32, .sigma = 1.1), 1e-4,
                          .kernels = {K(table->blur_floats.down), K(table->blur_floats.along)}});
     for (twite_corner_measure measure = 0; measure <= TWITE_CORNER_NOBLE; measure++) {
         for (size_t window = 0; window < TW_TENSOR_WINDOWS; window++)
             check_trial(&(trial){
                 "corner measure", U8,
-                IMAGE_STEP(HARRIS, .type = F32, .measure = measure, .block = 3 + window * measure,
-                           .gaussian_window = window && measure != TWITE_CORNER_EIGEN, .k = 0.06),
+                .step = IMAGE_STEP(
+                    HARRIS, .type = F32, .measure = measure, .block = 3 + window * measure,
+                    .gaussian_window = window && measure != TWITE_CORNER_EIGEN, .k = 0.06),
                 3e-7, .kernels = {K(table->tensor[window]), K(table->measure[window][measure])}});
     }
     report_coverage("separable", table, table + 1);
@@ -163,11 +167,11 @@ static void check_pointwise(const tw_pointwise_kernels *table) {
                       holes  ? F32
                       : high ? U8
                              : U16,
+                      holes,
                       IMAGE_STEP(LOWPASS, .type = F32, .sigma = 1.5),
                       5e-4,
                       {K(table->filtered[high][holes]), K(table->rows_to_strip[holes]),
-                       K(table->turn_strip), K(table->weigh)},
-                      holes};
+                       K(table->turn_strip), K(table->weigh)}};
         test.step.operation = high ? TWITE_IMAGE_HIGHPASS : TWITE_IMAGE_LOWPASS;
         check_trial(&test);
     }
