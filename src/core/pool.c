@@ -28,6 +28,7 @@ struct tw_pool {
     bool forking, closing;
     bool must_start; /* This process has none of the threads yet. */
     size_t threads_started;
+    int avoided_cpu; /* By the helpers; or -1. */
     tw_pool *next_pool;
     size_t worker_count;
     worker workers[];
@@ -147,6 +148,7 @@ static void start_threads(tw_pool *pool) {
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pool->must_start = false;
+    pool->avoided_cpu = -1;
 }
 
 twite_status tw_pool_create(size_t workers, tw_pool **created) {
@@ -208,6 +210,20 @@ void tw_pool_submit(tw_pool *pool, tw_task *task) {
     pool->events++;
     pthread_cond_signal(&pool->task_queued);
     pthread_mutex_unlock(&pool->lock);
+}
+
+void tw_pool_spread(tw_pool *pool) {
+    int cpu = sched_getcpu();
+    if (pool->must_start || cpu < 0 || cpu == pool->avoided_cpu)
+        return;
+    pool->avoided_cpu = cpu;
+    cpu_set_t others;
+    if (sched_getaffinity(0, sizeof others, &others) != 0 ||
+        (size_t)CPU_COUNT(&others) < pool->worker_count)
+        return;
+    CPU_CLR((size_t)cpu, &others);
+    for (size_t i = 1; i <= pool->threads_started; i++)
+        pthread_setaffinity_np(pool->workers[i].thread, sizeof others, &others);
 }
 
 bool tw_pool_is_done(tw_pool *pool, const tw_task *task) {

@@ -34,6 +34,11 @@ void tw_pool_destroy(tw_pool *pool);
 /* A pool of one worker runs the task at once. */
 void tw_pool_submit(tw_pool *pool, tw_task *task);
 
+/* For an owner that works beside its helpers: keeps them off its CPU, if there are enough others.
+ * The system may wake a thread where its waker runs, and take longer to move it than a job lasts.
+ */
+void tw_pool_spread(tw_pool *pool);
+
 bool tw_pool_is_done(tw_pool *pool, const tw_task *task);
 void tw_pool_wait(tw_pool *pool, const tw_task *task);
 

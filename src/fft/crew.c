@@ -10,6 +10,15 @@
 /* Pieces for each thread: enough that one which starts late or runs slowly holds up no other. */
 enum { PIECES = 16 };
 
+/* A thread's share of the pieces. It takes them from the front, so from job to job it finds the
+ * same data in its caches. Threads that have finished take them from the back. */
+typedef struct share {
+    _Alignas(TW_CACHE_LINE)
+        atomic_uint ends; /* The first piece left, then the end, in 16 bits each. */
+} share;
+
+_Static_assert(TWITE_MAX_THREADS *PIECES < 1 << 16, "the ends of a share fit their bits");
+
 struct tw_crew {
     tw_pool *pool;
     size_t threads;
@@ -21,16 +30,24 @@ struct tw_crew {
     const void *context;
     size_t count, piece;
     tw_fp_mode mode;
-    atomic_size_t next;
+    share *shares; /* By worker. */
 };
 
+static bool claim(share *from, bool front, size_t *piece) {
+    unsigned ends = atomic_load_explicit(&from->ends, memory_order_relaxed);
+    while (ends >> 16 < (ends & 0xFFFF)) {
+        *piece = front ? ends >> 16 : (ends & 0xFFFF) - 1;
+        if (atomic_compare_exchange_weak(&from->ends, &ends, front ? ends + (1 << 16) : ends - 1))
+            return true;
+    }
+    return false;
+}
+
 static void take_pieces(tw_crew *crew, size_t worker) {
-    for (;;) {
-        size_t first = atomic_fetch_add_explicit(&crew->next, crew->piece, memory_order_relaxed);
-        if (first >= crew->count)
-            return;
-        crew->job(crew->context, first, tw_min(first + crew->piece, crew->count),
-                  &crew->scratches[worker]);
+    for (size_t i = 0; i < crew->threads; i++) {
+        for (size_t piece = 0; claim(&crew->shares[(worker + i) % crew->threads], i == 0, &piece);)
+            crew->job(crew->context, piece * crew->piece,
+                      tw_min((piece + 1) * crew->piece, crew->count), &crew->scratches[worker]);
     }
 }
 
@@ -53,8 +70,14 @@ void tw_crew_share(const tw_scratch *scratch, size_t count, tw_job_fn *job, cons
     crew->count = count;
     crew->piece = tw_divide_up(count, crew->threads * PIECES);
     crew->mode = tw_fp_mode_current();
-    atomic_store_explicit(&crew->next, 0, memory_order_relaxed);
+    size_t pieces = tw_divide_up(count, crew->piece);
+    for (size_t i = 0, first = 0, end = 0; i < crew->threads; i++, first = end) {
+        end = tw_divide_up(pieces * (i + 1), crew->threads);
+        atomic_store_explicit(&crew->shares[i].ends, (unsigned)(first << 16 | end),
+                              memory_order_relaxed);
+    }
     size_t helpers = tw_min(crew->threads, count) - 1;
+    tw_pool_spread(crew->pool);
     for (size_t i = 0; i < helpers; i++)
         tw_pool_submit(crew->pool, &crew->tasks[i]);
     take_pieces(crew, 0);
@@ -70,6 +93,7 @@ twite_status tw_crew_start(tw_arena *arena, size_t threads, size_t bytes, tw_cre
     crew->bytes = bytes;
     crew->tasks = tw_arena_array(arena, threads - 1, sizeof *crew->tasks);
     crew->scratches = tw_arena_array(arena, threads, sizeof *crew->scratches);
+    crew->shares = tw_arena_array(arena, threads, sizeof *crew->shares);
     for (size_t i = 1; i < threads && !arena->failed; i++) {
         crew->tasks[i - 1] = (tw_task){.run = help, .argument = crew};
         crew->scratches[i].buffer = tw_arena_array(arena, bytes, 1);
