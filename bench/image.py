@@ -22,6 +22,8 @@ from machine import cpu_name
 from matplotlib import cbook
 
 TURN_SECONDS = 0.01
+# The host of a virtual machine is slow to give an idle CPU a core of its own.
+THREADS_TURN_SECONDS = 0.15
 Times = dict[str, list[float]]
 
 # Table II of the paper on threaded MPI, for 16 Epiphany cores: size, in place, Mpixel/s.
@@ -50,20 +52,22 @@ class Contender:
     call: Callable[[], object]
     restore: Callable[[], object] = lambda: None  # Untimed, before each call.
 
-    def seconds(self) -> float:
+    def seconds(self, turn: float = TURN_SECONDS) -> float:
         """The median of a turn, whose first call gives the caches back and is not counted."""
         times: list[float] = []
-        while len(times) < 2 or sum(times[1:]) < TURN_SECONDS:
+        total = 0.0
+        while total < turn:
             self.restore()
             start = time.perf_counter()
             self.call()
             times.append(time.perf_counter() - start)
+            total += times[-1] if len(times) > 1 else 0
         return statistics.median(times[1:])
 
 
-def take_turns(contenders: dict[str, Contender], rounds: int) -> Times:
-    turns = [{name: each.seconds() for name, each in contenders.items()} for _ in range(rounds)]
-    return {name: [turn[name] for turn in turns] for name in contenders}
+def take_turns(contenders: dict[str, Contender], rounds: int, turn: float = TURN_SECONDS) -> Times:
+    turns = [{name: each.seconds(turn) for name, each in contenders.items()} for _ in range(rounds)]
+    return {name: [times[name] for times in turns] for name in contenders}
 
 
 def ratios(times: Times, above: str, below: str) -> list[float]:
@@ -104,7 +108,6 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
     one, two = (Pipeline(image, operator.step, threads=threads) for threads in (1, 2))
     target = like(ours) if one.dtype else None
     contenders = {
-        "two": Contender(two.bind(image, target)),
         "one": Contender(one.bind(image, target)),
         "OpenCV": min(map(Contender, peers), key=Contender.seconds),
     }
@@ -113,12 +116,14 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
     if operator.moves_memory and target is not None:
         contenders["memcpy"] = Contender(partial(np.copyto, target, image))
     times = take_turns(contenders, rounds)
+    threaded = {"alone": contenders["one"], "two": Contender(two.bind(image, target))}
+    times |= take_turns(threaded, rounds, THREADS_TURN_SECONDS)
     gains = ratios(times, "OpenCV", "one")
     cells = [
         f"{image.size / statistics.median(times[name]) / 1e6:.0f}" for name in ("one", "OpenCV")
     ]
     cells.append(f"**{statistics.median(gains):.2f}** ({min(gains):.1f} to {max(gains):.1f})")
-    for pair in ("memcpy", "one"), ("in place", "one"), ("one", "two"):
+    for pair in ("memcpy", "one"), ("in place", "one"), ("alone", "two"):
         cells.append(f"{statistics.median(ratios(times, *pair)):.2f}" if pair[0] in times else "")
     return [*cells, f"{error:.1g}"]
 

@@ -5,8 +5,14 @@
 #include "core/error.h"
 
 /* A band is worth waking a thread for, and long beside the rows that are made twice at its ends.
- * Each thread gets several, so that a slow one holds up no other. */
-enum { LEAST_BAND_PIXELS = 64 << 10, BAND_ROWS_PER_REACH = 16, BANDS_PER_THREAD = 4 };
+ * Each thread gets several, so that a slow one holds up no other; but in place each costs a copy.
+ */
+enum {
+    LEAST_BAND_PIXELS = 64 << 10,
+    BAND_ROWS_PER_REACH = 16,
+    BANDS_PER_THREAD = 16,
+    BANDS_IN_PLACE = 4
+};
 
 /* Rows are prefetched at least this far ahead. */
 enum { AHEAD_BYTES = 2048 };
@@ -37,9 +43,10 @@ static size_t least_band_rows(const tw_image_plan *plan, const tw_chain *chain) 
                   tw_divide_up(LEAST_BAND_PIXELS, plan->size.width));
 }
 
-static size_t band_count(const tw_runner *runner, const tw_chain *chain, size_t rows) {
+static size_t band_count(const tw_runner *runner, const tw_chain *chain, size_t rows,
+                         bool in_place) {
     size_t threads = runner->threads;
-    size_t most = threads == 1 ? 1 : BANDS_PER_THREAD * threads;
+    size_t most = threads == 1 ? 1 : (in_place ? BANDS_IN_PLACE : BANDS_PER_THREAD) * threads;
     size_t bands = tw_clamp(rows / least_band_rows(runner->plan, chain), 1, most);
     return bands > threads ? bands / threads * threads : bands;
 }
@@ -186,7 +193,8 @@ static void run_bands(const void *context, size_t index, size_t end, const tw_sc
 
 void tw_runner_run(const tw_runner *runner, const tw_run *run) {
     size_t reach = run->chain->reach;
-    job whole = {runner, run, band_count(runner, run->chain, run->end - run->first), run->in_place};
+    job whole = {runner, run, band_count(runner, run->chain, run->end - run->first, run->in_place),
+                 run->in_place};
     for (size_t index = 1; index < whole.bands && whole.uses_seams; index++) {
         size_t start = band_start(&whole, index);
         for (size_t y = start - reach; y < start + reach; y++)
@@ -210,7 +218,7 @@ twite_status tw_runner_start(tw_runner *runner, tw_image_plan *plan, twite_pixel
     runner->source_offset = tw_plan_reserve(plan, width * tw_pixel_bytes(source_type));
     runner->result_offset = tw_plan_reserve(plan, width * sizeof(float));
     const tw_chain *first = plan->chains;
-    size_t seams = first->barrier ? 0 : band_count(runner, first, height) - 1;
+    size_t seams = first->barrier ? 0 : band_count(runner, first, height, true) - 1;
     runner->seams = tw_plan_array(plan, seams * 2 * first->reach,
                                   plan->size.width * tw_pixel_bytes(source_type));
     runner->team.buffer = tw_arena_array(&plan->arena, plan->thread_bytes, 1);

@@ -1,19 +1,22 @@
 /* The vocabulary for pixels, beside that of q15.h. Each operation gives the same bits on every
  * instruction set.
  *
- *   q_pair_sums(x)        the sum of the two unsigned bytes of each lane
+ *   q_pair_sums(x, w)     the sum of the two unsigned bytes of each lane, times w, at most 64
  *   q_dot_pairs(a, b)     the sum of the products of each two lanes, in 32 bits
  *   q_mul_high(a, b)      a b / 2^16, rounded down, for lanes that are not negative
  *   q_max, words_max      signed, in 16 and in 32 bits
  *   q_pack_bytes(a, b)    the lanes of two vectors as unsigned bytes, saturated
- *   q_signs(a, b)         a bit for each lane of two vectors: its sign
- *   words_signs(x)        the same for 32-bit lanes
+ *   q_signs(a, b)         a bit for each lane of two vectors in turn: its sign
+ *   words_signs(x)        the same for one vector of 32-bit lanes
  *   q_spread_bits(bits)   a byte for each of the lowest bits: 255 or 0
  *   q_blend(mask, a, b)   as q_select(), for a mask whose lanes are all ones or all zeros
  *   q_add_weighted(sums, a, b, w)
  *                         adds (a + b) w for each unsigned byte, in the order that q_order_cells()
  *                         mends. `w` is from q_weight(), and at most 64.
  *   q_order_cells(two)    takes the cells of 16 bytes of two vectors in turn, as after q_weave()
+ *   vec_sum_of_three(carry, x, after)
+ *                         each lane of x and its two neighbours, in a row of vectors. Each call
+ *                         leaves in `*carry` what the next needs of the vector before.
  *   vec_sqrt(x)
  */
 #ifndef TW_SIMD_PIXELS_H
@@ -29,8 +32,8 @@ typedef uint64_t long_words __attribute__((vector_size(VECTOR_BYTES)));
 
 #if defined(TW_SIMD_AVX512) || defined(TW_SIMD_AVX2)
 
-INLINE qvec q_pair_sums(qvec x) {
-    return ON_INTEGERS(maddubs_epi16, x, q_set(0x0101));
+INLINE qvec q_pair_sums(qvec x, int weight) {
+    return ON_INTEGERS(maddubs_epi16, x, q_set(weight * 0x0101));
 }
 INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
     return (vec_bits)ON_INTEGERS(madd_epi16, a, b);
@@ -58,7 +61,7 @@ INLINE qvec q_pack_bytes(qvec a, qvec b) {
     return (qvec)_mm512_permutexvar_epi64((__m512i)order, (__m512i)ON_INTEGERS(packus_epi16, a, b));
 }
 INLINE uint64_t q_signs(qvec a, qvec b) {
-    return (uint64_t)_mm512_movepi16_mask((__m512i)b) << 32 | _mm512_movepi16_mask((__m512i)a);
+    return _mm512_movepi8_mask((__m512i)q_select(q_set(0xFF00), b, a >> 8));
 }
 INLINE uint64_t words_signs(vec_bits x) {
     return _mm512_movepi32_mask((__m512i)x);
@@ -73,8 +76,7 @@ INLINE qvec q_pack_bytes(qvec a, qvec b) {
     return (qvec)order_pairs((vec)ON_INTEGERS(packus_epi16, a, b));
 }
 INLINE uint64_t q_signs(qvec a, qvec b) {
-    return (uint32_t)_mm256_movemask_epi8(
-        (__m256i)order_pairs((vec)ON_INTEGERS(packs_epi16, a, b)));
+    return (uint32_t)_mm256_movemask_epi8((__m256i)((qvec)((qbits)a >> 8) | (b & q_set(0xFF00))));
 }
 INLINE uint64_t words_signs(vec_bits x) {
     return (uint32_t)_mm256_movemask_ps((vec)x);
@@ -89,8 +91,8 @@ INLINE qvec q_spread_bits(uint64_t bits) {
 
 #elif defined(TW_SIMD_NEON)
 
-INLINE qvec q_pair_sums(qvec x) {
-    return (qvec)vpaddlq_u8((uint8x16_t)x);
+INLINE qvec q_pair_sums(qvec x, int weight) {
+    return (qvec)vpaddlq_u8((uint8x16_t)x) * q_set(weight);
 }
 INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
     int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
@@ -112,8 +114,8 @@ INLINE qvec q_pack_bytes(qvec a, qvec b) {
     return (qvec)vqmovun_high_s16(vqmovun_s16((int16x8_t)a), (int16x8_t)b);
 }
 INLINE uint64_t q_signs(qvec a, qvec b) {
-    qvec own = {1, 2, 4, 8, 16, 32, 64, 128};
-    return vaddvq_u16((uint16x8_t)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 8))));
+    qvec own = {1, 1 << 2, 1 << 4, 1 << 6, 1 << 8, 1 << 10, 1 << 12, 1 << 14};
+    return vaddvq_u16((uint16x8_t)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 1))));
 }
 INLINE uint64_t words_signs(vec_bits x) {
     return vaddvq_u32((uint32x4_t)(x >> 31 & (vec_bits){1, 2, 4, 8}));
@@ -121,8 +123,8 @@ INLINE uint64_t words_signs(vec_bits x) {
 
 #else
 
-INLINE qvec q_pair_sums(qvec x) {
-    return (x & 0xFF) + (qvec)((qbits)x >> 8);
+INLINE qvec q_pair_sums(qvec x, int weight) {
+    return ((x & 0xFF) + (qvec)((qbits)x >> 8)) * q_set(weight);
 }
 INLINE vec_bits q_dot_pairs(qvec a, qvec b) {
     vec_bits low_a = (vec_bits)((unsigned_words)a << 16) >> 16;
@@ -156,8 +158,8 @@ INLINE qvec q_pack_bytes(qvec a, qvec b) {
 }
 /* The product adds the four lanes of a long word into its top one. */
 INLINE uint64_t q_signs(qvec a, qvec b) {
-    qvec own = {1, 2, 4, 8, 16, 32, 64, 128};
-    long_words bits = (long_words)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 8)));
+    qvec own = {1, 1 << 2, 1 << 4, 1 << 6, 1 << 8, 1 << 10, 1 << 12, 1 << 14};
+    long_words bits = (long_words)((a >> 15 & own) | (b >> 15 & (qvec)((qbits)own << 1)));
     return (bits[0] | bits[1]) * 0x0001000100010001 >> 48;
 }
 INLINE uint64_t words_signs(vec_bits x) {
@@ -218,7 +220,11 @@ INLINE void q_order_cells(const qvec *sums) {
 
 INLINE qvec q_blend(qvec mask, qvec where_set, qvec elsewhere) {
 #if defined(TW_SIMD_AVX2)
-    return (qvec)_mm256_blendv_epi8((__m256i)elsewhere, (__m256i)where_set, (__m256i)mask);
+    /* gcc 12 adds a comparison to the intrinsic. */
+    __asm__("vpblendvb %3, %2, %1, %0"
+            : "=x"(elsewhere)
+            : "x"(elsewhere), "xm"(where_set), "x"(mask));
+    return elsewhere;
 #else
     return q_select(mask, where_set, elsewhere);
 #endif
@@ -230,6 +236,21 @@ INLINE vec_bits words_blend(vec_bits mask, vec_bits where_set, vec_bits elsewher
 
 INLINE vec vec_blend(vec_bits mask, vec where_set, vec elsewhere) {
     return (vec)words_blend(mask, (vec_bits)where_set, (vec_bits)elsewhere);
+}
+
+#define LANES_FROM(lane, first) ((lane) + (first))
+
+INLINE vec vec_sum_of_three(vec *carry, vec x, vec after) {
+#if defined(TW_SIMD_AVX2)
+    vec left = (vec)_mm256_alignr_epi8((__m256i)x, (__m256i)*carry, 12);
+    *carry = _mm256_permute2f128_ps(x, after, 0x21);
+    vec right = (vec)_mm256_alignr_epi8((__m256i)*carry, (__m256i)x, 4);
+#else
+    vec left = SHUFFLE(*carry, x, EACH_LANE(LANES_FROM, LANES - 1));
+    vec right = SHUFFLE(x, after, EACH_LANE(LANES_FROM, 1));
+    *carry = x;
+#endif
+    return left + x + right;
 }
 
 INLINE vec vec_abs(vec x) {

@@ -122,15 +122,17 @@ static void check_separable(const tw_separable_kernels *table) {
                          .step = IMAGE_STEP(GAUSSIAN, .type = F32, .sigma = 1.1), 1e-4,
                          .kernels = {K(table->blur_floats.down), K(table->blur_floats.along)}});
     for (twite_corner_measure measure = 0; measure <= TWITE_CORNER_NOBLE; measure++) {
-        for (size_t window = 0; window < TW_TENSOR_WINDOWS; window++)
-            check_trial(&(trial){
-                "corner measure", U8,
-                .step = IMAGE_STEP(
-                    HARRIS, .type = F32, .measure = measure, .block = 3 + window * measure,
-                    .gaussian_window = window && measure != TWITE_CORNER_EIGEN, .k = 0.06),
-                3e-7, .kernels = {K(table->tensor[window]), K(table->measure[window][measure])}});
+        for (size_t window = 0; window < 2; window++)
+            check_trial(
+                &(trial){"corner measure", U8,
+                         .step = IMAGE_STEP(
+                             HARRIS, .type = F32, .measure = measure, .block = 3 + window * measure,
+                             .gaussian_window = window && measure != TWITE_CORNER_EIGEN, .k = 0.06),
+                         3e-7,
+                         .kernels = {K((window ? table->measure : table->measure_box_3)[measure]),
+                                     window ? K(table->tensor) : NULL}});
     }
-    report_coverage("separable", table, table + 1);
+    report_coverage("separable", &table->blur_bytes, table + 1);
 }
 
 static bool converts(const tw_pointwise_kernels *table, twite_pixel_type type) {

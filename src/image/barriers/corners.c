@@ -151,7 +151,7 @@ static tw_corners *owner_of(tw_barrier *barrier) {
 }
 
 static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
-    (void)team;
+
     tw_corners *self = owner_of(barrier);
     list all = {0};
     for (size_t i = 0; i < self->claimed; i++) {
@@ -171,7 +171,7 @@ static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
         }
     }
     self->sorted[0].count = count;
-    if (self->claimed > 1)
+    if (team->crew)
         sort_by(self->sorted, offsetof(twite_corner, y), tw_log2(self->size.height) + 1);
     sort_by(self->sorted, offsetof(twite_corner, score), 31);
     choose(self);

@@ -1,10 +1,10 @@
-/* A few sweeps down and up the planes, without a branch, light most chains. A flood follows the
+/* A sweep down the planes and one up, without a branch, light most chains. A flood follows the
  * rest from word to word, so even a spiral costs only its length. */
 #include "image/barriers/hysteresis.h"
 
 #include "image/kernels/features.h"
 
-enum { SWEEP_PAIRS = 2, LEAST_BAND_ROWS = 32 };
+enum { LEAST_BAND_ROWS = 32 };
 
 /* When the flood's stack is full, all rows are searched again. It holds this share of their words,
  * so the work that filled it pays for the search. */
@@ -48,7 +48,7 @@ static flood start_flood(const tw_hysteresis *self, size_t first_row, size_t end
 static void fill_and_push(flood *self, uint64_t *word, uint64_t seeds) {
     uint64_t lit = word[self->strong] | seeds;
     uint64_t runs = *word | lit;
-    TW_FILL_RUNS(lit, runs);
+    TW_FILL_RUNS(lit, runs, TW_BLOCK);
     word[self->strong] = lit;
     if (self->depth < self->owner->stack_size)
         self->stack[self->depth++] = word;
@@ -119,12 +119,10 @@ static void link_bands(const void *context, size_t band, size_t end_band, const 
     for (; band < end_band; band++) {
         size_t first = band_start(self, band);
         size_t end = band_start(self, band + 1);
-        for (size_t i = 0; i < SWEEP_PAIRS; i++) {
-            for (size_t y = first + 1; y < end; y++)
-                self->kernels->spread(row_at(self, y - 1), row_at(self, y), self->words);
-            for (size_t y = end - 1; y > first; y--)
-                self->kernels->spread(row_at(self, y), row_at(self, y - 1), self->words);
-        }
+        for (size_t y = first + 1; y < end; y++)
+            self->kernels->spread(row_at(self, y - 1), row_at(self, y), self->words);
+        for (size_t y = end - 1; y > first; y--)
+            self->kernels->spread(row_at(self, y), row_at(self, y - 1), self->words);
         flood within = start_flood(self, first, end, own->buffer);
         search(&within, first, end);
         recover(&within);

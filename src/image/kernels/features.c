@@ -22,23 +22,53 @@ INLINE qvec lanes_with_bit(bool wide, qvec x, int bit) {
                 : (qvec)((qbits)x << (15 - bit)) >> 15;
 }
 
+/* The offset of a vector of magnitudes in its row, and those of its pixels' neighbours. */
+typedef struct place {
+    ptrdiff_t own, left, right;
+} place;
+
+/* Of the first or second vector of the pixels from `x` on, among `count`. */
+INLINE place place_of(bool wide, size_t x, bool second, size_t count) {
+    ptrdiff_t odd = (ptrdiff_t)x;
+    ptrdiff_t even = (ptrdiff_t)(count + x);
+    ptrdiff_t own = (ptrdiff_t)((x + second * (size_t)LANES) * sizeof(int32_t));
+    return wide     ? (place){own, own - 4, own + 4}
+           : second ? (place){odd, even, even + 2}
+                    : (place){even, odd - 2, odd};
+}
+
 /* A magnitude without its sector tops a neighbour that still has one only if it is greater. It may
  * equal its right and its lower neighbour, so those are lowered by a step. */
-INLINE qvec rival_of(bool wide, const char *above, const char *middle, const char *below) {
-    size_t pixel = wide ? sizeof(int32_t) : sizeof(int16_t);
-    qvec step = lanes_set(wide, 4);
-    qvec odd = lanes_with_bit(wide, q_read(middle), 0);
-    qvec straight =
-        lanes_max(wide, q_blend(odd, q_read(above), q_read(middle - pixel)),
-                  lanes_sub(wide, q_blend(odd, q_read(below), q_read(middle + pixel)), step));
-    qvec slanted = q_blend(odd, lanes_max(wide, q_read(above + pixel), q_read(below - pixel)),
-                           lanes_max(wide, q_read(above - pixel), q_read(below + pixel)));
-    return q_blend(lanes_with_bit(wide, q_read(middle), 1), slanted, straight);
+INLINE qvec rival_of(bool wide, const char *const *rows, place at) {
+    qvec own = q_read(rows[1] + at.own);
+    qvec odd = lanes_with_bit(wide, own, 0);
+    qvec before = q_blend(odd, q_read(rows[0] + at.own), q_read(rows[1] + at.left));
+    qvec after = q_blend(odd, q_read(rows[2] + at.own), q_read(rows[1] + at.right));
+    qvec slanted =
+        q_blend(odd, lanes_max(wide, q_read(rows[0] + at.right), q_read(rows[2] + at.left)),
+                lanes_max(wide, q_read(rows[0] + at.left), q_read(rows[2] + at.right)));
+    return q_blend(lanes_with_bit(wide, own, 1), slanted,
+                   lanes_max(wide, before, lanes_sub(wide, after, lanes_set(wide, 4))));
 }
 
 INLINE uint64_t lanes_signs(bool wide, const qvec *two) {
     return wide ? words_signs((vec_bits)two[0]) | words_signs((vec_bits)two[1]) << LANES
                 : q_signs(two[0], two[1]);
+}
+
+/* Much of a photograph has no magnitude above the lower threshold. */
+INLINE bool any_above(bool wide, const char *row, size_t block, size_t count, qvec threshold) {
+    size_t lanes = wide ? LANES : Q_LANES;
+    qvec greatest = q_set(0);
+    UNROLL
+    for (size_t x = 0; x < TW_BLOCK; x += 2 * lanes) {
+        qvec first = q_read(row + place_of(wide, block + x, false, count).own);
+        qvec both =
+            lanes_max(wide, first, q_read(row + place_of(wide, block + x, true, count).own));
+        greatest = x ? lanes_max(wide, greatest, both) : both;
+    }
+    qvec shortfall = lanes_sub(wide, threshold, greatest & lanes_set(wide, ~3));
+    return wide ? words_signs((vec_bits)shortfall) : q_signs(q_set(0), shortfall);
 }
 
 INLINE void thin(bool wide, const char *const *rows, size_t count, int32_t low, int32_t high,
@@ -47,15 +77,17 @@ INLINE void thin(bool wide, const char *const *rows, size_t count, int32_t low, 
     size_t strong = tw_edge_plane_words(tw_edge_words(count));
     const char *three[] = {rows[0], rows[1], rows[2]};
     qvec thresholds[] = {lanes_set(wide, low), lanes_set(wide, high)};
-    for (size_t at = 0; count > 0; count -= TW_BLOCK, edges++) {
+    for (size_t block = 0; block < count; block += TW_BLOCK, edges++) {
         uint64_t words[2] = {0};
-        for (size_t x = 0; x < TW_BLOCK; x += 2 * lanes) {
+        bool any = any_above(wide, three[1], block, count, thresholds[0]);
+        for (size_t x = 0; any && x < TW_BLOCK; x += 2 * lanes) {
             qvec shortfalls[2][2]; /* [threshold][vector] */
             UNROLL
-            for (size_t i = 0; i < 2; i++, at += sizeof(qvec)) {
-                qvec own = q_read(three[1] + at) & lanes_set(wide, ~3);
-                qvec rival = rival_of(wide, three[0] + at, three[1] + at, three[2] + at);
-                shortfalls[0][i] = lanes_sub(wide, lanes_max(wide, rival, thresholds[0]), own);
+            for (size_t i = 0; i < 2; i++) {
+                place at = place_of(wide, block + x, i, count);
+                qvec own = q_read(three[1] + at.own) & lanes_set(wide, ~3);
+                qvec rival = lanes_max(wide, rival_of(wide, three, at), thresholds[0]);
+                shortfalls[0][i] = lanes_sub(wide, rival, own);
                 shortfalls[1][i] = lanes_sub(wide, thresholds[1], own);
             }
             words[0] |= lanes_signs(wide, shortfalls[0]) << x;
@@ -94,7 +126,7 @@ static void spread(const uint64_t *beside, uint64_t *row, size_t words) {
         long_words lit = read_words(row + strong + i);
         long_words runs = read_words(row + i) | lit;
         lit |= widened(beside + strong + i) & runs;
-        TW_FILL_RUNS(lit, runs);
+        TW_FILL_RUNS(lit, runs, 4);
         q_write(row + strong + i, (qvec)lit);
     }
 }

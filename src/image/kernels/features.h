@@ -32,8 +32,8 @@ typedef void tw_thin_fn(const char *const *rows, size_t count, int32_t low, int3
 
 typedef struct tw_feature_kernels {
     tw_thin_fn *thin_16, *thin_32;
-    /* Makes strong the runs of weak pixels, within a word, that hold a strong pixel or touch one in
-     * the row `beside`. */
+    /* Makes strong the weak pixels that touch a strong one in the row `beside`, and some that are
+     * joined to strong ones within their word. */
     void (*spread)(const uint64_t *beside, uint64_t *row, size_t words);
     /* Finds the pixels that are only weak, and touch a strong one. Returns whether there is any. */
     bool (*touch)(const uint64_t *above, const uint64_t *row, const uint64_t *below, size_t words,
@@ -50,12 +50,13 @@ typedef struct tw_feature_kernels {
 /* `isa` is available. */
 const tw_feature_kernels *tw_feature_kernels_for(tw_isa isa);
 
-/* Sets `lit` to all of each run of `runs` that it has a bit of; it has no others. A carry goes up a
- * run, and steps of doubling length go down. It takes words, or vectors of them. */
-#define TW_FILL_RUNS(lit, runs)                                                                    \
+/* Spreads `lit` along the runs of `runs`, outside which it has no bits. A carry goes all the way
+ * up, and steps of doubling length go down, by less than `reach`. It takes words, or vectors of
+ * them. */
+#define TW_FILL_RUNS(lit, runs, reach)                                                             \
     do {                                                                                           \
         (lit) |= (((runs) + (lit)) ^ (runs)) & (runs);                                             \
-        for (unsigned step = 1; step < TW_BLOCK; step *= 2) {                                      \
+        for (unsigned step = 1; step < (reach); step *= 2) {                                       \
             (lit) |= (lit) >> step & (runs);                                                       \
             (runs) &= (runs) >> step;                                                              \
         }                                                                                          \

@@ -1,30 +1,102 @@
-/* Compiled once per instruction set. */
+/* Compiled once per instruction set.
+ *
+ * A step does the pixels of one vector of the source, in two halves. The first reads, and moves the
+ * kept rows on. The second makes the result, a step later: long chains of operations would
+ * otherwise fill the CPU's scheduler.
+ */
 #include "image/kernels/rolling.h"
 
+#include "core/integer.h"
 #include "simd/pixels.h"
 
 /* tan 22.5 degrees times 2^15, as OpenCV has it. */
 enum { TANGENT = 13573 };
 
-/* Does the pixels of one vector of bytes, or of floats. */
-typedef void step_fn(tw_rolling_operator kind, const tw_rolling_span *span);
+/* What the first half of a step leaves for the second. */
+typedef struct halfway {
+    qvec parts[4];
+} halfway;
 
-INLINE void roll(step_fn *step, tw_rolling_operator kind, bool from_bytes, tw_rolling_span span) {
-    size_t pixel_bytes = from_bytes ? 1 : sizeof(float);
-    size_t pixels = VECTOR_BYTES / pixel_bytes;
-    size_t result_bytes = tw_rolling_result_bytes(kind, from_bytes);
-    for (; span.count > 0; span.count -= TW_BLOCK) {
-        tw_prefetch_pixels(span.below, span.source_ahead, TW_BLOCK * pixel_bytes);
-        tw_prefetch_pixels(span.result, span.result_ahead, TW_BLOCK * result_bytes);
-        UNROLL_TWICE
-        for (size_t i = 0; i < TW_BLOCK; i += pixels) {
-            step(kind, &span);
-            span.below += VECTOR_BYTES;
-            span.above += pixels * tw_rolling_kept_bytes(kind, from_bytes);
-            span.middle += pixels * tw_rolling_kept_bytes(kind, from_bytes);
-            span.result += pixels * result_bytes;
+typedef halfway read_fn(tw_rolling_operator kind, const tw_rolling_span *span);
+typedef void write_fn(tw_rolling_operator kind, halfway held, char *result,
+                      const tw_rolling_span *span);
+
+/* Copies the first and the last block, with the pixels on either side of them. */
+INLINE void copy_ends(const char *row, size_t width, size_t bytes, bool mirrors, char *first,
+                      char *last) {
+    size_t inset = mirrors && width > 1;
+    size_t most = (width - 1) / TW_BLOCK * TW_BLOCK;
+    if (most > 0) {
+        memcpy(first - bytes, row + inset * bytes, bytes);
+        memcpy(first, row, TW_BLOCK * bytes);
+        memcpy(first + TW_BLOCK * bytes, row + TW_BLOCK * bytes, bytes);
+    }
+    UNROLL
+    for (size_t i = 0; i < TW_BLOCK * bytes; i += sizeof(qvec))
+        q_write(last + i, width % TW_BLOCK ? q_set(0) : q_read(row + most * bytes + i));
+    memset(last + TW_BLOCK * bytes, 0, bytes);
+    if (width % TW_BLOCK)
+        memcpy(last, row + most * bytes, (width - most) * bytes);
+    memcpy(last - bytes, row + (most ? most - 1 : inset) * bytes, bytes);
+    memcpy(last + (width - most) * bytes, row + (width - 1 - inset) * bytes, bytes);
+}
+
+/* Pixels of a row, and where their source and result are. */
+typedef struct stretch {
+    size_t x, count;
+    const char *below;
+    char *result;
+} stretch;
+
+INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool from_bytes,
+                 const tw_rolling_span *given) {
+    size_t bytes = from_bytes ? 1 : sizeof(float);
+    size_t pixels = VECTOR_BYTES / bytes;
+    size_t kept_bytes = tw_rolling_kept_bytes(kind, from_bytes);
+    bool in_planes = from_bytes && kind == TW_ROLLING_DIRECTED_L1;
+    size_t result_bytes = in_planes ? 1 : tw_rolling_result_bytes(kind, from_bytes);
+    _Alignas(TW_CACHE_LINE) char ends[2][TW_BLOCK * sizeof(float) + (size_t)2 * TW_CACHE_LINE];
+    const tw_rolling_span row = *given;
+    size_t most = (row.width - 1) / TW_BLOCK * TW_BLOCK;
+    size_t head = most ? TW_BLOCK : 0;
+    stretch first = {0, head, ends[0] + TW_CACHE_LINE, row.result};
+    stretch inner = {head, most - head, row.below + head * bytes, row.result + head * result_bytes};
+    stretch last = {most, TW_BLOCK, ends[1] + TW_CACHE_LINE,
+                    in_planes ? row.result + most : row.last_block};
+    copy_ends(row.below, row.width, bytes, tw_rolling_mirrors(kind), ends[0] + TW_CACHE_LINE,
+              ends[1] + TW_CACHE_LINE);
+    /* A copy cannot be read until its stores are done, so the first one waits, where it may. */
+    bool in_order = !from_bytes && kind != TW_ROLLING_GAUSSIAN;
+    const stretch stretches[] = {in_order ? first : inner, in_order ? inner : first, last};
+    halfway held = {0}; /* What is made of this is overwritten. */
+    char *held_result = last.result;
+    tw_rolling_span span = row;
+    KEEP_LOOP
+    for (const stretch *part = stretches; part != stretches + 3; part++) {
+        span.below = part->below;
+        span.above = row.above + part->x * kept_bytes;
+        span.middle = row.middle + part->x * kept_bytes;
+        span.result = part->result;
+        for (size_t x = part->x, end = x + part->count; x < end; x += TW_BLOCK) {
+            tw_prefetch_pixels(row.below + x * bytes, row.source_ahead, TW_BLOCK * bytes);
+            if (!in_planes && kind != TW_ROLLING_GRADIENTS)
+                tw_prefetch_pixels(span.result, row.result_ahead, TW_BLOCK * result_bytes);
+            UNROLL_TWICE
+            for (size_t i = 0; i < TW_BLOCK; i += pixels) {
+                halfway next = read(kind, &span);
+                write(kind, held, held_result, &row);
+                held = next;
+                held_result = span.result;
+                span.below += VECTOR_BYTES;
+                span.above += pixels * kept_bytes;
+                span.middle += pixels * kept_bytes;
+                span.result += pixels * result_bytes;
+            }
         }
     }
+    write(kind, held, held_result, &row);
+    if (in_order)
+        memcpy(span.above, span.below - bytes, 2 * bytes);
 }
 
 /* The weights (1 2 1) down a column, which also moves the kept rows on. */
@@ -35,31 +107,45 @@ INLINE qvec q_smooth_down(const tw_rolling_span *span, size_t index, qvec below)
     return q_add(sum, below);
 }
 
-INLINE vec smooth_down(const tw_rolling_span *span, vec below) {
-    vec sum = vec_fma(vec_read(span->middle), vec_set(2), vec_read(span->above) + below);
-    vec_write(span->above, below);
-    return sum;
-}
-
 /* Even and odd pixels are in vectors of their own, so nothing is shuffled. */
-INLINE void blur_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
+INLINE halfway read_blur_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
     (void)kind;
-    qvec inner = q_pair_sums(q_read(span->below));
-    qvec left = q_pair_sums(q_read(span->below - 1));
-    qvec right = q_pair_sums(q_read(span->below + 1));
-    qvec even = q_mul(q_smooth_down(span, 0, q_add(inner, left)), q_set(32768 / 16));
-    qvec odd = q_mul(q_smooth_down(span, 1, q_add(inner, right)), q_set(32768 / 16));
-    q_write(span->result, even | (qvec)((qbits)odd << 8));
+    qvec inner = q_pair_sums(q_read(span->below), 1);
+    qvec left = q_pair_sums(q_read(span->below - 1), 1);
+    qvec right = q_pair_sums(q_read(span->below + 1), 1);
+    qvec even = q_smooth_down(span, 0, q_add(inner, left));
+    return (halfway){{even, q_smooth_down(span, 1, q_add(inner, right))}};
 }
 
-INLINE vec smooth_along(const char *pixels) {
-    return vec_fma(vec_read(pixels), vec_set(2),
-                   vec_read(pixels - sizeof(float)) + vec_read(pixels + sizeof(float)));
+INLINE void write_blur_bytes(tw_rolling_operator kind, halfway held, char *result,
+                             const tw_rolling_span *span) {
+    (void)kind, (void)span;
+    qvec sixteenth = q_set(32768 / 16);
+    q_write(result,
+            q_mul(held.parts[0], sixteenth) | (qvec)((qbits)q_mul(held.parts[1], sixteenth) << 8));
 }
 
-INLINE void blur_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
+INLINE vec smooth(vec before, vec middle, vec after) {
+    return vec_fma(middle, vec_set(2), before + after);
+}
+
+INLINE vec pixels_from(const char *row, ptrdiff_t x) {
+    return vec_read(row + x * (ptrdiff_t)sizeof(float));
+}
+
+INLINE halfway read_blur_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
     (void)kind;
-    vec_write(span->result, smooth_down(span, smooth_along(span->below)) * vec_set(1.0F / 16));
+    vec below =
+        smooth(pixels_from(span->below, -1), vec_read(span->below), pixels_from(span->below, 1));
+    vec sum = smooth(vec_read(span->above), vec_read(span->middle), below);
+    vec_write(span->above, below);
+    return (halfway){{(qvec)sum}};
+}
+
+INLINE void write_blur_floats(tw_rolling_operator kind, halfway held, char *result,
+                              const tw_rolling_span *span) {
+    (void)kind, (void)span;
+    vec_write(result, (vec)held.parts[0] * vec_set(1.0F / 16));
 }
 
 /* The signs of `steep` and `vertical` say whether the gradient is beyond 22.5 and 67.5 degrees. */
@@ -100,24 +186,31 @@ INLINE void put_from_floats(tw_rolling_operator kind, char *result, vec gx, vec 
         vec_write(result + sizeof(vec), gy);
 }
 
-/* A row keeps a vector of its differences, then one of its smoothed pixels. */
-INLINE void differentiate_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
-    vec smoothed = smooth_along(span->below);
-    vec gx = smooth_down(span, vec_read(span->below + sizeof(float)) -
-                                   vec_read(span->below - sizeof(float)));
-    vec gy = smoothed - vec_read(span->above + sizeof(vec));
-    vec_write(span->above + sizeof(vec), smoothed);
-    put_from_floats(kind, span->result, gx, gy, span->scale);
+/* A row keeps its own pixels, from -1 on. Differences come first, so an offset costs no accuracy.
+ */
+INLINE halfway read_gradients_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
+    (void)kind;
+    vec left = vec_pin(pixels_from(span->below, -1));
+    vec falling = pixels_from(span->below, 1) - vec_read(span->above);
+    vec rising = pixels_from(span->above, 2) - left;
+    vec across = pixels_from(span->middle, 2) - vec_read(span->middle);
+    vec down = vec_read(span->below) - pixels_from(span->above, 1);
+    vec_write(span->above, left);
+    return (halfway){{(qvec)vec_fma(across, vec_set(2), falling + rising),
+                      (qvec)vec_fma(down, vec_set(2), falling - rising)}};
+}
+
+INLINE void write_gradients_floats(tw_rolling_operator kind, halfway held, char *result,
+                                   const tw_rolling_span *span) {
+    put_from_floats(kind, result, (vec)held.parts[0], (vec)held.parts[1], span->scale);
 }
 
 INLINE void put_from_bytes(tw_rolling_operator kind, char *result, qvec gx, qvec gy, float scale) {
     size_t result_bytes = tw_rolling_result_bytes(kind, true);
-    qvec l1 = q_magnitude(gx) + q_magnitude(gy);
     if (result_bytes == sizeof(int16_t)) {
         q_write(result, kind == TW_ROLLING_GRADIENT_X   ? gx
                         : kind == TW_ROLLING_GRADIENT_Y ? gy
-                        : kind == TW_ROLLING_L1         ? l1
-                                                        : l1 * 4 + q_sector(gx, gy));
+                                                        : q_magnitude(gx) + q_magnitude(gy));
         return;
     }
     if (kind == TW_ROLLING_DIRECTED_L2) {
@@ -140,45 +233,97 @@ INLINE void put_from_bytes(tw_rolling_operator kind, char *result, qvec gx, qvec
                         vec_load_i16((const char *)&gy + half * LANES * sizeof(int16_t)), scale);
 }
 
-INLINE void differentiate_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
-    qvec norms[2];
+/* A row keeps a vector of its differences, then one of its smoothed pixels. */
+INLINE halfway read_gradients_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
+    (void)kind;
+    halfway gradients;
     UNROLL
     for (size_t half = 0; half < 2; half++) {
         qvec left = q_read_u8(span->below + half * Q_LANES - 1);
         qvec centre = q_read_u8(span->below + half * Q_LANES);
         qvec right = q_read_u8(span->below + half * Q_LANES + 1);
         qvec smoothed = q_add(q_add(left, centre), q_add(centre, right));
-        qvec gx = q_smooth_down(span, 2 * half, right - left);
+        gradients.parts[2 * half] = q_smooth_down(span, 2 * half, right - left);
         char *kept = span->above + (2 * half + 1) * sizeof(qvec);
-        qvec gy = q_sub(smoothed, q_read(kept));
+        gradients.parts[2 * half + 1] = q_sub(smoothed, q_read(kept));
         q_write(kept, smoothed);
-        norms[half] = q_add(q_magnitude(gx), q_magnitude(gy));
-        if (kind != TW_ROLLING_SATURATED_L1)
-            put_from_bytes(kind,
-                           span->result + half * Q_LANES * tw_rolling_result_bytes(kind, true), gx,
-                           gy, span->scale);
     }
-    if (kind == TW_ROLLING_SATURATED_L1)
-        q_write(span->result, q_pack_bytes(norms[0], norms[1]));
+    return gradients;
 }
 
-#define DEFINE_ONE(name, step, kind, from_bytes)                                                   \
-    static void name(const tw_rolling_span *span) {                                                \
-        roll(step, TW_ROLLING_##kind, from_bytes, *span);                                          \
-    }
-#define DEFINE_BOTH(name, step, kind)                                                              \
-    DEFINE_ONE(name##_u8, step##_bytes, kind, true)                                                \
-    DEFINE_ONE(name##_f32, step##_floats, kind, false)
+INLINE void write_gradients_bytes(tw_rolling_operator kind, halfway held, char *result,
+                                  const tw_rolling_span *span) {
+    UNROLL
+    for (size_t half = 0; half < 2; half++)
+        put_from_bytes(kind, result + half * Q_LANES * tw_rolling_result_bytes(kind, true),
+                       held.parts[2 * half], held.parts[2 * half + 1], span->scale);
+}
 
-DEFINE_BOTH(gaussian, blur, GAUSSIAN)
-DEFINE_BOTH(gradient_x, differentiate, GRADIENT_X)
-DEFINE_BOTH(gradient_y, differentiate, GRADIENT_Y)
-DEFINE_BOTH(l1, differentiate, L1)
-DEFINE_ONE(saturated_l1_u8, differentiate_bytes, SATURATED_L1, true)
-DEFINE_BOTH(l2, differentiate, L2)
-DEFINE_BOTH(gradients, differentiate, GRADIENTS)
-DEFINE_BOTH(directed_l1, differentiate, DIRECTED_L1)
-DEFINE_BOTH(directed_l2, differentiate, DIRECTED_L2)
+/* The differences of the 2 x 2 sums along a pixel's two diagonals are gx + gy and gx - gy, halved.
+ * The greater one gives the L1 norm, and the sectors are those of gx and gy, turned by 45 degrees.
+ * TANGENT is as good as exact for gradients of bytes, so they are the same sectors. */
+INLINE qvec norm_of_diagonals(qvec falling, qvec rising, bool with_sector) {
+    qvec sizes[] = {q_magnitude(falling), q_magnitude(rising)};
+    qvec norm = q_max_unsigned(sizes[0], sizes[1]);
+    if (!with_sector)
+        return q_min_unsigned(norm, q_set(UINT8_MAX));
+    qvec straight =
+        (q_mul_high(norm, q_set(2 * TANGENT)) - q_min_unsigned(sizes[0], sizes[1])) >> 15;
+    qbits odd = (qbits)q_blend(straight, falling ^ rising, sizes[0] - sizes[1]) >> 15;
+    return norm | (~straight & TW_SECTOR_DIAGONAL) | (qvec)odd;
+}
+
+/* A row keeps the sums of its pixels' pairs: left of the even pixels, between them and the odd
+ * ones, and right of those. Their weight gives the norm its scale. */
+INLINE halfway read_diagonals_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
+    qvec upper[3];
+    qvec lower[3];
+    UNROLL
+    for (size_t i = 0; i < 3; i++) {
+        qvec pairs =
+            q_pair_sums(q_read(span->below + i - 1), kind == TW_ROLLING_DIRECTED_L1 ? 8 : 2);
+        qvec middle = q_pin(q_read(span->middle + i * sizeof(qvec)));
+        upper[i] = q_add(middle, q_read(span->above + i * sizeof(qvec)));
+        lower[i] = q_add(middle, pairs);
+        q_write(span->above + i * sizeof(qvec), pairs);
+    }
+    return (halfway){
+        {lower[1] - upper[0], upper[1] - lower[0], lower[2] - upper[1], upper[2] - lower[1]}};
+}
+
+INLINE void write_diagonals_bytes(tw_rolling_operator kind, halfway held, char *result,
+                                  const tw_rolling_span *span) {
+    bool with_sector = kind == TW_ROLLING_DIRECTED_L1;
+    qvec norms[] = {norm_of_diagonals(held.parts[0], held.parts[1], with_sector),
+                    norm_of_diagonals(held.parts[2], held.parts[3], with_sector)};
+    if (!with_sector) {
+        q_write(result, norms[0] | (qvec)((qbits)norms[1] << 8));
+        return;
+    }
+    q_write(result, norms[1]);
+    q_write(result + tw_round_up(span->width, TW_BLOCK), norms[0]);
+}
+
+#define DEFINE(name, kind, byte_step, float_step)                                                  \
+    static void name##_u8(const tw_rolling_span *span) {                                           \
+        roll(read_##byte_step##_bytes, write_##byte_step##_bytes, kind, true, span);               \
+    }                                                                                              \
+    static void name##_f32(const tw_rolling_span *span) {                                          \
+        roll(read_##float_step##_floats, write_##float_step##_floats, kind, false, span);          \
+    }
+
+DEFINE(gaussian, TW_ROLLING_GAUSSIAN, blur, blur)
+DEFINE(gradient_x, TW_ROLLING_GRADIENT_X, gradients, gradients)
+DEFINE(gradient_y, TW_ROLLING_GRADIENT_Y, gradients, gradients)
+DEFINE(l1, TW_ROLLING_L1, gradients, gradients)
+DEFINE(l2, TW_ROLLING_L2, gradients, gradients)
+DEFINE(gradients, TW_ROLLING_GRADIENTS, gradients, gradients)
+DEFINE(directed_l1, TW_ROLLING_DIRECTED_L1, diagonals, gradients)
+DEFINE(directed_l2, TW_ROLLING_DIRECTED_L2, gradients, gradients)
+
+static void saturated_l1_u8(const tw_rolling_span *span) {
+    roll(read_diagonals_bytes, write_diagonals_bytes, TW_ROLLING_SATURATED_L1, true, span);
+}
 
 const tw_rolling_kernels ISA_NAME(tw_rolling_kernels) = {
     {gaussian_u8, gradient_x_u8, gradient_y_u8, l1_u8, saturated_l1_u8, l2_u8, gradients_u8,

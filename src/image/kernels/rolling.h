@@ -6,14 +6,15 @@
 #include "core/isa.h"
 #include "image/kernels/block.h"
 
+/* The source is not padded, but all else is. */
 typedef struct tw_rolling_span {
-    const char *below;  /* Pixels -1 to `count` of the row below the result's. */
+    const char *below;  /* The row below the result's. */
     char *above;        /* What was kept of the row above. It is replaced by that of `below`. */
     const char *middle; /* What was kept of the result's own row. */
-    char *result;
-    size_t count;
+    char *result, *last_block;
+    size_t width;
     float scale; /* Of the gradients, in _GRADIENTS, and _DIRECTED_L2 from floats. */
-    ptrdiff_t source_ahead, result_ahead; /* The bytes to what is prefetched. */
+    ptrdiff_t source_ahead, result_ahead;
 } tw_rolling_span;
 
 typedef void tw_rolling_fn(const tw_rolling_span *span);
@@ -28,7 +29,8 @@ typedef enum tw_rolling_operator {
     TW_ROLLING_L2,           /* Floats. */
     TW_ROLLING_GRADIENTS,    /* A vector of floats gx, then one of gy. */
     /* A magnitude with a tw_sector in its two lowest bits. From bytes it is an integer, times 4:
-     * int16 in L1, and int32 in L2. Otherwise it is the bits of a float, and 0 for NaN. */
+     * int32 in L2, and in L1 int16, those of all odd pixels before those of the even ones.
+     * Otherwise it is the bits of a float, and 0 for NaN. */
     TW_ROLLING_DIRECTED_L1,
     TW_ROLLING_DIRECTED_L2, /* The square of the norm. */
     TW_ROLLING_OPERATORS
@@ -50,9 +52,16 @@ typedef struct tw_rolling_kernels {
 /* `isa` is available. */
 const tw_rolling_kernels *tw_rolling_kernels_for(tw_isa isa);
 
-/* For each pixel. */
+/* Whether the border is mirrored, and not repeated. */
+static inline bool tw_rolling_mirrors(tw_rolling_operator kind) {
+    return kind != TW_ROLLING_DIRECTED_L1 && kind != TW_ROLLING_DIRECTED_L2;
+}
+
+/* For each pixel. A cache line more follows the last block. */
 static inline size_t tw_rolling_kept_bytes(tw_rolling_operator kind, bool from_bytes) {
-    return (from_bytes ? sizeof(int16_t) : sizeof(float)) * (kind == TW_ROLLING_GAUSSIAN ? 1 : 2);
+    if (from_bytes && (kind == TW_ROLLING_SATURATED_L1 || kind == TW_ROLLING_DIRECTED_L1))
+        return 3;
+    return from_bytes && kind == TW_ROLLING_GAUSSIAN ? 2 : 4;
 }
 
 static inline size_t tw_rolling_result_bytes(tw_rolling_operator kind, bool from_bytes) {

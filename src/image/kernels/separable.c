@@ -124,18 +124,17 @@ INLINE void add_products(vec *sums, const char *gradients, vec weight, bool weig
             first ? vec_mul(left[i / 2], i ? gy : gx) : vec_fma(left[i / 2], i ? gy : gx, sums[i]);
 }
 
-INLINE void sum_tensor(tw_separable_span span, bool box_3) {
+static void sum_tensor(const tw_separable_span *given) {
+    tw_separable_span span = *given;
     const float *weights = span.weights;
-    const char *three[] = {span.rows[0], box_3 ? span.rows[1] : NULL, box_3 ? span.rows[2] : NULL};
-    for (size_t x = span.first; x < span.first + span.count; x += LANES) {
+    for (size_t x = span.first; x < span.first + span.count; x += LANES, span.sums += sizeof(vec)) {
         vec sums[3] = {0};
-        add_products(sums, three[0] + 2 * x * sizeof(float), vec_set(weights[0]), !box_3, true);
-        for (size_t tap = 1; tap < (box_3 ? 3 : span.taps); tap++)
-            add_products(sums, (box_3 ? three : span.rows)[tap] + 2 * x * sizeof(float),
-                         vec_set(weights[tap]), !box_3, false);
+        for (size_t tap = 0; tap < span.taps; tap++)
+            add_products(sums, span.rows[tap] + 2 * x * sizeof(float), vec_set(weights[tap]), true,
+                         false);
         UNROLL
         for (size_t i = 0; i < 3; i++)
-            vec_write(span.sums + i * span.plane_bytes + (x - span.first) * sizeof(float), sums[i]);
+            vec_write(span.sums + i * span.plane_bytes, sums[i]);
     }
 }
 
@@ -150,44 +149,76 @@ INLINE vec score(twite_corner_measure measure, vec xx, vec xy, vec yy, float k) 
     return vec_fms(trace, vec_set(0.5F), vec_sqrt(vec_fma(half, half, xy * xy)));
 }
 
-INLINE void measure_corners(tw_separable_span span, bool box_3, twite_corner_measure measure) {
+INLINE void measure_any(tw_separable_span span, twite_corner_measure measure) {
     const float *weights = span.weights;
     const char *first = span.sums - span.taps / 2 * sizeof(float);
     for (size_t at = 0; at < span.count * sizeof(float); at += sizeof(vec)) {
         tw_prefetch_pixels(span.result + at, span.result_ahead, 1);
-        vec totals[3];
-        UNROLL
-        for (size_t i = 0; i < 3; i++)
-            totals[i] = box_3 ? vec_read(first + i * span.plane_bytes + at) : vec_set(0);
-        for (size_t tap = box_3; tap < (box_3 ? 3 : span.taps); tap++) {
+        vec totals[3] = {0};
+        for (size_t tap = 0; tap < span.taps; tap++) {
             UNROLL
-            for (size_t i = 0; i < 3; i++) {
-                vec sum = vec_read(first + i * span.plane_bytes + at + tap * sizeof(float));
-                totals[i] = box_3 ? vec_add(totals[i], sum)
-                                  : vec_fma(sum, vec_set(weights[tap]), totals[i]);
-            }
+            for (size_t i = 0; i < 3; i++)
+                totals[i] =
+                    vec_fma(vec_read(first + i * span.plane_bytes + at + tap * sizeof(float)),
+                            vec_set(weights[tap]), totals[i]);
         }
         vec_write(span.result + at, score(measure, totals[0], totals[1], totals[2], span.k));
     }
 }
 
-#define DEFINE_MEASURE(name, box_3, measure)                                                       \
-    static void name(const tw_separable_span *span) {                                              \
-        measure_corners(*span, box_3, measure);                                                    \
-    }
-#define DEFINE_WINDOW(name, box_3)                                                                 \
-    static void tensor_##name(const tw_separable_span *span) {                                     \
-        sum_tensor(*span, box_3);                                                                  \
-    }                                                                                              \
-    DEFINE_MEASURE(harris_##name, box_3, TWITE_CORNER_HARRIS)                                      \
-    DEFINE_MEASURE(eigen_##name, box_3, TWITE_CORNER_EIGEN)                                        \
-    DEFINE_MEASURE(noble_##name, box_3, TWITE_CORNER_NOBLE)
+typedef struct tensor {
+    vec parts[3];
+} tensor;
 
-DEFINE_WINDOW(box_3, true)
-DEFINE_WINDOW(any, false)
+INLINE tensor sum_three_rows(const char *const *rows, ptrdiff_t x) {
+    tensor sums = {0};
+    UNROLL
+    for (size_t i = 0; i < 3; i++)
+        add_products(sums.parts, rows[i] + 2 * x * (ptrdiff_t)sizeof(float), vec_set(1), false,
+                     i == 0);
+    return sums;
+}
+
+INLINE tensor sum_along(tensor *carry, tensor own, tensor after) {
+    UNROLL
+    for (size_t i = 0; i < 3; i++)
+        own.parts[i] = vec_sum_of_three(&carry->parts[i], own.parts[i], after.parts[i]);
+    return own;
+}
+
+/* The three parts of the loop are a vector apart, so that none waits for another. */
+INLINE void measure_box_3(tw_separable_span span, twite_corner_measure measure) {
+    const char *rows[] = {span.rows[0], span.rows[1], span.rows[2]};
+    ptrdiff_t x = (ptrdiff_t)span.first;
+    tensor carry = {0};
+    tensor first = sum_three_rows(rows, x);
+    tensor own = sum_three_rows(rows, x + LANES);
+    sum_along(&carry, sum_three_rows(rows, x - LANES), first);
+    tensor total = sum_along(&carry, first, own);
+    tensor after = sum_three_rows(rows, x += (ptrdiff_t)2 * LANES);
+    UNROLL_TWICE
+    for (size_t at = 0; at < span.count * sizeof(float); at += sizeof(vec)) {
+        tw_prefetch_pixels(span.result + at, span.result_ahead, 1);
+        vec_write(span.result + at,
+                  score(measure, total.parts[0], total.parts[1], total.parts[2], span.k));
+        total = sum_along(&carry, own, after);
+        own = after;
+        after = sum_three_rows(rows, x += LANES);
+    }
+}
+
+#define DEFINE_MEASURE(name, measure)                                                              \
+    static void name##_any(const tw_separable_span *span) {                                        \
+        measure_any(*span, measure);                                                               \
+    }                                                                                              \
+    static void name##_box_3(const tw_separable_span *span) {                                      \
+        measure_box_3(*span, measure);                                                             \
+    }
+
+DEFINE_MEASURE(harris, TWITE_CORNER_HARRIS)
+DEFINE_MEASURE(eigen, TWITE_CORNER_EIGEN)
+DEFINE_MEASURE(noble, TWITE_CORNER_NOBLE)
 
 const tw_separable_kernels ISA_NAME(tw_separable_kernels) = {
-    {blur_bytes_down, blur_bytes_along},
-    {blur_floats_down, blur_floats_along},
-    {tensor_box_3, tensor_any},
-    {{harris_box_3, eigen_box_3, noble_box_3}, {harris_any, eigen_any, noble_any}}};
+    LANES,      {blur_bytes_down, blur_bytes_along}, {blur_floats_down, blur_floats_along},
+    sum_tensor, {harris_any, eigen_any, noble_any},  {harris_box_3, eigen_box_3, noble_box_3}};

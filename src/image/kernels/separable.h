@@ -28,20 +28,17 @@ typedef struct tw_separable_pair {
     tw_separable_fn *down, *along;
 } tw_separable_pair;
 
-/* What the tensor's kernels know of their weights. */
-typedef enum tw_tensor_window {
-    TW_TENSOR_BOX_3,
-    TW_TENSOR_ANY,
-    TW_TENSOR_WINDOWS
-} tw_tensor_window;
-
 typedef struct tw_separable_kernels {
+    size_t lanes; /* Floats in a vector. */
     /* Gaussians, whose weights are symmetric about a middle one. The sums of bytes are int16, 2^15
      * too low. */
     tw_separable_pair blur_bytes, blur_floats;
     /* From rows of TW_ROLLING_GRADIENTS to three planes of floats: gx gx, gx gy and gy gy. */
-    tw_separable_fn *tensor[TW_TENSOR_WINDOWS];
-    tw_separable_fn *measure[TW_TENSOR_WINDOWS][TWITE_CORNER_NOBLE + 1];
+    tw_separable_fn *tensor;
+    tw_separable_fn *measure[TWITE_CORNER_NOBLE + 1];
+    /* Both passes for a box of 3, straight from `rows`. It reads a vector's pixels before `first`,
+     * and three vectors' after the last. */
+    tw_separable_fn *measure_box_3[TWITE_CORNER_NOBLE + 1];
 } tw_separable_kernels;
 
 /* `isa` is available. */

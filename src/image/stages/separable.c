@@ -15,6 +15,7 @@ typedef struct separable {
     tw_separable_pair kernels;
     tw_separable_span span; /* What all rows share. */
     size_t sum_bytes, planes;
+    size_t lanes;         /* Of the gradients' vectors, for a box of 3; otherwise 0. */
     size_t chunk, margin; /* In pixels, and whole blocks. The margin is more than the reach. */
 } separable;
 
@@ -77,6 +78,40 @@ static void make(const tw_window_stage *window, const char *const *rows, char *s
     self->kernels.along(&span);
 }
 
+static char *gradient_at(const separable *self, char *row, ptrdiff_t x) {
+    ptrdiff_t vector_start = x & -(ptrdiff_t)self->lanes;
+    return row + (x + vector_start) * (ptrdiff_t)sizeof(float);
+}
+
+static void mirror_gradients(const tw_window_stage *window, char *row) {
+    const separable *self = (const separable *)window;
+    size_t width = window->stage.size.width;
+    const ptrdiff_t outside[] = {-1, (ptrdiff_t)width};
+    for (size_t i = 0; i < 4; i++) {
+        size_t part = i % 2 * self->lanes * sizeof(float);
+        memcpy(gradient_at(self, row, outside[i / 2]) + part,
+               gradient_at(self, row, (ptrdiff_t)tw_mirror(outside[i / 2], width)) + part,
+               sizeof(float));
+    }
+}
+
+static void make_in_one_pass(const tw_window_stage *window, const char *const *rows,
+                             char *scratch, // NOLINT(readability-non-const-parameter)
+                             const tw_row_task *task) {
+    (void)scratch;
+    const separable *self = (const separable *)window;
+    tw_separable_span span = {.rows = rows,
+                              .count = window->stage.size.last_block,
+                              .result = task->result,
+                              .result_ahead = task->result_ahead,
+                              .k = self->span.k};
+    self->kernels.along(&span);
+    span.first = span.count;
+    span.count = TW_BLOCK;
+    span.result = task->last_block;
+    self->kernels.along(&span);
+}
+
 static twite_status add(tw_image_plan *plan, separable given, size_t source_bytes,
                         twite_pixel_type type) {
     separable *self = tw_plan_array(plan, 1, sizeof *self);
@@ -92,6 +127,10 @@ static twite_status add(tw_image_plan *plan, separable given, size_t source_byte
                                      make,
                                      source_bytes,
                                      .scratch_bytes = self->planes * self->span.plane_bytes};
+    if (self->lanes) {
+        self->window.make = make_in_one_pass;
+        self->window.pad = mirror_gradients;
+    }
     tw_plan_window(plan, &self->window, type);
     return TWITE_OK;
 }
@@ -156,12 +195,12 @@ twite_status tw_plan_corner_measure(tw_image_plan *plan, const twite_image_step 
         binomial *= (double)(block - 1 - i) / (double)(i + 1);
     }
     const tw_separable_kernels *kernels = tw_separable_kernels_for(plan->isa);
-    tw_tensor_window window =
-        block == 3 && !step->gaussian_window ? TW_TENSOR_BOX_3 : TW_TENSOR_ANY;
+    bool box_3 = block == 3 && !step->gaussian_window;
     bool determinant = step->measure == TWITE_CORNER_DETERMINANT;
+    size_t kind = determinant ? TWITE_CORNER_HARRIS : step->measure;
     separable measure = {
-        .kernels = {kernels->tensor[window],
-                    kernels->measure[window][determinant ? TWITE_CORNER_HARRIS : step->measure]},
+        .kernels = {kernels->tensor, (box_3 ? kernels->measure_box_3 : kernels->measure)[kind]},
+        .lanes = box_3 ? kernels->lanes : 0,
         .span = {block, weights, .k = determinant ? 0 : (float)step->k},
         .sum_bytes = sizeof(float),
         .planes = 3};

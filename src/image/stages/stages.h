@@ -7,7 +7,7 @@
 
 twite_status tw_plan_conversion(tw_image_plan *plan, twite_pixel_type type);
 
-/* The result is called `type`. The directed magnitudes repeat the border's pixels. */
+/* The result is called `type`. */
 twite_status tw_plan_rolling(tw_image_plan *plan, tw_rolling_operator kind, float scale,
                              twite_pixel_type type);
 

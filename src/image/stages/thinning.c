@@ -24,6 +24,16 @@ static void thin(const tw_window_stage *window, const char *const *rows,
         (uint64_t *)(void *)task->result);
 }
 
+/* Past the edge, in the plane of odd pixels and in that of even ones. */
+static void clear_planes(const tw_window_stage *window, char *row) {
+    size_t width = window->stage.size.width;
+    size_t plane_bytes = tw_padded_width(window->stage.size);
+    for (size_t even = 0; even < 2 && width % TW_BLOCK != 0; even++) {
+        size_t used = (width + even) / 2 * sizeof(int16_t);
+        memset(row + even * plane_bytes + used, 0, plane_bytes - used);
+    }
+}
+
 /* A power of two that keeps the squares of gradients near the threshold within float's range. */
 static double scale_for(double threshold) {
     if (threshold == 0 || isinf(threshold))
@@ -63,6 +73,7 @@ twite_status tw_plan_thinning(tw_image_plan *plan, const twite_image_step *step)
     edge_stage *self = create(plan, thin, tw_rolling_result_bytes(kind, from_bytes));
     if (!self)
         return TWITE_ERROR_MEMORY;
+    self->window.pad = from_bytes && !step->l2 ? clear_planes : NULL;
     self->low = encode_threshold(low * scale, from_bytes, step->l2);
     self->high = encode_threshold(high * scale, from_bytes, step->l2);
     tw_plan_window(plan, &self->window, TWITE_PIXEL_DEFAULT);

@@ -4,9 +4,11 @@
 
 #include "image/kernels/features.h"
 
-/* Each row has a line of zeros on either side. The slot after the ring is all zeros. */
+enum { MARGIN_LINES = 6 };
+
+/* The slot after the ring is all zeros. */
 static char *slot_at(const tw_window_stage *self, char *state, size_t slot) {
-    return state + slot * self->slot_bytes + TW_CACHE_LINE;
+    return state + slot * self->slot_bytes + (size_t)MARGIN_LINES * TW_CACHE_LINE;
 }
 
 static char *room(const tw_stage *stage, char *state, size_t y) {
@@ -20,6 +22,8 @@ static void take(const tw_stage *stage, char *state, size_t y, const char *row) 
     size_t bytes = stage->size.width * self->source_bytes;
     if (row != slot)
         memcpy(slot, row, bytes);
+    if (self->pad)
+        self->pad(self, slot);
     else if (self->zero_border && stage->size.width % TW_BLOCK != 0)
         memset(slot + bytes, 0, tw_padded_width(stage->size) * self->source_bytes - bytes);
 }
@@ -45,7 +49,8 @@ void tw_plan_window(tw_image_plan *plan, tw_window_stage *window, twite_pixel_ty
                                             : tw_edge_row_bytes(plan->size.width);
     window->slots = tw_min(rows, plan->size.height);
     /* An odd number of lines keeps the rows in different sets. */
-    window->slot_bytes = ((tw_divide_up(row_bytes, TW_CACHE_LINE) + 2) | 1) * TW_CACHE_LINE;
+    window->slot_bytes =
+        ((tw_divide_up(row_bytes, TW_CACHE_LINE) + (size_t)2 * MARGIN_LINES) | 1) * TW_CACHE_LINE;
     window->pointers_offset = (window->slots + window->zero_border) * window->slot_bytes;
     window->scratch_offset =
         window->pointers_offset + tw_round_up(rows * sizeof(char *), TW_CACHE_LINE);

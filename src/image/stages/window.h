@@ -16,6 +16,9 @@ struct tw_window_stage {
     size_t source_bytes; /* Of a pixel; 0 for rows of edges. */
     bool zero_border;    /* On all four sides. Otherwise the rows are mirrored. */
     size_t scratch_bytes;
+    /* Gives a row with a layout of its own its left and right borders; or NULL. The row has margins
+     * of 48 pixels. */
+    void (*pad)(const tw_window_stage *window, char *row);
 
     /* tw_plan_window() sets these. */
     size_t slots, slot_bytes;
