@@ -17,6 +17,8 @@
  *   vec_sum_of_three(carry, x, after)
  *                         each lane of x and its two neighbours, in a row of vectors. Each call
  *                         leaves in `*carry` what the next needs of the vector before.
+ *   vec_lagging(before, x, n)
+ *                         the last n lanes of `before`, 1 or 2, then the first ones of x
  *   vec_sqrt(x)
  */
 #ifndef TW_SIMD_PIXELS_H
@@ -251,6 +253,18 @@ INLINE vec vec_sum_of_three(vec *carry, vec x, vec after) {
     *carry = x;
 #endif
     return left + x + right;
+}
+
+INLINE vec vec_lagging(vec before, vec x, int lanes) {
+#if defined(TW_SIMD_AVX2)
+    __m256i seam = (__m256i)_mm256_permute2f128_ps(before, x, 0x21);
+    return (vec)(lanes == 1 ? _mm256_alignr_epi8((__m256i)x, seam, 12)
+                            : _mm256_alignr_epi8((__m256i)x, seam, 8));
+#else
+    if (lanes == 1)
+        return SHUFFLE(before, x, EACH_LANE(LANES_FROM, LANES - 1));
+    return SHUFFLE(before, x, EACH_LANE(LANES_FROM, LANES - 2));
+#endif
 }
 
 INLINE vec vec_abs(vec x) {

@@ -17,7 +17,7 @@ typedef struct halfway {
     qvec parts[4];
 } halfway;
 
-typedef halfway read_fn(tw_rolling_operator kind, const tw_rolling_span *span);
+typedef halfway read_fn(tw_rolling_operator kind, const tw_rolling_span *span, halfway before);
 typedef void write_fn(tw_rolling_operator kind, halfway held, char *result,
                       const tw_rolling_span *span);
 
@@ -26,6 +26,8 @@ INLINE void copy_ends(const char *row, size_t width, size_t bytes, bool mirrors,
                       char *last) {
     size_t inset = mirrors && width > 1;
     size_t most = (width - 1) / TW_BLOCK * TW_BLOCK;
+    if (bytes > 1)
+        q_write((most ? first : last) - sizeof(qvec), q_set(0));
     if (most > 0) {
         memcpy(first - bytes, row + inset * bytes, bytes);
         memcpy(first, row, TW_BLOCK * bytes);
@@ -71,6 +73,12 @@ INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool 
     halfway held = {0}; /* What is made of this is overwritten. */
     char *held_result = last.result;
     tw_rolling_span span = row;
+    if (in_order) {
+        span.below = (most ? first : last).below - sizeof(vec);
+        span.above -= sizeof(vec);
+        span.middle -= sizeof(vec);
+        held = read(kind, &span, held);
+    }
     KEEP_LOOP
     for (const stretch *part = stretches; part != stretches + 3; part++) {
         span.below = part->below;
@@ -83,7 +91,7 @@ INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool 
                 tw_prefetch_pixels(span.result, row.result_ahead, TW_BLOCK * result_bytes);
             UNROLL_TWICE
             for (size_t i = 0; i < TW_BLOCK; i += pixels) {
-                halfway next = read(kind, &span);
+                halfway next = read(kind, &span, held);
                 write(kind, held, held_result, &row);
                 held = next;
                 held_result = span.result;
@@ -95,8 +103,6 @@ INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool 
         }
     }
     write(kind, held, held_result, &row);
-    if (in_order)
-        memcpy(span.above, span.below - bytes, 2 * bytes);
 }
 
 /* The weights (1 2 1) down a column, which also moves the kept rows on. */
@@ -108,8 +114,9 @@ INLINE qvec q_smooth_down(const tw_rolling_span *span, size_t index, qvec below)
 }
 
 /* Even and odd pixels are in vectors of their own, so nothing is shuffled. */
-INLINE halfway read_blur_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
-    (void)kind;
+INLINE halfway read_blur_bytes(tw_rolling_operator kind, const tw_rolling_span *span,
+                               halfway before) {
+    (void)kind, (void)before;
     qvec inner = q_pair_sums(q_read(span->below), 1);
     qvec left = q_pair_sums(q_read(span->below - 1), 1);
     qvec right = q_pair_sums(q_read(span->below + 1), 1);
@@ -133,8 +140,9 @@ INLINE vec pixels_from(const char *row, ptrdiff_t x) {
     return vec_read(row + x * (ptrdiff_t)sizeof(float));
 }
 
-INLINE halfway read_blur_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
-    (void)kind;
+INLINE halfway read_blur_floats(tw_rolling_operator kind, const tw_rolling_span *span,
+                                halfway before) {
+    (void)kind, (void)before;
     vec below =
         smooth(pixels_from(span->below, -1), vec_read(span->below), pixels_from(span->below, 1));
     vec sum = smooth(vec_read(span->above), vec_read(span->middle), below);
@@ -175,7 +183,7 @@ INLINE void put_from_floats(tw_rolling_operator kind, char *result, vec gx, vec 
         gy *= vec_set(scale);
     }
     vec l1 = vec_abs(gx) + vec_abs(gy);
-    vec squared = gx * gx + gy * gy;
+    vec squared = vec_fma(gx, gx, gy * gy);
     vec_write(result, kind == TW_ROLLING_GRADIENT_Y    ? gy
                       : kind == TW_ROLLING_L1          ? l1
                       : kind == TW_ROLLING_L2          ? vec_sqrt(squared)
@@ -186,18 +194,21 @@ INLINE void put_from_floats(tw_rolling_operator kind, char *result, vec gx, vec 
         vec_write(result + sizeof(vec), gy);
 }
 
-/* A row keeps its own pixels, from -1 on. Differences come first, so an offset costs no accuracy.
- */
-INLINE halfway read_gradients_floats(tw_rolling_operator kind, const tw_rolling_span *span) {
+/* A step takes the columns right of its pixels, and has the others from the step before, so few
+ * loads cross a cache line. A row keeps its own pixels, after a vector for the step before the
+ * first. */
+INLINE halfway read_gradients_floats(tw_rolling_operator kind, const tw_rolling_span *span,
+                                     halfway before) {
     (void)kind;
-    vec left = vec_pin(pixels_from(span->below, -1));
-    vec falling = pixels_from(span->below, 1) - vec_read(span->above);
-    vec rising = pixels_from(span->above, 2) - left;
-    vec across = pixels_from(span->middle, 2) - vec_read(span->middle);
-    vec down = vec_read(span->below) - pixels_from(span->above, 1);
-    vec_write(span->above, left);
-    return (halfway){{(qvec)vec_fma(across, vec_set(2), falling + rising),
-                      (qvec)vec_fma(down, vec_set(2), falling - rising)}};
+    vec below = vec_pin(pixels_from(span->below, 1));
+    vec above = vec_pin(pixels_from(span->above, LANES));
+    vec smoothed = smooth(above, pixels_from(span->middle, LANES), below);
+    vec rise = below - above;
+    vec_write(span->above + sizeof(vec), below);
+    vec gx = smoothed - vec_lagging((vec)before.parts[2], smoothed, 2);
+    vec gy = smooth(vec_lagging((vec)before.parts[3], rise, 2),
+                    vec_lagging((vec)before.parts[3], rise, 1), rise);
+    return (halfway){{(qvec)gx, (qvec)gy, (qvec)smoothed, (qvec)rise}};
 }
 
 INLINE void write_gradients_floats(tw_rolling_operator kind, halfway held, char *result,
@@ -234,8 +245,9 @@ INLINE void put_from_bytes(tw_rolling_operator kind, char *result, qvec gx, qvec
 }
 
 /* A row keeps a vector of its differences, then one of its smoothed pixels. */
-INLINE halfway read_gradients_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
-    (void)kind;
+INLINE halfway read_gradients_bytes(tw_rolling_operator kind, const tw_rolling_span *span,
+                                    halfway before) {
+    (void)kind, (void)before;
     halfway gradients;
     UNROLL
     for (size_t half = 0; half < 2; half++) {
@@ -275,7 +287,9 @@ INLINE qvec norm_of_diagonals(qvec falling, qvec rising, bool with_sector) {
 
 /* A row keeps the sums of its pixels' pairs: left of the even pixels, between them and the odd
  * ones, and right of those. Their weight gives the norm its scale. */
-INLINE halfway read_diagonals_bytes(tw_rolling_operator kind, const tw_rolling_span *span) {
+INLINE halfway read_diagonals_bytes(tw_rolling_operator kind, const tw_rolling_span *span,
+                                    halfway before) {
+    (void)before;
     qvec upper[3];
     qvec lower[3];
     UNROLL

@@ -57,7 +57,7 @@ static inline bool tw_rolling_mirrors(tw_rolling_operator kind) {
     return kind != TW_ROLLING_DIRECTED_L1 && kind != TW_ROLLING_DIRECTED_L2;
 }
 
-/* For each pixel. A cache line more follows the last block. */
+/* For each pixel. A row has a cache line more. */
 static inline size_t tw_rolling_kept_bytes(tw_rolling_operator kind, bool from_bytes) {
     if (from_bytes && (kind == TW_ROLLING_SATURATED_L1 || kind == TW_ROLLING_DIRECTED_L1))
         return 3;
