@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import platform
 import re
 import shlex
 import subprocess
@@ -12,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-NATIVE_TIERS = {"x86_64": ["generic", "avx2", "avx512"], "aarch64": ["generic", "neon"]}
+TIER_FLAGS = {"neon": "asimd", "avx2": "avx2", "avx512": "avx512bw"}
 KNOWN_LEAKS = Path(__file__).resolve().with_name("leaks.supp")
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1",
@@ -20,6 +19,12 @@ SANITIZER_OPTIONS = {
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
 }
+
+
+def native_tiers():
+    """A tier that the CPU lacks would run as the one below it."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return ["generic", *(tier for tier, flag in TIER_FLAGS.items() if flag in flags)]
 
 
 def summary(counts):
@@ -69,9 +74,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda path: Path(path).resolve())
     parser.add_argument("--launcher", type=shlex.split, default=[], help="runs each C program")
-    parser.add_argument(
-        "--tiers", nargs="+", default=NATIVE_TIERS.get(platform.machine(), ["generic"])
-    )
+    parser.add_argument("--tiers", nargs="+", default=native_tiers())
     parser.add_argument(
         "--pytest", nargs=argparse.REMAINDER, help="also pytest, with these options"
     )

@@ -404,7 +404,7 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
                      layout->options.source_channels,
                      history_blocks(scheduler) + scheduler->fetch_frames);
     }
-    for (size_t i = 0; i < scheduler->slot_count && !arena->failed; i++)
+    for (size_t last = scheduler->slot_count - 1, i = 0; i <= last && !arena->failed; i++)
         make_slot(&scheduler->slots[i], scheduler, arena);
     if (arena->failed)
         return TWITE_ERROR_MEMORY;

@@ -191,18 +191,18 @@ INLINE void measure_box_3(tw_separable_span span, twite_corner_measure measure) 
     const char *rows[] = {span.rows[0], span.rows[1], span.rows[2]};
     ptrdiff_t x = (ptrdiff_t)span.first;
     tensor carry = {0};
-    tensor first = sum_three_rows(rows, x);
-    tensor own = sum_three_rows(rows, x + LANES);
-    sum_along(&carry, sum_three_rows(rows, x - LANES), first);
-    tensor total = sum_along(&carry, first, own);
+    tensor leading = sum_three_rows(rows, x);
+    tensor current = sum_three_rows(rows, x + LANES);
+    sum_along(&carry, sum_three_rows(rows, x - LANES), leading);
+    tensor total = sum_along(&carry, leading, current);
     tensor after = sum_three_rows(rows, x += (ptrdiff_t)2 * LANES);
     UNROLL_TWICE
     for (size_t at = 0; at < span.count * sizeof(float); at += sizeof(vec)) {
         tw_prefetch_pixels(span.result + at, span.result_ahead, 1);
         vec_write(span.result + at,
                   score(measure, total.parts[0], total.parts[1], total.parts[2], span.k));
-        total = sum_along(&carry, own, after);
-        own = after;
+        total = sum_along(&carry, current, after);
+        current = after;
         after = sum_three_rows(rows, x += LANES);
     }
 }
