@@ -97,6 +97,7 @@ pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa
 
 # Private to the commands.
 add_library(twite_jobs STATIC
+  formats/child.c
   formats/claims.c
   formats/input_file.c
   formats/interrupt.c

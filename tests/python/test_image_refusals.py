@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from astropy.io import fits
 from command import assert_refused, twite
-from image_files import EXTENSIONS, noise, save, scene
+from image_files import EXTENSIONS, assert_same, noise, save, scene, through
 from npy_files import header_of
 from PIL import Image
 
@@ -93,6 +93,41 @@ def test_a_compressed_fits_file_that_fails_its_checksum(rng):
     content = bytearray(Path("in.fits").read_bytes())
     content[-3000] ^= 1
     refused(content, "damaged FITS", "DATASUM")
+
+
+@pytest.mark.parametrize(
+    ("compression", "kept", "filler"),
+    [("RICE_1", 3, 0), ("HCOMPRESS_1", 2, 0x7F), ("PLIO_1", 0, 0x7F), ("GZIP_1", 0, 0)],
+)
+def test_a_damaged_fits_tile_without_a_checksum(rng, compression, kept, filler):
+    pixels = scene(rng, 600, 600).astype("i2") // 16
+    unit = fits.CompImageHDU(pixels, compression_type=compression, tile_shape=pixels.shape)
+    unit.writeto("in.fits")
+    assert_same(through("in.fits"), pixels)
+    with fits.open("in.fits", disable_image_compression=True) as units:
+        start = units.fileinfo(1)["datLoc"] + units[1].header["NAXIS1"] + kept
+    content = Path("in.fits").read_bytes()
+    damaged = content[:start].ljust(len(content), bytes([filler]))
+    refused(damaged, "damaged FITS", "a tile cannot be decoded")
+
+
+def test_a_gzip_tile_that_lacks_its_end(rng):
+    fits.CompImageHDU(noise(rng, "i2"), compression_type="GZIP_1").writeto("in.fits")
+    with fits.open("in.fits", disable_image_compression=True) as units:
+        start = units.fileinfo(1)["datLoc"]
+    content = bytearray(Path("in.fits").read_bytes())
+    content[start : start + 4] = struct.pack(">I", 40)
+    Path("bad").write_bytes(content)
+    assert_refused("image bad out.png", 1, "a tile cannot be decoded", timeout=20)
+
+
+@pytest.mark.parametrize("key", [b"ZTILE1", b"ZVAL1"])
+def test_fits_tiles_or_blocks_of_no_pixels(rng, key):
+    fits.CompImageHDU(noise(rng, "i2"), compression_type="RICE_1").writeto("in.fits")
+    content = bytearray(Path("in.fits").read_bytes())
+    start = content.index(key.ljust(8) + b"= ") + 10
+    content[start : start + 20] = b"0".rjust(20)
+    refused(content, "damaged FITS")
 
 
 def test_a_fits_file_without_an_image():

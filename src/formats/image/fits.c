@@ -5,16 +5,24 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/integer.h"
+#include "formats/child.h"
 #include "formats/image/reader.h"
 #include "formats/image/writer.h"
 
 enum { CARD_BYTES = 80, BLOCK_BYTES = 2880, MOST_AXES = 9 };
 
+typedef struct decoded_row {
+    int status;
+    double pixels[]; /* Doubles for pixels that become F32; otherwise of their own type. */
+} decoded_row;
+
 typedef struct decoding {
     fitsfile *file;
     int datatype;
     bool has_nulls;
-    double *row; /* For pixels that become F32. */
+    decoded_row *row;
+    tw_child tiles; /* cfitsio's decoders read and write past the ends of a damaged tile. */
 } decoding;
 
 typedef struct encoding {
@@ -128,21 +136,9 @@ static twite_status note_the_rest(tw_image_reader *reader, fitsfile *file, const
     return checked(reader, fits_movabs_hdu(file, unit, NULL, &status));
 }
 
-/* cfitsio's Rice decoder reads past the end of a damaged tile. */
-static twite_status check_compressed_data(const tw_image_reader *reader, fitsfile *file) {
-    int status = 0;
-    int data_verdict = 0;
-    int unit_verdict = 0;
-    if (fits_is_compressed_image(file, &status) && has_key(file, "DATASUM"))
-        fits_verify_chksum(file, &data_verdict, &unit_verdict, &status);
-    return data_verdict < 0 ? tw_image_damaged(reader, "its data do not match DATASUM")
-                            : checked(reader, status);
-}
-
-static twite_status open_fits(tw_image_reader *reader) {
+static twite_status read_headers(tw_image_reader *reader) {
     decoding *self = reader->state;
-    tw_input_file *input = &reader->source.file;
-    TW_TRY(tw_source_make_seekable(&reader->source));
+    const tw_input_file *input = &reader->source.file;
     /* cfitsio never sees the user's name, in which it would find URLs, filters and homes. */
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", input->descriptor);
@@ -161,34 +157,95 @@ static twite_status open_fits(tw_image_reader *reader) {
     LONGLONG end = 0;
     TW_TRY(checked(reader, fits_get_hduaddrll(self->file, NULL, NULL, &end, &status)));
     TW_TRY(tw_source_check_size(&reader->source, (uint64_t)end));
-    TW_TRY(check_compressed_data(reader, self->file));
     TW_TRY(keep_cards(reader, self->file));
-    TW_TRY(note_the_rest(reader, self->file, &image));
+    return note_the_rest(reader, self->file, &image);
+}
+
+static void try_headers(void *reader, size_t question) {
+    (void)question;
+    read_headers(reader);
+}
+
+/* cfitsio divides by the sizes of tiles and blocks as soon as it sees them. */
+static twite_status check_headers(tw_image_reader *reader) {
+    tw_child trial = {try_headers, reader, &(char){0}, .answer_bytes = 1};
+    TW_TRY(tw_child_start(&trial, reader->source.file.name));
+    bool lives = tw_child_ask(&trial, 0);
+    tw_child_stop(&trial);
+    return lives ? TWITE_OK : tw_image_damaged(reader, "a header cannot be decoded");
+}
+
+static twite_status check_data_sum(const tw_image_reader *reader, fitsfile *file) {
+    int status = 0;
+    int data_verdict = 0;
+    int unit_verdict = 0;
+    if (has_key(file, "DATASUM"))
+        fits_verify_chksum(file, &data_verdict, &unit_verdict, &status);
+    return data_verdict < 0 ? tw_image_damaged(reader, "its data do not match DATASUM")
+                            : checked(reader, status);
+}
+
+static void decode_row(void *context, size_t y) {
+    const tw_image_reader *reader = context;
+    decoding *self = reader->state;
+    LONGLONG first[MOST_AXES] = {1, (LONGLONG)y + 1, 1, 1, 1, 1, 1, 1, 1};
+    double null = NAN;
+    int any_null = 0;
+    self->row->status = 0;
+    fits_read_pixll(self->file, self->datatype, first, (LONGLONG)reader->stored.width,
+                    self->has_nulls ? &null : NULL, self->row->pixels, &any_null,
+                    &self->row->status);
+}
+
+/* cfitsio keeps a row of tiles. For a gzip stream that lacks its end, it asks for more memory until
+ * it is refused. */
+static size_t memory_for_tiles(const FITSfile *image) {
+    enum { BYTES_PER_PIXEL = 48, SPARE_BYTES = 256 << 20 };
+    size_t tiles = (size_t)image->znaxis[0] / tw_max((size_t)image->tilesize[0], 1) + 1;
+    size_t pixels = tw_saturating_product(tiles, (size_t)image->maxtilelen);
+    return tw_saturating_sum(tw_saturating_product(pixels, BYTES_PER_PIXEL), SPARE_BYTES);
+}
+
+static twite_status open_fits(tw_image_reader *reader) {
+    decoding *self = reader->state;
+    TW_TRY(tw_source_make_seekable(&reader->source));
+    TW_TRY(check_headers(reader));
+    TW_TRY(read_headers(reader));
     reader->seeks = true;
-    self->row = tw_image_hold(reader, reader->stored.width, sizeof(double));
-    return self->row ? TWITE_OK : TWITE_ERROR_MEMORY;
+    size_t bytes =
+        sizeof *self->row + (self->datatype == TDOUBLE ? reader->stored.width * sizeof(double)
+                                                       : tw_row_bytes(reader->stored));
+    self->row = tw_image_hold(reader, 1, bytes);
+    if (!self->row)
+        return TWITE_ERROR_MEMORY;
+    if (!fits_is_compressed_image(self->file, &(int){0}))
+        return TWITE_OK;
+    TW_TRY(check_data_sum(reader, self->file));
+    self->tiles = (tw_child){decode_row, reader, self->row, bytes,
+                             .memory = memory_for_tiles(self->file->Fptr)};
+    return tw_child_start(&self->tiles, reader->source.file.name);
 }
 
 static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     decoding *self = reader->state;
-    LONGLONG first[MOST_AXES] = {1, (LONGLONG)y + 1, 1, 1, 1, 1, 1, 1, 1};
-    bool wide = self->datatype == TDOUBLE;
-    double null = NAN;
-    int any_null = 0;
-    int status = 0;
-    fits_read_pixll(self->file, self->datatype, first, (LONGLONG)reader->stored.width,
-                    self->has_nulls ? &null : NULL, wide ? self->row : row, &any_null, &status);
-    TW_TRY(checked(reader, status));
-    if (wide)
-        tw_image_make_gray(reader, self->row,
+    if (!self->tiles.call)
+        decode_row(reader, y);
+    else if (!tw_child_ask(&self->tiles, y) || self->row->status != 0)
+        return tw_image_damaged(reader, "a tile cannot be decoded");
+    TW_TRY(checked(reader, self->row->status));
+    if (self->datatype == TDOUBLE)
+        tw_image_make_gray(reader, self->row->pixels,
                            (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
                            reader->stored.width, row);
+    else
+        memcpy(row, self->row->pixels, tw_row_bytes(reader->stored));
     return TWITE_OK;
 }
 
 static void close_reader(tw_image_reader *reader) {
     decoding *self = reader->state;
     int status = 0;
+    tw_child_stop(&self->tiles);
     if (self->file)
         fits_close_file(self->file, &status);
     fits_clear_errmsg();
