@@ -49,13 +49,19 @@ static void release_pipeline(job *self) {
     tw_arena_free(&self->arena);
 }
 
-static twite_status prepare_pipeline(job *self) {
-    tw_image_shape shape = self->reader.shape;
-    if (shape.width == self->shape.width && shape.height == self->shape.height &&
-        shape.type == self->shape.type)
-        return TWITE_OK;
-    release_pipeline(self);
-    self->shape = shape;
+/* A header alone must not cost much. Making a pipeline takes time and memory in proportion to the
+ * width, and with an FFT filter to the height too, so that many pixels are read first. */
+static size_t rows_before_pipeline(const job *self) {
+    for (size_t i = 0; i < self->request->step_count; i++) {
+        twite_image_operation operation = self->request->steps[i].operation;
+        if (operation == TWITE_IMAGE_LOWPASS || operation == TWITE_IMAGE_HIGHPASS)
+            return tw_divide_up(self->shape.height, self->shape.width);
+    }
+    return 1;
+}
+
+static twite_status make_pipeline(job *self) {
+    tw_image_shape shape = self->shape;
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     copy_steps(self->request, shape.type, steps);
     twite_pipeline_options options = {.size = sizeof options,
@@ -112,16 +118,14 @@ static twite_status pull_ready_rows(job *self) {
     return TWITE_OK;
 }
 
-static twite_status pass_strip(job *self) {
+static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     tw_image_shape shape = self->shape;
-    size_t rows = tw_min(self->info.strip_rows, shape.height - self->reader.row);
-    TW_TRY(tw_image_read(&self->reader, self->source, rows));
     self->pixels_read += rows * shape.width;
     if (self->output.corners)
-        TW_TRY(tw_image_output_add(&self->output, self->source, rows));
+        TW_TRY(tw_image_output_add(&self->output, pixels, rows));
     for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
-        twite_image strip = {self->source + pushed * tw_row_bytes(shape), shape.width,
-                             rows - pushed, .type = shape.type};
+        twite_image strip = {pixels + pushed * tw_row_bytes(shape), shape.width, rows - pushed,
+                             .type = shape.type};
         TW_TRY(twite_pipeline_push(self->pipeline, &strip, &taken));
         TW_TRY(pull_ready_rows(self));
     }
@@ -129,15 +133,37 @@ static twite_status pass_strip(job *self) {
     return TWITE_OK;
 }
 
+/* Leaves the rows that it has read in `*first_rows`. */
+static twite_status adopt_shape(job *self, char **first_rows) {
+    release_pipeline(self);
+    self->shape = self->reader.shape;
+    size_t rows = rows_before_pipeline(self);
+    *first_rows = tw_image_hold(&self->reader, rows, tw_row_bytes(self->shape));
+    if (!*first_rows)
+        return TWITE_ERROR_MEMORY;
+    TW_TRY(tw_image_read(&self->reader, *first_rows, rows));
+    return make_pipeline(self);
+}
+
 static twite_status pass_frame(job *self) {
-    TW_TRY(prepare_pipeline(self));
+    tw_image_reader *reader = &self->reader;
+    tw_image_shape shape = reader->shape;
+    char *first_rows = NULL;
+    if (shape.width != self->shape.width || shape.height != self->shape.height ||
+        shape.type != self->shape.type)
+        TW_TRY(adopt_shape(self, &first_rows));
     tw_image_shape written = self->shape;
     if (!self->output.corners)
         written.type = self->info.type;
     TW_TRY(tw_image_output_begin(&self->output, written, self->reader.cards));
     self->rows_pulled = 0;
-    while (self->reader.row < self->shape.height)
-        TW_TRY(pass_strip(self));
+    if (first_rows)
+        TW_TRY(pass_rows(self, first_rows, reader->row));
+    while (reader->row < shape.height) {
+        size_t rows = tw_min(self->info.strip_rows, shape.height - reader->row);
+        TW_TRY(tw_image_read(reader, self->source, rows));
+        TW_TRY(pass_rows(self, self->source, rows));
+    }
     return TWITE_OK;
 }
 

@@ -164,15 +164,35 @@ def test_a_header_that_claims_too_many_pixels(extension):
         refused(claim(extension, 2**19, 2**18), "68719476736 in all")
 
 
+def little_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("width", "height", "steps"),
+    [
+        (2**24 - 3, 2, "highpass:sigma=2"),
+        (2, 2**24 - 3, "highpass:sigma=2"),
+        (2**24, 4096, "gaussian:sigma=100"),
+    ],
+)
+def test_a_cut_pipe_is_found_before_memory_is_spent_on_it(width, height, steps):
+    content = claim("pgm", width, height) + bytes(1000)
+    arguments = f"image - out.png {steps}"
+    assert_refused(arguments, 1, "cut short", input=content, preexec_fn=little_memory)
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("content", "steps"),
-    [(claim("pgm", 2**18, 2**18), "lowpass:sigma=2"), (png_file(2**18, 2**18, b"", True), "")],
+    [
+        (claim("pgm", 2**18, 2**18) + bytes(2**18), "lowpass:sigma=2"),
+        (png_file(2**18, 2**18, b"", True), ""),
+    ],
+    ids=["pgm", "png"],
 )
 def test_a_pipe_that_claims_more_than_memory_holds(content, steps):
-    def little_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
     arguments = f"image - out.png {steps}"
     assert_refused(arguments, 1, "memory", input=content, preexec_fn=little_memory)
 

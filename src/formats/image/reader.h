@@ -50,14 +50,14 @@ twite_status tw_image_next_frame(tw_image_reader *reader, bool *found);
 /* Fails if work on this image cannot have so much memory, besides what the reader holds. */
 twite_status tw_image_check_memory(const tw_image_reader *reader, uint64_t bytes);
 
+/* Zeros that last for the image. NULL, with a message, if memory cannot hold them. */
+void *tw_image_hold(tw_image_reader *reader, uint64_t count, uint64_t element_bytes);
+
 /* For formats. */
 
 /* Checks the limits. */
 twite_status tw_image_set_shape(tw_image_reader *reader, uint64_t width, uint64_t height,
                                 tw_npy_type samples);
-
-/* Zeros that last for the image. NULL, with a message, if memory cannot hold them. */
-void *tw_image_hold(tw_image_reader *reader, uint64_t count, uint64_t element_bytes);
 
 /* tw_make_gray(), with a note if it rounds. */
 void tw_image_make_gray(tw_image_reader *reader, const void *from, tw_samples samples, size_t count,
