@@ -196,6 +196,21 @@ def test_fits_keeps_its_coordinates_through_a_step(rng):
         assert WCS(unit.header).wcs.compare(WCS(header).wcs, 1)
 
 
+@pytest.mark.parametrize(
+    ("shape", "tile", "dtype"),
+    [
+        ((20000, 200), (20000, 200), "f4"),
+        ((37, 53), (16, 20), "i2"),
+        ((2, 37, 53), (2, 10, 53), "u1"),
+    ],
+)
+def test_each_fits_tile_is_decoded_once(rng, shape, tile, dtype):
+    pixels = noise(rng, dtype, shape)
+    fits.CompImageHDU(pixels, compression_type="RICE_1", tile_shape=tile).writeto("in.fits")
+    expected = load("in.fits").reshape(-1, *shape[-2:])[0]
+    assert_same(through("in.fits", timeout=30), expected)
+
+
 def test_what_is_left_unread_gets_a_note(rng):
     planes = noise(rng, "u1", (2, 8, 9))
     save("cube.fits", planes)

@@ -12,16 +12,18 @@
 
 enum { CARD_BYTES = 80, BLOCK_BYTES = 2880, MOST_AXES = 9 };
 
-typedef struct decoded_row {
+typedef struct decoded_band {
     int status;
     double pixels[]; /* Doubles for pixels that become F32; otherwise of their own type. */
-} decoded_row;
+} decoded_band;
 
 typedef struct decoding {
     fitsfile *file;
     int datatype;
     bool has_nulls;
-    decoded_row *row;
+    /* A row of tiles, or else one row. cfitsio would go through whole tiles for each row. */
+    decoded_band *band;
+    size_t band_rows, row_bytes, band_end;
     tw_child tiles; /* cfitsio's decoders read and write past the ends of a damaged tile. */
 } decoding;
 
@@ -185,16 +187,17 @@ static twite_status check_data_sum(const tw_image_reader *reader, fitsfile *file
                             : checked(reader, status);
 }
 
-static void decode_row(void *context, size_t y) {
+static void decode_band(void *context, size_t top) {
     const tw_image_reader *reader = context;
     decoding *self = reader->state;
-    LONGLONG first[MOST_AXES] = {1, (LONGLONG)y + 1, 1, 1, 1, 1, 1, 1, 1};
+    LONGLONG first[MOST_AXES] = {1, (LONGLONG)top + 1, 1, 1, 1, 1, 1, 1, 1};
+    size_t rows = tw_min(self->band_rows, reader->stored.height - top);
     double null = NAN;
     int any_null = 0;
-    self->row->status = 0;
-    fits_read_pixll(self->file, self->datatype, first, (LONGLONG)reader->stored.width,
-                    self->has_nulls ? &null : NULL, self->row->pixels, &any_null,
-                    &self->row->status);
+    self->band->status = 0;
+    fits_read_pixll(self->file, self->datatype, first,
+                    (LONGLONG)rows * (LONGLONG)reader->stored.width, self->has_nulls ? &null : NULL,
+                    self->band->pixels, &any_null, &self->band->status);
 }
 
 /* cfitsio keeps a row of tiles. For a gzip stream that lacks its end, it asks for more memory until
@@ -212,33 +215,47 @@ static twite_status open_fits(tw_image_reader *reader) {
     TW_TRY(check_headers(reader));
     TW_TRY(read_headers(reader));
     reader->seeks = true;
-    size_t bytes =
-        sizeof *self->row + (self->datatype == TDOUBLE ? reader->stored.width * sizeof(double)
-                                                       : tw_row_bytes(reader->stored));
-    self->row = tw_image_hold(reader, 1, bytes);
-    if (!self->row)
+    const FITSfile *image = self->file->Fptr;
+    bool compressed = fits_is_compressed_image(self->file, &(int){0});
+    self->band_rows =
+        compressed ? tw_clamp((size_t)image->tilesize[1], 1, reader->stored.height) : 1;
+    self->row_bytes = self->datatype == TDOUBLE ? reader->stored.width * sizeof(double)
+                                                : tw_row_bytes(reader->stored);
+    size_t bytes = tw_saturating_sum(sizeof *self->band,
+                                     tw_saturating_product(self->band_rows, self->row_bytes));
+    self->band = tw_image_hold(reader, 1, bytes);
+    if (!self->band)
         return TWITE_ERROR_MEMORY;
-    if (!fits_is_compressed_image(self->file, &(int){0}))
+    if (!compressed)
         return TWITE_OK;
     TW_TRY(check_data_sum(reader, self->file));
-    self->tiles = (tw_child){decode_row, reader, self->row, bytes,
-                             .memory = memory_for_tiles(self->file->Fptr)};
+    self->tiles =
+        (tw_child){decode_band, reader, self->band, bytes, .memory = memory_for_tiles(image)};
     return tw_child_start(&self->tiles, reader->source.file.name);
+}
+
+static twite_status load_band(tw_image_reader *reader, size_t top) {
+    decoding *self = reader->state;
+    if (!self->tiles.call)
+        decode_band(reader, top);
+    else if (!tw_child_ask(&self->tiles, top) || self->band->status != 0)
+        return tw_image_damaged(reader, "a tile cannot be decoded");
+    TW_TRY(checked(reader, self->band->status));
+    self->band_end = top + self->band_rows;
+    return TWITE_OK;
 }
 
 static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     decoding *self = reader->state;
-    if (!self->tiles.call)
-        decode_row(reader, y);
-    else if (!tw_child_ask(&self->tiles, y) || self->row->status != 0)
-        return tw_image_damaged(reader, "a tile cannot be decoded");
-    TW_TRY(checked(reader, self->row->status));
+    size_t top = y - y % self->band_rows;
+    if (self->band_end != top + self->band_rows)
+        TW_TRY(load_band(reader, top));
+    const char *pixels = (const char *)self->band->pixels + (y - top) * self->row_bytes;
     if (self->datatype == TDOUBLE)
-        tw_image_make_gray(reader, self->row->pixels,
-                           (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
+        tw_image_make_gray(reader, pixels, (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
                            reader->stored.width, row);
     else
-        memcpy(row, self->row->pixels, tw_row_bytes(reader->stored));
+        memcpy(row, pixels, self->row_bytes);
     return TWITE_OK;
 }
 
