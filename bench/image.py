@@ -79,9 +79,11 @@ def tiled(photograph: Image, shape: tuple[int, int], dtype: str) -> Image:
     return np.ascontiguousarray(photograph[rows][:, columns], dtype)
 
 
-def in_place(pipeline: Pipeline, image: Image) -> Contender:
+def on_fresh_copy(pipeline: Pipeline, image: Image, target: Image | None = None) -> Contender:
+    """In place by default. A large copy bypasses the caches, so it is compared with its like."""
     copy = image.copy()
-    return Contender(pipeline.bind(copy, copy), partial(np.copyto, copy, image))
+    call = pipeline.bind(copy, copy if target is None else target)
+    return Contender(call, partial(np.copyto, copy, image))
 
 
 def error_of(operator: Operator, image: Image, ours: Image, theirs: Image) -> float:
@@ -112,7 +114,8 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
         "OpenCV": min(map(Contender, peers), key=Contender.seconds),
     }
     if one.dtype == image.dtype:
-        contenders["in place"] = in_place(one, image)
+        contenders["in place"] = on_fresh_copy(one, image)
+        contenders["apart"] = on_fresh_copy(one, image, target)
     if operator.moves_memory and target is not None:
         contenders["memcpy"] = Contender(partial(np.copyto, target, image))
     times = take_turns(contenders, rounds)
@@ -123,7 +126,7 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
         f"{image.size / statistics.median(times[name]) / 1e6:.0f}" for name in ("one", "OpenCV")
     ]
     cells.append(f"**{statistics.median(gains):.2f}** ({min(gains):.1f} to {max(gains):.1f})")
-    for pair in ("memcpy", "one"), ("in place", "one"), ("alone", "two"):
+    for pair in ("memcpy", "one"), ("in place", "apart"), ("alone", "two"):
         cells.append(f"{statistics.median(ratios(times, *pair)):.2f}" if pair[0] in times else "")
     return [*cells, f"{error:.1g}"]
 
@@ -149,7 +152,9 @@ def print_paper(photograph: Image, rounds: int) -> None:
     for label, dtype, operator, shape, replaces, theirs in PAPER:
         image = tiled(photograph, shape, dtype)
         pipeline, target = Pipeline(image, operator), like(image)
-        ours = in_place(pipeline, image) if replaces else Contender(pipeline.bind(image, target))
+        ours = (
+            on_fresh_copy(pipeline, image) if replaces else Contender(pipeline.bind(image, target))
+        )
         rate = image.size / statistics.median(ours.seconds() for _ in range(rounds)) / 1e6
         label += f", {'u8' if dtype == 'u1' else 'f32'}{', in place' * replaces}"
         rows.append([label, f"{shape[1]} x {shape[0]}", f"{rate:.0f}", f"{theirs:g}"])

@@ -19,4 +19,13 @@ static inline void tw_prefetch_pixels(const void *pixels, ptrdiff_t ahead, size_
         __builtin_prefetch((const void *)(first + i)); // NOLINT(performance-no-int-to-ptr)
 }
 
+/* The same for a block of a row of `width` pixels of several bytes, taken as `pixel_bytes` strands
+ * of `width` bytes. `place` is x bytes into the row. Memory serves several pages at once faster
+ * than one after another. */
+static inline void tw_prefetch_strands(const void *place, ptrdiff_t ahead, size_t pixel_bytes,
+                                       size_t width) {
+    for (size_t i = 0; i < pixel_bytes; i++)
+        tw_prefetch_pixels(place, ahead + (ptrdiff_t)(i * width), 1);
+}
+
 #endif

@@ -86,9 +86,10 @@ INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool 
         span.middle = row.middle + part->x * kept_bytes;
         span.result = part->result;
         for (size_t x = part->x, end = x + part->count; x < end; x += TW_BLOCK) {
-            tw_prefetch_pixels(row.below + x * bytes, row.source_ahead, TW_BLOCK * bytes);
+            tw_prefetch_strands(row.below + x, row.source_ahead, bytes, most + TW_BLOCK);
             if (!in_planes && kind != TW_ROLLING_GRADIENTS)
-                tw_prefetch_pixels(span.result, row.result_ahead, TW_BLOCK * result_bytes);
+                tw_prefetch_strands(row.result + x, row.result_ahead, result_bytes,
+                                    most + TW_BLOCK);
             UNROLL_TWICE
             for (size_t i = 0; i < TW_BLOCK; i += pixels) {
                 halfway next = read(kind, &span, held);
