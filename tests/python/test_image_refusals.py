@@ -130,6 +130,16 @@ def test_fits_tiles_or_blocks_of_no_pixels(rng, key):
     refused(content, "damaged FITS")
 
 
+@pytest.mark.parametrize(
+    ("dtype", "compression", "phrase"),
+    [("i8", "GZIP_1", "64-bit"), ("u8", "GZIP_2", "64-bit"), ("i2", "NOCOMPRESS", "NOCOMPRESS")],
+)
+def test_fits_tiles_that_cfitsio_would_misread(dtype, compression, phrase):
+    pixels = np.arange(600, dtype=dtype).reshape(20, 30)
+    fits.CompImageHDU(pixels, compression_type=compression).writeto("in.fits")
+    assert_refused("image in.fits out.png", 1, "does not read", phrase, "without tiles")
+
+
 def test_a_fits_file_without_an_image():
     save("in.fits", np.arange(5))
     assert_refused("image in.fits out.png", 1, "no HDU with an image")

@@ -209,6 +209,18 @@ static size_t memory_for_tiles(const FITSfile *image) {
     return tw_saturating_sum(tw_saturating_product(pixels, BYTES_PER_PIXEL), SPARE_BYTES);
 }
 
+/* cfitsio would take the bits of 64-bit integers for those of doubles, and it looks for tiles that
+ * are stored as they are in only one of the two columns that writers use. */
+static twite_status check_tile_coding(const tw_image_reader *reader, const FITSfile *image) {
+    bool wide = image->zbitpix == LONGLONG_IMG;
+    if (!wide && (image->compress_type != NOCOMPRESS || image->cn_uncompressed > 0))
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                   "%s: is a kind of FITS that Twite does not read (%s); save it without tiles",
+                   reader->source.file.name,
+                   wide ? "tiles of 64-bit integers" : "NOCOMPRESS tiles");
+}
+
 static twite_status open_fits(tw_image_reader *reader) {
     decoding *self = reader->state;
     TW_TRY(tw_source_make_seekable(&reader->source));
@@ -228,6 +240,7 @@ static twite_status open_fits(tw_image_reader *reader) {
         return TWITE_ERROR_MEMORY;
     if (!compressed)
         return TWITE_OK;
+    TW_TRY(check_tile_coding(reader, image));
     TW_TRY(check_data_sum(reader, self->file));
     self->tiles =
         (tw_child){decode_band, reader, self->band, bytes, .memory = memory_for_tiles(image)};
