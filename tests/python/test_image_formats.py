@@ -196,6 +196,14 @@ def test_fits_keeps_its_coordinates_through_a_step(rng):
         assert WCS(unit.header).wcs.compare(WCS(header).wcs, 1)
 
 
+def test_a_long_fits_value_is_kept_or_dropped_whole(rng):
+    header = fits.Header({"OBJECT": "M 13" * 40, "BUNIT": "electron" * 20})
+    fits.PrimaryHDU(noise(rng, "u1"), header).writeto("in.fits")
+    twite("image in.fits out.fits")
+    assert fits.getheader("out.fits")["OBJECT"] == header["OBJECT"]
+    assert b"electron" not in Path("out.fits").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("shape", "tile", "dtype"),
     [

@@ -76,7 +76,7 @@ static bool describes_scene(char *card) {
                      strncmp(card, "ZBLANK  ", 8) == 0;
     return !other_key && strspn(card, " ") < CARD_BYTES &&
            (class == TYP_WCS_KEY || class == TYP_REFSYS_KEY || class == TYP_COMM_KEY ||
-            class == TYP_CONT_KEY || class == TYP_USER_KEY);
+            class == TYP_USER_KEY);
 }
 
 static twite_status keep_cards(tw_image_reader *reader, fitsfile *file) {
@@ -87,13 +87,17 @@ static twite_status keep_cards(tw_image_reader *reader, fitsfile *file) {
     size_t bytes = strlen(header);
     char *kept = tw_image_hold(reader, 1, bytes + 1);
     reader->cards = kept;
+    bool keeps = false;
     for (size_t at = 0; kept && at + CARD_BYTES <= bytes; at += CARD_BYTES) {
         char card[FLEN_CARD] = "";
         for (size_t i = 0; i < CARD_BYTES; i++) {
             char character = header[at + i];
             card[i] = (char)(character >= ' ' && character <= '~' ? character : '?');
         }
-        if (describes_scene(card))
+        /* The rest of a long value stays or goes with its start. */
+        if (strncmp(card, "CONTINUE", 8) != 0)
+            keeps = describes_scene(card);
+        if (keeps)
             kept = stpcpy(kept, card);
     }
     fits_free_memory(header, &status);
