@@ -219,6 +219,15 @@ def test_each_fits_tile_is_decoded_once(rng, shape, tile, dtype):
     assert_same(through("in.fits", timeout=30), expected)
 
 
+@pytest.mark.parametrize(("compression", "level"), [("RICE_1", 16), ("GZIP_2", 0)])
+def test_compressed_fits_floats_are_not_said_to_be_rounded(rng, compression, level):
+    pixels = rng.normal(size=(40, 50)).astype("f4")
+    pixels[3, 4] = pixels[5] = np.nan
+    fits.CompImageHDU(pixels, compression_type=compression, quantize_level=level).writeto("in.fits")
+    assert notes_of("in.fits") == ""
+    np.testing.assert_array_equal(np.load("out.npy"), load("in.fits"))
+
+
 def test_what_is_left_unread_gets_a_note(rng):
     planes = noise(rng, "u1", (2, 8, 9))
     save("cube.fits", planes)

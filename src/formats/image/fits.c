@@ -14,7 +14,7 @@ enum { CARD_BYTES = 80, BLOCK_BYTES = 2880, MOST_AXES = 9 };
 
 typedef struct decoded_band {
     int status;
-    double pixels[]; /* Doubles for pixels that become F32; otherwise of their own type. */
+    double pixels[]; /* Or of another type: that of `datatype`. */
 } decoded_band;
 
 typedef struct decoding {
@@ -123,7 +123,8 @@ static twite_status choose_type(tw_image_reader *reader, decoding *self, const a
                                     [TWITE_PIXEL_U16] = TUSHORT,
                                     [TWITE_PIXEL_I16] = TSHORT,
                                     [TWITE_PIXEL_F32] = TDOUBLE};
-    self->datatype = datatypes[type];
+    /* Quantized floats have no more digits than a float, whatever cfitsio computes for them. */
+    self->datatype = image->bits == FLOAT_IMG && self->has_nulls ? TFLOAT : datatypes[type];
     return tw_image_set_shape(reader, (uint64_t)image->lengths[0], (uint64_t)image->lengths[1],
                               tw_pixel_number(type));
 }
@@ -196,11 +197,11 @@ static void decode_band(void *context, size_t top) {
     decoding *self = reader->state;
     LONGLONG first[MOST_AXES] = {1, (LONGLONG)top + 1, 1, 1, 1, 1, 1, 1, 1};
     size_t rows = tw_min(self->band_rows, reader->stored.height - top);
-    double null = NAN;
+    void *null = self->datatype == TFLOAT ? (void *)&(float){NAN} : &(double){NAN};
     int any_null = 0;
     self->band->status = 0;
     fits_read_pixll(self->file, self->datatype, first,
-                    (LONGLONG)rows * (LONGLONG)reader->stored.width, self->has_nulls ? &null : NULL,
+                    (LONGLONG)rows * (LONGLONG)reader->stored.width, self->has_nulls ? null : NULL,
                     self->band->pixels, &any_null, &self->band->status);
 }
 
