@@ -230,7 +230,7 @@ static twite_status run(job *self, tw_notes *notes) {
                 output->frames == 1 ? "" : "s");
     } else if (status != TWITE_OK) {
         if (self->reader.frame > 0 && output->frames > 0 && tw_image_output_takes_frames(output))
-            tw_output_keep_part(&output->file, output->whole_bytes);
+            tw_image_output_keep_part(output);
         return status;
     }
     note_scaling(output, notes);

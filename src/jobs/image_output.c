@@ -104,6 +104,15 @@ twite_status tw_image_output_end(tw_image_output *output, const twite_corner *co
     return TWITE_OK;
 }
 
+void tw_image_output_keep_part(tw_image_output *output) {
+    tw_output_file *file = &output->file;
+    /* A list is closed so that it parses, unless it is the writing of it that has failed. */
+    if (!output->format && file->part_path && file->size == output->whole_bytes &&
+        tw_corner_list_end(&output->list) == TWITE_OK && tw_output_flush(file) == TWITE_OK)
+        output->whole_bytes = file->size;
+    tw_output_keep_part(file, output->whole_bytes);
+}
+
 twite_status tw_image_output_commit(tw_image_output *output) {
     tw_output_file *file = &output->file;
     if (file->size > output->whole_bytes && file->seekable) {

@@ -38,6 +38,9 @@ twite_status tw_image_output_add(tw_image_output *output, const void *pixels, si
 twite_status tw_image_output_end(tw_image_output *output, const twite_corner *corners,
                                  size_t count);
 
+/* After a failure: leaves the whole frames in NAME.part, and adds that to the error message. */
+void tw_image_output_keep_part(tw_image_output *output);
+
 /* Drops a frame that was begun, where the file can be cut, and commits the whole ones. */
 twite_status tw_image_output_commit(tw_image_output *output);
 

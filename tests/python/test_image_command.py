@@ -192,6 +192,15 @@ def test_a_cut_stream_keeps_its_whole_frames_as_a_part(pixels):
     assert Path("out.pgm.part").read_bytes() == pgm(pixels) * 2
 
 
+def test_the_corners_of_a_cut_stream_are_whole_json(pixels):
+    twite("image - whole.json corners:max=3", input=pgm(pixels) * 2)
+    result = attempt("image - out.json corners:max=3", input=(pgm(pixels) * 3)[:-1])
+    assert result.returncode == 1
+    assert "cut short" in result.stderr
+    assert json.loads(Path("out.json.part").read_text())["frames"] == 2
+    assert Path("out.json.part").read_text() == Path("whole.json").read_text()
+
+
 @pytest.mark.parametrize("whole_frames", [0, 2])
 def test_a_signal_leaves_only_whole_frames(pixels, whole_frames):
     with start("image - out.pgm") as process:
