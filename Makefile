@@ -6,7 +6,7 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
 .PHONY: all demo test test-sanitized test-neon fuzz lint clean \
-        bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image
+        bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters
 .NOTPARALLEL:
 .SILENT:
 
@@ -48,7 +48,7 @@ lint:
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image
+bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -61,6 +61,11 @@ bench-image: all
 	scripts/install-packages python
 	scripts/install-python bench/requirements.txt
 	$(PYTHON) bench/image.py $(BENCH_OPTIONS)
+
+bench-meters: all
+	scripts/install-packages python
+	scripts/install-python bench/requirements.txt
+	$(PYTHON) bench/meter_log.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

@@ -61,6 +61,16 @@ add_library(twite_objects OBJECT
   image/stages/separable.c
   image/stages/thinning.c
   image/stages/window.c
+  measure/battery.c
+  measure/energy.c
+  measure/gauge.c
+  measure/hwmon.c
+  measure/meter.c
+  measure/nvml.c
+  measure/powercap.c
+  measure/region.c
+  measure/sysfs.c
+  measure/total.c
   spectrometer/backend.c
   spectrometer/bins.c
   spectrometer/channelizer.c
@@ -83,7 +93,7 @@ set_target_properties(twite PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 set_target_properties(twite_static PROPERTIES OUTPUT_NAME twite)
 foreach(library twite twite_static)
   target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 
 if(NOT TWITE_COMMANDS)
@@ -128,6 +138,11 @@ add_library(twite_jobs STATIC
   formats/image/tiff_header.c
   formats/image/tiff_samples.c
   formats/image/writer.c
+  formats/log/cells.c
+  formats/log/columns.c
+  formats/log/lines.c
+  formats/log/names.c
+  formats/log/reader.c
   formats/radio/byte_powers.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c
@@ -163,8 +178,12 @@ add_library(twite_jobs STATIC
   plot/canvas.c
   plot/heat_map.c
   plot/overview.c
+  plot/power_figure.c
+  plot/power_trace.c
   plot/spectrum_figure.c
   jobs/channelize.c
+  jobs/energy.c
+  jobs/energy_log.c
   jobs/feed.c
   jobs/fft.c
   jobs/framing.c
@@ -172,9 +191,12 @@ add_library(twite_jobs STATIC
   jobs/image.c
   jobs/image_output.c
   jobs/image_view.c
+  jobs/integral.c
+  jobs/metering.c
   jobs/resolution.c
   jobs/signal_generator.c
   jobs/spectrum.c
+  jobs/subject.c
   jobs/synth.c
   jobs/tones.c
   jobs/voltage_feed.c)
@@ -183,12 +205,15 @@ target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIE
 add_executable(twite_command
   cli/channelize.c
   cli/console.c
+  cli/energy.c
+  cli/energy_report.c
   cli/fft.c
   cli/framing.c
   cli/image.c
   cli/image_steps.c
   cli/info.c
   cli/main.c
+  cli/meters.c
   cli/options.c
   cli/reading.c
   cli/spectrum.c

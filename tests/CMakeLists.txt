@@ -32,6 +32,7 @@ add_library(fft_trial STATIC c/fft_problems.c c/fft_trial.c)
 target_link_libraries(fft_trial PUBLIC test_support PkgConfig::CMOCKA)
 
 twite_add_test(core)
+twite_add_test(energy)
 twite_add_test(fft_contract fft_trial)
 twite_add_test(fft_fixed fft_trial)
 twite_add_test(fft_layouts fft_trial)

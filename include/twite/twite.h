@@ -3,6 +3,7 @@
 #define TWITE_TWITE_H
 
 #include "twite/core.h"
+#include "twite/energy.h"
 #include "twite/fft.h"
 #include "twite/image.h"
 #include "twite/spectrometer.h"

@@ -70,7 +70,7 @@ twite_status tw_channelize_command(int argc, char **argv, tw_console *console) {
     twite_status status = tw_channelize_run(&parsed.request, &result, &console->notes);
     if (status == TWITE_OK)
         status = tw_framing_summarise(console, parsed.json, framing, &result.framing,
-                                      &(tw_file_summary){file_as_json, NULL, &result});
+                                      &(tw_file_summary){file_as_json, .context = &result});
     tw_framing_free(&result.framing);
     return status;
 }

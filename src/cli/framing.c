@@ -104,7 +104,8 @@ static json_t *summary_as_json(const tw_framing_request *request, const tw_frami
         {"interrupted", json_boolean(tw_interrupted())},
         {"files", files},
         {NULL, NULL}};
-    return merged(file_as_json(&result->files[0], own), tw_json_object(fields));
+    json_t *summary = merged(file_as_json(&result->files[0], own), tw_json_object(fields));
+    return own->more ? merged(summary, own->more) : summary;
 }
 
 static void print_file(FILE *stream, const tw_written *file) {

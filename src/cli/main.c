@@ -19,6 +19,7 @@ static const struct {
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
     {"image", tw_image_command, "filter an image, or find its edges or corners"},
+    {"energy", tw_energy_command, "measure the joules of a command, or of a meter's log"},
 };
 
 static void print_help(void) {

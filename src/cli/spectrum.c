@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/framing.h"
+#include "cli/meters.h"
 #include "cli/reading.h"
 #include "cli/values.h"
 #include "core/error.h"
@@ -17,8 +18,10 @@
 typedef struct arguments {
     tw_spectrum_request request;
     bool has_integrate;
-    bool json;
-    tw_arena names; /* Of --also. */
+    bool json, energy;
+    tw_metering_request metering_request;
+    tw_metering *metering; /* NULL without --energy. */
+    tw_arena names;        /* Of --also. */
 } arguments;
 
 static twite_status parse_frames(const char *text, uint64_t *frames) {
@@ -116,6 +119,11 @@ static const tw_option file_options[] = {
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
+static const tw_option energy_options[] = {
+    {"energy", NULL, tw_parse_switch, offsetof(arguments, energy),
+     .help = "also measure the run's joules, as twite energy does"},
+    {0}};
+
 static double frequency_of(const tw_written *file, size_t channel) {
     return file->lowest_frequency + (double)channel * file->channel_width;
 }
@@ -164,6 +172,34 @@ static void print_findings(const void *context, const tw_written *file, FILE *st
     }
 }
 
+/* The summary has its own seconds, which leave out the plot. */
+static json_t *energy_as_json(const tw_energy_use *use, const tw_metering *metering) {
+    json_t *keys = tw_energy_as_json(use);
+    json_object_del(keys, "seconds");
+    json_object_set_new(keys, "energy_domains", tw_json_text(tw_metering_sources(metering)));
+    json_object_set_new(keys, "governor", tw_json_text(tw_metering_governor(metering)));
+    return keys;
+}
+
+static twite_status run_and_summarise(arguments *parsed, tw_console *console,
+                                      tw_framing_result *result) {
+    if (parsed->energy) {
+        TW_TRY(tw_metering_open(&parsed->metering_request, &parsed->metering, &console->notes));
+        TW_TRY(tw_metering_begin(parsed->metering));
+    }
+    TW_TRY(tw_spectrum_run(&parsed->request, result, &console->notes));
+    tw_energy_use use = {0};
+    if (parsed->energy)
+        TW_TRY(tw_metering_end(parsed->metering, &use));
+    tw_file_summary own = {.as_json = file_as_json, .print = print_findings};
+    if (parsed->energy && parsed->json)
+        own.more = energy_as_json(&use, parsed->metering);
+    TW_TRY(tw_framing_summarise(console, parsed->json, &parsed->request.framing, result, &own));
+    if (parsed->energy && !parsed->json)
+        tw_print_energy(tw_console_results(console), &use, parsed->metering);
+    return TWITE_OK;
+}
+
 static twite_status run(arguments *parsed, int argc, char **argv, tw_console *console,
                         tw_framing_result *result) {
     tw_spectrum_request *request = &parsed->request;
@@ -174,6 +210,8 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
         {"Input", tw_reading_options, &framing->input},
         {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &framing->input.reading.given},
         {"Files and results", file_options, parsed},
+        {"Energy", energy_options, parsed},
+        {"", tw_meter_options, &parsed->metering_request},
         {0}};
     tw_usage usage = {
         "spectrum",
@@ -204,16 +242,16 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     for (size_t i = 0; i < request->also_count; i++)
         console->data_on_stdout |= tw_output_is_standard(request->also[i].output);
     console->data_on_stdout |= request->mask && tw_output_is_standard(request->mask);
-    TW_TRY(tw_spectrum_run(request, result, &console->notes));
-    return tw_framing_summarise(console, parsed->json, framing, result,
-                                &(tw_file_summary){file_as_json, print_findings, NULL});
+    return run_and_summarise(parsed, console, result);
 }
 
 twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = {.framing = tw_framing_defaults(console)}};
+    arguments parsed = {.request = {.framing = tw_framing_defaults(console)},
+                        .metering_request = tw_default_metering()};
     tw_framing_result result = {0};
     twite_status status = run(&parsed, argc, argv, console, &result);
     tw_framing_free(&result);
+    tw_metering_close(parsed.metering);
     tw_arena_free(&parsed.names);
     return status;
 }

@@ -27,11 +27,11 @@ const char *tw_input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-twite_status tw_input_open(tw_input_file *file, const char *path) {
+static twite_status open_with(tw_input_file *file, const char *path, int flags) {
     bool standard = strcmp(path, "-") == 0;
     *file = (tw_input_file){.name = tw_input_name(path)};
     file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
-                                : open(path, O_RDONLY | O_CLOEXEC);
+                                : open(path, O_RDONLY | O_CLOEXEC | flags);
     if (file->descriptor < 0 || fstat(file->descriptor, &file->identity) != 0)
         return failed(file, "open");
     if (isatty(file->descriptor) && standard)
@@ -47,6 +47,14 @@ twite_status tw_input_open(tw_input_file *file, const char *path) {
         fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     }
     return TWITE_OK;
+}
+
+twite_status tw_input_open(tw_input_file *file, const char *path) {
+    return open_with(file, path, 0);
+}
+
+twite_status tw_input_open_at_once(tw_input_file *file, const char *path) {
+    return open_with(file, path, O_NONBLOCK | O_NOCTTY);
 }
 
 void tw_input_close(tw_input_file *file) {

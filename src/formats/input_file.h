@@ -28,6 +28,10 @@ const char *tw_input_name(const char *path);
 
 /* "-" is standard input. The file must be closed even on failure. */
 twite_status tw_input_open(tw_input_file *file, const char *path);
+
+/* The same, but it does not wait for a FIFO's writer or a serial line's carrier. */
+twite_status tw_input_open_at_once(tw_input_file *file, const char *path);
+
 void tw_input_close(tw_input_file *file);
 
 /* Reads until `bytes` are buffered or the input ends. Fails if it is interrupted. */

@@ -4,6 +4,10 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "core/integer.h"
+
+static const int changed_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+static struct sigaction first_actions[TW_COUNT(changed_signals)];
 static atomic_int caught;
 
 static void remember(int number) {
@@ -11,6 +15,8 @@ static void remember(int number) {
 }
 
 void tw_interrupt_catch(void) {
+    for (size_t i = 0; i < TW_COUNT(changed_signals); i++)
+        sigaction(changed_signals[i], NULL, &first_actions[i]);
     /* Without SA_RESTART, a blocked call returns. */
     struct sigaction action = {.sa_handler = remember};
     sigemptyset(&action.sa_mask);
@@ -21,6 +27,11 @@ void tw_interrupt_catch(void) {
         sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void tw_interrupt_release(void) {
+    for (size_t i = 0; i < TW_COUNT(changed_signals); i++)
+        sigaction(changed_signals[i], &first_actions[i], NULL);
 }
 
 int tw_interrupted(void) {

@@ -5,6 +5,9 @@
 /* Starts catching them. It also turns a closed pipe and a file size limit into failed writes. */
 void tw_interrupt_catch(void);
 
+/* Gives those signals the actions that the process started with, for a child before its exec. */
+void tw_interrupt_release(void);
+
 /* The signal that was caught, or 0. */
 int tw_interrupted(void);
 

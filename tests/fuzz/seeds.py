@@ -165,6 +165,20 @@ def image_pnm():
     return [*frames, b"\n".join(frames), b"\n".join(frames) + b"\n"]
 
 
+def meter_logs():
+    """The first byte chooses the flags."""
+    logs = [
+        "time (s),power_mW\n0,1.5\n1,2e3\n1,4\n# note\n2,\n90,nan\n91,7\n92,",
+        '\ufeffTitle\r\n"t";"I [µA]";U\r\ns;;mV\r\n0,5;1,234;2\r\n1,5;"3";4\r\nsum;5;6\r\n',
+        "marker time dt_micro current0 power0 power_total\nS 1.7e9 50 1 2 2\nS 1.8e9 50 1 2 2\n",
+        "Date\tTime\tAmps\tVolts\r1/2/2024\t11:59:59 PM\t1\t2\r2/2/2024\t0:00:01.5\t1\t2\r",
+        "timestamp watts\n2024-01-01 12:00:00 5\n2024-01-01T12:00:01.5Z 6\n",
+        "1\n2\n3\n",
+    ]
+    encoded = [*(log.encode() for log in logs), logs[0].encode("utf-16")]
+    return [bytes([flags]) + log for log in encoded for flags in (0, 6, 9, 16)]
+
+
 SEEDS = {
     "dada": dada,
     "guppi": guppi,
@@ -174,6 +188,7 @@ SEEDS = {
     "wav": wav,
     "image-npy": image_npy,
     "image-pnm": image_pnm,
+    "meter-log": meter_logs,
     "npy": npy,
     "values": lambda: [
         *(b"2016-12-31T23:59:60.5+02:00", b"20200101 1200 UTC", b"59000.123456789012345678"),

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from meters import build_nvml
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +30,14 @@ def images():
     if not os.environ.get("TWITE_TEST_DATA"):
         pytest.skip("TWITE_TEST_DATA does not name a folder of real images")
     return Path(os.environ["TWITE_TEST_DATA"]) / "images"
+
+
+@pytest.fixture(scope="session")
+def _nvml_folder(tmp_path_factory):
+    return build_nvml(tmp_path_factory.mktemp("nvml"))
+
+
+@pytest.fixture
+def stand_in_nvml(_nvml_folder, monkeypatch):
+    """Hides the machine's NVIDIA cards, which --sysfs-root does not."""
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(_nvml_folder), prepend=":")

@@ -15,7 +15,9 @@ def output_of(*command):
     return subprocess.check_output(command, text=True)
 
 
-@pytest.mark.parametrize("command", ["", "spectrum", "channelize", "info", "synth", "fft", "image"])
+@pytest.mark.parametrize(
+    "command", ["", "spectrum", "channelize", "info", "synth", "fft", "image", "energy"]
+)
 def test_help_has_examples_and_its_flags_are_in_the_manual(command):
     text = twite(f"{command} --help").stdout.decode()
     assert "Examples:\n  twite" in text

@@ -1,0 +1,22 @@
+/* The options and figures that the commands which measure energy share. */
+#ifndef TW_CLI_METERS_H
+#define TW_CLI_METERS_H
+
+#include <stdio.h>
+
+#include "cli/options.h"
+#include "formats/json.h"
+#include "jobs/metering.h"
+
+/* Their target is a tw_metering_request. */
+extern const tw_option tw_meter_options[];
+
+tw_metering_request tw_default_metering(void);
+
+/* With the five keys of the struct. NULL if memory ran out. */
+json_t *tw_energy_as_json(const tw_energy_use *use);
+
+/* One line with the joules and what they cover, or none if they were not measured. */
+void tw_print_energy(FILE *stream, const tw_energy_use *use, const tw_metering *metering);
+
+#endif

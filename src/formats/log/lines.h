@@ -1,0 +1,39 @@
+/* The lines of a text file, a FIFO or a serial device, in fixed memory.
+ *
+ * They end in LF, CRLF or CR. A byte-order mark is dropped, and UTF-16 that has one becomes UTF-8.
+ */
+#ifndef TW_FORMATS_LOG_LINES_H
+#define TW_FORMATS_LOG_LINES_H
+
+#include <iconv.h>
+#include <termios.h>
+
+#include "formats/input_file.h"
+
+enum { TW_LONGEST_LINE = 1 << 16 };
+
+/* All zeros is a source that can be closed. */
+typedef struct tw_lines {
+    tw_input_file file;
+    bool is_serial;
+    struct termios serial_settings; /* As they were found. */
+    bool knows_encoding, is_utf16, after_return;
+    iconv_t converter;
+    char *text;
+    size_t start, end; /* Of what has not been handed out. */
+    uint64_t number;   /* Of the latest line, from 1. */
+    bool unterminated; /* The latest line is the last, and has no line ending. */
+} tw_lines;
+
+/* Does not wait for a FIFO's writer. `baud` is a serial device's speed, or 0 to leave that. The
+ * source must be closed even on failure. */
+twite_status tw_lines_open(tw_lines *lines, const char *path, uint64_t baud);
+void tw_lines_close(tw_lines *lines);
+
+/* Takes in what comes within a tenth of a second. Lines handed out before become invalid. */
+twite_status tw_lines_fill(tw_lines *lines);
+
+/* The next whole line that has been taken in, which the caller may change; or NULL. */
+char *tw_lines_next(tw_lines *lines);
+
+#endif

@@ -1,0 +1,226 @@
+#include "formats/log/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+
+/* Lines of text may end a log, as totals or a closing remark do. More are a change of format. */
+enum { LONGEST_FOOTER = 12, DAY_SECONDS = 86400 };
+
+/* Far beyond any log, and small enough that sums of their products stay finite. */
+static const double largest_value = 1e30;
+
+typedef enum verdict { GOOD, EMPTY, DAMAGED } verdict;
+
+twite_status tw_log_open(tw_log *log, const char *path, const tw_log_hints *hints) {
+    *log = (tw_log){.hints = *hints,
+                    .heading = calloc(1, sizeof *log->heading),
+                    .mark = hints->decimal_comma ? TW_MARK_COMMA : TW_MARK_NONE};
+    if (!log->heading)
+        return TW_OUT_OF_MEMORY();
+    return tw_lines_open(&log->lines, path, hints->baud);
+}
+
+void tw_log_close(tw_log *log) {
+    tw_lines_close(&log->lines);
+    free(log->heading);
+    log->heading = NULL;
+}
+
+static verdict damaged(tw_log *log, const char *cell, const char *fault) {
+    if (log->damaged_rows == 0)
+        snprintf(log->damage, sizeof log->damage, "'%.60s' %s", cell, fault);
+    return DAMAGED;
+}
+
+/* A log that mixes points and commas uses one of them for thousands. */
+static verdict read_number(tw_log *log, const char *cell, double *value) {
+    tw_decimal_mark mark = TW_MARK_NONE;
+    if (!tw_cell_number(cell, value, &mark) || fabs(*value) > largest_value)
+        return tw_cell_is_blank(cell) ? EMPTY : damaged(log, cell, "is not a plain number");
+    if (mark == TW_MARK_NONE || mark == log->mark)
+        return GOOD;
+    if (log->mark != TW_MARK_NONE && (mark == TW_MARK_POINT) != (log->mark == TW_MARK_POINT))
+        return damaged(log, cell,
+                       "has another decimal mark than the numbers before it; save the log without "
+                       "thousands separators");
+    if (log->mark == TW_MARK_NONE)
+        log->doubtful_line = log->lines.number;
+    if (log->mark != TW_MARK_COMMA)
+        log->mark = mark;
+    return GOOD;
+}
+
+static verdict read_time(tw_log *log, const char *cell, double *seconds) {
+    tw_utc instant;
+    if (log->columns.time_form == TW_TIME_NUMBER) {
+        verdict result = read_number(log, cell, seconds);
+        *seconds *= log->columns.unit[TW_TIME];
+        return result;
+    }
+    if (log->columns.time_form == TW_TIME_INSTANT && tw_cell_instant(cell, &instant)) {
+        if (log->rows == 0)
+            log->first_instant = instant;
+        *seconds = tw_utc_seconds_between(log->first_instant, instant);
+        return GOOD;
+    }
+    if (log->columns.time_form == TW_TIME_CLOCK && tw_cell_clock(cell, seconds)) {
+        if (log->rows == 0)
+            log->clock_shift = -*seconds;
+        else if (*seconds + log->clock_shift < log->seconds - DAY_SECONDS / 2.0)
+            log->clock_shift += DAY_SECONDS;
+        *seconds += log->clock_shift;
+        return GOOD;
+    }
+    return tw_cell_is_blank(cell) ? EMPTY : damaged(log, cell, "is not a time like those above");
+}
+
+static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, double *watts) {
+    const tw_log_columns *columns = &log->columns;
+    /* Cells would then be taken from the wrong columns. */
+    bool shifted = columns->separator == ' ' && cells->count != columns->count;
+    for (size_t i = columns->named ? columns->named : columns->count;
+         i < cells->count && columns->separator == ','; i++) {
+        tw_decimal_mark mark = TW_MARK_NONE;
+        shifted = shifted || tw_cell_number(cells->list[i], watts, &mark);
+    }
+    if (shifted)
+        return damaged(log, cells->list[0], "starts a row whose cells do not match the columns");
+    *watts = log->hints.volts != 0 ? log->hints.volts : 1;
+    if (log->hints.rate != 0)
+        *seconds = (double)(log->rows + log->empty_rows + log->damaged_rows) / log->hints.rate;
+    verdict result = GOOD;
+    for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES && result != DAMAGED;
+         quantity++) {
+        size_t index = columns->index[quantity];
+        if (index == TW_NO_COLUMN)
+            continue;
+        const char *cell = index < cells->count ? cells->list[index] : "";
+        double value = 0;
+        verdict own =
+            quantity == TW_TIME ? read_time(log, cell, seconds) : read_number(log, cell, &value);
+        if (quantity != TW_TIME)
+            *watts *= value * columns->unit[quantity];
+        result = own > result ? own : result;
+    }
+    return result;
+}
+
+/* Editors leave the last line ending out too, so a last number counts as cut only if it has fewer
+ * decimals than the one above it, or is that one's beginning. */
+static bool is_torn(const tw_log *log, const tw_cells *cells) {
+    if (cells->count < log->columns.count)
+        return true;
+    const char *cell = cells->list[cells->count - 1];
+    const char *above = log->last_cell;
+    size_t decimals = strlen(cell) - strcspn(cell, ".,");
+    return decimals < strlen(above) - strcspn(above, ".,") ||
+           (strlen(cell) < strlen(above) && strncmp(cell, above, strlen(cell)) == 0);
+}
+
+static bool repeats_names(const tw_log *log, const tw_cells *cells) {
+    tw_quantity quantity = log->columns.index[TW_POWER] != TW_NO_COLUMN ? TW_POWER : TW_CURRENT;
+    size_t index = log->columns.index[quantity];
+    char name[sizeof log->columns.names[0]];
+    return index < cells->count && strcmp(tw_clean_text(name, sizeof name, cells->list[index]),
+                                          log->columns.names[quantity]) == 0;
+}
+
+static twite_status refuse_damage(const tw_log *log) {
+    return TW_FAIL(TWITE_ERROR_DATA, "line %" PRIu64 ": %s", log->first_damaged, log->damage);
+}
+
+static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *context) {
+    tw_cells cells;
+    if (!line[strspn(line, "\"\t;,| ")] || (*line == '#' && strncmp(line, "#N/A", 4) != 0))
+        return TWITE_OK;
+    tw_split_cells(line, log->columns.separator, &cells);
+    if (log->lines.unterminated && is_torn(log, &cells)) {
+        log->torn_line = log->lines.number;
+        return TWITE_OK;
+    }
+    double seconds = 0;
+    double watts = 0;
+    verdict result = read_row(log, &cells, &seconds, &watts);
+    if (result == DAMAGED && repeats_names(log, &cells))
+        return TWITE_OK;
+    log->empty_rows += result == EMPTY;
+    if (result == DAMAGED && log->damaged_rows++ == 0)
+        log->first_damaged = log->lines.number;
+    if (log->damaged_rows && !log->is_live &&
+        (result == GOOD || log->damaged_rows > LONGEST_FOOTER))
+        return refuse_damage(log);
+    if (result != GOOD)
+        return TWITE_OK;
+    if (log->rows > 0 && seconds < log->seconds)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "line %" PRIu64 ": time runs backwards, from %.15g s to %.15g s; split the "
+                       "log there, or sort it",
+                       log->lines.number, log->seconds, seconds);
+    const char *last = cells.list[cells.count - 1];
+    *(char *)mempcpy(log->last_cell, last, strnlen(last, sizeof log->last_cell - 1)) = '\0';
+    log->seconds = seconds;
+    log->rows++;
+    sink(context, seconds, watts);
+    return TWITE_OK;
+}
+
+static twite_status take_line(tw_log *log, char *line, tw_log_sink *sink, void *context) {
+    if (log->heading) {
+        /* A device may have been in the middle of a line. */
+        bool may_be_cut = log->lines.is_serial && log->lines.number == 1 &&
+                          !line[strspn(line, "0123456789+-.:eE\t;,| ")];
+        bool found = false;
+        if (!may_be_cut)
+            TW_TRY(tw_heading_add(log->heading, line, log->lines.number, &log->hints, &log->columns,
+                                  &found));
+        if (!found)
+            return TWITE_OK;
+        free(log->heading);
+        log->heading = NULL;
+    }
+    return take_row(log, line, sink, context);
+}
+
+static twite_status with_name(const tw_log *log, twite_status status) {
+    return TW_FAIL(status, "%s: %s", log->lines.file.name, twite_error_message());
+}
+
+twite_status tw_log_read_some(tw_log *log, tw_log_sink *sink, void *context) {
+    TW_TRY(tw_lines_fill(&log->lines));
+    for (char *line; (line = tw_lines_next(&log->lines));) {
+        twite_status status = take_line(log, line, sink, context);
+        if (status != TWITE_OK)
+            return with_name(log, status);
+    }
+    return TWITE_OK;
+}
+
+twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
+    const char *name = log->lines.file.name;
+    if (log->heading)
+        return with_name(log, tw_heading_refuse(log->heading));
+    if (log->damaged_rows && log->rows < 2)
+        return with_name(log, refuse_damage(log));
+    /* Semicolons are used just because commas are decimal. */
+    if (log->mark == TW_MARK_COMMA_OR_THOUSANDS && log->columns.separator != ';')
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: line %" PRIu64 ": the comma could mark decimals or thousands; give "
+                       "--decimal-comma, or save the log without thousands separators",
+                       name, log->doubtful_line);
+    if (log->damaged_rows)
+        tw_note(notes, "%s: left out %" PRIu64 " line%s, from line %" PRIu64 ", where %s", name,
+                log->damaged_rows, log->damaged_rows == 1 ? "" : "s", log->first_damaged,
+                log->damage);
+    if (log->empty_rows)
+        tw_note(notes, "%s: left out %" PRIu64 " row%s with an empty cell", name, log->empty_rows,
+                log->empty_rows == 1 ? "" : "s");
+    if (log->torn_line)
+        tw_note(notes, "%s: left out the last line, %" PRIu64 ", which is cut short", name,
+                log->torn_line);
+    return TWITE_OK;
+}

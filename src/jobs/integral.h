@@ -1,0 +1,38 @@
+/* Integrates rows of time and power by the trapezoid rule, over a run and the idle time before. */
+#ifndef TW_JOBS_INTEGRAL_H
+#define TW_JOBS_INTEGRAL_H
+
+#include <stdint.h>
+
+#include "plot/power_trace.h"
+
+/* `from` and `to` may be infinite, and may be moved to the latest row's time or later. */
+typedef struct tw_span {
+    double from, to;
+    double seconds, joules; /* Of the part that rows have covered. */
+} tw_span;
+
+/* Rows that share a time. */
+typedef struct tw_instant_rows {
+    double time;
+    double count, first_watts, last_watts, sum_watts;
+} tw_instant_rows;
+
+/* Zeros are a start, once the spans are set. */
+typedef struct tw_integral {
+    tw_span idle, run;
+    tw_power_trace *trace; /* Or NULL. It gets both spans. */
+    tw_instant_rows previous, latest;
+    double first_time;
+    double usual_step; /* Between rows. */
+    uint64_t gaps;     /* In the run: steps of over ten times the usual, which a line bridges. */
+    double gap_seconds, first_gap;
+} tw_integral;
+
+/* Times must not fall. */
+void tw_integral_add(tw_integral *integral, double time, double watts);
+
+/* Takes in the latest rows, which wait for others of their time. No more may follow. */
+void tw_integral_finish(tw_integral *integral);
+
+#endif

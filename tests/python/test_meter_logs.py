@@ -1,0 +1,227 @@
+"""An external meter's logs, with known integrals."""
+
+import json
+import os
+import pty
+import sys
+import termios
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import assert_refused, report, start, twite, wait_until
+from pytest import approx
+
+# 2.5 W rising to 4.5 W in a second, then held for two: 12.5 J in 3 s.
+ROWS = [("0.0", "2.5"), ("1.0", "4.5"), ("3.0", "4.5")]
+PLAIN = "time (s),power (W)\n" + "".join(f"{time},{watts}\n" for time, watts in ROWS)
+GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+MICRO = "t [ms],I [µA],U [mV]\n0,500000,5000\n1000,900000,5000\n3000,900000,5000\n"
+
+
+def table(header, row, times=None):
+    times = times or [time for time, _ in ROWS]
+    rows = [row.format(t=t, p=p, i=float(p) / 5) for t, (_, p) in zip(times, ROWS, strict=True)]
+    return "\n".join([header, *rows, ""])
+
+
+def stamped(*times, separator=","):
+    return table(f"Time{separator}Watts", f"{{t}}{separator}{{p}}", times)
+
+
+def read(content, flags=""):
+    Path("log").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return report(f"energy --log log {flags}")
+
+
+DIALECTS = {
+    "plain": PLAIN,
+    "semicolons and decimal commas": GERMAN,
+    "tabs and decimal commas": GERMAN.replace(";", "\t"),
+    "spaces and decimal commas": GERMAN.replace(";", "  "),
+    "aligned": table("  time (s)   power (W)", "{t:>10}{p:>12}"),
+    "padded": PLAIN.replace(",", " , "),
+    "quoted": table('"time, in (s)","""the"" power (W)"', '"{t}","{p}"'),
+    "quoted decimal commas": table("time_s,power_W", '"{t}","{p}"').replace(".", ","),
+    "crlf": PLAIN.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "no last ending": PLAIN.strip(),
+    "byte-order mark": PLAIN.encode("utf-8-sig"),
+    "excel unicode": MICRO.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "big-endian": ("\ufeff" + MICRO).encode("utf-16-be"),
+    "micro sign": MICRO,
+    "greek mu": MICRO.replace("µ", "μ"),
+    "latin-1": MICRO.encode("latin-1"),
+    "titles": "Power over time\nRate,20000\nStart time,2024-01-01,12:00:00\n,\n\n" + PLAIN,
+    "excel separator": "sep=;\n" + GERMAN,
+    "savetxt": table("# time_s,power_W", "{t}e+00 {p}00000000000000000000e+00"),
+    "units row": table("Time,Current,Voltage\n(s),A,[V]", "{t},{i},5"),
+    "units row alone": table("X,CH1\nSecond,Watt", "{t},{p}"),
+    "more columns": table("Power factor,Channel A,PowerW,note,t/s,", "0.9,1,{p},ok,{t},"),
+    "power before current": table("seconds,amps,volts,watts", "{t},1,1,{p}"),
+    "comments and names again": PLAIN.replace("3.0", "# paused\n\ntime (s),power (W)\n3.0"),
+    "powersensor3": table(
+        "marker time dt_micro device_timestamp current0 voltage0 power0 power1 power_total",
+        "S {t} 50 7 1 1 1 1 {p}",
+    ),
+    "unix time": table("timestamp_ms,watts", "{t},{p}", [f"170000000{s}000" for s in (0, 1, 3)]),
+    "iso": stamped(
+        "2023-12-31T23:59:59.5Z", "2024-01-01T00:00:00.5Z", "2024-01-01T02:00:02.5+02:00"
+    ),
+    "iso with spaces": stamped(*(f"2024-01-01 12:00:0{s}" for s in (0, 1, 3)), separator=" "),
+    "german dates": stamped(*(f"13.01.2024 12:00:0{s},5" for s in (0, 1, 3)), separator=";"),
+    "midnight": stamped("23:59:59", "00:00:00", "0:00:02.000"),
+    "noon": stamped("11:59:59 AM", "12:00:00 PM", "12:00:02 PM"),
+    "date apart": table("Date,Time,W", "1/2/2024,{t},{p}", ["9:00:00", "9:00:01", "9:00:03"]),
+}
+
+
+@pytest.mark.parametrize("content", DIALECTS.values(), ids=DIALECTS)
+def test_every_dialect_gives_the_same_joules(content):
+    result = read(content)
+    assert (result["joules"], result["seconds"], result["notes"]) == (approx(12.5), approx(3), [])
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "joules"),
+    [
+        (table("time (s),current_mA", "{t},{i}"), "--volts 5", 12.5e-3),
+        (MICRO, "--volts 2500mV", 6.25),
+        (table("time,power", "{t},{p}"), "--time-unit ms --power-unit kW", 12.5),
+        (table("t_s,in (W),out (W)", "{t},1,{p}"), "--power-column out", 12.5),
+        (
+            table("", "{p} {t}"),
+            "--time-column 2 --power-column 1 --time-unit s --power-unit W",
+            12.5,
+        ),
+        ("current (A)\n1\n1\n3\n", "--rate 2 --volts 2", 3),
+        ("1,5\n1,5\n", "--rate 1 --power-column 1 --power-unit W", 1),
+        ('t_s,watts\n0,"1,250"\n2,"1,250"\n', "--decimal-comma", 2.5),
+        (PLAIN, "--scale log=-2", -25),
+        (PLAIN, "--from 0.5 --to 2s", 6.5),
+        (DIALECTS["unix time"], "--from 0.5 --to 1700000002", 6.5),
+        ("t_s,watts\n0,1\n1,1\n1,5\n4,5\n", "", 16),
+    ],
+)
+def test_flags_say_what_the_log_does_not(content, flags, joules):
+    assert read(content, flags)["joules"] == approx(joules)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "note"),
+    [
+        (PLAIN + "4.0,4", "", "the last line, 5"),
+        (PLAIN + "4", "", "the last line, 5"),
+        (PLAIN + "4.0,\0\0\0\0", "", "the last line, 5"),
+        (PLAIN + "Total,11.5\n", "", "from line 5"),
+        (PLAIN.replace("3.0", "2.0,\n2.5,NaN\n,1\n3.0"), "", "3 rows with an empty cell"),
+        (PLAIN, "--to 9", "only from 0 s to 3 s"),
+        (PLAIN.replace("3.0", "1.001,4.5\n" + "3.0").replace("1.0,", "0.01,2.52\n1.0,"), "", "gap"),
+    ],
+)
+def test_what_is_left_out_is_noted(content, flags, note):
+    result = read(content, flags)
+    assert result["joules"] == approx(12.5)
+    assert note in result["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "phrases"),
+    [
+        (table("time (s),power", "{t},{p}"), 2, ["line 1", "--power-unit"]),
+        (table("time,power (W)", "{t},{p}"), 2, ["line 1", "--time-unit"]),
+        (table("time (s),power (dBm)", "{t},{p}"), 2, ["--power-unit"]),
+        (table("time (s),current (A)", "{t},{p}"), 2, ["--volts"]),
+        (table("time (s),power1_W,power2_W", "{t},{p},1"), 2, ["'power2_W'", "--power-column"]),
+        (table("index,power_W", "{t},{p}"), 2, ["--time-column"]),
+        (table("x,y", "{t},{p}"), 2, ["line 2", "--time-column"]),
+        ('t_s,watts\n0,1\n1,"1,250"\n', 2, ["line 3", "--decimal-comma"]),
+        ("t_s;watts\n0,5;900\n1,5;1.250\n2,5;900\n", 1, ["line 3", "thousands"]),
+        ("t_s,watts\n0,900\n1,1,250\n2,900\n", 1, ["line 3", "do not match"]),
+        (PLAIN.replace("3.0", "0.5"), 1, ["line 4", "backwards"]),
+        (PLAIN.replace("1.0,4.5", "1.0,4.5x"), 1, ["line 3", "'4.5x'"]),
+        (PLAIN + "4;5\n" * 20, 1, ["line 5"]),
+        (stamped(*(f"01/02/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "ISO 8601"]),
+        ("time (s),watts\n0,1\n", 1, ["two times"]),
+        ("", 1, ["no rows"]),
+        pytest.param("x" * 200000, 1, ["line 1 is longer"], id="no lines"),
+    ],
+)
+def test_a_doubtful_log_names_the_line_or_the_flag(content, status, phrases):
+    Path("log").write_text(content)
+    assert_refused("energy --log log", status, "log: ", *phrases)
+
+
+def test_idle_power_comes_from_just_before_the_window():
+    content = "t_s,watts\n100,9\n101,9\n101,2\n103,2\n103,7\n105,7\n"
+    result = read(content, "--from 103 --idle 2 --plot power.png")
+    assert (result["idle_watts"], result["joules"], result["dynamic_joules"]) == approx((2, 14, 10))
+    assert Path("power.png").read_bytes().startswith(b"\x89PNG")
+    assert read(content)["idle_watts"] is read(content, "--from 103 --idle 0")["idle_watts"] is None
+    assert_refused("energy --log log --from 200", 2, "100 s to 105 s")
+
+
+def test_rows_that_share_a_coarse_time_all_count():
+    """Six digits of time, and a ripple that is at its top whenever the time changes."""
+    times = 99.9 + np.arange(40001) / 20000
+    watts = 10 + 5 * np.cos(2 * np.pi * 1000 * (times - 0.0005))
+    np.savetxt("log", np.c_[times, watts], "%g", header="time_s power_W")
+    result = report("energy --log log")
+    assert (result["joules"], result["notes"]) == (approx(20, rel=1e-3), [])
+
+
+@pytest.mark.unsanitized
+def test_a_long_stream_takes_fixed_memory():
+    second = "".join(f"@.{5 * i:05},{1000 + i % 2 * 2000}\r\n" for i in range(20000)).encode()
+    process = start("energy --log - --volts 3.3 --json --plot power.png")
+    process.stdin.write(b"time (s),current_mA\r\n")
+    memory = []
+    for count in range(200):
+        process.stdin.write(second.replace(b"@", b"%d" % count))
+        memory.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]))
+    result = json.loads(process.communicate(timeout=60)[0])
+    assert (result["log"]["rows"], result["joules"]) == (4 * 10**6, approx(6.6 * (200 - 5e-5)))
+    assert (memory[-1] - memory[20]) * os.sysconf("SC_PAGE_SIZE") < 1 << 20
+
+
+def test_a_serial_device_is_read_while_the_command_runs():
+    meter, device = pty.openpty()
+    found = termios.tcgetattr(device)
+    flags = "--time-column 1 --time-unit s --power-column 2 --power-unit W --baud 115200 --idle 0"
+    script = "touch started; cat"
+    process = start(f"energy --log {os.ttyname(device)} {flags} --json -- sh -c '{script}'")
+    wait_until(lambda: termios.tcgetattr(device) != found)
+    assert termios.tcgetattr(device)[4] == termios.B115200
+    os.write(meter, b"99,1\r\n8,500\r\n9,500\r\n10,2\r\n")
+    wait_until(Path("started").exists)
+    os.write(meter, b"11,4\r\n1\xff,?\r\n12,4\r\n13,")
+    result = json.loads(process.communicate(timeout=60)[1])
+    assert (result["joules"], result["watts"], result["log"]["rows_left_out"]) == (7, 3.5, 1)
+    assert termios.tcgetattr(device) == found
+    os.close(meter)
+    os.close(device)
+
+
+def test_a_fifo_gives_idle_power_and_the_commands_energy():
+    os.mkfifo("fifo")
+    meter = os.open("fifo", os.O_RDWR)
+    os.write(meter, b"t_s,watts\n0,2\n")
+    process = start("energy --log fifo --idle 0.5 --json -- sh -c 'touch started; cat'")
+    ticks = iter(range(1, sys.maxsize))
+    wait_until(lambda: os.write(meter, b"%d,2\n" % next(ticks)) and Path("started").exists())
+    tick = next(ticks)
+    os.write(meter, b"%d,2\n%d,7\n%d,7\n" % (tick, tick, tick + 1))
+    result = json.loads(process.communicate(timeout=60)[1])
+    os.close(meter)
+    assert (result["idle_watts"], result["dynamic_joules"]) == approx((2, 5))
+
+
+def test_a_live_log_that_goes_wrong_does_not_hold_up_the_command():
+    os.mkfifo("fifo")
+    meter = os.open("fifo", os.O_RDWR)
+    os.write(meter, b"t_s,watts\n5,2\n")
+    result = twite("energy --log fifo --idle 0 --json -- sh -c 'yes 1,2 | head -c 4000000 >fifo'")
+    os.close(meter)
+    result = json.loads(result.stderr)
+    assert result["joules"] is None
+    assert "line 3: time runs backwards" in result["notes"][0]
