@@ -6,7 +6,8 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
 .PHONY: all demo test test-sanitized test-neon fuzz lint clean \
-        bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters
+        bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
+        bench-roofline
 .NOTPARALLEL:
 .SILENT:
 
@@ -48,7 +49,7 @@ lint:
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters
+bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters bench-roofline
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -66,6 +67,12 @@ bench-meters: all
 	scripts/install-packages python
 	scripts/install-python bench/requirements.txt
 	$(PYTHON) bench/meter_log.py $(BENCH_OPTIONS)
+
+bench-roofline:
+	scripts/install-packages build python bench
+	scripts/install-python bench/requirements.txt
+	scripts/build build -DTWITE_BENCH=ON
+	$(PYTHON) bench/roofline.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

@@ -14,3 +14,6 @@ add_library(bench_repeat MODULE repeat.c)
 
 add_executable(fixed_steps fixed_steps.c)
 target_link_libraries(fixed_steps PRIVATE twite_static m)
+
+add_executable(clock_rate clock_rate.c)
+target_link_libraries(clock_rate PRIVATE m)

@@ -2,11 +2,11 @@ find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
                   image/kernels/features.c image/kernels/pointwise.c image/kernels/rolling.c
-                  image/kernels/separable.c
+                  image/kernels/separable.c measure/chain_kernels.c
                   spectrometer/convert_kernels.c spectrometer/expand_kernels.c
                   spectrometer/filter_kernels.c spectrometer/kernels.c
                   spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
-                  DOUBLE fft/kernels/kernels.c)
+                  DOUBLE fft/kernels/kernels.c measure/chain_kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
   core/error.c
@@ -71,6 +71,11 @@ add_library(twite_objects OBJECT
   measure/region.c
   measure/sysfs.c
   measure/total.c
+  measure/caches.c
+  measure/chain_dispatch.c
+  measure/roofline.c
+  measure/sweep.c
+  measure/trials.c
   spectrometer/backend.c
   spectrometer/bins.c
   spectrometer/channelizer.c
@@ -109,6 +114,7 @@ pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa
 add_library(twite_jobs STATIC
   formats/child.c
   formats/claims.c
+  formats/html.c
   formats/input_file.c
   formats/interrupt.c
   formats/json.c
@@ -119,6 +125,7 @@ add_library(twite_jobs STATIC
   formats/number.c
   formats/output_file.c
   formats/spool.c
+  formats/table.c
   formats/tar.c
   formats/text.c
   formats/utc.c
@@ -175,12 +182,22 @@ add_library(twite_jobs STATIC
   formats/radio/wav.c
   formats/radio/wav_format.c
   plot/axes.c
+  plot/bar_figure.c
   plot/canvas.c
   plot/heat_map.c
   plot/overview.c
   plot/power_figure.c
   plot/power_trace.c
+  plot/roofline_figure.c
   plot/spectrum_figure.c
+  jobs/bench.c
+  jobs/bench/instance.c
+  jobs/bench/published.c
+  jobs/bench/report.c
+  jobs/bench/survey.c
+  jobs/bench/tables.c
+  jobs/bench/timing.c
+  jobs/bench/workloads.c
   jobs/channelize.c
   jobs/energy.c
   jobs/energy_log.c
@@ -194,6 +211,7 @@ add_library(twite_jobs STATIC
   jobs/integral.c
   jobs/metering.c
   jobs/resolution.c
+  jobs/roofline.c
   jobs/signal_generator.c
   jobs/spectrum.c
   jobs/subject.c
@@ -203,6 +221,7 @@ add_library(twite_jobs STATIC
 target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
 
 add_executable(twite_command
+  cli/bench.c
   cli/channelize.c
   cli/console.c
   cli/energy.c
@@ -216,7 +235,9 @@ add_executable(twite_command
   cli/meters.c
   cli/options.c
   cli/reading.c
+  cli/roofline.c
   cli/spectrum.c
+  cli/survey.c
   cli/synth.c
   cli/values.c)
 set_target_properties(twite_command PROPERTIES OUTPUT_NAME twite)

@@ -12,7 +12,7 @@ target_link_libraries(test_support PUBLIC twite_static m)
 add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c
                kernels/q15.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c
                kernels/convert.c kernels/expand.c kernels/filter.c kernels/separate.c
-               kernels/voltages.c kernels/image.c)
+               kernels/voltages.c kernels/image.c kernels/chain.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 if(CMAKE_CROSSCOMPILING)
@@ -40,6 +40,7 @@ twite_add_test(fft_properties fft_trial)
 twite_add_test(fft_threads fft_trial)
 twite_add_test(image_features)
 twite_add_test(image_pipeline)
+twite_add_test(roofline)
 twite_add_test(spectrometer)
 twite_add_test(allocation -Wl,--wrap=calloc,--wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free,--wrap=mmap64,--wrap=munmap)
 if(TWITE_COMMANDS)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 
 /* A job that has run this long has got past its refusals. */
 static const double patience_seconds = 2;
@@ -21,6 +22,32 @@ void tw_print_line(FILE *stream, const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     fprintf(stream, "%s\n", tw_clean_text(clean, sizeof clean, line));
+}
+
+static size_t characters_in(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
+void tw_print_table(FILE *stream, const tw_table *table) {
+    size_t rows = tw_table_rows(table);
+    if (rows < 2)
+        return;
+    size_t widths[TW_TABLE_COLUMNS] = {0};
+    for (size_t i = 0; i < table->cells; i++)
+        widths[i % table->columns] =
+            tw_max(widths[i % table->columns], characters_in(table->text[i]));
+    fprintf(stream, "\n%s\n", table->title);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < table->columns; column++) {
+            const char *cell = tw_table_cell(table, row, column);
+            int width = (int)(widths[column] + strlen(cell) - characters_in(cell));
+            fprintf(stream, "  %*s", column < table->text_columns ? -width : width, cell);
+        }
+        fputc('\n', stream);
+    }
 }
 
 tw_phrase tw_with_prefix(double value, int digits, const char *unit) {
@@ -65,8 +92,11 @@ static void draw_bar(tw_console *console, const tw_progress *progress) {
     if (!isnan(progress->rate))
         snprintf(factor, sizeof factor, "  %.2fx real time", speed / progress->rate);
     char line[192];
-    snprintf(line, sizeof line, "%s  %.*f M%s/s%s", place, speed < 1e8 ? 2 : 0, speed / 1e6, unit,
-             factor);
+    if (progress->activity)
+        snprintf(line, sizeof line, "%s  %s", place, progress->activity);
+    else
+        snprintf(line, sizeof line, "%s  %.*f M%s/s%s", place, speed < 1e8 ? 2 : 0, speed / 1e6,
+                 unit, factor);
     /* A line that wrapped could not be drawn over. */
     struct winsize size = {0};
     int columns =

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/json.h"
+#include "formats/table.h"
 #include "formats/text.h"
 #include "jobs/progress.h"
 #include "twite/core.h"
@@ -31,6 +32,9 @@ twite_status tw_console_json(tw_console *console, json_t *object);
 
 /* Prints one line, made safe for a terminal. */
 void tw_print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* After a blank line. A table without rows gives nothing. */
+void tw_print_table(FILE *stream, const tw_table *table);
 
 /* Prints the error, if any, and returns the exit status. */
 int tw_console_end(tw_console *console, twite_status status);

@@ -20,6 +20,8 @@ static const struct {
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
     {"image", tw_image_command, "filter an image, or find its edges or corners"},
     {"energy", tw_energy_command, "measure the joules of a command, or of a meter's log"},
+    {"bench", tw_bench_command, "time the kernels on this machine, and write a report"},
+    {"roofline", tw_roofline_command, "measure this machine's peak arithmetic and bandwidth"},
 };
 
 static void print_help(void) {

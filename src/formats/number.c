@@ -53,6 +53,10 @@ bool tw_parse_hertz(const char *text, double *hertz) {
     return parse_scaled(text, large_prefixes, units, hertz);
 }
 
+bool tw_parse_amount(const char *text, const char *unit, double *amount) {
+    return parse_scaled(text, large_prefixes, (const char *const[]){"", unit, NULL}, amount);
+}
+
 bool tw_parse_seconds(const char *text, double *seconds) {
     static const scale prefixes[] = {{"", 1},          {"k", 1e3},       {"m", 1e-3}, {"u", 1e-6},
                                      {"\u00b5", 1e-6}, {"\u03bc", 1e-6}, {"n", 1e-9}, {NULL, 0}};

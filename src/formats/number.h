@@ -13,6 +13,9 @@ bool tw_parse_hertz(const char *text, double *hertz);     /* 1G, 800MHz, 2.4 MS/
 bool tw_parse_seconds(const char *text, double *seconds); /* 0.5, 10ms, 64us, 2min */
 bool tw_parse_count(const char *text, uint64_t *count);   /* 8, 8.0, 1e6, 1G, 256Ki */
 
+/* With a prefix from k up, and perhaps `unit`: 2.4G, 64KiB. */
+bool tw_parse_amount(const char *text, const char *unit, double *amount);
+
 /* In a header: no prefix or unit, but the exponent may follow a D, as Fortran and FITS have it. */
 bool tw_parse_header_number(const char *text, double *value);
 bool tw_parse_header_count(const char *text, uint64_t *count);

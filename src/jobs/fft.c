@@ -175,7 +175,7 @@ static twite_status write_header(job *self) {
 static void report_progress(job *self) {
     size_t length = (size_t)self->result->length;
     tw_progress progress = {self->result->rows * length, self->reader.rows * length,
-                            tw_clock() - self->started, NAN};
+                            tw_clock() - self->started, .rate = NAN};
     if (progress.seconds - self->reported >= TW_PROGRESS_SECONDS) {
         self->reported = progress.seconds;
         self->request->observer.report(self->request->observer.context, &progress);

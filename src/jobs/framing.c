@@ -191,7 +191,7 @@ void tw_framing_report(const tw_framing *self) {
     uint64_t total = self->reader.steps;
     tw_progress progress = {self->result->samples + self->steps,
                             total == TW_UNKNOWN_STEPS ? 0 : total, tw_clock() - self->started,
-                            self->recording.rate};
+                            .rate = self->recording.rate};
     self->request->observer.report(self->request->observer.context, &progress);
 }
 

@@ -3,13 +3,15 @@
 #define TW_JOBS_PROGRESS_H
 
 #include <stdint.h>
-#include <time.h>
+
+#include "core/clock.h"
 
 typedef struct tw_progress {
     uint64_t samples;
     uint64_t total_samples; /* 0 if unknown. */
     double seconds;
-    double rate; /* Samples in a second of the recording; NaN if unknown. */
+    double rate;          /* Samples in a second of the recording; NaN if unknown. */
+    const char *activity; /* For a job without samples: shown in place of its speed. Or NULL. */
 } tw_progress;
 
 /* Called a few times a second, on the job's own thread. */
@@ -19,11 +21,5 @@ typedef struct tw_observer {
 } tw_observer;
 
 #define TW_PROGRESS_SECONDS 0.2
-
-static inline double tw_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 #endif

@@ -161,7 +161,7 @@ static twite_status write_recording(job *self, double started) {
         TW_TRY(write_block(self, block,
                            tw_at_most(TW_SIGNAL_BLOCK, request->samples - self->samples)));
         tw_progress progress = {self->samples, request->samples, tw_clock() - started,
-                                request->recording.rate};
+                                .rate = request->recording.rate};
         if (progress.seconds - reported >= TW_PROGRESS_SECONDS) {
             reported = progress.seconds;
             request->observer.report(request->observer.context, &progress);

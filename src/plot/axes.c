@@ -71,7 +71,32 @@ static void draw_label(cairo_t *cairo, tw_box box, tw_side side, double widest_n
     cairo_restore(cairo);
 }
 
+/* At powers of ten, and at twice and five times them where there is room. */
+static void draw_logarithmic_axis(cairo_t *cairo, tw_box box, const tw_axis *axis, tw_side side,
+                                  bool grid) {
+    static const double digits[] = {1, 2, 5};
+    double decades = log10(axis->to / axis->from);
+    double room = side == TW_SIDE_BOTTOM ? box.width / 56 : box.height / 30;
+    int step = (int)ceil(decades / room);
+    double widest = 0;
+    for (int power = (int)floor(log10(axis->from)); power <= log10(axis->to); power += step) {
+        for (size_t i = 0; i < (3 * decades <= room ? 3 : 1); i++) {
+            double value = digits[i] * pow(10, power);
+            double share = tw_axis_share(axis, value);
+            char number[48];
+            snprintf(number, sizeof number, "%.5g", value);
+            if (share > -1e-9 && share < 1 + 1e-9)
+                widest = fmax(widest, draw_tick(cairo, box, side, share, number, grid));
+        }
+    }
+    draw_label(cairo, box, side, widest, axis->label);
+}
+
 void tw_draw_axis(cairo_t *cairo, tw_box box, const tw_axis *axis, tw_side side, bool grid) {
+    if (axis->logarithmic) {
+        draw_logarithmic_axis(cairo, box, axis, side, grid);
+        return;
+    }
     double low = fmin(axis->from, axis->to);
     double high = fmax(axis->from, axis->to);
     /* A narrow band at a high frequency has long numbers, which need more room. */

@@ -1,7 +1,8 @@
-/* Linear axes with round ticks, around a box. */
+/* Axes with round ticks, around a box. */
 #ifndef TW_PLOT_AXES_H
 #define TW_PLOT_AXES_H
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "plot/canvas.h"
@@ -16,6 +17,7 @@ typedef struct tw_axis {
     double from, to; /* The values at the box's left and right, or at its bottom and top. */
     char label[64];
     bool whole_ticks;
+    bool logarithmic; /* Then `from` is above 0, and below `to`. */
 } tw_axis;
 
 /* An axis whose values are scaled to the SI prefix that suits them: "Frequency (MHz)". */
@@ -23,6 +25,8 @@ tw_axis tw_axis_with_unit(double from, double to, const char *quantity, const ch
 
 /* From 0 at `from` to 1 at `to`. */
 static inline double tw_axis_share(const tw_axis *axis, double value) {
+    if (axis->logarithmic)
+        return log(value / axis->from) / log(axis->to / axis->from);
     return (value - axis->from) / (axis->to - axis->from);
 }
 

@@ -2,6 +2,8 @@
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "formats/text.h"
@@ -24,12 +26,35 @@ static cairo_status_t write_bytes(void *closure, const unsigned char *data, unsi
     return canvas->written == TWITE_OK ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
 }
 
+/* Escapes all that a URL, or the quotes around it, would not keep. */
+static cairo_status_t write_escaped(void *closure, const unsigned char *data, unsigned length) {
+    cairo_status_t status = CAIRO_STATUS_SUCCESS;
+    for (const unsigned char *next = data; next < data + length; next++) {
+        unsigned char escape[4];
+        snprintf((char *)escape, sizeof escape, "%%%02X", *next);
+        bool plain = *next >= ' ' && *next <= '~' && !strchr("\"#%&<>", *next);
+        status = plain ? write_bytes(closure, next, 1) : write_bytes(closure, escape, 3);
+    }
+    return status;
+}
+
+static cairo_surface_t *create_url_surface(tw_canvas *canvas, int width, int height) {
+    static const unsigned char scheme[] = "data:image/svg+xml,";
+    write_bytes(canvas, scheme, sizeof scheme - 1);
+    cairo_surface_t *surface =
+        cairo_svg_surface_create_for_stream(write_escaped, canvas, width, height);
+    cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PX);
+    return surface;
+}
+
 void tw_canvas_begin(tw_canvas *canvas, tw_output_file *file, tw_figure_format format, int width,
                      int height) {
     *canvas = (tw_canvas){.format = format, .file = file};
     cairo_surface_t *surface = NULL;
     if (format == TW_FIGURE_PNG)
         surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+    else if (format == TW_FIGURE_URL)
+        surface = create_url_surface(canvas, width, height);
     else if (format == TW_FIGURE_SVG)
         surface = cairo_svg_surface_create_for_stream(write_bytes, canvas, width, height);
     else
@@ -61,7 +86,7 @@ twite_status tw_canvas_end(tw_canvas *canvas) {
     if (status != CAIRO_STATUS_SUCCESS)
         return TW_FAIL(TWITE_ERROR_IO, "%s: cannot draw: %s", canvas->file->name,
                        cairo_status_to_string(status));
-    return tw_output_commit(canvas->file);
+    return canvas->format == TW_FIGURE_URL ? TWITE_OK : tw_output_commit(canvas->file);
 }
 
 void tw_set_colour(cairo_t *cairo, tw_colour colour) {

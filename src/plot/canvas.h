@@ -6,7 +6,12 @@
 
 #include "formats/output_file.h"
 
-typedef enum tw_figure_format { TW_FIGURE_PNG, TW_FIGURE_SVG, TW_FIGURE_PDF } tw_figure_format;
+typedef enum tw_figure_format {
+    TW_FIGURE_PNG,
+    TW_FIGURE_SVG,
+    TW_FIGURE_PDF,
+    TW_FIGURE_URL /* SVG as a data URL, within a file that goes on and is not committed. */
+} tw_figure_format;
 
 typedef struct tw_canvas {
     cairo_t *cairo;

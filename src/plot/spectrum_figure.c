@@ -27,7 +27,7 @@ static double decibels(double power) {
 static tw_axis frequency_axis(const tw_spectra_axes *axes) {
     double channels = (double)axes->channels;
     if (!axes->recording->origins.rate)
-        return (tw_axis){-0.5, channels - 0.5, "Channel", true};
+        return (tw_axis){-0.5, channels - 0.5, "Channel", .whole_ticks = true};
     double edge = axes->lowest_frequency - axes->channel_width / 2;
     return tw_axis_with_unit(edge, edge + channels * axes->channel_width, "Frequency", "Hz");
 }
@@ -56,7 +56,7 @@ static bool power_axis(const tw_overview *overview, tw_axis *axis) {
     double high = most > 0 ? decibels(most) : 0;
     double low = most > 0 ? fmax(decibels(least), high - deepest_decibels) : 0;
     double margin = fmax(0.06 * (high - low), 0.5);
-    *axis = (tw_axis){low - margin, high + margin, "Power (dB)", false};
+    *axis = (tw_axis){low - margin, high + margin, "Power (dB)", .whole_ticks = false};
     return most > 0;
 }
 
@@ -158,7 +158,7 @@ static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overvi
                        overview->columns < overview->channels ? "Peak power (dB)" : "Power (dB)"};
     tw_draw_heat_map(cairo, box, &map);
     double spectra = (double)(rows * overview->spectra_per_row);
-    tw_axis time = {spectra, 0, "Spectrum", true};
+    tw_axis time = {spectra, 0, "Spectrum", .whole_ticks = true};
     if (axes->recording->origins.rate)
         time = tw_axis_with_unit(spectra * (double)frames * axes->frame_seconds, 0, "Time", "s");
     tw_axis frequency = frequency_axis(axes);

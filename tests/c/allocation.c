@@ -8,6 +8,7 @@
 #include "core/integer.h"
 #include "support/image_reference.h"
 #include "twite/fft.h"
+#include "twite/roofline.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
 void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
@@ -284,6 +285,22 @@ TEST(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24) {
     }
 }
 
+TEST(any_allocation_of_a_roofline_may_fail_and_nothing_leaks) {
+    const twite_roofline_options quick = {sizeof quick, 2, .seconds = 1e-3};
+    twite_roofline *roofline = NULL;
+    long failures = 0;
+    for (; !roofline; failures++) {
+        attempts = live = 0;
+        failing_attempt = failures + 1;
+        twite_status status = twite_roofline_create(&quick, &roofline);
+        assert_int_equal(status, attempts >= failing_attempt ? TWITE_ERROR_MEMORY : TWITE_OK);
+        assert_int_equal(live, status == TWITE_OK);
+    }
+    failing_attempt = 0;
+    twite_roofline_destroy(roofline);
+    assert_true(failures > 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
@@ -293,6 +310,7 @@ int main(void) {
         cmocka_unit_test(the_main_job_in_fixed_point_fits_in_1400_kb),
         cmocka_unit_test(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks),
         cmocka_unit_test(an_image_allocates_nothing),
+        cmocka_unit_test(any_allocation_of_a_roofline_may_fail_and_nothing_leaks),
         cmocka_unit_test(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,6 +94,7 @@ int main(void) {
         report(true, NULL, "kernels # SKIP this CPU has no %s", wanted);
     } else {
         seed_random(1);
+        check_chain_kernels(isa);
         check_convert_kernels(isa);
         check_dft_kernels(isa);
         check_expand_kernels(isa);

@@ -43,6 +43,7 @@ void reference_butterfly(const tw_fft_kernels *kernels, double complex *outputs,
 
 enum { MOST_LEGS = 32 };
 
+void check_chain_kernels(tw_isa isa);
 void check_convert_kernels(tw_isa isa);
 void check_dft_kernels(tw_isa isa);
 void check_expand_kernels(tw_isa isa);

@@ -1,0 +1,143 @@
+#include "jobs/bench.h"
+
+#include <math.h>
+
+#include "cli/commands.h"
+#include "cli/meters.h"
+#include "cli/survey.h"
+#include "cli/values.h"
+#include "core/error.h"
+#include "formats/interrupt.h"
+#include "jobs/bench/tables.h"
+
+typedef struct arguments {
+    tw_bench_request request;
+    bool json;
+} arguments;
+
+static const tw_option options[] = {
+    {"html", "FILE", tw_parse_text, offsetof(arguments, request.survey.output),
+     .help = "write a report with plots, and the figures of\nthe papers beside ours"},
+    {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
+     .help = "replace a file that exists"},
+    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
+    {0}};
+
+static twite_status choose_areas(const char *const *words, size_t count, bool *areas) {
+    for (size_t i = 0; i < TW_AREAS; i++)
+        areas[i] = count == 0;
+    for (size_t i = 0; i < count; i++) {
+        int area = 0;
+        if (tw_parse_choice(words[i], tw_area_names, &area) != TWITE_OK)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "bench: '%.80s' is not %s", words[i],
+                           twite_error_message());
+        areas[area] = true;
+    }
+    return TWITE_OK;
+}
+
+static json_t *throughput_as_json(const tw_workload *workload, const tw_throughput *row) {
+    tw_kernel_rates rates = tw_kernel_rates_of(workload, row);
+    bool is_image = workload->area == TW_AREA_IMAGE;
+    const tw_json_field fields[] = {
+        {"threads", tw_json_count(row->threads)},
+        {"split", json_string(row->within ? "within" : "across")},
+        {"frames_per_second", tw_json_number(row->frames_per_second)},
+        {is_image ? "mpixels_per_second" : "msamples_per_second",
+         tw_json_number(rates.megasamples)},
+        {"gflops", tw_json_number(rates.gflops)},
+        {"frames", tw_json_count((uint64_t)row->frames)},
+        {"energy", isnan(row->energy.seconds) ? json_null() : tw_energy_as_json(&row->energy)},
+        {"ffts_per_joule", tw_json_number(rates.ffts_per_joule.total)},
+        {"dynamic_ffts_per_joule", tw_json_number(rates.ffts_per_joule.dynamic)},
+        {"mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.total)},
+        {"dynamic_mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.dynamic)},
+        {"gflops_per_watt", tw_json_number(rates.gflops_per_watt.total)},
+        {"dynamic_gflops_per_watt", tw_json_number(rates.gflops_per_watt.dynamic)},
+        {NULL, NULL}};
+    return tw_json_object(fields);
+}
+
+static json_t *kernel_as_json(const tw_kernel_result *kernel) {
+    const tw_workload *workload = kernel->workload;
+    json_t *throughputs = json_array();
+    for (size_t i = 0; i < kernel->count; i++)
+        json_array_append_new(throughputs, throughput_as_json(workload, &kernel->throughputs[i]));
+    const tw_json_field latency[] = {{"median", tw_json_number(1e6 * kernel->latency.median)},
+                                     {"p99", tw_json_number(1e6 * kernel->latency.percentile_99)},
+                                     {"calls", tw_json_count(kernel->latency.calls)},
+                                     {NULL, NULL}};
+    tw_frame_cost cost = tw_workload_cost(workload);
+    const tw_json_field fields[] = {
+        {"name", json_string(workload->name)},
+        {"title", json_string(workload->title)},
+        {"area", json_string(tw_area_names[workload->area])},
+        {"frame_samples", tw_json_count((uint64_t)cost.samples)},
+        {"frame_flops", tw_json_number(cost.flops > 0 ? cost.flops : NAN)},
+        {"frame_bytes", tw_json_count((uint64_t)cost.bytes)},
+        {"throughput", throughputs},
+        {"latency_us", tw_json_object(latency)},
+        {"roofline", tw_place_as_json(&kernel->place)},
+        {NULL, NULL}};
+    return tw_json_object(fields);
+}
+
+static json_t *result_as_json(const tw_bench_result *result) {
+    json_t *kernels = json_array();
+    for (size_t i = 0; i < result->count; i++)
+        json_array_append_new(kernels, kernel_as_json(&result->kernels[i]));
+    const tw_json_field fields[] = {{"threads", tw_json_count(result->survey.threads)},
+                                    {"roofline", tw_roofs_as_json(&result->survey)},
+                                    {"kernels", kernels},
+                                    {"interrupted", json_boolean(tw_interrupted())},
+                                    {NULL, NULL}};
+    return tw_json_object(fields);
+}
+
+static void print_result(FILE *stream, const tw_bench_result *result) {
+    tw_print_roofline(stream, &result->survey);
+    tw_table table;
+    for (int area = 0; area < TW_AREAS; area++) {
+        for (tw_area_table_fn *const *fill = tw_area_tables; *fill; fill++) {
+            (*fill)(&table, result, (tw_area)area);
+            tw_print_table(stream, &table);
+        }
+    }
+}
+
+twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
+    arguments parsed = {.request = {.survey = tw_default_survey(console)}};
+    tw_survey_request *request = &parsed.request.survey;
+    const tw_option_group groups[] = {
+        {"Measurement", tw_survey_options, request},
+        {"With an energy meter", tw_meter_options, &request->metering},
+        {"Results", options, &parsed},
+        {0}};
+    /* A list that is there already may stay empty. */
+    const char *const *words = tw_area_names;
+    size_t count = 0;
+    tw_usage usage = {
+        "bench",
+        "[spectrum|fft|image]... [OPTION]...",
+        "Times Twite's kernels on this machine: throughput on 1, 2, 4 ... T threads, latency,\n"
+        "share of the roofline and, with a meter, work per joule. By default it times all.",
+        "  twite bench spectrum\n"
+        "  twite bench --html report.html\n"
+        "  twite bench fft --threads 4 --json",
+        .groups = groups,
+        .inputs = {&words, &count}};
+    bool answered = false;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
+    if (answered)
+        return TWITE_OK;
+    TW_TRY(choose_areas(words, count, parsed.request.areas));
+    console->data_on_stdout = request->output && tw_output_is_standard(request->output);
+    tw_bench_result result = {0};
+    twite_status status = tw_bench_run(&parsed.request, &result, &console->notes);
+    if (status == TWITE_OK && parsed.json)
+        status = tw_console_json(console, result_as_json(&result));
+    else if (status == TWITE_OK)
+        print_result(tw_console_results(console), &result);
+    tw_survey_close(&result.survey);
+    return status;
+}

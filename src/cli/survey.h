@@ -1,0 +1,22 @@
+/* The options and results that `twite roofline` and `twite bench` share. */
+#ifndef TW_CLI_SURVEY_H
+#define TW_CLI_SURVEY_H
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "jobs/bench/survey.h"
+
+/* Their target is a tw_survey_request. */
+extern const tw_option tw_survey_options[];
+
+tw_survey_request tw_default_survey(tw_console *console);
+
+/* Prints what was measured on, the roofs, and the points beneath them. */
+void tw_print_roofline(FILE *stream, const tw_survey *survey);
+
+/* The machine and its roofs. */
+json_t *tw_roofs_as_json(const tw_survey *survey);
+
+json_t *tw_place_as_json(const twite_roofline_place *place);
+
+#endif

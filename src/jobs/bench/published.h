@@ -1,0 +1,13 @@
+/* The figures of the four papers, beside those just measured. */
+#ifndef TW_JOBS_BENCH_PUBLISHED_H
+#define TW_JOBS_BENCH_PUBLISHED_H
+
+#include "formats/table.h"
+#include "jobs/bench.h"
+
+enum { TW_PAPERS = 4 };
+
+/* Has the rows for which a kernel was run. Returns a remark on how the two sides differ. */
+const char *tw_published_table(tw_table *table, const tw_bench_result *result, size_t paper);
+
+#endif

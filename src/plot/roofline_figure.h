@@ -1,0 +1,27 @@
+/* The roofs, the trials that found them, and kernels beneath them. */
+#ifndef TW_PLOT_ROOFLINE_FIGURE_H
+#define TW_PLOT_ROOFLINE_FIGURE_H
+
+#include "plot/canvas.h"
+#include "twite/roofline.h"
+
+extern const char *const tw_level_names[TWITE_MEMORY_LEVELS];
+
+typedef struct tw_roofline_mark {
+    const char *name;
+    bool is_ours;
+    twite_roofline_place place; /* One without flops is not drawn. */
+} tw_roofline_mark;
+
+typedef struct tw_roofline_figure {
+    const char *cpu;
+    const twite_roofline *roofline;
+    const twite_roofline_info *roofs;
+    const tw_roofline_mark *marks;
+    size_t mark_count;
+} tw_roofline_figure;
+
+twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *file,
+                              tw_figure_format format);
+
+#endif
