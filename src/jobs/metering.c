@@ -12,6 +12,9 @@
 static const char window_region[] = "window";
 static const char trace_region[] = "trace";
 
+/* In a shorter time, one tick more or less of a counter would be drawn as a spike. */
+static const double shortest_segment_seconds = 0.05;
+
 struct tw_metering {
     twite_energy *energy;
     twite_energy_info info;
@@ -66,6 +69,8 @@ double tw_metering_extend_trace(tw_metering *metering) {
         time = now.seconds;
         /* A counter may tick more slowly than it is polled, and did not draw 0 W meanwhile. */
         if (isnan(now.joules) || now.joules == before->joules)
+            continue;
+        if (before->seconds > 0 && now.seconds - before->seconds < shortest_segment_seconds)
             continue;
         double watts = (now.joules - before->joules) / (now.seconds - before->seconds);
         tw_power_trace_add(metering->trace, i,

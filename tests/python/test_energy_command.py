@@ -109,7 +109,7 @@ def test_bad_usage_is_refused_before_the_command_runs(words, phrase):
 def test_no_file_is_replaced_by_accident():
     Path("kept").write_text("time (s),watts\n0,1\n1,1\n")
     assert_refused(f"{ENERGY} -o kept -- touch ran", 1, "--force")
-    assert_refused(f"{ENERGY} --log kept -o kept --force", 1, "input")
+    assert_refused(f"{ENERGY} --log kept -o kept --force", 2, "input")
 
 
 @pytest.mark.unsanitized

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import assert_refused, report, start, twite, wait_until
-from pytest import approx
 
 # 2.5 W rising to 4.5 W in a second, then held for two: 12.5 J in 3 s.
 ROWS = [("0.0", "2.5"), ("1.0", "4.5"), ("3.0", "4.5")]
@@ -52,10 +51,14 @@ DIALECTS = {
     "micro sign": MICRO,
     "greek mu": MICRO.replace("µ", "μ"),
     "latin-1": MICRO.encode("latin-1"),
-    "titles": "Power over time\nRate,20000\nStart time,2024-01-01,12:00:00\n,\n\n" + PLAIN,
+    "titles": "Power over time\n2 channels\n5,March\nRate,5\nStart time,2024-01-01,12:00:00\n,\n\n"
+    + PLAIN,
     "excel separator": "sep=;\n" + GERMAN,
     "savetxt": table("# time_s,power_W", "{t}e+00 {p}00000000000000000000e+00"),
     "units row": table("Time,Current,Voltage\n(s),A,[V]", "{t},{i},5"),
+    "nvidia-smi": table("timestamp, power.draw [W]", "2024/01/13 12:00:0{t}00, {p}0 W"),
+    "prefixes apart": MICRO.replace("[µA]", "micro amps").replace("U [mV]", "Voltage M V"),
+    "symbols": table("t/s;I/A;U/V", "{t};{i};5"),
     "units row alone": table("X,CH1\nSecond,Watt", "{t},{p}"),
     "more columns": table("Power factor,Channel A,PowerW,note,t/s,", "0.9,1,{p},ok,{t},"),
     "power before current": table("seconds,amps,volts,watts", "{t},1,1,{p}"),
@@ -79,7 +82,11 @@ DIALECTS = {
 @pytest.mark.parametrize("content", DIALECTS.values(), ids=DIALECTS)
 def test_every_dialect_gives_the_same_joules(content):
     result = read(content)
-    assert (result["joules"], result["seconds"], result["notes"]) == (approx(12.5), approx(3), [])
+    assert (result["joules"], result["seconds"], result["notes"]) == (
+        pytest.approx(12.5),
+        pytest.approx(3),
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +111,7 @@ def test_every_dialect_gives_the_same_joules(content):
     ],
 )
 def test_flags_say_what_the_log_does_not(content, flags, joules):
-    assert read(content, flags)["joules"] == approx(joules)
+    assert read(content, flags)["joules"] == pytest.approx(joules)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +128,7 @@ def test_flags_say_what_the_log_does_not(content, flags, joules):
 )
 def test_what_is_left_out_is_noted(content, flags, note):
     result = read(content, flags)
-    assert result["joules"] == approx(12.5)
+    assert result["joules"] == pytest.approx(12.5)
     assert note in result["notes"][0]
 
 
@@ -140,6 +147,8 @@ def test_what_is_left_out_is_noted(content, flags, note):
         ("t_s,watts\n0,900\n1,1,250\n2,900\n", 1, ["line 3", "do not match"]),
         (PLAIN.replace("3.0", "0.5"), 1, ["line 4", "backwards"]),
         (PLAIN.replace("1.0,4.5", "1.0,4.5x"), 1, ["line 3", "'4.5x'"]),
+        (PLAIN.replace("2.5", "inf"), 1, ["line 2", "'inf'"]),
+        (PLAIN.replace("1.0,4.5", "1.0,4500 mW"), 1, ["line 3", "'4500 mW'"]),
         (PLAIN + "4;5\n" * 20, 1, ["line 5"]),
         (stamped(*(f"01/02/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "ISO 8601"]),
         ("time (s),watts\n0,1\n", 1, ["two times"]),
@@ -155,7 +164,9 @@ def test_a_doubtful_log_names_the_line_or_the_flag(content, status, phrases):
 def test_idle_power_comes_from_just_before_the_window():
     content = "t_s,watts\n100,9\n101,9\n101,2\n103,2\n103,7\n105,7\n"
     result = read(content, "--from 103 --idle 2 --plot power.png")
-    assert (result["idle_watts"], result["joules"], result["dynamic_joules"]) == approx((2, 14, 10))
+    assert (result["idle_watts"], result["joules"], result["dynamic_joules"]) == pytest.approx(
+        (2, 14, 10)
+    )
     assert Path("power.png").read_bytes().startswith(b"\x89PNG")
     assert read(content)["idle_watts"] is read(content, "--from 103 --idle 0")["idle_watts"] is None
     assert_refused("energy --log log --from 200", 2, "100 s to 105 s")
@@ -167,7 +178,7 @@ def test_rows_that_share_a_coarse_time_all_count():
     watts = 10 + 5 * np.cos(2 * np.pi * 1000 * (times - 0.0005))
     np.savetxt("log", np.c_[times, watts], "%g", header="time_s power_W")
     result = report("energy --log log")
-    assert (result["joules"], result["notes"]) == (approx(20, rel=1e-3), [])
+    assert (result["joules"], result["notes"]) == (pytest.approx(20, rel=1e-3), [])
 
 
 @pytest.mark.unsanitized
@@ -180,7 +191,10 @@ def test_a_long_stream_takes_fixed_memory():
         process.stdin.write(second.replace(b"@", b"%d" % count))
         memory.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]))
     result = json.loads(process.communicate(timeout=60)[0])
-    assert (result["log"]["rows"], result["joules"]) == (4 * 10**6, approx(6.6 * (200 - 5e-5)))
+    assert (result["log"]["rows"], result["joules"]) == (
+        4 * 10**6,
+        pytest.approx(6.6 * (200 - 5e-5)),
+    )
     assert (memory[-1] - memory[20]) * os.sysconf("SC_PAGE_SIZE") < 1 << 20
 
 
@@ -213,7 +227,7 @@ def test_a_fifo_gives_idle_power_and_the_commands_energy():
     os.write(meter, b"%d,2\n%d,7\n%d,7\n" % (tick, tick, tick + 1))
     result = json.loads(process.communicate(timeout=60)[1])
     os.close(meter)
-    assert (result["idle_watts"], result["dynamic_joules"]) == approx((2, 5))
+    assert (result["idle_watts"], result["dynamic_joules"]) == pytest.approx((2, 5))
 
 
 def test_a_live_log_that_goes_wrong_does_not_hold_up_the_command():

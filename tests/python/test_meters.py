@@ -21,7 +21,6 @@ from meters import (
     setting,
     zone,
 )
-from pytest import approx
 
 pytestmark = pytest.mark.usefixtures("stand_in_nvml")
 LIBC = ctypes.CDLL(None)
@@ -55,13 +54,13 @@ def test_three_wraps_in_one_window_give_the_exact_total():
     counter = zone("intel-rapl:0", "package-0", RANGE // 5)
     step = RANGE * 3 // 5
     result = measure_steps(counter, [(RANGE // 5 + step * i) % RANGE for i in range(1, 6)])
-    assert result["joules"] == approx(5 * step / 1e6, rel=1e-14)
+    assert result["joules"] == pytest.approx(5 * step / 1e6, rel=1e-14)
 
 
 def test_a_counter_that_is_empty_for_a_moment_loses_nothing():
     counter = zone("intel-rapl:0", "package-0")
     result = measure_steps(counter, [START + 10**6, "", START + 3 * 10**6])
-    assert (result["joules"], result["notes"]) == (approx(3), [])
+    assert (result["joules"], result["notes"]) == (pytest.approx(3), [])
 
 
 def test_a_reset_is_not_taken_for_a_wrap():
@@ -86,9 +85,9 @@ def test_overlapping_zones_count_the_package_once():
     battery(power_now=40 * 10**6)
     result = measure(using(joules))
     assert counted(result) == ["package-0", "package-0/dram", "package-1"]
-    assert (result["joules"], result["notes"]) == (approx(17), [])
-    assert result["domains"]["psys"]["joules"] == approx(30)
-    assert result["domains"]["package-0/core"]["joules"] == approx(6)
+    assert (result["joules"], result["notes"]) == (pytest.approx(17), [])
+    assert result["domains"]["psys"]["joules"] == pytest.approx(30)
+    assert result["domains"]["package-0/core"]["joules"] == pytest.approx(6)
     assert counted(measure(flags="--idle 0 --total psys")) == ["psys"]
     assert counted(measure(flags="--idle 0 --total core,dram")) == [
         "package-0/core",
@@ -136,14 +135,14 @@ def test_a_forbidden_counter_is_never_zero_and_names_the_remedy():
     result = measure(
         using({zone("intel-rapl-mmio:0", "package-0"): 4}), preexec_fn=without_override
     )
-    assert (counted(result), result["joules"]) == (["mmio/package-0"], approx(4))
+    assert (counted(result), result["joules"]) == (["mmio/package-0"], pytest.approx(4))
 
 
 def test_a_meter_that_goes_leaves_no_total():
     package, memory = zone("intel-rapl:0", "package-0"), zone("intel-rapl:0:0", "dram")
     result = measure(using({package: 3, memory: 1}) + f"rm {memory}")
     assert result["joules"] is result["domains"]["package-0/dram"]["joules"] is None
-    assert result["domains"]["package-0"]["joules"] == approx(3)
+    assert result["domains"]["package-0"]["joules"] == pytest.approx(3)
     assert "package-0/dram: stopped" in result["notes"][0]
 
 
@@ -153,7 +152,7 @@ def test_a_counter_that_stands_still_is_not_trusted():
     assert result["joules"] is result["idle_watts"] is None
     assert "no energy at all" in result["notes"][-1]
     result = measure(using({counter: 3}) + "sleep 3")
-    assert result["joules"] == approx(3)
+    assert result["joules"] == pytest.approx(3)
     assert "stood still" in result["notes"][0]
 
 
@@ -162,7 +161,7 @@ def test_milliwatts_for_microwatts_warn_and_a_scale_mends_them():
     (note,) = measure()["notes"]
     assert "0.045 W is implausible" in note
     result = measure(flags=f"--idle 0 {note[note.index('--scale') :]}")
-    assert (result["watts"], result["notes"]) == (approx(45), [])
+    assert (result["watts"], result["notes"]) == (pytest.approx(45), [])
     chip(0, "n6000bmc", power1_input=45 * 10**9)
     assert "=0.001" in measure()["notes"][0]
 
@@ -171,7 +170,7 @@ def test_a_small_rail_that_its_current_bears_out_is_plausible():
     chip(0, "ina226", power1_input=85000, in0_input=2, in1_input=850, curr1_input=100)
     result = measure()
     assert (list(result["domains"]), result["notes"]) == (["ina226/power1"], [])
-    assert result["watts"] == approx(0.085)
+    assert result["watts"] == pytest.approx(0.085)
 
 
 def rails(number, *labels, **more):
@@ -185,14 +184,14 @@ def test_a_jetsons_input_holds_its_other_rails():
     rails(0, "VDD_CPU_GPU_CV", "VDD_IN", "VDD_SOC", in3_enable=0)
     result = measure(flags="--idle 50ms")
     assert list(result["domains"]) == ["ina3221/VDD_CPU_GPU_CV", "ina3221/VDD_IN"]
-    assert (result["watts"], result["idle_watts"]) == approx((10, 10))
-    assert result["dynamic_joules"] == approx(0, abs=1e-9)
+    assert (result["watts"], result["idle_watts"]) == pytest.approx((10, 10))
+    assert result["dynamic_joules"] == pytest.approx(0, abs=1e-9)
 
 
 def test_an_orins_three_rails_are_added():
     rails(0, "VDD_GPU_SOC", "VDD_CPU_CV", "VIN_SYS_5V0")
     rails(1, "VDDQ_VDD2_1V8AO")
-    assert measure()["watts"] == approx(30)
+    assert measure()["watts"] == pytest.approx(30)
 
 
 def test_rails_of_unknown_nesting_are_added_only_on_request():
@@ -202,8 +201,8 @@ def test_rails_of_unknown_nesting_are_added_only_on_request():
     result = measure()
     assert result["joules"] is None
     assert "--total" in result["notes"][0]
-    assert result["domains"]["ina226@3-0041/power1"]["watts"] == approx(10)
-    assert measure(flags="--idle 0 --total ina226*")["watts"] == approx(12)
+    assert result["domains"]["ina226@3-0041/power1"]["watts"] == pytest.approx(10)
+    assert measure(flags="--idle 0 --total ina226*")["watts"] == pytest.approx(12)
 
 
 def test_a_card_is_added_to_the_package_but_an_apu_is_not():
@@ -213,8 +212,8 @@ def test_a_card_is_added_to_the_package_but_an_apu_is_not():
     card = chip(2, "xe", energy1_input=START, energy2_input=START, power1_input=10**6)
     result = measure(using({card / "energy1_input": 7}))
     assert counted(result) == ["package-0", "amdgpu@hwmon1/power1", "xe/energy1"]
-    assert result["domains"]["amdgpu@hwmon0/power1"]["watts"] == approx(15)
-    assert result["joules"] == approx(90 * result["seconds"] + 7)
+    assert result["domains"]["amdgpu@hwmon0/power1"]["watts"] == pytest.approx(15)
+    assert result["joules"] == pytest.approx(90 * result["seconds"] + 7)
 
 
 def test_batteries_count_while_they_discharge():
@@ -224,7 +223,7 @@ def test_batteries_count_while_they_discharge():
     folder("sys/class/power_supply/AC", type="Mains", online=0)
     chip(0, "BAT0", power1_input=9 * 10**6)
     result = measure()
-    assert (list(result["domains"]), result["watts"]) == (["BAT0", "BAT1"], approx(15))
+    assert (list(result["domains"]), result["watts"]) == (["BAT0", "BAT1"], pytest.approx(15))
     assert measure(setting({first / "status": "Charging"}))["joules"] is None
     put("sys/class/power_supply/BAT1/status", "Full")
     assert "unplug" in measure()["notes"][0]
@@ -237,7 +236,7 @@ def test_nvml_gives_a_counter_or_a_power(monkeypatch):
     result = measure(script)
     assert counted(result) == ["package-0", "gpu0", "gpu1"]
     assert result["domains"]["gpu0"]["source"] == "Stand-in 0"
-    assert result["joules"] == approx(3.5 + 75 * result["seconds"])
+    assert result["joules"] == pytest.approx(3.5 + 75 * result["seconds"])
     assert "the total lacks a meter: Stand-in 2" in result["notes"][0]
 
 
@@ -247,9 +246,9 @@ def test_dynamic_energy_is_what_lies_above_idle():
         put(f"sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor", governor)
     script = setting({supply / "power1_average": 50 * 10**6}) + "sleep 0.3"
     result = measure(script, "--idle 0.2 --plot power.svg")
-    assert (result["idle_watts"], result["idle_seconds"]) == approx((20, 0.2))
+    assert (result["idle_watts"], result["idle_seconds"]) == pytest.approx((20, 0.2))
     assert 20 < result["watts"] < 50
-    assert result["dynamic_joules"] == approx(result["joules"] - 20 * result["seconds"])
+    assert result["dynamic_joules"] == pytest.approx(result["joules"] - 20 * result["seconds"])
     assert result["governor"] == "ondemand, performance"
     assert "<svg" in Path("power.svg").read_text()
 
@@ -257,7 +256,7 @@ def test_dynamic_energy_is_what_lies_above_idle():
 def test_an_advancing_counter_gives_its_power():
     with advancing_rapl("sys", 40):
         result = measure("sleep 1", "--idle 1")
-    assert (result["watts"], result["idle_watts"]) == approx((40, 40), rel=0.5)
+    assert (result["watts"], result["idle_watts"]) == pytest.approx((40, 40), rel=0.5)
 
 
 def test_spectrum_adds_joules_to_its_summary():
@@ -268,7 +267,7 @@ def test_spectrum_adds_joules_to_its_summary():
     assert (summary["joules"], len(summary["notes"])) == (None, 1)
     chip(0, "power_meter", power1_average=20 * 10**6)
     summary = report(f"{words} --energy --idle 10ms")
-    assert (summary["watts"], summary["idle_watts"]) == approx((20, 20))
+    assert (summary["watts"], summary["idle_watts"]) == pytest.approx((20, 20))
     assert summary["joules"] >= 20 * summary["seconds"]
     text = twite([*shlex.split(words), "--energy", "--idle=0"]).stdout
     assert b" J at 20 W (power_meter/power1)" in text

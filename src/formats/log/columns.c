@@ -74,8 +74,7 @@ static char separator_of(const char *line, size_t fewest_values) {
             broken += length > 0 && (is_value ? cells->list[i][length - 1] == ','
                                               : isdigit((unsigned char)*cells->list[i]) != 0);
         }
-        bool is_row = values >= fewest_values && (values > 1 || !words) &&
-                      (*separator != ' ' || words < values);
+        bool is_row = values >= fewest_values && (*separator != ' ' || words < values);
         if (is_row && broken < fewest_broken) {
             best = *separator;
             fewest_broken = broken;
@@ -116,9 +115,9 @@ static void add_units(header *self, const tw_cells *units) {
     for (size_t i = 0; i < tw_min(units->count, self->names.cells.count); i++) {
         tw_meaning unit = tw_meaning_of_unit(units->list[i]);
         tw_meaning *meaning = &self->meanings[i];
-        if (meaning->quantity == TW_QUANTITIES || (unit.unit && meaning->rank == unit.rank))
+        if (meaning->quantity == TW_QUANTITIES || (unit.unit != 0 && meaning->rank == unit.rank))
             *meaning = unit;
-        else if (meaning->quantity == unit.quantity && !meaning->unit)
+        else if (meaning->quantity == unit.quantity && meaning->unit == 0)
             *meaning = (tw_meaning){unit.quantity, unit.unit, meaning->rank + unit.rank};
     }
 }
@@ -317,8 +316,13 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
     line += strspn(line, " ");
     if (!line[strspn(line, "\"\t;,| ")])
         return TWITE_OK;
-    char separator = (char)(*line == '#' ? 0 : separator_of(line, hints->rate != 0 ? 1 : 2));
-    if (!separator && !isdigit((unsigned char)*line)) {
+    /* A title may hold one number, but does not start with it. */
+    bool starts_as_row = isdigit((unsigned char)line[strspn(line, "\"+-")]);
+    char separator = (char)(*line == '#' ? 0 : separator_of(line, 2));
+    bool has_one_value = !separator && starts_as_row;
+    if (has_one_value)
+        separator = separator_of(line, 1);
+    if (!separator && !starts_as_row) {
         size_t place = heading->count++ % TW_KEPT_LINES;
         snprintf(heading->lines[place], TW_KEPT_LINE_BYTES, "%s", line);
         heading->numbers[place] = number;
@@ -330,7 +334,11 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
     header names = {0};
     split(&first, line, separator);
     size_t index = 0;
-    if (!find_names(&names, heading, separator, first.cells.count, hints)) {
+    bool has_names = find_names(&names, heading, separator, first.cells.count, hints);
+    if (has_one_value && hints->rate == 0 &&
+        (!has_names || names.names.cells.count != first.cells.count))
+        return TWITE_OK;
+    if (!has_names) {
         names.line = number;
         if (heading->nameless_rows++ == 0)
             heading->first_nameless = number;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/integer.h"
@@ -94,30 +95,44 @@ static tw_meaning keyword_of_word(const char *word) {
     return nothing;
 }
 
+/* A prefix can stand apart from its unit, as in "milli amps" or "m A". */
+static tw_meaning unit_after(const char *previous, const char *word) {
+    tw_meaning unit = unit_of_word(word);
+    for (size_t i = 0; unit.unit == 1 && i < TW_COUNT(prefixes); i++) {
+        if (strcmp(previous, prefixes[i].name) == 0)
+            unit.unit = prefixes[i].factor;
+    }
+    return unit;
+}
+
 tw_meaning tw_meaning_of_name(const char *name) {
     tw_meaning named = nothing;
     tw_meaning measured = nothing;
     double units[TW_QUANTITIES + 1] = {0};
     int bonus = 0;
     char word[WORD_BYTES];
+    char previous[WORD_BYTES] = "";
     const char *rest = name;
     for (const char *start; (start = take_word(&rest, word));) {
         tw_meaning keyword = keyword_of_word(word);
-        tw_meaning unit = keyword.unit ? keyword : unit_of_word(word);
+        tw_meaning unit = keyword.unit != 0 ? keyword : unit_after(previous, word);
         if (keyword.rank > named.rank)
             named = keyword;
-        if (unit.unit)
+        if (unit.unit != 0)
             units[unit.quantity] = unit.unit;
         /* The A of "Channel A" is no unit, and neither is the min of "Temperature min". */
         bool stands_apart = start > name && start[-1] == ' ';
-        if (unit.unit && !(stands_apart && (!word[1] || strcmp(word, "min") == 0)))
+        if (unit.unit != 0 && !(stands_apart && (!word[1] || strcmp(word, "min") == 0)))
             measured = unit;
         if (strcmp(word, "total") == 0)
             bonus = TOTAL_RANK;
+        /* The U of "U/V" is no prefix. */
+        snprintf(previous, sizeof previous, "%s",
+                 keyword.rank && tolower((unsigned char)*start) == 'u' ? "" : word);
     }
     tw_meaning meaning = named.rank ? named : (tw_meaning){measured.quantity, 0, 0};
     meaning.unit = units[meaning.quantity];
-    meaning.rank += bonus + (meaning.unit ? UNIT_RANK : 0);
+    meaning.rank += bonus + (meaning.unit != 0 ? UNIT_RANK : 0);
     return meaning;
 }
 

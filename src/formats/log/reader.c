@@ -37,10 +37,23 @@ static verdict damaged(tw_log *log, const char *cell, const char *fault) {
     return DAMAGED;
 }
 
+/* nvidia-smi repeats the column's unit in each cell. */
+static bool is_number_with_unit(const tw_log *log, tw_quantity quantity, const char *cell,
+                                double *value, tw_decimal_mark *mark) {
+    char number[64];
+    size_t length = strspn(cell, "0123456789+-.,eE");
+    snprintf(number, sizeof number, "%.*s", (int)length, cell);
+    tw_meaning unit = tw_meaning_of_unit(cell + length);
+    return unit.quantity == quantity && unit.unit == log->columns.unit[quantity] &&
+           length < sizeof number && tw_cell_number(number, value, mark);
+}
+
 /* A log that mixes points and commas uses one of them for thousands. */
-static verdict read_number(tw_log *log, const char *cell, double *value) {
+static verdict read_number(tw_log *log, tw_quantity quantity, const char *cell, double *value) {
     tw_decimal_mark mark = TW_MARK_NONE;
-    if (!tw_cell_number(cell, value, &mark) || fabs(*value) > largest_value)
+    bool is_number = tw_cell_number(cell, value, &mark) ||
+                     is_number_with_unit(log, quantity, cell, value, &mark);
+    if (!is_number || fabs(*value) > largest_value)
         return tw_cell_is_blank(cell) ? EMPTY : damaged(log, cell, "is not a plain number");
     if (mark == TW_MARK_NONE || mark == log->mark)
         return GOOD;
@@ -58,7 +71,7 @@ static verdict read_number(tw_log *log, const char *cell, double *value) {
 static verdict read_time(tw_log *log, const char *cell, double *seconds) {
     tw_utc instant;
     if (log->columns.time_form == TW_TIME_NUMBER) {
-        verdict result = read_number(log, cell, seconds);
+        verdict result = read_number(log, TW_TIME, cell, seconds);
         *seconds *= log->columns.unit[TW_TIME];
         return result;
     }
@@ -101,8 +114,8 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, dou
             continue;
         const char *cell = index < cells->count ? cells->list[index] : "";
         double value = 0;
-        verdict own =
-            quantity == TW_TIME ? read_time(log, cell, seconds) : read_number(log, cell, &value);
+        verdict own = quantity == TW_TIME ? read_time(log, cell, seconds)
+                                          : read_number(log, quantity, cell, &value);
         if (quantity != TW_TIME)
             *watts *= value * columns->unit[quantity];
         result = own > result ? own : result;
@@ -134,9 +147,15 @@ static twite_status refuse_damage(const tw_log *log) {
     return TW_FAIL(TWITE_ERROR_DATA, "line %" PRIu64 ": %s", log->first_damaged, log->damage);
 }
 
+static bool is_blank_or_comment(const char *line) {
+    if (*line >= '0' && *line <= '9')
+        return false;
+    return !line[strspn(line, "\"\t;,| ")] || (*line == '#' && strncmp(line, "#N/A", 4) != 0);
+}
+
 static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *context) {
     tw_cells cells;
-    if (!line[strspn(line, "\"\t;,| ")] || (*line == '#' && strncmp(line, "#N/A", 4) != 0))
+    if (is_blank_or_comment(line))
         return TWITE_OK;
     tw_split_cells(line, log->columns.separator, &cells);
     if (log->lines.unterminated && is_torn(log, &cells)) {
