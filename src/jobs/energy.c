@@ -9,6 +9,9 @@
 #include "jobs/energy_log.h"
 #include "plot/power_figure.h"
 
+/* Twice as often as the meters are polled, so that the trace gets every reading. */
+enum { TRACE_MILLISECONDS = 50 };
+
 static twite_status open_files(tw_energy_job *job, const tw_energy_request *request) {
     tw_output_rules rules = {request->force, &job->claims};
     if (request->plot)
@@ -40,7 +43,7 @@ static twite_status use_meters(tw_energy_job *job, const tw_energy_request *requ
     job->trace_zero = tw_metering_extend_trace(job->metering);
     job->trace_run_from = metering.idle_seconds > 0 ? job->trace_zero : -INFINITY;
     TW_TRY(tw_subject_start(&job->subject, request->command));
-    while (tw_subject_wait(&job->subject, -1))
+    while (tw_subject_wait(&job->subject, -1, job->trace ? TRACE_MILLISECONDS : -1))
         tw_metering_extend_trace(job->metering);
     TW_TRY(tw_metering_end(job->metering, &job->total));
     if (!isnan(job->total.idle_watts))

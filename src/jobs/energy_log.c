@@ -151,7 +151,7 @@ static twite_status read_live(reading *self, tw_notes *notes) {
     double start = tw_clock();
     TW_TRY(tw_subject_start(&job->subject, self->request->command));
     char fault[TW_NOTE_BYTES] = "";
-    while (tw_subject_wait(&job->subject, file->ended ? -1 : file->descriptor)) {
+    while (tw_subject_wait(&job->subject, file->ended ? -1 : file->descriptor, -1)) {
         if (*fault)
             discard_some(log);
         else if (catch_up(self) != TWITE_OK)

@@ -14,7 +14,7 @@
 #include "core/integer.h"
 #include "formats/interrupt.h"
 
-enum { WAIT_MILLISECONDS = 50, CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
+enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
 
 static void stop_listening(tw_subject *self) {
     self->process = 0;
@@ -65,9 +65,9 @@ twite_status tw_subject_start(tw_subject *subject, char *const *words) {
     return TW_FAIL(TWITE_ERROR_IO, "%s: cannot run: %s", words[0], strerror(error));
 }
 
-bool tw_subject_wait(tw_subject *subject, int descriptor) {
+bool tw_subject_wait(tw_subject *subject, int descriptor, int milliseconds) {
     struct pollfd events[] = {{subject->signals, POLLIN, 0}, {descriptor, POLLIN, 0}};
-    if (poll(events, TW_COUNT(events), WAIT_MILLISECONDS) > 0 && !events[0].revents)
+    if (poll(events, TW_COUNT(events), milliseconds) > 0 && !events[0].revents)
         return true;
     /* The terminal sends its signals to the command too. */
     for (struct signalfd_siginfo signal; read(subject->signals, &signal, sizeof signal) > 0;) {

@@ -20,9 +20,9 @@ typedef struct tw_subject {
 /* `words` ends with NULL. The command is looked up in PATH. */
 twite_status tw_subject_start(tw_subject *subject, char *const *words);
 
-/* Waits until it ends, `descriptor` (or -1) can be read, or a twentieth of a second has passed.
+/* Waits until it ends, `descriptor` (or -1) can be read, or the time is up (never, if -1).
  * SIGINT, SIGTERM, SIGHUP and SIGQUIT are passed on to it. Returns whether it is still running. */
-bool tw_subject_wait(tw_subject *subject, int descriptor);
+bool tw_subject_wait(tw_subject *subject, int descriptor, int milliseconds);
 
 /* Ends this process as the command ended, unless that was in success. */
 void tw_subject_imitate_end(const tw_subject *subject);

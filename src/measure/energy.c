@@ -84,12 +84,7 @@ static twite_status start_poller(twite_energy *self) {
     }
     if (!any_readable)
         return TWITE_OK;
-    sigset_t every_signal;
-    sigset_t callers_mask;
-    sigfillset(&every_signal);
-    pthread_sigmask(SIG_SETMASK, &every_signal, &callers_mask);
     self->has_poller = pthread_create(&self->poller, NULL, poll_meters, self) == 0;
-    pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
     return self->has_poller
                ? TWITE_OK
                : TW_FAIL(TWITE_ERROR_MEMORY, "cannot start a thread to poll the meters");
@@ -160,7 +155,13 @@ twite_status twite_energy_create(const twite_energy_options *options, twite_ener
     pthread_cond_init(&self->wake, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&self->lock, NULL);
+    /* Neither our thread nor any that NVML starts may take the caller's signals. */
+    sigset_t every_signal;
+    sigset_t callers_mask;
+    sigfillset(&every_signal);
+    pthread_sigmask(SIG_SETMASK, &every_signal, &callers_mask);
     twite_status status = prepare(self, &own);
+    pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
     if (status == TWITE_OK)
         *energy = self;
     else

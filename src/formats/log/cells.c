@@ -69,16 +69,18 @@ typedef struct decimal {
     int exponent;
 } decimal;
 
-/* Digits past the nineteenth only count places. Returns how many there were. */
-static size_t take_digits(const char **text, decimal *number, bool are_fraction) {
+/* Digits that do not fit only count places. Returns how many there were. */
+static inline size_t take_digits(const char **text, decimal *number, bool are_fraction) {
     const char *start = *text;
     const char *next = start;
-    for (; is_digit(*next); next++) {
-        bool fits = number->digits < UINT64_MAX / 10 - 1;
-        if (fits)
-            number->digits = 10 * number->digits + (uint64_t)(*next - '0');
-        number->exponent += !fits - are_fraction;
-    }
+    uint64_t digits = number->digits;
+    for (; is_digit(*next) && digits < UINT64_MAX / 10 - 1; next++)
+        digits = 10 * digits + (uint64_t)(*next - '0');
+    const char *unfitting = next;
+    while (is_digit(*next))
+        next++;
+    number->digits = digits;
+    number->exponent += (int)(are_fraction ? start - unfitting : next - unfitting);
     *text = next;
     return (size_t)(next - start);
 }
@@ -89,7 +91,7 @@ static bool take_minus(const char **text) {
     return minus;
 }
 
-static double value_of(decimal number) {
+static inline double value_of(decimal number) {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -120,7 +122,7 @@ bool tw_cell_number(const char *cell, double *value, tw_decimal_mark *mark) {
             return false;
         number.exponent += sign * (int)exponent.digits;
     }
-    *value = negative ? -value_of(number) : value_of(number);
+    *value = (negative ? -1 : 1) * value_of(number);
     return whole + fraction > 0 && !*cell && isfinite(*value);
 }
 

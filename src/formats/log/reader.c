@@ -38,8 +38,9 @@ static verdict damaged(tw_log *log, const char *cell, const char *fault) {
 }
 
 /* nvidia-smi repeats the column's unit in each cell. */
-static bool is_number_with_unit(const tw_log *log, tw_quantity quantity, const char *cell,
-                                double *value, tw_decimal_mark *mark) {
+__attribute__((cold)) static bool is_number_with_unit(const tw_log *log, tw_quantity quantity,
+                                                      const char *cell, double *value,
+                                                      tw_decimal_mark *mark) {
     char number[64];
     size_t length = strspn(cell, "0123456789+-.,eE");
     snprintf(number, sizeof number, "%.*s", (int)length, cell);
@@ -49,7 +50,8 @@ static bool is_number_with_unit(const tw_log *log, tw_quantity quantity, const c
 }
 
 /* A log that mixes points and commas uses one of them for thousands. */
-static verdict read_number(tw_log *log, tw_quantity quantity, const char *cell, double *value) {
+static inline verdict read_number(tw_log *log, tw_quantity quantity, const char *cell,
+                                  double *value) {
     tw_decimal_mark mark = TW_MARK_NONE;
     bool is_number = tw_cell_number(cell, value, &mark) ||
                      is_number_with_unit(log, quantity, cell, value, &mark);
