@@ -147,6 +147,7 @@ add_library(twite_jobs STATIC
   formats/image/writer.c
   formats/log/cells.c
   formats/log/columns.c
+  formats/log/heading.c
   formats/log/lines.c
   formats/log/names.c
   formats/log/reader.c

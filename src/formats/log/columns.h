@@ -1,4 +1,4 @@
-/* Finds a log's first row, and which of its columns hold what. */
+/* Chooses the columns of a log to read, and their units. */
 #ifndef TW_FORMATS_LOG_COLUMNS_H
 #define TW_FORMATS_LOG_COLUMNS_H
 
@@ -31,23 +31,30 @@ typedef struct tw_log_columns {
     tw_time_form time_form;
 } tw_log_columns;
 
-enum { TW_KEPT_LINES = 16, TW_KEPT_LINE_BYTES = 8192 };
+enum { TW_KEPT_LINE_BYTES = 8192 };
 
-/* The latest lines of text above the first row. All zeros is a start. */
-typedef struct tw_log_heading {
-    size_t count;
-    char lines[TW_KEPT_LINES][TW_KEPT_LINE_BYTES];
-    uint64_t numbers[TW_KEPT_LINES];
-    size_t nameless_rows; /* Lines of numbers that had no names above them. */
-    uint64_t first_nameless;
-} tw_log_heading;
+/* A copy of a line, in cells. */
+typedef struct tw_log_line {
+    char text[TW_KEPT_LINE_BYTES];
+    tw_cells cells;
+} tw_log_line;
 
-/* Takes each line in turn, until it has `*found` that this one is the first row. Messages do not
- * name the file. */
-twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t number,
-                            const tw_log_hints *hints, tw_log_columns *columns, bool *found);
+typedef struct tw_log_header {
+    uint64_t line;     /* Of the names, or else of the first row. */
+    tw_log_line names; /* It has no cells if the log has no names. */
+    tw_meaning meanings[TW_MOST_CELLS];
+} tw_log_header;
 
-/* The failure of a log in which no row was found. */
-twite_status tw_heading_refuse(const tw_log_heading *heading);
+/* Whether the cell can be a time, as any number can. */
+bool tw_cell_time_form(const char *cell, tw_time_form *form);
+
+/* The two ways in which a hint can give a column. `text` may be NULL. */
+bool tw_is_column_number(const char *text, size_t *index);
+bool tw_column_is_called(const char *name, const char *given);
+
+/* Completes `columns`, which has its separator and counts, from the row on line `number`. It leaves
+ * `*found` alone if that has no time to judge by. */
+twite_status tw_choose_columns(const tw_log_header *self, const tw_cells *first, uint64_t number,
+                               const tw_log_hints *hints, tw_log_columns *columns, bool *found);
 
 #endif

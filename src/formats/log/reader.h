@@ -2,7 +2,7 @@
 #ifndef TW_FORMATS_LOG_READER_H
 #define TW_FORMATS_LOG_READER_H
 
-#include "formats/log/columns.h"
+#include "formats/log/heading.h"
 #include "formats/log/lines.h"
 #include "formats/text.h"
 

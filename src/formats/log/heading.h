@@ -1,0 +1,26 @@
+/* Finds a log's first row, and the names among the lines above it. */
+#ifndef TW_FORMATS_LOG_HEADING_H
+#define TW_FORMATS_LOG_HEADING_H
+
+#include "formats/log/columns.h"
+
+enum { TW_KEPT_LINES = 16 };
+
+/* The latest lines of text above the first row. All zeros is a start. */
+typedef struct tw_log_heading {
+    size_t count;
+    char lines[TW_KEPT_LINES][TW_KEPT_LINE_BYTES];
+    uint64_t numbers[TW_KEPT_LINES];
+    size_t nameless_rows; /* Lines of numbers that had no names above them. */
+    uint64_t first_nameless;
+} tw_log_heading;
+
+/* Takes each line in turn, until it has `*found` that this one is the first row. Messages do not
+ * name the file. */
+twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t number,
+                            const tw_log_hints *hints, tw_log_columns *columns, bool *found);
+
+/* The failure of a log in which no row was found. */
+twite_status tw_heading_refuse(const tw_log_heading *heading);
+
+#endif
