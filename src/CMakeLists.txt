@@ -2,11 +2,11 @@ find_package(Threads REQUIRED)
 
 twite_add_kernels(kernel_objects FLOAT fft/kernels/kernels.c fft/q15/kernels.c fft/scrambled/kernels.c
                   image/kernels/features.c image/kernels/pointwise.c image/kernels/rolling.c
-                  image/kernels/separable.c measure/chain_kernels.c
+                  image/kernels/separable.c measure/roofline/chain_kernels.c
                   spectrometer/convert_kernels.c spectrometer/expand_kernels.c
                   spectrometer/filter_kernels.c spectrometer/kernels.c
                   spectrometer/separate_kernels.c spectrometer/voltage_kernels.c
-                  DOUBLE fft/kernels/kernels.c measure/chain_kernels.c)
+                  DOUBLE fft/kernels/kernels.c measure/roofline/chain_kernels.c)
 add_library(twite_objects OBJECT
   core/cpus.c
   core/error.c
@@ -61,21 +61,21 @@ add_library(twite_objects OBJECT
   image/stages/separable.c
   image/stages/thinning.c
   image/stages/window.c
-  measure/battery.c
-  measure/energy.c
-  measure/gauge.c
-  measure/hwmon.c
-  measure/meter.c
-  measure/nvml.c
-  measure/powercap.c
-  measure/region.c
-  measure/sysfs.c
-  measure/total.c
-  measure/caches.c
-  measure/chain_dispatch.c
-  measure/roofline.c
-  measure/sweep.c
-  measure/trials.c
+  measure/energy/battery.c
+  measure/energy/energy.c
+  measure/energy/gauge.c
+  measure/energy/hwmon.c
+  measure/energy/meter.c
+  measure/energy/nvml.c
+  measure/energy/powercap.c
+  measure/energy/region.c
+  measure/energy/sysfs.c
+  measure/energy/total.c
+  measure/roofline/caches.c
+  measure/roofline/chain_dispatch.c
+  measure/roofline/roofline.c
+  measure/roofline/sweep.c
+  measure/roofline/trials.c
   spectrometer/backend.c
   spectrometer/bins.c
   spectrometer/channelizer.c

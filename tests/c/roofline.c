@@ -9,7 +9,7 @@
 
 #include "c/testing.h"
 #include "core/integer.h"
-#include "measure/sweep.h"
+#include "measure/roofline/sweep.h"
 
 static const size_t kib = 1024;
 

@@ -1,4 +1,4 @@
-#include "measure/chain.h"
+#include "measure/roofline/chain.h"
 
 #include <float.h>
 #include <math.h>

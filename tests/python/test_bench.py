@@ -18,7 +18,7 @@ QUICK = "--seconds 0.03 --sysfs-root sys"
 
 
 @pytest.fixture(autouse=True)
-def _no_meter():
+def _no_meter(stand_in_nvml):
     Path("sys").mkdir()
 
 

@@ -19,7 +19,7 @@ QUICK = "roofline --seconds 0.05"
 
 
 @pytest.fixture(autouse=True)
-def _no_meter():
+def _no_meter(stand_in_nvml):
     Path("sys").mkdir()
 
 
@@ -86,7 +86,7 @@ def test_the_generated_loop_holds_the_fmas_that_are_counted(
     precision, suffix, isa, register, function, fmas, additions
 ):
     folder = BUILD / f"src/CMakeFiles/twite_kernels_{isa}_{precision}.dir"
-    loop = innermost_loop(folder / "measure/chain_kernels.c.o", function)
+    loop = innermost_loop(folder / "measure/roofline/chain_kernels.c.o", function)
     operands = rf"{suffix} +%{register}\d+,%{register}\d+,%{register}(\d+)"
     fused = re.findall(rf"vfmadd\d+{operands}", "\n".join(loop))
     added = re.findall(rf"vadd{operands}", "\n".join(loop))

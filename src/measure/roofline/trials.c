@@ -1,4 +1,4 @@
-#include "measure/trials.h"
+#include "measure/roofline/trials.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Chooses the roofline's trials, and repeats them. */
-#ifndef TW_MEASURE_SWEEP_H
-#define TW_MEASURE_SWEEP_H
+#ifndef TW_MEASURE_ROOFLINE_SWEEP_H
+#define TW_MEASURE_ROOFLINE_SWEEP_H
 
-#include "measure/caches.h"
-#include "measure/trials.h"
+#include "measure/roofline/caches.h"
+#include "measure/roofline/trials.h"
 #include "twite/roofline.h"
 
 enum { TW_MOST_CELLS = 256 };

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/fp_mode.h"
 #include "core/sized.h"
-#include "measure/sweep.h"
+#include "measure/roofline/sweep.h"
 
 static const double default_seconds = 3;
 

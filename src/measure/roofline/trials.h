@@ -1,10 +1,10 @@
 /* Times one of the roofline's kernels on all threads at once, each in memory of its own. */
-#ifndef TW_MEASURE_TRIALS_H
-#define TW_MEASURE_TRIALS_H
+#ifndef TW_MEASURE_ROOFLINE_TRIALS_H
+#define TW_MEASURE_ROOFLINE_TRIALS_H
 
 #include "core/memory.h"
 #include "core/pool.h"
-#include "measure/chain.h"
+#include "measure/roofline/chain.h"
 
 typedef enum tw_trial_kernel {
     TW_TRIAL_READ,

@@ -1,4 +1,4 @@
-#include "measure/gauge.h"
+#include "measure/energy/gauge.h"
 
 #include <math.h>
 

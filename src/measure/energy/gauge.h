@@ -1,8 +1,8 @@
 /* Turns one domain's readings into the joules between them. */
-#ifndef TW_MEASURE_GAUGE_H
-#define TW_MEASURE_GAUGE_H
+#ifndef TW_MEASURE_ENERGY_GAUGE_H
+#define TW_MEASURE_ENERGY_GAUGE_H
 
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 #include "twite/energy.h"
 
 /* All zeros is a gauge that has had no reading. */

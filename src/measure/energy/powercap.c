@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 typedef struct search {
     const char *root;

@@ -1,4 +1,4 @@
-#include "measure/sysfs.h"
+#include "measure/energy/sysfs.h"
 
 #include <dirent.h>
 #include <errno.h>

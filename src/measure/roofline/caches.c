@@ -1,4 +1,4 @@
-#include "measure/caches.h"
+#include "measure/roofline/caches.h"
 
 #include <math.h>
 #include <stdio.h>

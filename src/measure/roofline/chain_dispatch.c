@@ -1,4 +1,4 @@
-#include "measure/chain.h"
+#include "measure/roofline/chain.h"
 
 extern const tw_chain_kernels TW_ISA_TABLES(tw_chain_floats), TW_ISA_TABLES(tw_chain_doubles);
 

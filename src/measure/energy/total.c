@@ -1,4 +1,4 @@
-#include "measure/total.h"
+#include "measure/energy/total.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 /* What each kind of energy meter implements: it finds its domains, and reads one. */
-#ifndef TW_MEASURE_METER_H
-#define TW_MEASURE_METER_H
+#ifndef TW_MEASURE_ENERGY_METER_H
+#define TW_MEASURE_ENERGY_METER_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "measure/sysfs.h"
+#include "measure/energy/sysfs.h"
 #include "twite/core.h"
 
 enum { TW_DOMAIN_NAME_BYTES = 160, TW_REMARK_BYTES = TW_PATH_BYTES + 200 };

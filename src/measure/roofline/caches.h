@@ -1,6 +1,6 @@
 /* The sizes of the data caches. */
-#ifndef TW_MEASURE_CACHES_H
-#define TW_MEASURE_CACHES_H
+#ifndef TW_MEASURE_ROOFLINE_CACHES_H
+#define TW_MEASURE_ROOFLINE_CACHES_H
 
 #include <sched.h>
 #include <stddef.h>

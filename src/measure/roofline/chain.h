@@ -1,7 +1,7 @@
 /* The roofline's kernels. A link is one FMA: x becomes x + factor x, which adds to its own register
  * on every instruction set. With a factor of -2 it negates, so data in place stay as they are. */
-#ifndef TW_MEASURE_CHAIN_H
-#define TW_MEASURE_CHAIN_H
+#ifndef TW_MEASURE_ROOFLINE_CHAIN_H
+#define TW_MEASURE_ROOFLINE_CHAIN_H
 
 #include <stddef.h>
 

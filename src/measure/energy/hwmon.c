@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 /* Channels 4 to 7 of an INA3221 are shunt voltages and a sum, not rails. */
 enum { INA3221_RAILS = 3 };

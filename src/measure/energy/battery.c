@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 static tw_sysfs_word status_of(const tw_domain *battery) {
     tw_sysfs_path folder;

@@ -1,5 +1,5 @@
 /* Compiled once per instruction set and precision. */
-#include "measure/chain.h"
+#include "measure/roofline/chain.h"
 #include "simd/simd.h"
 
 /* Enough chains to cover the units' latency: four FMAs a cycle, of four cycles each, at most. With

@@ -1,6 +1,6 @@
 /* The small text files through which Linux shows its meters. */
-#ifndef TW_MEASURE_SYSFS_H
-#define TW_MEASURE_SYSFS_H
+#ifndef TW_MEASURE_ENERGY_SYSFS_H
+#define TW_MEASURE_ENERGY_SYSFS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "measure/sweep.h"
+#include "measure/roofline/sweep.h"
 
 #include <math.h>
 #include <unistd.h>

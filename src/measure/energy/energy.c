@@ -8,11 +8,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/clock.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/sized.h"
-#include "measure/region.h"
-#include "measure/total.h"
+#include "measure/energy/region.h"
+#include "measure/energy/total.h"
 
 /* NVML misbehaves below 50 ms, and no sensor's average is much longer than this. */
 static const double usual_poll_seconds = 0.1;
@@ -36,15 +37,9 @@ struct twite_energy {
     double sampled_at;
 };
 
-static double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void sample(twite_energy *self, bool exact) {
     const tw_domains *domains = &self->domains;
-    double now = monotonic_seconds();
+    double now = tw_clock();
     for (size_t i = 0; i < domains->count; i++)
         self->steps[i] = tw_gauge_step(&self->gauges[i], domains, &domains->list[i], now, exact);
     for (tw_region *region = self->regions; region; region = region->next) {
@@ -59,7 +54,7 @@ static void *poll_meters(void *context) {
     pthread_mutex_lock(&self->lock);
     while (!self->ending) {
         /* The pause counts from now, so that slow meters cannot keep the lock from callers. */
-        double due = monotonic_seconds() + self->poll_seconds;
+        double due = tw_clock() + self->poll_seconds;
         struct timespec until = {(time_t)due, (long)(1e9 * (due - floor(due)))};
         if (self->running == 0)
             pthread_cond_wait(&self->wake, &self->lock);

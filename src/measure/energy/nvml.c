@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 /* These and the calls below are as in nvml.h, which building does not need. */
 enum { NVML_SUCCESS = 0, NVML_NOT_SUPPORTED = 3, NVML_NO_PERMISSION = 4, NVML_NAME_BYTES = 96 };

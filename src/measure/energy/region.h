@@ -1,8 +1,8 @@
 /* The time and energy that a named region has gathered. */
-#ifndef TW_MEASURE_REGION_H
-#define TW_MEASURE_REGION_H
+#ifndef TW_MEASURE_ENERGY_REGION_H
+#define TW_MEASURE_ENERGY_REGION_H
 
-#include "measure/gauge.h"
+#include "measure/energy/gauge.h"
 
 typedef struct tw_region_share {
     double joules;

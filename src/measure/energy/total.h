@@ -1,8 +1,8 @@
 /* Chooses domains that can be added without counting anything twice. */
-#ifndef TW_MEASURE_TOTAL_H
-#define TW_MEASURE_TOTAL_H
+#ifndef TW_MEASURE_ENERGY_TOTAL_H
+#define TW_MEASURE_ENERGY_TOTAL_H
 
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 /* Sets `in_total`, and gives each other domain a remark. `patterns` is the caller's choice, or
  * NULL. `problem` gets why there is no total or what it lacks, or else is left alone. */

@@ -1,4 +1,4 @@
-#include "measure/region.h"
+#include "measure/energy/region.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "measure/meter.h"
+#include "measure/energy/meter.h"
 
 #include <errno.h>
 #include <stdio.h>
