@@ -56,6 +56,17 @@ static twite_status given_column(const tw_log_header *self, tw_quantity quantity
         self->line, matches ? "more than one" : "no", given, tw_quantity_names[quantity], count);
 }
 
+/* Of times, any will do, so the rank alone decides. */
+static tw_role role_of(const tw_log_header *self, size_t index, tw_quantity quantity) {
+    return quantity == TW_TIME ? TW_ROLE_WHOLE
+                               : tw_role_of_name(self->names.cells.list[index], quantity);
+}
+
+static bool is_candidate(const tw_log_header *self, size_t index, tw_quantity quantity) {
+    return self->meanings[index].quantity == quantity &&
+           role_of(self, index, quantity) < TW_ROLE_ASIDE;
+}
+
 /* It is no failure if there is none. */
 static twite_status choose_column(const tw_log_header *self, const tw_log_hints *hints,
                                   tw_quantity quantity, tw_log_columns *columns) {
@@ -63,16 +74,19 @@ static twite_status choose_column(const tw_log_header *self, const tw_log_hints 
     if (hints->columns[quantity])
         return given_column(self, quantity, hints->columns[quantity], columns->count, index);
     const tw_cells *names = &self->names.cells;
+    const tw_meaning *meanings = self->meanings;
+    for (size_t i = 0; i < names->count; i++) {
+        if (is_candidate(self, i, quantity) &&
+            (*index == TW_NO_COLUMN || meanings[i].rank > meanings[*index].rank))
+            *index = i;
+    }
     size_t rival = TW_NO_COLUMN;
     for (size_t i = 0; i < names->count; i++) {
-        if (self->meanings[i].quantity != quantity)
-            continue;
-        if (*index == TW_NO_COLUMN || self->meanings[i].rank > self->meanings[*index].rank) {
-            *index = i;
-            rival = TW_NO_COLUMN;
-        } else if (self->meanings[i].rank == self->meanings[*index].rank) {
+        /* "GPU power (W)" is no likelier to be the whole than "CPU (W)" is. */
+        if (i != *index && is_candidate(self, i, quantity) &&
+            (meanings[i].rank == meanings[*index].rank ||
+             (meanings[i].unit != 0 && role_of(self, *index, quantity) == TW_ROLE_PART)))
             rival = i;
-        }
     }
     if (rival == TW_NO_COLUMN)
         return TWITE_OK;
@@ -100,6 +114,11 @@ static twite_status choose_columns(const tw_log_header *self, const tw_log_hints
         TW_TRY(choose_column(self, hints, TW_POWER, columns));
     if (index[TW_POWER] != TW_NO_COLUMN)
         return TWITE_OK;
+    for (size_t i = 0; i < self->names.cells.count && !wants_current; i++) {
+        if (role_of(self, i, TW_POWER) == TW_ROLE_MAINS)
+            return lacks(self, "real power, which on AC is not current times voltage",
+                         "--power-column, or --current-column for the apparent power");
+    }
     TW_TRY(choose_column(self, hints, TW_CURRENT, columns));
     if (index[TW_CURRENT] == TW_NO_COLUMN)
         return wants_current

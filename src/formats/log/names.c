@@ -8,7 +8,7 @@
 #include "core/integer.h"
 #include "formats/text.h"
 
-enum { WORD_BYTES = 32, UNIT_RANK = 1, TOTAL_RANK = 16 };
+enum { WORD_BYTES = 32, UNIT_RANK = 1, TOTAL_RANK = 16, HOUR_SECONDS = 3600 };
 
 const char *const tw_quantity_names[] = {"time", "power", "current", "voltage"};
 
@@ -42,7 +42,7 @@ static tw_meaning unit_of_word(const char *word) {
     if (tw_find_word((const char *const[]){"min", "minute", "minutes", NULL}, word) >= 0)
         return (tw_meaning){TW_TIME, 60, UNIT_RANK};
     if (tw_find_word((const char *const[]){"h", "hour", "hours", NULL}, word) >= 0)
-        return (tw_meaning){TW_TIME, 3600, UNIT_RANK};
+        return (tw_meaning){TW_TIME, HOUR_SECONDS, UNIT_RANK};
     for (size_t i = 0; i < TW_COUNT(prefixes); i++) {
         size_t length = strlen(prefixes[i].name);
         if (strncmp(word, prefixes[i].name, length) != 0)
@@ -109,6 +109,7 @@ tw_meaning tw_meaning_of_name(const char *name) {
     tw_meaning named = nothing;
     tw_meaning measured = nothing;
     double units[TW_QUANTITIES + 1] = {0};
+    int ranks[TW_QUANTITIES + 1] = {0};
     int bonus = 0;
     char word[WORD_BYTES];
     char previous[WORD_BYTES] = "";
@@ -118,6 +119,8 @@ tw_meaning tw_meaning_of_name(const char *name) {
         tw_meaning unit = keyword.unit != 0 ? keyword : unit_after(previous, word);
         if (keyword.rank > named.rank)
             named = keyword;
+        if (keyword.rank > ranks[keyword.quantity])
+            ranks[keyword.quantity] = keyword.rank;
         if (unit.unit != 0)
             units[unit.quantity] = unit.unit;
         /* The A of "Channel A" is no unit, and neither is the min of "Temperature min". */
@@ -130,10 +133,44 @@ tw_meaning tw_meaning_of_name(const char *name) {
         snprintf(previous, sizeof previous, "%s",
                  keyword.rank && tolower((unsigned char)*start) == 'u' ? "" : word);
     }
+    /* The unit says which keyword is meant, as in "Current power (W)". */
+    if (ranks[measured.quantity])
+        named = (tw_meaning){measured.quantity, 0, ranks[measured.quantity]};
     tw_meaning meaning = named.rank ? named : (tw_meaning){measured.quantity, 0, 0};
     meaning.unit = units[meaning.quantity];
     meaning.rank += bonus + (meaning.unit != 0 ? UNIT_RANK : 0);
     return meaning;
+}
+
+/* A quantity's letter may come first, as in "Vset". */
+static bool is_among(const char *const *words, const char *word) {
+    return tw_find_word(words, word) >= 0 ||
+           (strchr("iuvp", *word) && tw_find_word(words, word + 1) >= 0);
+}
+
+tw_role tw_role_of_name(const char *name, tw_quantity quantity) {
+    static const char *const of_mains[] = {"factor", "pf", "apparent", "reactive", NULL};
+    static const char *const asides[] = {"limit",  "set",     "setpoint", "setting",
+                                         "offset", "range",   "max",      "maximum",
+                                         "min",    "minimum", "peak",     NULL};
+    static const char *const shunt[] = {"shunt", NULL};
+    bool is_bare = !strpbrk(name, "0123456789");
+    bool is_total = false;
+    bool is_aside = false;
+    bool follows_unit = false;
+    char word[WORD_BYTES];
+    while (take_word(&name, word)) {
+        tw_meaning unit = unit_of_word(word);
+        if (tw_find_word(of_mains, word) >= 0)
+            return TW_ROLE_MAINS;
+        is_aside = is_aside || is_among(asides, word) ||
+                   (quantity == TW_VOLTAGE && is_among(shunt, word)) ||
+                   (follows_unit && unit.unit == HOUR_SECONDS);
+        follows_unit = unit.quantity == quantity;
+        is_total = is_total || strcmp(word, "total") == 0;
+        is_bare = is_bare && (follows_unit || keyword_of_word(word).quantity == quantity);
+    }
+    return is_aside ? TW_ROLE_ASIDE : is_total || is_bare ? TW_ROLE_WHOLE : TW_ROLE_PART;
 }
 
 tw_meaning tw_meaning_of_unit(const char *text) {
