@@ -83,6 +83,10 @@ DIALECTS = {
     "german dates": stamped(*(f"13.01.2024 12:00:0{s},5" for s in (0, 1, 3)), separator=";"),
     "midnight": stamped("23:59:59", "00:00:00", "0:00:02.000"),
     "noon": stamped("11:59:59 AM", "12:00:00 PM", "12:00:02 PM"),
+    "month first": stamped("1/3/2024 11:59:59 PM", "1/4/2024 12:00:00 AM", "1/4/2024 12:00:02 AM"),
+    "day first": stamped("03/01/24 23:59:59", "04/01/24 00:00:00", "04/01/24 00:00:02"),
+    "new month": stamped("31.1.2024 23:59:59", "1.2.2024 0:00:00", "1.2.2024 0:00:02"),
+    "no hours": stamped("59:59.0", "00:00.0", "00:02.0"),
     "date apart": table("Date,Time,W", "1/2/2024,{t},{p}", ["9:00:00", "9:00:01", "9:00:03"]),
 }
 
@@ -115,6 +119,13 @@ def test_every_dialect_gives_the_same_joules(content):
         (PLAIN, "--scale log=-2", -25),
         (PLAIN, "--from 0.5 --to 2s", 6.5),
         (DIALECTS["unix time"], "--from 0.5 --to 1700000002", 6.5),
+        (stamped(*(f"1/13/2024 9:0{minute}" for minute in (0, 1, 3))), "", 12.5 * 60),
+        (
+            table("Date,Time,W", "{t},9:00,{p}", ["2024-02-28", "2024-02-29", "2024-03-02"]),
+            "",
+            12.5 * 86400,
+        ),
+        ("Date,Elapsed,W\n1/1/2024,0:00:00,2\n1/2/2024,0:00:01,2\n", "", 2),
         ("t_s,watts\n0,1\n1,1\n1,5\n4,5\n", "", 16),
     ],
 )
@@ -161,7 +172,9 @@ def test_what_is_left_out_is_noted(content, flags, note):
         (PLAIN.replace("2.5", "inf"), 1, ["line 2", "'inf'"]),
         (PLAIN.replace("1.0,4.5", "1.0,4500 mW"), 1, ["line 3", "'4500 mW'"]),
         (PLAIN + "4;5\n" * 20, 1, ["line 5"]),
-        (stamped(*(f"01/02/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "ISO 8601"]),
+        (stamped(*(f"13/13/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "a date"]),
+        (stamped("1/14/2024 9:00", "1/13/2024 9:01", "1/13/2024 9:02"), 1, ["line 3", "backwards"]),
+        (stamped("12:00", "12:01", "12:03"), 1, ["line 2", "h:mm:ss"]),
         ("time (s),watts\n0,1\n", 1, ["two times"]),
         ("", 1, ["no rows"]),
         pytest.param("x" * 200000, 1, ["line 1 is longer"], id="no lines"),

@@ -1,9 +1,8 @@
 #include "formats/log/cells.h"
 
-#include <fnmatch.h>
+#include <erfa.h>
 #include <math.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/integer.h"
@@ -126,7 +125,7 @@ bool tw_cell_number(const char *cell, double *value, tw_decimal_mark *mark) {
     return whole + fraction > 0 && !*cell && isfinite(*value);
 }
 
-bool tw_cell_clock(const char *cell, double *seconds) {
+bool tw_cell_clock(const char *cell, bool follows_date, double *seconds) {
     enum { NOON = 12 * 3600 };
     int fields = 0;
     for (*seconds = 0; fields == 0 || (fields < 3 && *cell == ':'); fields++) {
@@ -145,19 +144,52 @@ bool tw_cell_clock(const char *cell, double *seconds) {
     *seconds += value_of(fraction);
     cell += *cell == ' ';
     int half = tw_find_word((const char *const[]){"am", "pm", NULL}, cell);
+    bool lacks_seconds = fields == 2 && !has_fraction;
+    if (lacks_seconds)
+        *seconds *= 60;
     if (half >= 0)
         *seconds = fmod(*seconds, NOON) + half * NOON;
-    return (half >= 0 || !*cell) && (fields == 3 || (fields == 2 && has_fraction));
+    return (half >= 0 || !*cell) && fields >= 2 && (!lacks_seconds || follows_date || half >= 0);
+}
+
+bool tw_cell_lacks_hours(const char *clock) {
+    return strchr(clock, ':') == strrchr(clock, ':') && strpbrk(clock, ".,");
+}
+
+static double day_number(int year, int month, int day) {
+    double origin = 0;
+    double days = 0;
+    return eraCal2jd(year, month, day, &origin, &days) == 0 ? days : NAN;
+}
+
+const char *tw_cell_date(const char *cell, tw_log_date *date) {
+    char mark = cell[strspn(cell, "0123456789")];
+    int fields[3];
+    if (!mark || !strchr("-./", mark))
+        return NULL;
+    for (size_t i = 0; i < TW_COUNT(fields); i++) {
+        if (i > 0 && *cell++ != mark)
+            return NULL;
+        decimal field = {0};
+        size_t length = take_digits(&cell, &field, false);
+        if (length == 0 || length > 4)
+            return NULL;
+        fields[i] = (int)field.digits;
+    }
+    int year = fields[2] + (fields[2] < 100 ? 2000 : 0);
+    if (fields[0] > 31)
+        *date = (tw_log_date){{NAN, day_number(fields[0], fields[1], fields[2])}};
+    else
+        *date = (tw_log_date){{day_number(year, fields[1], fields[0]),
+                               mark == '.' ? NAN : day_number(year, fields[0], fields[1])}};
+    return isnan(date->days[0]) && isnan(date->days[1]) ? NULL : cell + strspn(cell, ", ");
 }
 
 bool tw_cell_instant(const char *cell, tw_utc *instant) {
     char iso[TW_UTC_TEXT_BYTES];
     if (!strchr(cell, ':') || strlen(cell) >= sizeof iso)
         return false;
-    if (!is_digit(cell[2]) && fnmatch("??.??.????*", cell, 0) == 0)
-        snprintf(iso, sizeof iso, "%.4s-%.2s-%.2s%s", cell + 6, cell + 3, cell, cell + 10);
-    else
-        memcpy(iso, cell, strlen(cell) + 1);
+    memcpy(iso, cell, strlen(cell) + 1);
     for (char *next = iso; (next = strpbrk(next, "/,"));)
         *next = *next == '/' ? '-' : '.';
     return tw_utc_parse(iso, instant);

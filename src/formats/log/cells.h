@@ -31,10 +31,22 @@ typedef enum tw_decimal_mark {
 /* Good to a few units in the last place. */
 bool tw_cell_number(const char *cell, double *value, tw_decimal_mark *mark);
 
-/* h:mm:ss[.fraction], with or without AM or PM, or mm:ss.fraction. */
-bool tw_cell_clock(const char *cell, double *seconds);
+/* h:mm:ss[.fraction], with or without AM or PM, or mm:ss.fraction. Only after a date or before AM
+ * or PM is it plain that two fields are h:mm. */
+bool tw_cell_clock(const char *cell, bool follows_date, double *seconds);
 
-/* ISO 8601, or that with the date as YYYY/MM/DD or DD.MM.YYYY. A date alone is not one. */
+/* Whether a clock is of the form mm:ss.fraction. */
+bool tw_cell_lacks_hours(const char *clock);
+
+/* A day's number if the day is written before the month, and if after; NaN where that cannot be. */
+typedef struct tw_log_date {
+    double days[2];
+} tw_log_date;
+
+/* Y-M-D, D.M.Y, D/M/Y or M/D/Y. Returns what follows it and its blanks, or NULL. */
+const char *tw_cell_date(const char *cell, tw_log_date *date);
+
+/* ISO 8601, or that with the date as YYYY/MM/DD. A date alone is not one. */
 bool tw_cell_instant(const char *cell, tw_utc *instant);
 
 #endif

@@ -13,10 +13,13 @@ bool tw_cell_time_form(const char *cell, tw_time_form *form) {
     double value = 0;
     tw_decimal_mark mark = TW_MARK_NONE;
     tw_utc instant;
-    *form = tw_cell_number(cell, &value, &mark) ? TW_TIME_NUMBER
-            : tw_cell_clock(cell, &value)       ? TW_TIME_CLOCK
-                                                : TW_TIME_INSTANT;
-    return *form != TW_TIME_INSTANT || tw_cell_instant(cell, &instant);
+    tw_log_date date;
+    *form = tw_cell_number(cell, &value, &mark)  ? TW_TIME_NUMBER
+            : tw_cell_clock(cell, false, &value) ? TW_TIME_CLOCK
+            : tw_cell_instant(cell, &instant)    ? TW_TIME_INSTANT
+                                                 : TW_TIME_DATED;
+    const char *clock = tw_cell_date(cell, &date);
+    return *form != TW_TIME_DATED || (clock && tw_cell_clock(clock, true, &value));
 }
 
 bool tw_is_column_number(const char *text, size_t *index) {
@@ -158,15 +161,28 @@ static twite_status choose_unit(const tw_log_header *self, const tw_log_hints *h
                    self->line, name, tw_quantity_names[quantity], examples[quantity]);
 }
 
+/* A stopwatch does not start again when the date changes, and mm:ss.f does so every hour. */
+static bool is_clock_after_date(const tw_log_header *self, const tw_cells *first, size_t index) {
+    const char *name = index < self->names.cells.count ? self->names.cells.list[index] : "";
+    const char *clock = first->list[index];
+    tw_log_date date;
+    const char *rest = index > 0 ? tw_cell_date(first->list[index - 1], &date) : NULL;
+    return rest && !*rest && !strcasestr(name, "elapsed") && !tw_cell_lacks_hours(clock) &&
+           tw_cell_clock(clock, true, &(double){0});
+}
+
 twite_status tw_choose_columns(const tw_log_header *self, const tw_cells *first, uint64_t number,
                                const tw_log_hints *hints, tw_log_columns *columns, bool *found) {
     TW_TRY(choose_columns(self, hints, columns));
     size_t time = columns->index[TW_TIME];
     if (time != TW_NO_COLUMN && (time >= first->count || tw_cell_is_blank(first->list[time])))
         return TWITE_OK;
-    if (time != TW_NO_COLUMN && !tw_cell_time_form(first->list[time], &columns->time_form))
+    columns->has_date = time != TW_NO_COLUMN && is_clock_after_date(self, first, time);
+    if (columns->has_date)
+        columns->time_form = TW_TIME_CLOCK;
+    else if (time != TW_NO_COLUMN && !tw_cell_time_form(first->list[time], &columns->time_form))
         return TW_FAIL(TWITE_ERROR_DATA,
-                       "line %" PRIu64 ": '%.60s' is not a number, h:mm:ss or an ISO 8601 time; "
+                       "line %" PRIu64 ": '%.60s' is not a number, h:mm:ss or a date with a time; "
                        "give another --time-column, or --rate",
                        number, first->list[time]);
     for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++) {

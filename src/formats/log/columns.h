@@ -20,7 +20,12 @@ typedef struct tw_log_hints {
 
 #define TW_NO_COLUMN SIZE_MAX
 
-typedef enum tw_time_form { TW_TIME_NUMBER, TW_TIME_CLOCK, TW_TIME_INSTANT } tw_time_form;
+typedef enum tw_time_form {
+    TW_TIME_NUMBER,
+    TW_TIME_CLOCK,
+    TW_TIME_INSTANT,
+    TW_TIME_DATED /* A date that is not ISO 8601's, and a clock. */
+} tw_time_form;
 
 typedef struct tw_log_columns {
     char separator;
@@ -29,6 +34,7 @@ typedef struct tw_log_columns {
     double unit[TW_QUANTITIES];
     char names[TW_QUANTITIES][64];
     tw_time_form time_form;
+    bool has_date; /* In the column before that of a clock. */
 } tw_log_columns;
 
 enum { TW_KEPT_LINE_BYTES = 8192 };

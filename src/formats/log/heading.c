@@ -42,7 +42,7 @@ static char separator_of(const char *line, size_t fewest_values) {
             tw_time_form form = TW_TIME_NUMBER;
             bool is_value = tw_cell_time_form(cells->list[i], &form);
             size_t length = strlen(cells->list[i]);
-            /* A date with slashes and a time makes a row too, if one that will be refused. */
+            /* A date that is not understood makes a row too, if one that will be refused. */
             is_value = is_value || fnmatch("[0-9]*/*/* *:*[0-9Mm]", cells->list[i], 0) == 0;
             values += is_value;
             words += !is_value && length > 0;

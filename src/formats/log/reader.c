@@ -9,7 +9,7 @@
 #include "core/error.h"
 
 /* Lines of text may end a log, as totals or a closing remark do. More are a change of format. */
-enum { LONGEST_FOOTER = 12, DAY_SECONDS = 86400 };
+enum { LONGEST_FOOTER = 12, HOUR_SECONDS = 3600, DAY_SECONDS = 86400 };
 
 /* Far beyond any log, and small enough that sums of their products stay finite. */
 static const double largest_value = 1e30;
@@ -70,7 +70,41 @@ static inline verdict read_number(tw_log *log, tw_quantity quantity, const char 
     return GOOD;
 }
 
-static verdict read_time(tw_log *log, const char *cell, double *seconds) {
+/* Whether the day or the month comes first matters only when the date changes. Where both can still
+ * be, the other would make months of a step of days. */
+static double days_passed(tw_log_date before, tw_log_date *now) {
+    double steps[2];
+    for (size_t i = 0; i < 2; i++) {
+        steps[i] = now->days[i] - before.days[i];
+        if (isnan(steps[i]))
+            now->days[i] = NAN;
+    }
+    return steps[0] >= 0 && steps[1] >= 0 ? fmin(steps[0], steps[1]) : fmax(steps[0], steps[1]);
+}
+
+/* `dated` is NULL for a log without dates. */
+static bool read_clock(tw_log *log, const char *dated, const char *clock, double *seconds) {
+    tw_log_date date = {0};
+    const char *after_date = dated ? tw_cell_date(dated, &date) : clock;
+    clock = dated == clock ? after_date : clock;
+    if (!after_date || !tw_cell_clock(clock, dated != NULL, seconds))
+        return false;
+    double days = log->rows > 0 ? days_passed(log->date, &date) : 0;
+    if (isnan(days))
+        return false;
+    double lap = tw_cell_lacks_hours(clock) ? HOUR_SECONDS : DAY_SECONDS;
+    if (log->rows == 0)
+        log->clock_shift = -*seconds;
+    else if (dated)
+        log->clock_shift += days * DAY_SECONDS;
+    else if (*seconds + log->clock_shift < log->seconds - lap / 2)
+        log->clock_shift += lap;
+    log->date = date;
+    *seconds += log->clock_shift;
+    return true;
+}
+
+static verdict read_time(tw_log *log, const tw_cells *cells, const char *cell, double *seconds) {
     tw_utc instant;
     if (log->columns.time_form == TW_TIME_NUMBER) {
         verdict result = read_number(log, TW_TIME, cell, seconds);
@@ -83,15 +117,14 @@ static verdict read_time(tw_log *log, const char *cell, double *seconds) {
         *seconds = tw_utc_seconds_between(log->first_instant, instant);
         return GOOD;
     }
-    if (log->columns.time_form == TW_TIME_CLOCK && tw_cell_clock(cell, seconds)) {
-        if (log->rows == 0)
-            log->clock_shift = -*seconds;
-        else if (*seconds + log->clock_shift < log->seconds - DAY_SECONDS / 2.0)
-            log->clock_shift += DAY_SECONDS;
-        *seconds += log->clock_shift;
+    if (tw_cell_is_blank(cell))
+        return EMPTY;
+    const char *dated = log->columns.time_form == TW_TIME_DATED ? cell : NULL;
+    if (log->columns.has_date)
+        dated = cells->list[log->columns.index[TW_TIME] - 1];
+    if (log->columns.time_form != TW_TIME_INSTANT && read_clock(log, dated, cell, seconds))
         return GOOD;
-    }
-    return tw_cell_is_blank(cell) ? EMPTY : damaged(log, cell, "is not a time like those above");
+    return damaged(log, cell, "is not a time like those above");
 }
 
 static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, double *watts) {
@@ -116,7 +149,7 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, dou
             continue;
         const char *cell = index < cells->count ? cells->list[index] : "";
         double value = 0;
-        verdict own = quantity == TW_TIME ? read_time(log, cell, seconds)
+        verdict own = quantity == TW_TIME ? read_time(log, cells, cell, seconds)
                                           : read_number(log, quantity, cell, &value);
         if (quantity != TW_TIME)
             *watts *= value * columns->unit[quantity];

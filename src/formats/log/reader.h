@@ -23,6 +23,7 @@ typedef struct tw_log {
     double seconds;     /* Of the latest row. */
     double clock_shift; /* From the time of day to the time since the first row. */
     tw_utc first_instant;
+    tw_log_date date;   /* Of the latest row that had a time. */
     char last_cell[32]; /* Of the latest row. */
 } tw_log;
 
