@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "formats/number.h"
 #include "formats/text.h"
 
@@ -161,6 +162,18 @@ static twite_status choose_unit(const tw_log_header *self, const tw_log_hints *h
                    self->line, name, tw_quantity_names[quantity], examples[quantity]);
 }
 
+static size_t find_label(const tw_cells *names) {
+    static const char *const labels[] = {"uuid", "pci.bus_id", "channel", "device", "sensor",
+                                         "rail", "gpu",        "index",   "name"};
+    for (size_t label = 0; label < TW_COUNT(labels); label++) {
+        for (size_t i = 0; i < names->count; i++) {
+            if (strcasecmp(names->list[i], labels[label]) == 0)
+                return i;
+        }
+    }
+    return TW_NO_COLUMN;
+}
+
 /* A stopwatch does not start again when the date changes, and mm:ss.f does so every hour. */
 static bool is_clock_after_date(const tw_log_header *self, const tw_cells *first, size_t index) {
     const char *name = index < self->names.cells.count ? self->names.cells.list[index] : "";
@@ -189,6 +202,7 @@ twite_status tw_choose_columns(const tw_log_header *self, const tw_cells *first,
         if (columns->index[quantity] != TW_NO_COLUMN)
             TW_TRY(choose_unit(self, hints, quantity, columns));
     }
+    columns->label = find_label(&self->names.cells);
     *found = true;
     return TWITE_OK;
 }

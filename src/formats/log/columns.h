@@ -31,6 +31,7 @@ typedef struct tw_log_columns {
     char separator;
     size_t count, named;         /* Cells in the first row, and in the row of names. */
     size_t index[TW_QUANTITIES]; /* TW_NO_COLUMN for what is not needed. */
+    size_t label; /* The column that may say which meter a row is of, or TW_NO_COLUMN. */
     double unit[TW_QUANTITIES];
     char names[TW_QUANTITIES][64];
     tw_time_form time_form;

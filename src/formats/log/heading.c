@@ -26,6 +26,12 @@ static size_t count_values(const tw_cells *cells) {
     return count;
 }
 
+/* As nvidia-smi's "25.10 W" or "30 %". */
+static bool is_amount(const char *cell) {
+    size_t length = strspn(cell, "0123456789.");
+    return length > 0 && cell[length] == ' ' && !strpbrk(cell + length, "0123456789,;");
+}
+
 /* The separator that leaves the fewest cells that start like a number and are none, or 0 if the
  * line is no row of values. */
 static char separator_of(const char *line, size_t fewest_values) {
@@ -44,6 +50,7 @@ static char separator_of(const char *line, size_t fewest_values) {
             size_t length = strlen(cells->list[i]);
             /* A date that is not understood makes a row too, if one that will be refused. */
             is_value = is_value || fnmatch("[0-9]*/*/* *:*[0-9Mm]", cells->list[i], 0) == 0;
+            is_value = is_value || (cells->count > 1 && is_amount(cells->list[i]));
             values += is_value;
             words += !is_value && length > 0;
             broken += length > 0 && (is_value ? cells->list[i][length - 1] == ','
@@ -85,7 +92,11 @@ static bool read_names(tw_log_header *self, const tw_log_heading *heading, size_
                        char separator, size_t count, const tw_log_hints *hints) {
     const char *line = heading->lines[place % TW_KEPT_LINES];
     const tw_cells *names = &self->names.cells;
-    split(&self->names, line + strspn(line, "#%"), separator);
+    const char *start = line + strspn(line, "#%");
+    split(&self->names, start, separator);
+    /* A tab after the sign of a comment ends no cell, unless the rows have one for it. */
+    if (start > line && *start == '\t' && names->count > count)
+        split(&self->names, start + 1, separator);
     if (names->count < tw_min(count, 2) || count_values(names) > 0 ||
         (separator == ' ' && names->count != count))
         return false;
@@ -138,6 +149,8 @@ static bool find_names(tw_log_header *self, const tw_log_heading *heading, char 
 }
 
 twite_status tw_heading_refuse(const tw_log_heading *heading) {
+    if (*heading->objection)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", heading->objection);
     if (heading->nameless_rows == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "has no rows with a time and a power or current (a log of "
                                          "values alone needs --rate)");
@@ -177,7 +190,8 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
         return TWITE_OK;
     if (!has_names) {
         names.line = number;
-        if (heading->nameless_rows++ == 0)
+        heading->nameless_rows++;
+        if (!heading->first_nameless)
             heading->first_nameless = number;
         if (!tw_is_column_number(hints->columns[TW_POWER], &index) &&
             !tw_is_column_number(hints->columns[TW_CURRENT], &index))
@@ -188,5 +202,10 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
                                 .count = first.cells.count,
                                 .named = names.names.cells.count,
                                 .index = {TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN}};
-    return tw_choose_columns(&names, &first.cells, number, hints, columns, found);
+    twite_status status = tw_choose_columns(&names, &first.cells, number, hints, columns, found);
+    if (status != TWITE_ERROR_ARGUMENT || starts_as_row)
+        return status;
+    /* An instrument's settings, such as "Range,300,20", look like a row under the line before. */
+    snprintf(heading->objection, sizeof heading->objection, "%s", twite_error_message());
+    return ++heading->nameless_rows < MOST_NAMELESS_ROWS ? TWITE_OK : status;
 }

@@ -13,6 +13,7 @@ typedef struct tw_log_heading {
     uint64_t numbers[TW_KEPT_LINES];
     size_t nameless_rows; /* Lines of numbers that had no names above them. */
     uint64_t first_nameless;
+    char objection[512]; /* Why the latest line that may have been a title was no row. */
 } tw_log_heading;
 
 /* Takes each line in turn, until it has `*found` that this one is the first row. Messages do not

@@ -131,8 +131,7 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, dou
     const tw_log_columns *columns = &log->columns;
     /* Cells would then be taken from the wrong columns. */
     bool shifted = columns->separator == ' ' && cells->count != columns->count;
-    for (size_t i = columns->named ? columns->named : columns->count;
-         i < cells->count && columns->separator == ','; i++) {
+    for (size_t i = columns->named ? columns->named : columns->count; i < cells->count; i++) {
         tw_decimal_mark mark = TW_MARK_NONE;
         shifted = shifted || tw_cell_number(cells->list[i], watts, &mark);
     }
@@ -188,6 +187,16 @@ static bool is_blank_or_comment(const char *line) {
     return !line[strspn(line, "\"\t;,| ")] || (*line == '#' && strncmp(line, "#N/A", 4) != 0);
 }
 
+/* A count of rows never comes back to where it began, as the names of meters in turn do. */
+static void watch_label(tw_log *log, const char *label) {
+    if (log->rows == 0)
+        snprintf(log->first_label, sizeof log->first_label, "%s", label);
+    if (strncmp(label, log->first_label, sizeof log->first_label - 1) != 0)
+        log->label_changed = true;
+    else if (log->label_changed && !log->mingled_line)
+        log->mingled_line = log->lines.number;
+}
+
 static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *context) {
     tw_cells cells;
     if (is_blank_or_comment(line))
@@ -215,6 +224,8 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
                        "line %" PRIu64 ": time runs backwards, from %.15g s to %.15g s; split the "
                        "log there, or sort it",
                        log->lines.number, log->seconds, seconds);
+    if (log->columns.label < cells.count)
+        watch_label(log, cells.list[log->columns.label]);
     const char *last = cells.list[cells.count - 1];
     *(char *)mempcpy(log->last_cell, last, strnlen(last, sizeof log->last_cell - 1)) = '\0';
     log->seconds = seconds;
@@ -266,6 +277,11 @@ twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
                        "%s: line %" PRIu64 ": the comma could mark decimals or thousands; give "
                        "--decimal-comma, or save the log without thousands separators",
                        name, log->doubtful_line);
+    if (log->mingled_line)
+        tw_note(notes,
+                "%s: by line %" PRIu64 ", column %zu shows several meters in turn; they are not "
+                "added, so keep the rows of one",
+                name, log->mingled_line, log->columns.label + 1);
     if (log->damaged_rows)
         tw_note(notes, "%s: left out %" PRIu64 " line%s, from line %" PRIu64 ", where %s", name,
                 log->damaged_rows, log->damaged_rows == 1 ? "" : "s", log->first_damaged,

@@ -17,13 +17,15 @@ typedef struct tw_log {
     tw_log_heading *heading; /* NULL once the columns are known. */
     tw_log_columns columns;
     uint64_t rows, empty_rows, damaged_rows;
-    uint64_t first_damaged, torn_line, doubtful_line; /* Numbers of lines, or 0. */
+    uint64_t first_damaged, torn_line, doubtful_line, mingled_line; /* Numbers of lines, or 0. */
     char damage[256];
     tw_decimal_mark mark;
     double seconds;     /* Of the latest row. */
     double clock_shift; /* From the time of day to the time since the first row. */
     tw_utc first_instant;
-    tw_log_date date;   /* Of the latest row that had a time. */
+    tw_log_date date; /* Of the latest row that had a time. */
+    char first_label[64];
+    bool label_changed;
     char last_cell[32]; /* Of the latest row. */
 } tw_log;
 
