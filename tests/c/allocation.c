@@ -1,12 +1,17 @@
 /* The linker routes the library's allocations through here, to count them and to make them fail. */
+#include <dirent.h>
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "c/testing.h"
 #include "core/integer.h"
 #include "support/image_reference.h"
+#include "twite/energy.h"
 #include "twite/fft.h"
 #include "twite/roofline.h"
 
@@ -20,6 +25,12 @@ void __real_free(void *array), __wrap_free(void *array);
 void *__real_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
 void *__wrap_mmap64(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
 int __real_munmap(void *start, size_t bytes), __wrap_munmap(void *start, size_t bytes);
+typedef int entry_filter(const struct dirent *entry);
+typedef int entry_order(const struct dirent **one, const struct dirent **other);
+int __real_scandir64(const char *folder, struct dirent ***list, entry_filter *filter,
+                     entry_order *order);
+int __wrap_scandir64(const char *folder, struct dirent ***list, entry_filter *filter,
+                     entry_order *order);
 
 static atomic_long attempts, live, failing_attempt;
 static atomic_size_t bytes_asked;
@@ -62,6 +73,18 @@ void __wrap_free(void *array) {
 int __wrap_munmap(void *start, size_t bytes) {
     live--;
     return __real_munmap(start, bytes);
+}
+
+/* The C library allocates the list and each entry, and ours frees them. */
+int __wrap_scandir64(const char *folder, struct dirent ***list, entry_filter *filter,
+                     entry_order *order) {
+    if (!allow(0)) {
+        errno = ENOMEM;
+        return -1;
+    }
+    int count = __real_scandir64(folder, list, filter, order);
+    live += count > 0 ? count : -1;
+    return count;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -301,6 +324,50 @@ TEST(any_allocation_of_a_roofline_may_fail_and_nothing_leaks) {
     assert_true(failures > 5);
 }
 
+TEST(any_allocation_of_meters_or_a_region_may_fail_and_nothing_leaks) {
+    /* Those with a text are files. */
+    static const struct {
+        const char *path, *text;
+    } tree[] = {{"class", NULL},
+                {"class/powercap", NULL},
+                {"class/powercap/intel-rapl:0", NULL},
+                {"class/powercap/intel-rapl:0/name", "package-0"},
+                {"class/powercap/intel-rapl:0/energy_uj", "7"},
+                {"class/hwmon", NULL},
+                {"class/hwmon/hwmon0", NULL},
+                {"class/hwmon/hwmon0/name", "ina226"},
+                {"class/hwmon/hwmon0/power1_input", "2000000"}};
+    char root[] = "meters-XXXXXX";
+    assert_true(mkdtemp(root) && chdir(root) == 0);
+    for (size_t i = 0; i < TW_COUNT(tree); i++) {
+        FILE *file = tree[i].text ? fopen(tree[i].path, "w") : NULL;
+        assert_true(file ? fputs(tree[i].text, file) >= 0 && fclose(file) == 0
+                         : mkdir(tree[i].path, 0700) == 0);
+    }
+    const twite_energy_options chosen = {
+        .size = sizeof chosen, .sysfs_root = ".", .total = "package-0,ina226"};
+    twite_status status = TWITE_ERROR_MEMORY;
+    for (failing_attempt = 1; status != TWITE_OK; failing_attempt++) {
+        attempts = live = 0;
+        twite_energy *energy = NULL;
+        status = twite_energy_create(&chosen, &energy);
+        assert_true((status == TWITE_OK) == (energy != NULL));
+        if (energy)
+            status = twite_energy_start(energy, "region");
+        if (attempts >= failing_attempt)
+            assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
+        else
+            assert_ok(status);
+        twite_energy_destroy(energy);
+        assert_int_equal(live, 0);
+    }
+    assert_true(failing_attempt > 10);
+    failing_attempt = 0;
+    for (size_t i = TW_COUNT(tree); i-- > 0;)
+        assert_int_equal(remove(tree[i].path), 0);
+    assert_true(chdir("..") == 0 && rmdir(root) == 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
@@ -311,6 +378,7 @@ int main(void) {
         cmocka_unit_test(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks),
         cmocka_unit_test(an_image_allocates_nothing),
         cmocka_unit_test(any_allocation_of_a_roofline_may_fail_and_nothing_leaks),
+        cmocka_unit_test(any_allocation_of_meters_or_a_region_may_fail_and_nothing_leaks),
         cmocka_unit_test(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
