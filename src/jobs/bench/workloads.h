@@ -16,11 +16,11 @@ typedef struct tw_workload {
     size_t width, height;      /* Of a frame, in samples or pixels. */
     twite_precision precision; /* TWITE_Q15 stands for any integers, which do no flops. */
     bool real;
-    size_t frames; /* Of an FFT's batch; otherwise 0. */
+    bool on_roofline; /* One of the few that `twite roofline` shows. */
+    size_t frames;    /* Of an FFT's batch; otherwise 0. */
     size_t taps;
     twite_image_step step;
     double pixel_flops; /* Besides those of a transform. */
-    bool on_roofline;   /* One of the few that `twite roofline` shows. */
 } tw_workload;
 
 enum { TW_WORKLOADS = 19 };

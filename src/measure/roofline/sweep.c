@@ -101,8 +101,9 @@ static twite_status repeat(tw_roofline_sweep *sweep, tw_trial_runner *runner,
     double seconds = fmin(longest_trial, options->seconds / (double)(4 * sweep->count));
     double start = tw_clock();
     double share = 0;
-    for (size_t done = 1; share < 1; done++) {
-        tw_sweep_cell *cell = &sweep->cells[(done - 1) % sweep->count];
+    for (size_t done = 1, next = 0; share < 1; done++) {
+        tw_sweep_cell *cell = &sweep->cells[next];
+        next = next + 1 < sweep->count ? next + 1 : 0;
         cell->rate = fmax(cell->rate, tw_trial_rate(runner, &cell->trial, seconds / 4, seconds));
         share = fmin((tw_clock() - start) / options->seconds,
                      fmin((double)done / (double)sweep->count, 1));

@@ -66,12 +66,9 @@ static size_t run_chunk(const job *self, worker *own, size_t links) {
     char *from =
         own->memory + (trial->doubles ? DOUBLES_AT : FLOATS_AT) + first * self->block_bytes;
     char *to = from + (forms[trial->kernel].arrays - 1) * self->blocks * self->block_bytes;
-    tw_chain_span span = {from,
-                          trial->kernel == TW_TRIAL_READ ? own->memory : to,
-                          blocks,
-                          links,
-                          tw_divide_up(wanted, self->blocks),
-                          forms[trial->kernel].factor};
+    tw_chain_span span = {
+        from,  trial->kernel == TW_TRIAL_READ ? own->memory : to, blocks,
+        links, tw_divide_up(wanted, tw_max(self->blocks, 1)),     forms[trial->kernel].factor};
     self->kernels->run[forms[trial->kernel].kind](&span);
     own->next_block = first + blocks;
     return blocks * span.passes;
@@ -94,10 +91,9 @@ static void warm(void *context, size_t index) {
 static void time_chunks(void *context, size_t index) {
     const job *self = context;
     worker *own = ready_worker(self, index);
-    double now = tw_clock();
-    for (; now < self->start; now = tw_clock())
+    while (tw_clock() < self->start)
         run_chunk(self, own, self->trial.links);
-    own->start = fmin(own->start, now);
+    own->start = fmin(own->start, tw_clock());
     do {
         own->blocks += (double)run_chunk(self, own, self->trial.links);
         own->end = tw_clock();
