@@ -15,6 +15,7 @@ endif()
 
 option(TWITE_COMMANDS "Build the twite command (needs the libraries in scripts/install-packages)" ${top_level})
 option(TWITE_FFTW "Build libtwite_fftw3, the drop-in for FFTW" ${top_level})
+option(TWITE_CLUSTER "Build the twite-mpi command (needs an MPI)" OFF)
 option(TWITE_TESTS "Build the C tests (needs cmocka, and FFTW for the drop-in)" OFF)
 option(TWITE_FUZZ "Build the fuzz targets (needs clang)" OFF)
 option(TWITE_BENCH "Build the benchmark's peer (needs FFTW)" OFF)
@@ -23,6 +24,10 @@ set(TWITE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 include(cmake/Flags.cmake)
 include(cmake/Kernels.cmake)
+
+if(TWITE_CLUSTER)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
 
 add_subdirectory(src)
 if(TWITE_FFTW)

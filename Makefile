@@ -5,9 +5,9 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all demo test test-sanitized test-neon fuzz lint clean \
+.PHONY: all cluster demo test test-sanitized test-neon fuzz lint clean \
         bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
-        bench-roofline
+        bench-roofline bench-mpi
 .NOTPARALLEL:
 .SILENT:
 
@@ -15,13 +15,17 @@ all:
 	scripts/install-packages build
 	scripts/build build
 
+cluster:
+	scripts/install-packages build cluster
+	scripts/build build -DTWITE_CLUSTER=ON
+
 demo: all
 	scripts/demo
 
 test:
-	scripts/install-packages build test
+	scripts/install-packages build test cluster
 	scripts/install-python tests/requirements.txt
-	scripts/build build -DTWITE_TESTS=ON
+	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON
 	$(PYTHON) tests/run.py build --pytest
 
 test-sanitized:
@@ -30,7 +34,8 @@ test-sanitized:
 	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_SANITIZE=address,undefined
 	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized'
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
-	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers ''
+	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
+	    --pytest -m races
 
 test-neon:
 	scripts/install-packages build python arm
@@ -45,11 +50,12 @@ fuzz:
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
 
 lint:
-	scripts/install-packages build test fuzz lint
+	scripts/install-packages build test fuzz lint cluster
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
-bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters bench-roofline
+bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
+       bench-roofline bench-mpi
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -73,6 +79,12 @@ bench-roofline:
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON
 	$(PYTHON) bench/roofline.py $(BENCH_OPTIONS)
+
+bench-mpi:
+	scripts/install-packages build python bench cluster
+	scripts/install-python bench/requirements.txt
+	scripts/build build -DTWITE_BENCH=ON -DTWITE_CLUSTER=ON
+	$(PYTHON) bench/mpi.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

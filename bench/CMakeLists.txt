@@ -17,3 +17,10 @@ target_link_libraries(fixed_steps PRIVATE twite_static m)
 
 add_executable(clock_rate clock_rate.c)
 target_link_libraries(clock_rate PRIVATE m)
+
+add_executable(threaded_exchange mpi_exchange.c)
+target_link_libraries(threaded_exchange PRIVATE twite_mpi)
+if(TWITE_CLUSTER)
+  add_executable(cluster_exchange mpi_exchange.c)
+  target_link_libraries(cluster_exchange PRIVATE MPI::MPI_C)
+endif()

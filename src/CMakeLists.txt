@@ -55,6 +55,7 @@ add_library(twite_objects OBJECT
   image/barriers/corners.c
   image/barriers/fourier.c
   image/barriers/hysteresis.c
+  image/barriers/line_filter.c
   image/kernels/dispatch.c
   image/stages/conversion.c
   image/stages/rolling.c
@@ -84,6 +85,7 @@ add_library(twite_objects OBJECT
   spectrometer/filter.c
   spectrometer/fixed_power.c
   spectrometer/layout.c
+  spectrometer/packed_unit.c
   spectrometer/power.c
   spectrometer/products.c
   spectrometer/ring.c
@@ -100,6 +102,8 @@ foreach(library twite twite_static)
   target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
+
+add_subdirectory(mpi)
 
 if(NOT TWITE_COMMANDS)
   return()
@@ -195,6 +199,7 @@ add_library(twite_jobs STATIC
   jobs/bench/instance.c
   jobs/bench/published.c
   jobs/bench/report.c
+  jobs/bench/scene.c
   jobs/bench/survey.c
   jobs/bench/tables.c
   jobs/bench/timing.c
@@ -221,25 +226,45 @@ add_library(twite_jobs STATIC
   jobs/voltage_feed.c)
 target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
 
-add_executable(twite_command
-  cli/bench.c
-  cli/channelize.c
+# The rank programs are compiled once for each MPI.
+set(rank_programs ranks/blocks.c ranks/corners.c ranks/edges.c ranks/grid.c ranks/image.c
+    ranks/spectrum.c ranks/stripes.c ranks/team.c ranks/tiles.c)
+
+add_library(twite_cli OBJECT
   cli/console.c
-  cli/energy.c
-  cli/energy_report.c
-  cli/fft.c
   cli/framing.c
   cli/image.c
   cli/image_steps.c
-  cli/info.c
-  cli/main.c
   cli/meters.c
   cli/options.c
+  cli/program.c
+  cli/ranks.c
   cli/reading.c
-  cli/roofline.c
   cli/spectrum.c
-  cli/survey.c
-  cli/synth.c
   cli/values.c)
+target_link_libraries(twite_cli PUBLIC twite_jobs)
+
+add_executable(twite_command
+  ${rank_programs}
+  ranks/threads.c
+  ranks/bench/kernels.c
+  ranks/bench/messages.c
+  cli/bench.c
+  cli/bench_mpi.c
+  cli/channelize.c
+  cli/energy.c
+  cli/energy_report.c
+  cli/fft.c
+  cli/info.c
+  cli/main.c
+  cli/roofline.c
+  cli/survey.c
+  cli/synth.c)
 set_target_properties(twite_command PROPERTIES OUTPUT_NAME twite)
-target_link_libraries(twite_command PRIVATE twite_jobs)
+target_link_libraries(twite_command PRIVATE twite_cli twite_mpi_static)
+
+if(TWITE_CLUSTER)
+  add_executable(twite_cluster_command ${rank_programs} ranks/cluster.c cli/cluster_main.c)
+  set_target_properties(twite_cluster_command PROPERTIES OUTPUT_NAME twite-mpi)
+  target_link_libraries(twite_cluster_command PRIVATE twite_cli MPI::MPI_C)
+endif()

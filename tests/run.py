@@ -56,11 +56,12 @@ def run_program(program, tier, launcher):
     return counts
 
 
-def run_pytest(build, arguments):
+def run_pytest(build, launcher, arguments):
     report = build / "pytest.xml"
     report.unlink(missing_ok=True)
     command = [sys.executable, "-m", "pytest", "-q", "-rsfE", f"--junitxml={report}", *arguments]
-    status = subprocess.run(command, env={**os.environ, "TWITE_BUILD": str(build)}).returncode
+    environment = {**os.environ, "TWITE_BUILD": str(build)}
+    status = subprocess.run([*launcher, *command], env=environment).returncode
     counts = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         tags = {child.tag for child in case}
@@ -73,7 +74,7 @@ def run_pytest(build, arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda path: Path(path).resolve())
-    parser.add_argument("--launcher", type=shlex.split, default=[], help="runs each C program")
+    parser.add_argument("--launcher", type=shlex.split, default=[], help="runs each program")
     parser.add_argument("--tiers", nargs="+", default=native_tiers())
     parser.add_argument(
         "--pytest", nargs=argparse.REMAINDER, help="also pytest, with these options"
@@ -86,7 +87,7 @@ def main():
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         counts = sum(pool.map(lambda run: run_program(*run), runs), Counter())
     if options.pytest is not None:
-        counts += run_pytest(options.build, options.pytest)
+        counts += run_pytest(options.build, options.launcher, options.pytest)
     print(summary(counts))
     return 1 if counts["failed"] or not counts["passed"] else 0
 

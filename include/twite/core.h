@@ -26,11 +26,15 @@ typedef enum twite_status {
     TWITE_ERROR_UNSUPPORTED = 3, /**< The request is valid, but this build cannot serve it. */
     TWITE_ERROR_STOPPED = 4,     /**< A callback asked to stop. */
     TWITE_ERROR_DATA = 5,        /**< Input data are damaged or incomplete. */
-    TWITE_ERROR_IO = 6           /**< A read or write failed. */
+    TWITE_ERROR_IO = 6,          /**< A read or write failed. */
+    TWITE_ERROR_DEADLOCK = 7     /**< The ranks of a threaded MPI job all wait for each other. */
 } twite_status;
 
 /** One line on the calling thread's last failure, valid until its next one. Never NULL. */
 TWITE_API const char *twite_error_message(void);
+
+/** For libraries on top of this one: sets the calling thread's message, or with NULL clears it. */
+TWITE_API void twite_set_error_message(const char *text);
 
 /** The version of the library that is running, in the form of TWITE_VERSION. */
 TWITE_API const char *twite_version(void);

@@ -1,9 +1,12 @@
 #include "jobs/bench.h"
 
 #include <math.h>
+#include <strings.h>
 
+#include "cli/bench_mpi.h"
 #include "cli/commands.h"
 #include "cli/meters.h"
+#include "cli/ranks.h"
 #include "cli/survey.h"
 #include "cli/values.h"
 #include "core/error.h"
@@ -12,6 +15,7 @@
 
 typedef struct arguments {
     tw_bench_request request;
+    size_t ranks;
     bool json;
 } arguments;
 
@@ -22,6 +26,26 @@ static const tw_option options[] = {
      .help = "replace a file that exists"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
     {0}};
+
+static const tw_option mpi_options[] = {
+    {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
+     .help = "for the kernels; default: the CPUs allowed, or 2"},
+    {0}};
+
+/* Sets `*chosen` if the words ask for the benchmark of MPI. */
+static twite_status choose_mpi(const char *const *words, size_t count, const arguments *parsed,
+                               bool *chosen) {
+    for (size_t i = 0; i < count; i++)
+        *chosen = *chosen || strcasecmp(words[i], "mpi") == 0;
+    const tw_survey_request *survey = &parsed->request.survey;
+    if (*chosen && (count > 1 || survey->output || survey->threads))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "bench: mpi runs alone, and takes only --ranks, --seconds and --json");
+    if (!*chosen && parsed->ranks)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--ranks is for 'twite bench mpi'; the others take --threads");
+    return TWITE_OK;
+}
 
 static twite_status choose_areas(const char *const *words, size_t count, bool *areas) {
     for (size_t i = 0; i < TW_AREAS; i++)
@@ -111,6 +135,7 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     const tw_option_group groups[] = {
         {"Measurement", tw_survey_options, request},
         {"With an energy meter", tw_meter_options, &request->metering},
+        {"For mpi", mpi_options, &parsed},
         {"Results", options, &parsed},
         {0}};
     /* A list that is there already may stay empty. */
@@ -118,18 +143,25 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     size_t count = 0;
     tw_usage usage = {
         "bench",
-        "[spectrum|fft|image]... [OPTION]...",
+        "[spectrum|fft|image]... | mpi [OPTION]...",
         "Times Twite's kernels on this machine: throughput on 1, 2, 4 ... T threads, latency,\n"
-        "share of the roofline and, with a meter, work per joule. By default it times all.",
+        "share of the roofline and, with a meter, work per joule. By default it times all\n"
+        "three areas. mpi times threaded MPI's messages, and their share of each kernel.",
         "  twite bench spectrum\n"
         "  twite bench --html report.html\n"
-        "  twite bench fft --threads 4 --json",
+        "  twite bench fft --threads 4 --json\n"
+        "  twite bench mpi --ranks 4",
         .groups = groups,
         .inputs = {&words, &count}};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
         return TWITE_OK;
+    bool mpi = false;
+    TW_TRY(choose_mpi(words, count, &parsed, &mpi));
+    if (mpi)
+        return tw_bench_mpi(&(tw_mpi_bench){parsed.ranks, request->seconds, request->observer},
+                            parsed.json, console);
     TW_TRY(choose_areas(words, count, parsed.request.areas));
     console->data_on_stdout = request->output && tw_output_is_standard(request->output);
     tw_bench_result result = {0};

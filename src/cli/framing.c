@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cli/ranks.h"
 #include "cli/values.h"
 #include "core/error.h"
 #include "formats/interrupt.h"
@@ -101,6 +102,7 @@ static json_t *summary_as_json(const tw_framing_request *request, const tw_frami
         {"arith", json_string(tw_arithmetic_names[request->arithmetic])},
         {"isa", json_string(result->isa)},
         {"threads", tw_json_count(result->threads)},
+        {"ranks", tw_ranks_as_json(result->ranks)},
         {"interrupted", json_boolean(tw_interrupted())},
         {"files", files},
         {NULL, NULL}};
@@ -124,14 +126,18 @@ static void print_file(FILE *stream, const tw_written *file) {
 static void print_speed(FILE *stream, const tw_framing_result *result) {
     char lost[64] = "";
     char factor[48] = "";
+    char ranks[48] = "";
+    if (result->ranks)
+        snprintf(ranks, sizeof ranks, "%zu rank%s of ", result->ranks,
+                 result->ranks == 1 ? "" : "s");
     if (result->lost_samples)
         snprintf(lost, sizeof lost, " (%" PRIu64 " lost)", result->lost_samples);
     if (!isnan(result->rate))
         snprintf(factor, sizeof factor, ", %.2fx real time",
                  data_seconds(result) / result->seconds);
-    tw_print_line(stream, "%" PRIu64 " samples%s in %.3f s: %.1f MS/s%s (%s, %zu thread%s)",
+    tw_print_line(stream, "%" PRIu64 " samples%s in %.3f s: %.1f MS/s%s (%s, %s%zu thread%s)",
                   result->samples, lost, result->seconds,
-                  (double)result->samples / result->seconds / 1e6, factor, result->isa,
+                  (double)result->samples / result->seconds / 1e6, factor, result->isa, ranks,
                   result->threads, result->threads == 1 ? "" : "s");
 }
 

@@ -4,14 +4,17 @@
 
 #include "cli/commands.h"
 #include "cli/image_steps.h"
+#include "cli/ranks.h"
 #include "cli/values.h"
 #include "core/error.h"
 #include "formats/image/format.h"
 #include "formats/interrupt.h"
 #include "formats/output_file.h"
+#include "ranks/jobs.h"
 
 typedef struct arguments {
     tw_image_request request;
+    size_t ranks;
     bool json;
 } arguments;
 
@@ -23,6 +26,9 @@ static const tw_option options[] = {
      .help = "one of those, or csv or json for corners;\nfor - the default is pnm, or csv"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
+    {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
+     .help = "cut the image into tiles for N MPI ranks, of one\nthread each by default; the result "
+             "is the same"},
     {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a file that exists"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
@@ -70,6 +76,7 @@ static json_t *summary_as_json(const tw_image_result *result) {
         {"white", tw_json_number(result->white)},
         {"seconds", tw_json_number(result->seconds)},
         {"threads", tw_json_count(result->threads)},
+        {"ranks", tw_ranks_as_json(result->ranks)},
         {"isa", tw_json_text(twite_isa())},
         {"interrupted", json_boolean(tw_interrupted())},
         {NULL, NULL}};
@@ -113,7 +120,9 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     console->no_bar = console->data_on_stdout = tw_output_is_standard(request->output);
     console->counts_pixels = true;
     tw_image_result result;
-    TW_TRY(tw_image_run(request, &result, &console->notes));
+    TW_TRY(tw_settle_ranks(&parsed.ranks));
+    TW_TRY(parsed.ranks ? tw_image_on_ranks(request, parsed.ranks, &result, &console->notes)
+                        : tw_image_run(request, &result, &console->notes));
     if (parsed.json)
         return tw_console_json(console, summary_as_json(&result));
     print_summary(tw_console_results(console), request->output, &result);

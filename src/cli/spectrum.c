@@ -8,15 +8,18 @@
 #include "cli/commands.h"
 #include "cli/framing.h"
 #include "cli/meters.h"
+#include "cli/ranks.h"
 #include "cli/reading.h"
 #include "cli/values.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/number.h"
 #include "formats/output_file.h"
+#include "ranks/jobs.h"
 
 typedef struct arguments {
     tw_spectrum_request request;
+    size_t ranks;
     bool has_integrate;
     bool json, energy;
     tw_metering_request metering_request;
@@ -91,6 +94,9 @@ static twite_status parse_tones(const char *text, void *field) {
 #define FIELD(name) offsetof(arguments, request.name)
 
 static const tw_option spectra_options[] = {
+    {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
+     .help = "split the time among N MPI ranks, of one thread\neach by default; the result is the "
+             "same"},
     {"integrate", "K|all", parse_integrate, .help = "frames in a spectrum (default all)"},
     {"tsamp", "SECONDS", tw_parse_duration, FIELD(tsamp),
      .help = "the same as a time, rounded to whole frames"},
@@ -183,11 +189,14 @@ static json_t *energy_as_json(const tw_energy_use *use, const tw_metering *meter
 
 static twite_status run_and_summarise(arguments *parsed, tw_console *console,
                                       tw_framing_result *result) {
-    if (parsed->energy) {
+    TW_TRY(tw_settle_ranks(&parsed->ranks));
+    if (parsed->energy && tw_process_leads()) {
         TW_TRY(tw_metering_open(&parsed->metering_request, &parsed->metering, &console->notes));
         TW_TRY(tw_metering_begin(parsed->metering));
     }
-    TW_TRY(tw_spectrum_run(&parsed->request, result, &console->notes));
+    TW_TRY(parsed->ranks
+               ? tw_spectrum_on_ranks(&parsed->request, parsed->ranks, result, &console->notes)
+               : tw_spectrum_run(&parsed->request, result, &console->notes));
     tw_energy_use use = {0};
     if (parsed->energy)
         TW_TRY(tw_metering_end(parsed->metering, &use));

@@ -22,3 +22,7 @@ void tw_set_message(const char *format, ...) {
 const char *twite_error_message(void) {
     return message;
 }
+
+void twite_set_error_message(const char *text) {
+    tw_set_message("%s", text ? text : "");
+}

@@ -1,5 +1,6 @@
 #include "formats/mapped_window.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -9,15 +10,22 @@
 /* Linux maps 64 kB around a fault or, where the window is aligned, a whole huge page. */
 enum { FAULT_AROUND = 64 << 10, HUGE_PAGE = 2 << 20 };
 
-static sigjmp_buf escape;
-static volatile uintptr_t window_start, window_bytes;
+static _Thread_local sigjmp_buf escape;
+static _Thread_local volatile uintptr_t window_start, window_bytes;
+static struct sigaction previous;
 
 static void on_bus_error(int number, siginfo_t *fault, void *context) {
     (void)context;
     if ((uintptr_t)fault->si_addr - window_start < window_bytes)
         siglongjmp(escape, 1);
-    signal(number, SIG_DFL);
+    sigaction(number, &previous, NULL);
     raise(number);
+}
+
+static void catch_bus_errors(void) {
+    struct sigaction ours = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
+    sigemptyset(&ours.sa_mask);
+    sigaction(SIGBUS, &ours, &previous);
 }
 
 static twite_status use_window(const tw_input_file *file, const char *window, size_t lead,
@@ -41,12 +49,10 @@ twite_status tw_with_mapped_window(const tw_input_file *file, uint64_t offset, s
     madvise(window, lead + bytes, MADV_SEQUENTIAL);
     window_start = (uintptr_t)window;
     window_bytes = lead + bytes;
-    struct sigaction ours = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
-    struct sigaction previous;
-    sigemptyset(&ours.sa_mask);
-    sigaction(SIGBUS, &ours, &previous);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_bus_errors);
     twite_status status = use_window(file, window, lead, use, context);
-    sigaction(SIGBUS, &previous, NULL);
+    window_bytes = 0;
     munmap(window, lead + bytes);
     return status;
 }

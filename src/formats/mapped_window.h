@@ -9,7 +9,7 @@
 typedef twite_status tw_window_user(void *context, const char *data);
 
 /* Faults the bytes in, and calls `use` with them. A file that cannot be mapped is no error: `use`
- * is then not called. One thread at a time may be in here. */
+ * is then not called. */
 twite_status tw_with_mapped_window(const tw_input_file *file, uint64_t offset, size_t bytes,
                                    tw_window_user *use, void *context);
 

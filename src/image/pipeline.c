@@ -1,4 +1,6 @@
 /* The public calls: they check their arguments, and keep track of the rows of an image. */
+#include "image/pipeline.h"
+
 #include <stdlib.h>
 
 #include "core/cpus.h"
@@ -97,6 +99,14 @@ void twite_pipeline_destroy(twite_pipeline *pipeline) {
     tw_runner_stop(&pipeline->runner);
     tw_plan_free(&pipeline->plan);
     free(pipeline);
+}
+
+const tw_image_plan *tw_pipeline_plan(const twite_pipeline *pipeline) {
+    return &pipeline->plan;
+}
+
+void tw_pipeline_end_linking(twite_pipeline *pipeline) {
+    pipeline->finished = true;
 }
 
 static twite_status require(const void *argument, const char *name) {
@@ -244,6 +254,12 @@ twite_status twite_pipeline_push(twite_pipeline *pipeline, const twite_image *st
     TW_TRY(tw_view_read(&view, strip, ring->width, ring->type, false, "strip"));
     if (pipeline->pulled == height)
         twite_pipeline_reset(pipeline);
+    /* Before a barrier, a whole image needs no ring. */
+    if (pipeline->plan.chains->barrier && pipeline->pushed == 0 && view.height >= height) {
+        view.height = *taken = pipeline->pushed = pipeline->filled = height;
+        run_chain(pipeline, (tw_run){pipeline->plan.chains, 0, height, .source = &view});
+        return fill_barriers(pipeline);
+    }
     while (*taken < view.height && free_rows(pipeline) > 0) {
         tw_view_gather(&view, (*taken)++, tw_view_row(ring, pipeline->pushed++ % ring->height));
         if (!pipeline->plan.chains->barrier || free_rows(pipeline) > 0)
@@ -318,7 +334,7 @@ twite_status twite_pipeline_link(twite_pipeline *pipeline, size_t x, size_t y, s
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "the rectangle passes the image's %zu x %zu pixels",
                        size.width, size.height);
     tw_hysteresis_link(pipeline->plan.hysteresis, (tw_rectangle){x, y, width, height},
-                       pipeline->runner.team.buffer);
+                       &pipeline->runner.team);
     return TWITE_OK;
 }
 

@@ -83,6 +83,7 @@ typedef struct tw_image_plan {
     /* The barrier of a last step of this kind, or NULL. */
     struct tw_hysteresis *hysteresis;
     struct tw_corners *corners;
+    struct tw_fourier *fourier;
     size_t thread_bytes, shared_bytes;
     tw_arena arena;
 } tw_image_plan;

@@ -142,6 +142,7 @@ twite_status tw_plan_steps(tw_image_plan *plan, const twite_image_step *steps, s
     TW_TRY(read_steps(read, steps, count));
     for (size_t i = 0; i < count; i++) {
         plan->hysteresis = NULL;
+        plan->fourier = NULL;
         TW_TRY(plan_step(plan, &read[i], i > 0 && read[i - 1].operation == TWITE_IMAGE_HARRIS));
         if (read[i].type && !plan->corners)
             TW_TRY(tw_plan_conversion(plan, read[i].type));

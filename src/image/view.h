@@ -6,6 +6,10 @@
 
 #include "twite/image.h"
 
+typedef struct tw_rectangle {
+    size_t x, y, width, height;
+} tw_rectangle;
+
 static inline size_t tw_pixel_bytes(twite_pixel_type type) {
     return type == TWITE_PIXEL_U8 ? 1 : type == TWITE_PIXEL_F32 ? sizeof(float) : sizeof(uint16_t);
 }

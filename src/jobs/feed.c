@@ -133,14 +133,17 @@ static twite_status read_stretch(pump *self, uint64_t most, tw_stretch *stretch)
     return TW_FAIL(status, "%s", self->message);
 }
 
-static twite_status run(pump *self) {
+static twite_status run(pump *self, uint64_t steps) {
     tw_feed *feed = self->feed;
     TW_TRY(start(self));
     tw_stretch stretch = {0};
-    for (double saved = tw_clock(); !stretch.ended && !stretch.retuned && !tw_interrupted();) {
+    double saved = tw_clock();
+    for (; steps > 0 && !stretch.ended && !stretch.retuned && !tw_interrupted();
+         steps -= stretch.count) {
         double began = tw_clock();
         bool maps = self->mapping_credit > 0;
-        TW_TRY(read_stretch(self, maps ? self->window_steps : self->piece, &stretch));
+        uint64_t most = maps ? self->window_steps : self->piece;
+        TW_TRY(read_stretch(self, most < steps ? most : steps, &stretch));
         for (size_t i = 0; i < feed->count && stretch.count > 0; i++)
             TW_TRY(add_stretch(self, feed->spectrometers[i], &stretch));
         *feed->steps += stretch.count;
@@ -153,11 +156,16 @@ static twite_status run(pump *self) {
         }
     }
     feed->retuned = stretch.retuned;
-    return for_each(feed, twite_spectrometer_finish);
+    return for_each(feed, twite_spectrometer_flush);
+}
+
+twite_status tw_feed_part(tw_feed *feed, uint64_t steps) {
+    pump self = {feed, .claimed = ATOMIC_FLAG_INIT};
+    twite_status status = run(&self, steps);
+    return self.fetch_status == TWITE_OK ? status : TW_FAIL(self.fetch_status, "%s", self.message);
 }
 
 twite_status tw_feed_run(tw_feed *feed) {
-    pump self = {feed, .claimed = ATOMIC_FLAG_INIT};
-    twite_status status = run(&self);
-    return self.fetch_status == TWITE_OK ? status : TW_FAIL(self.fetch_status, "%s", self.message);
+    TW_TRY(tw_feed_part(feed, UINT64_MAX));
+    return for_each(feed, twite_spectrometer_finish);
 }

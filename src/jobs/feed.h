@@ -19,4 +19,13 @@ typedef struct tw_feed {
 /* Finishes the spectrometers. TWITE_ERROR_STOPPED means that a sink stopped it. */
 twite_status tw_feed_run(tw_feed *feed);
 
+/* The same for no more than `steps`, after which it only flushes them. */
+twite_status tw_feed_part(tw_feed *feed, uint64_t steps);
+
+/* Does what tw_feed_run() does, in another way. */
+typedef struct tw_feeder {
+    twite_status (*run)(void *context, tw_feed *feed);
+    void *context;
+} tw_feeder;
+
 #endif

@@ -47,7 +47,8 @@ typedef struct tw_framing_result {
     size_t taps;
     double seconds; /* That the job took. */
     const char *isa;
-    size_t threads;
+    size_t threads;    /* Of each rank. */
+    size_t ranks;      /* 0 without them. */
     tw_written *files; /* In the order in which they were finished. */
     size_t file_count;
 } tw_framing_result;

@@ -5,9 +5,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/image/reader.h"
 #include "formats/interrupt.h"
-#include "jobs/image_output.h"
 
 typedef struct job {
     const tw_image_request *request;
@@ -23,8 +21,9 @@ typedef struct job {
     tw_arena arena;
     char *source, *target; /* Strips. */
 
+    tw_image_frame frame;
     size_t rows_pulled;
-    uint64_t pixels_read;
+    uint64_t earlier_pixels; /* Of the frames before. */
     double started, reported;
 } job;
 
@@ -87,11 +86,12 @@ static twite_status make_pipeline(job *self) {
 }
 
 /* A pixel counts half when it is read and half when it is pulled, which may be much later. */
-static void report_progress(job *self) {
+static void report_rows(void *context, size_t rows_read, size_t rows_written) {
+    job *self = context;
     const tw_image_reader *reader = &self->reader;
-    size_t waiting = self->output.corners ? 0 : reader->row - self->rows_pulled;
+    uint64_t halves = rows_read + (self->output.corners ? rows_read : rows_written);
     tw_progress progress = {
-        .samples = self->pixels_read - (uint64_t)waiting * self->shape.width / 2,
+        .samples = self->earlier_pixels + halves * self->shape.width / 2,
         .total_samples = reader->frame ? 0 : (uint64_t)self->shape.width * self->shape.height,
         .seconds = tw_clock() - self->started,
         .rate = NAN};
@@ -99,6 +99,10 @@ static void report_progress(job *self) {
         self->reported = progress.seconds;
         self->request->observer.report(self->request->observer.context, &progress);
     }
+}
+
+static void report_progress(job *self) {
+    report_rows(self, self->reader.row, self->rows_pulled);
 }
 
 static twite_status pull_ready_rows(job *self) {
@@ -120,7 +124,6 @@ static twite_status pull_ready_rows(job *self) {
 
 static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     tw_image_shape shape = self->shape;
-    self->pixels_read += rows * shape.width;
     if (self->output.corners)
         TW_TRY(tw_image_output_add(&self->output, pixels, rows));
     for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
@@ -145,7 +148,7 @@ static twite_status adopt_shape(job *self, char **first_rows) {
     return make_pipeline(self);
 }
 
-static twite_status pass_frame(job *self) {
+static twite_status stream_frame(job *self) {
     tw_image_reader *reader = &self->reader;
     tw_image_shape shape = reader->shape;
     char *first_rows = NULL;
@@ -164,18 +167,31 @@ static twite_status pass_frame(job *self) {
         TW_TRY(tw_image_read(reader, self->source, rows));
         TW_TRY(pass_rows(self, self->source, rows));
     }
-    return TWITE_OK;
+    self->frame.threads = self->info.threads;
+    return self->output.corners ? twite_pipeline_corners(self->pipeline, &self->frame.corners,
+                                                         &self->frame.corner_count)
+                                : TWITE_OK;
+}
+
+static twite_status pass_frame(job *self) {
+    tw_image_engine engine = self->request->engine;
+    if (!engine.pass)
+        return stream_frame(self);
+    self->shape = self->reader.shape;
+    twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
+    copy_steps(self->request, self->shape.type, steps);
+    self->frame =
+        (tw_image_frame){&self->reader, &self->output, steps, report_rows, .context = self};
+    return engine.pass(engine.context, &self->frame);
 }
 
 static twite_status end_frame(job *self) {
-    const twite_corner *corners = NULL;
-    size_t count = 0;
-    if (self->output.corners)
-        TW_TRY(twite_pipeline_corners(self->pipeline, &corners, &count));
-    TW_TRY(tw_image_output_end(&self->output, corners, count));
-    self->result->corners += count;
+    const tw_image_frame *frame = &self->frame;
+    TW_TRY(tw_image_output_end(&self->output, frame->corners, frame->corner_count));
+    self->earlier_pixels += (uint64_t)self->shape.width * self->shape.height;
+    self->result->corners += frame->corner_count;
     self->result->input = self->shape;
-    self->result->threads = self->info.threads;
+    self->result->threads = frame->threads;
     return TWITE_OK;
 }
 

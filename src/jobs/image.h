@@ -2,9 +2,29 @@
 #ifndef TW_JOBS_IMAGE_H
 #define TW_JOBS_IMAGE_H
 
-#include "formats/image/pixels.h"
-#include "formats/text.h"
+#include "formats/image/reader.h"
+#include "jobs/image_output.h"
 #include "jobs/progress.h"
+
+/* One frame, for an engine. It reads all rows, and begins the output and adds the rows to it. */
+typedef struct tw_image_frame {
+    tw_image_reader *reader;
+    tw_image_output *output;
+    const twite_image_step *steps; /* As a pipeline takes them. */
+    /* Takes the rows that have been read, and those that have been written. */
+    void (*report)(void *context, size_t rows_read, size_t rows_written);
+    void *context;
+
+    /* The engine sets these. */
+    const twite_corner *corners;
+    size_t corner_count;
+    size_t threads;
+} tw_image_frame;
+
+typedef struct tw_image_engine {
+    twite_status (*pass)(void *context, tw_image_frame *frame);
+    void *context;
+} tw_image_engine;
 
 typedef struct tw_image_request {
     const char *input, *output;
@@ -15,6 +35,7 @@ typedef struct tw_image_request {
     size_t step_count;
     size_t threads; /* 0 for the CPUs allowed. */
     tw_observer observer;
+    tw_image_engine engine; /* All zeros for one pipeline, through which the rows stream. */
 } tw_image_request;
 
 /* Of a stream, the shapes are those of its last frame. */
@@ -26,7 +47,8 @@ typedef struct tw_image_result {
     bool has_corners;
     uint64_t corners;
     double black, white; /* The values that were scaled to them, or NaN. */
-    size_t threads;
+    size_t threads;      /* Of each rank. */
+    size_t ranks;        /* 0 without them. */
     double seconds;
 } tw_image_result;
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/error.h"
-#include "jobs/feed.h"
 #include "jobs/resolution.h"
 #include "plot/canvas.h"
 
@@ -69,7 +68,8 @@ static twite_status compute(job *self, bool *retuned) {
     }
     tw_feed feed = {&self->framing.reader, spectrometers, self->count,
                     save_and_report,       self,          .steps = &self->framing.steps};
-    twite_status status = tw_feed_run(&feed);
+    tw_feeder feeder = self->request.feeder;
+    twite_status status = feeder.run ? feeder.run(feeder.context, &feed) : tw_feed_run(&feed);
     *retuned = feed.retuned;
     for (size_t i = 0; i < self->count; i++) {
         const tw_resolution *resolution = &self->resolutions[i];

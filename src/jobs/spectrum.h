@@ -2,6 +2,7 @@
 #ifndef TW_JOBS_SPECTRUM_H
 #define TW_JOBS_SPECTRUM_H
 
+#include "jobs/feed.h"
 #include "jobs/framing.h"
 
 /* Indexed by twite_products, and ends with NULL. */
@@ -28,6 +29,7 @@ typedef struct tw_spectrum_request {
     size_t tones; /* The most to list. */
     tw_resolution_request also[TW_MOST_ALSO];
     size_t also_count;
+    tw_feeder feeder; /* All zeros for tw_feed_run(). */
 } tw_spectrum_request;
 
 /* An interrupt ends the input early, and is no failure if there is a spectrum by then. `result`

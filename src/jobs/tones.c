@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/integer.h"
+#include "jobs/median.h"
 
 /* The floor is the median of a block of channels; a peak is the highest within REACH of it. */
 enum { BLOCK = 128, REACH = 2 };
@@ -27,10 +28,6 @@ static double power_at(const tw_overview *overview, size_t channel) {
     return power;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_of(const tw_overview *overview, size_t first, size_t count) {
     double powers[BLOCK];
     size_t kept = 0;
@@ -38,8 +35,7 @@ static double median_of(const tw_overview *overview, size_t first, size_t count)
         powers[kept] = power_at(overview, first + i);
         kept += powers[kept] > 0 || !isnan(tw_overview_mean(overview, 0, first + i));
     }
-    qsort(powers, kept, sizeof *powers, ascending);
-    return kept ? powers[kept / 2] : 0;
+    return kept ? tw_median(powers, kept) : 0;
 }
 
 /* Over the median. The cube root of a mean of noise powers is close to normal (Wilson and

@@ -115,7 +115,8 @@ static tw_ring *open_stage(const tw_scheduler *scheduler) {
 static void size_units(const tw_scheduler *scheduler) {
     const tw_layout *layout = scheduler->layout;
     tw_unit *units = slot_at(scheduler, scheduler->open_slot)->units;
-    uint64_t left = layout->integration_frames - scheduler->next_frame % layout->integration_frames;
+    uint64_t first = tw_layout_first_frame(layout, scheduler->open_slot * scheduler->slot_units);
+    uint64_t left = layout->integration_frames - first % layout->integration_frames;
     for (size_t i = 0; i < scheduler->slot_units; i++) {
         units[i].frames = tw_at_most(layout->unit_frames, left);
         left = left > units[i].frames ? left - units[i].frames : layout->integration_frames;
@@ -149,8 +150,12 @@ static twite_status combine_oldest(tw_scheduler *scheduler) {
             return stopped(scheduler, "source");
         if (end > scheduler->next_frame)
             break;
-        if (tw_combiner_add(scheduler->combiner, &slot->units[i]) != TWITE_OK)
+        if (scheduler->packed) {
+            tw_unit_pack(scheduler->backend, &slot->units[i], scheduler->packed);
+            scheduler->packed += tw_packed_unit_bytes(scheduler->backend);
+        } else if (tw_combiner_add(scheduler->combiner, &slot->units[i]) != TWITE_OK) {
             return stopped(scheduler, "sink");
+        }
         scheduler->next_unit++;
     }
     return TWITE_OK;
@@ -304,9 +309,10 @@ twite_status tw_scheduler_flush(tw_scheduler *scheduler) {
     return settle(scheduler, status == TWITE_OK ? combine_all(scheduler) : status);
 }
 
-static void restart(tw_scheduler *scheduler) {
-    scheduler->next_frame = scheduler->next_unit = 0;
-    open_slot(scheduler, 0);
+void tw_scheduler_jump(tw_scheduler *scheduler, uint64_t unit) {
+    scheduler->next_unit = unit;
+    scheduler->next_frame = tw_layout_first_frame(scheduler->layout, unit);
+    open_slot(scheduler, oldest_slot(scheduler));
     size_units(scheduler);
     tw_ring_clear(open_stage(scheduler));
 }
@@ -316,24 +322,15 @@ twite_status tw_scheduler_finish(tw_scheduler *scheduler) {
     tw_unit_place end = open_place(scheduler);
     if (tw_combiner_finish(scheduler->combiner, end.unit, end.frame) != TWITE_OK)
         return stopped(scheduler, "sink");
-    restart(scheduler);
+    tw_scheduler_jump(scheduler, 0);
     return TWITE_OK;
-}
-
-static size_t unit_sums_size(const tw_scheduler *scheduler) {
-    return scheduler->layout->planes * scheduler->backend->sums_size;
-}
-
-static size_t unit_squares_size(const tw_scheduler *scheduler) {
-    const tw_layout *layout = scheduler->layout;
-    return layout->options.kurtosis_sigma > 0 ? layout->inputs * scheduler->backend->sums_size : 0;
 }
 
 static size_t default_threads(const tw_scheduler *scheduler, size_t task_units) {
     const tw_layout *layout = scheduler->layout;
     size_t blocks = task_units * layout->unit_frames + history_blocks(scheduler);
-    size_t unit_bytes =
-        unit_sums_size(scheduler) * sizeof(float) + unit_squares_size(scheduler) * sizeof(double);
+    size_t unit_bytes = tw_unit_sums_size(scheduler->backend) * sizeof(float) +
+                        tw_unit_squares_size(scheduler->backend) * sizeof(double);
     size_t slot_bytes = tw_saturating_sum(tw_saturating_product(blocks, layout->frame_bytes),
                                           tw_saturating_product(task_units, unit_bytes));
     size_t thread_bytes =
@@ -372,8 +369,8 @@ static void choose_sizes(tw_scheduler *scheduler) {
 static void make_slot(tw_slot *slot, tw_scheduler *scheduler, tw_arena *arena) {
     const tw_layout *layout = scheduler->layout;
     size_t units = scheduler->slot_units;
-    size_t sums_size = unit_sums_size(scheduler);
-    size_t squares_size = unit_squares_size(scheduler);
+    size_t sums_size = tw_unit_sums_size(scheduler->backend);
+    size_t squares_size = tw_unit_squares_size(scheduler->backend);
     *slot = (tw_slot){.scheduler = scheduler, .task = {.run = run_task, .argument = slot}};
     tw_ring_init(&slot->stage, arena, &layout->shape, layout->options.streams,
                  layout->options.coarse_channels,
@@ -408,7 +405,7 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
         make_slot(&scheduler->slots[i], scheduler, arena);
     if (arena->failed)
         return TWITE_ERROR_MEMORY;
-    restart(scheduler);
+    tw_scheduler_jump(scheduler, 0);
     return tw_pool_create(scheduler->threads, &scheduler->pool);
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/pool.h"
 #include "spectrometer/combiner.h"
+#include "spectrometer/packed_unit.h"
 
 /* Time steps, and what else is known of where they are. */
 typedef struct tw_supply {
@@ -38,6 +39,7 @@ typedef struct tw_scheduler {
      * no more. */
     _Atomic uint64_t stop_frame;
     const char *stopped_by; /* The callback that has, or NULL. */
+    char *packed;           /* Where the next unit goes in place of the combiner; or NULL. */
 } tw_scheduler;
 
 /* Takes the thread count from the layout's options. On failure the scheduler must still be
@@ -49,6 +51,9 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
 void tw_scheduler_stop(tw_scheduler *scheduler);
 
 uint64_t tw_scheduler_steps(const tw_scheduler *scheduler);
+
+/* Goes on from the start of a unit. No unit has been begun and not ended. */
+void tw_scheduler_jump(tw_scheduler *scheduler, uint64_t unit);
 
 /* These fail if a callback stops them. No task is running then, and only stop may follow. */
 twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_supply supply, uint64_t steps);

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/sized.h"
+#include "spectrometer/parts.h"
 #include "spectrometer/scheduler.h"
 #include "spectrometer/separate.h"
 
@@ -149,4 +150,26 @@ twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer) {
 twite_status twite_spectrometer_finish(twite_spectrometer *spectrometer) {
     TW_TRY(check_running(spectrometer));
     return tw_scheduler_finish(&spectrometer->scheduler);
+}
+
+const tw_layout *tw_spectrometer_layout(const twite_spectrometer *self) {
+    return &self->layout;
+}
+
+size_t tw_spectrometer_unit_bytes(const twite_spectrometer *self) {
+    return tw_packed_unit_bytes(&self->backend);
+}
+
+void tw_spectrometer_jump(twite_spectrometer *self, uint64_t unit, char *packed) {
+    tw_scheduler_jump(&self->scheduler, unit);
+    self->scheduler.packed = packed;
+}
+
+twite_status tw_spectrometer_adopt(twite_spectrometer *self, char *packed, size_t count) {
+    for (size_t i = 0; i < count; i++, packed += tw_spectrometer_unit_bytes(self)) {
+        tw_unit unit = tw_unit_unpack(&self->backend, packed);
+        TW_TRY(tw_combiner_add(&self->combiner, &unit));
+    }
+    tw_scheduler_jump(&self->scheduler, self->scheduler.next_unit + count);
+    return TWITE_OK;
 }

@@ -231,7 +231,7 @@ static twite_status open_fits(tw_image_reader *reader) {
     TW_TRY(tw_source_make_seekable(&reader->source));
     TW_TRY(check_headers(reader));
     TW_TRY(read_headers(reader));
-    reader->seeks = true;
+    reader->seeks = reader->forks = true;
     const FITSfile *image = self->file->Fptr;
     bool compressed = fits_is_compressed_image(self->file, &(int){0});
     self->band_rows =

@@ -45,6 +45,7 @@ static twite_status open_npy(tw_image_reader *reader) {
         self->samples.channel_step = height * reader->stored.width;
     }
     reader->seeks = file->seekable || array->fortran_order;
+    reader->loads_all = array->fortran_order;
     return self->piece ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 

@@ -3,7 +3,7 @@
 #define TW_FORMATS_IMAGE_PIXELS_H
 
 #include "formats/npy.h"
-#include "twite/image.h"
+#include "image/view.h"
 
 #define TW_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 
@@ -13,10 +13,6 @@ typedef struct tw_image_shape {
 } tw_image_shape;
 
 tw_npy_type tw_pixel_number(twite_pixel_type type);
-
-static inline size_t tw_pixel_bytes(twite_pixel_type type) {
-    return type == TWITE_PIXEL_U8 ? 1 : type == TWITE_PIXEL_F32 ? 4 : 2;
-}
 
 static inline size_t tw_row_bytes(tw_image_shape shape) {
     return shape.width * tw_pixel_bytes(shape.type);

@@ -186,6 +186,10 @@ twite_status tw_image_seek(tw_image_reader *reader, size_t row) {
     return TWITE_OK;
 }
 
+bool tw_image_reads_in_parts(const tw_image_reader *reader) {
+    return reader->seeks && !reader->loads_all && !is_held_whole(reader);
+}
+
 twite_status tw_image_next_frame(tw_image_reader *reader, bool *found) {
     *found = false;
     if (tw_image_format_has_frames(reader->format))

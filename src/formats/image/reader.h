@@ -21,6 +21,8 @@ struct tw_image_reader {
     tw_image_shape stored; /* Before it is turned. */
     unsigned orientation;  /* As in EXIF; 0 is also upright. */
     bool seeks;
+    bool loads_all;    /* Its first row costs the whole image. */
+    bool forks;        /* So no other thread may be in its library. */
     const char *cards; /* Those of a FITS header that describe the scene; or NULL. */
     void *state;
     tw_arena arena;
@@ -43,6 +45,9 @@ twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows);
 /* Makes `row` the next one. Where a file can only be read in order, the rows before it are decoded
  * and dropped, and there is no way back. */
 twite_status tw_image_seek(tw_image_reader *reader, size_t row);
+
+/* Whether some rows can be read without the others. */
+bool tw_image_reads_in_parts(const tw_image_reader *reader);
 
 /* After the last row: opens the next frame of a stream, if there is one. */
 twite_status tw_image_next_frame(tw_image_reader *reader, bool *found);

@@ -48,6 +48,11 @@ twite_status tw_reader_check_supported(const tw_reader *reader);
 /* The next stretch, as radio_file.h describes it. A retune has changed the reader's recording. */
 twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch);
 
+/* Passes over steps that the recording has. It has no retunes. */
+static inline void tw_reader_pass(tw_reader *reader, uint64_t steps) {
+    reader->position += steps;
+}
+
 static inline twite_status tw_reader_fetch(const tw_reader *reader, const twite_planes *planes) {
     return reader->file.format->fetch(&reader->file, planes);
 }

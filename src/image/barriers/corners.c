@@ -59,10 +59,6 @@ static bool reserve(list *self, size_t count) {
     return grown;
 }
 
-static float floor_under(const tw_corners *self, float peak) {
-    return (float)((double)peak * self->quality);
-}
-
 /* The outermost pixels count for the peak, but are no corners. */
 static void find(const tw_window_stage *window, const char *const *rows, char *scratch,
                  const tw_row_task *task) {
@@ -72,9 +68,9 @@ static void find(const tw_window_stage *window, const char *const *rows, char *s
     if (!state->candidates)
         state->candidates = &owner->candidates[owner->claimed++];
     list *found = state->candidates;
-    size_t count =
-        self->kernels->maxima(rows, tw_padded_width(owner->size), floor_under(owner, found->peak),
-                              &found->peak, state->columns);
+    size_t count = self->kernels->maxima(rows, tw_padded_width(owner->size),
+                                         tw_corner_floor(found->peak, owner->quality), &found->peak,
+                                         state->columns);
     if (task->y == 0 || task->y + 1 == owner->size.height || !reserve(found, found->count + count))
         return;
     for (size_t i = 0; i < count; i++) {
@@ -150,8 +146,26 @@ static tw_corners *owner_of(tw_barrier *barrier) {
     return (void *)((char *)barrier - offsetof(tw_corners, barrier));
 }
 
-static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
+static twite_status make_room(tw_corners *self, list all) {
+    if (all.failed || !reserve(&self->sorted[0], all.count) ||
+        !reserve(&self->sorted[1], all.count))
+        return TW_FAIL(TWITE_ERROR_MEMORY, "out of memory for the corners; raise their quality");
+    return TWITE_OK;
+}
 
+twite_status tw_corners_choose(tw_corners *self, const twite_corner *candidates, size_t count) {
+    TW_TRY(make_room(self, (list){.count = count}));
+    for (size_t i = 0; i < count; i++)
+        self->sorted[0].corners[i] = candidates[i];
+    self->sorted[0].count = count;
+    sort_by(self->sorted, offsetof(twite_corner, x), tw_log2(self->size.width) + 1);
+    sort_by(self->sorted, offsetof(twite_corner, y), tw_log2(self->size.height) + 1);
+    sort_by(self->sorted, offsetof(twite_corner, score), 31);
+    choose(self);
+    return TWITE_OK;
+}
+
+static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
     tw_corners *self = owner_of(barrier);
     list all = {0};
     for (size_t i = 0; i < self->claimed; i++) {
@@ -159,10 +173,8 @@ static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
         all.peak = fmaxf(all.peak, self->candidates[i].peak);
         all.failed |= self->candidates[i].failed;
     }
-    if (all.failed || !reserve(&self->sorted[0], all.count) ||
-        !reserve(&self->sorted[1], all.count))
-        return TW_FAIL(TWITE_ERROR_MEMORY, "out of memory for the corners; raise their quality");
-    float floor = floor_under(self, all.peak);
+    TW_TRY(make_room(self, all));
+    float floor = tw_corner_floor(all.peak, self->quality);
     size_t count = 0;
     for (const list *found = self->candidates; found < self->candidates + self->claimed; found++) {
         for (size_t i = 0; i < found->count; i++) {

@@ -9,6 +9,14 @@ typedef struct tw_corners tw_corners;
 /* `step` has its defaults filled in. Sets plan->corners. */
 twite_status tw_plan_corners(tw_image_plan *plan, const twite_image_step *step);
 
+/* A corner scores above this. */
+static inline float tw_corner_floor(float peak, double quality) {
+    return (float)((double)peak * quality);
+}
+
+/* In place of the barrier's own work: makes the list from maxima above the floor, in any order. */
+twite_status tw_corners_choose(tw_corners *self, const twite_corner *candidates, size_t count);
+
 /* Once the barrier has finished. */
 const twite_corner *tw_corners_list(const tw_corners *self, size_t *count);
 

@@ -9,27 +9,19 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "fft/plan.h"
+#include "image/barriers/line_filter.h"
 #include "image/kernels/pointwise.h"
 
 /* The pixels of each row of a strip that are converted at once. */
 enum { TILE_WIDTH = 2 * TW_BLOCK };
 
-/* Smaller factors change nothing, and would make numbers subnormal and slow. */
-static const double least_gain = 1e-12;
-
-typedef struct axis {
-    size_t length;
-    twite_fft_plan *plans[2]; /* [inverse] */
-    float *gains;
-} axis;
-
-typedef struct fourier {
+typedef struct tw_fourier {
     tw_barrier barrier;
     tw_stage reader;
     const tw_pointwise_kernels *kernels;
     bool high_pass;
-    axis along, down;
+    tw_line_filter along, down;
+    const tw_fourier_peers *peers; /* Or NULL. */
     /* Strips of columns. `coverage` is touched only for an image with holes: pixels that are not
      * finite. */
     float *low, *coverage;
@@ -67,11 +59,11 @@ static const char *floats_at(const fourier *self, size_t x, size_t y, size_t cou
     return room;
 }
 
-static void filter_strip(const fourier *self, const axis *line, float *strip, char *memory) {
-    tw_scratch scratch = {memory + self->buffer_offset, .stack = memory + self->stack_offset};
-    tw_fft_plan_run(line->plans[0], (char *)strip, (char *)strip, &scratch);
-    self->kernels->weigh(strip, line->gains, line->length);
-    tw_fft_plan_run(line->plans[1], (char *)strip, (char *)strip, &scratch);
+static void filter_strip(const fourier *self, const tw_line_filter *line, float *strip,
+                         char *memory) {
+    tw_line_filter_run(
+        line, strip,
+        &(tw_scratch){memory + self->buffer_offset, .stack = memory + self->stack_offset});
 }
 
 static void filter_rows(const void *context, size_t index, size_t end, const tw_scratch *own) {
@@ -112,7 +104,11 @@ static void low_pass(fourier *self, bool of_coverage, const tw_scratch *team) {
     pass job = {self, of_coverage, of_coverage ? self->coverage : self->low};
     size_t lines = self->kernels->strip_lines;
     tw_share(team, tw_divide_up(self->down.length, lines), filter_rows, &job);
-    tw_share(team, tw_divide_up(self->along.length, lines), filter_columns, &job);
+    if (self->peers)
+        self->has_holes = self->peers->filter_columns(self->peers->context, job.strips,
+                                                      self->strip_pitch, self->has_holes);
+    else
+        tw_share(team, tw_divide_up(self->along.length, lines), filter_columns, &job);
 }
 
 static float first_finite(const fourier *self, char *room) {
@@ -126,12 +122,15 @@ static float first_finite(const fourier *self, char *room) {
             }
         }
     }
-    return 0;
+    return NAN;
 }
 
 static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
     fourier *self = (fourier *)barrier;
-    self->offset = first_finite(self, team->buffer + self->tile_offset);
+    float first = first_finite(self, team->buffer + self->tile_offset);
+    if (self->peers)
+        first = self->peers->first_finite(self->peers->context, first);
+    self->offset = isnan(first) ? 0 : first;
     self->has_holes = false;
     low_pass(self, false, team);
     if (self->has_holes)
@@ -160,37 +159,12 @@ static void give(const tw_stage *stage, char *room, const tw_row_task *task) {
 
 static void release(tw_barrier *barrier) {
     fourier *self = (fourier *)barrier;
-    for (size_t i = 0; i < 2; i++) {
-        twite_fft_plan_destroy(self->along.plans[i]);
-        twite_fft_plan_destroy(self->down.plans[i]);
-    }
+    tw_line_filter_free(&self->along);
+    tw_line_filter_free(&self->down);
 }
 
-static twite_status plan_axis(axis *line, tw_image_plan *plan, size_t length, double sigma,
-                              tw_scratch_sizes *sizes) {
-    size_t pairs = tw_pointwise_kernels_for(plan->isa)->strip_lines / 2;
-    const ptrdiff_t strides[] = {1, (ptrdiff_t)pairs};
-    twite_fft_options options = {sizeof options,
-                                 .rank = 2,
-                                 .shape = (size_t[]){pairs, length},
-                                 .batch_rank = 1,
-                                 .input_strides = strides,
-                                 .output_strides = strides,
-                                 .norm = TWITE_FFT_NORM_NONE,
-                                 .in_place = 1};
-    for (; options.inverse < 2; options.inverse++) {
-        TW_TRY(twite_fft_plan_create(&options, &line->plans[options.inverse]));
-        sizes->buffer = tw_max(sizes->buffer, line->plans[options.inverse]->sizes.buffer);
-        sizes->stack = tw_max(sizes->stack, line->plans[options.inverse]->sizes.stack);
-    }
-    line->length = length;
-    line->gains = tw_plan_array(plan, length, sizeof(float));
-    for (size_t bin = 0; bin < length && line->gains; bin++) {
-        double width = (double)tw_min(bin, length - bin) / (double)length * sigma * M_PI;
-        double gain = exp(-2 * width * width);
-        line->gains[bin] = gain < least_gain ? 0 : (float)(gain / (double)length);
-    }
-    return line->gains ? TWITE_OK : TWITE_ERROR_MEMORY;
+void tw_fourier_share(tw_fourier *self, const tw_fourier_peers *peers) {
+    self->peers = peers;
 }
 
 twite_status tw_plan_fourier_filter(tw_image_plan *plan, double sigma, bool high_pass) {
@@ -210,6 +184,7 @@ twite_status tw_plan_fourier_filter(tw_image_plan *plan, double sigma, bool high
     tw_plan_barrier(plan, &self->barrier, &self->reader, TWITE_PIXEL_F32);
     self->kernels = tw_pointwise_kernels_for(plan->isa);
     self->high_pass = high_pass;
+    plan->fourier = self;
     size_t lines = self->kernels->strip_lines;
     /* An odd number of lines keeps the strips in different sets. */
     self->strip_pitch = tw_round_up(height, lines) * lines + TW_CACHE_LINE / sizeof(float);
@@ -220,8 +195,9 @@ twite_status tw_plan_fourier_filter(tw_image_plan *plan, double sigma, bool high
     if (plan->arena.failed)
         return TWITE_ERROR_MEMORY;
     tw_scratch_sizes sizes = {0};
-    TW_TRY(plan_axis(&self->along, plan, plan->size.width, sigma, &sizes));
-    TW_TRY(plan_axis(&self->down, plan, height, sigma, &sizes));
+    TW_TRY(tw_line_filter_init(&self->along, &plan->arena, plan->isa, plan->size.width, sigma,
+                               &sizes));
+    TW_TRY(tw_line_filter_init(&self->down, &plan->arena, plan->isa, height, sigma, &sizes));
     self->strip_offset = tw_plan_reserve(plan, width * lines * sizeof(float));
     self->tile_offset = tw_plan_reserve(plan, lines * TILE_WIDTH * sizeof(float));
     self->buffer_offset = tw_plan_reserve(plan, sizes.buffer);

@@ -142,8 +142,13 @@ static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
     return TWITE_OK;
 }
 
-void tw_hysteresis_link(const tw_hysteresis *self, tw_rectangle seeds, char *memory) {
-    flood across = start_flood(self, 0, self->reader.size.height, memory);
+void tw_hysteresis_link(tw_hysteresis *self, tw_rectangle seeds, const tw_scratch *team) {
+    tw_image_size size = self->reader.size;
+    if (seeds.width > size.width / 2 && seeds.height > size.height / 2) {
+        finish(&self->barrier, team);
+        return;
+    }
+    flood across = start_flood(self, 0, size.height, team->buffer);
     for (size_t y = seeds.y; y < seeds.y + seeds.height && seeds.width > 0; y++) {
         uint64_t *row = row_at(self, y);
         for (size_t i = seeds.x / TW_BLOCK; i * TW_BLOCK < seeds.x + seeds.width; i++) {

@@ -12,11 +12,7 @@ twite_status tw_plan_hysteresis(tw_image_plan *plan);
 
 twite_edge_planes tw_hysteresis_planes(const tw_hysteresis *self);
 
-typedef struct tw_rectangle {
-    size_t x, y, width, height;
-} tw_rectangle;
-
-/* From the strong pixels in a rectangle of the image. `memory` is the calling thread's. */
-void tw_hysteresis_link(const tw_hysteresis *self, tw_rectangle seeds, char *memory);
+/* From the strong pixels in a rectangle of the image. */
+void tw_hysteresis_link(tw_hysteresis *self, tw_rectangle seeds, const tw_scratch *team);
 
 #endif

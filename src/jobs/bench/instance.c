@@ -5,18 +5,13 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "jobs/bench/scene.h"
 
 /* The spectrometer goes round this many samples, and each of its threads takes as many in a run. */
 enum { RECORDING_BYTES = 32 << 20 };
 
 /* Noise repeats after this many bytes. */
 enum { NOISE_BYTES = 64 << 10 };
-
-/* From -31 to 31. */
-static int noise(uint32_t *state) {
-    *state = *state * 1664525 + 1013904223;
-    return (int)(*state >> 27) - (int)(*state >> 22 & 31);
-}
 
 static void fill_with_noise(const tw_instance *self, size_t bytes) {
     twite_precision precision = self->workload->precision;
@@ -25,33 +20,16 @@ static void fill_with_noise(const tw_instance *self, size_t bytes) {
     uint32_t state = 1;
     for (size_t i = 0; i < first; i++) {
         if (self->workload->area == TW_AREA_SPECTRUM)
-            ((int8_t *)numbers)[i] = (int8_t)noise(&state);
+            ((int8_t *)numbers)[i] = (int8_t)tw_bench_noise(&state);
         else if (precision == TWITE_Q15 && i < first / sizeof(int16_t))
-            ((int16_t *)numbers)[i] = (int16_t)(256 * noise(&state));
+            ((int16_t *)numbers)[i] = (int16_t)(256 * tw_bench_noise(&state));
         else if (precision == TWITE_F32 && i < first / sizeof(float))
-            ((float *)numbers)[i] = (float)noise(&state);
+            ((float *)numbers)[i] = (float)tw_bench_noise(&state);
         else if (precision == TWITE_F64 && i < first / sizeof(double))
-            ((double *)numbers)[i] = noise(&state);
+            ((double *)numbers)[i] = tw_bench_noise(&state);
     }
     for (size_t done = first; done < bytes; done += first)
         memcpy(self->input + done, self->input, tw_min(first, bytes - done));
-}
-
-/* Noisy tiles with zigzag borders, so that edges run in every direction. */
-static void draw_scene(const tw_instance *self) {
-    const tw_workload *workload = self->workload;
-    uint32_t state = 1;
-    size_t i = 0;
-    for (int y = 0; y < (int)workload->height; y++) {
-        for (int x = 0; x < (int)workload->width; x++, i++) {
-            int tile = (x + abs(y % 128 - 64)) / 37 + (y + abs(x % 256 - 128) / 2) / 29;
-            int pixel = 64 + tile % 3 * 48 + noise(&state) / 4;
-            if (workload->precision == TWITE_F32)
-                ((float *)(void *)self->input)[i] = (float)pixel;
-            else
-                ((uint8_t *)self->input)[i] = (uint8_t)pixel;
-        }
-    }
 }
 
 static int drop_spectrum(void *context, const twite_spectrum *spectrum) {
@@ -134,8 +112,9 @@ static twite_image view_of(const tw_workload *workload, void *pixels) {
 
 static twite_status start_pipeline(tw_instance *self, size_t threads) {
     TW_TRY(make_arrays(self));
-    draw_scene(self);
     twite_image source = view_of(self->workload, self->input);
+    source.row_stride = (ptrdiff_t)(source.width * tw_pixel_bytes(source.type));
+    tw_draw_scene(&source, 0, 0);
     twite_pipeline_options options = {sizeof options, source.width,          source.height,
                                       source.type,    &self->workload->step, 1,
                                       threads};

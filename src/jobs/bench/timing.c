@@ -10,6 +10,7 @@
 #include "formats/interrupt.h"
 #include "formats/machine.h"
 #include "jobs/bench/instance.h"
+#include "jobs/median.h"
 
 enum { TURNS = 5, LEAST_CALLS = 100, MOST_CALLS = 1 << 20, THREAD_MEGABYTES = 64 };
 
@@ -29,10 +30,6 @@ typedef struct team {
     size_t count;
     tw_pool *pool;
 } team;
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void run_until_deadline(void *context, size_t worker) {
     (void)worker;
@@ -84,8 +81,7 @@ static twite_status take_turns(const team *self, double seconds, tw_metering *me
         TW_TRY(take_turn(self, seconds / TURNS, &throughput->frames, &rates[i]));
     if (metering)
         TW_TRY(tw_metering_end(metering, &throughput->energy));
-    qsort(rates, TURNS, sizeof *rates, by_value);
-    throughput->frames_per_second = rates[TURNS / 2];
+    throughput->frames_per_second = tw_median(rates, TURNS);
     return TWITE_OK;
 }
 
@@ -126,8 +122,8 @@ static twite_status time_calls(tw_instance *instance, double seconds, tw_latency
         times[calls++] = tw_clock() - start;
         more = calls < MOST_CALLS && (calls < LEAST_CALLS || start < deadline) && !tw_interrupted();
     }
-    qsort(times, calls, sizeof *times, by_value);
-    *latency = (tw_latency){times[calls / 2], times[tw_divide_up(99 * calls, 100) - 1], calls};
+    double median = tw_median(times, calls);
+    *latency = (tw_latency){median, times[tw_divide_up(99 * calls, 100) - 1], calls};
     return TWITE_OK;
 }
 

@@ -1,0 +1,180 @@
+/* A rank that waits spins, then yields, then parks. Whoever wakes one counts it as running first,
+ * so when all are parked or stopped, none will ever go on: a deadlock is found without a timer. */
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "mpi/transfers.h"
+
+enum { SPINS_BETWEEN_YIELDS = 256, SHARED_CPU_YIELDS = 8, MOST_NAMED_RANKS = 8 };
+
+/* Several times what it costs to wake a thread. */
+static const double spin_seconds = 200e-6;
+
+/* These six need the world's lock. */
+
+static void unpark(tw_rank *rank) {
+    rank->asleep = false;
+    if (rank->awaited) {
+        rank->awaited = NULL;
+        rank->world->parked--;
+        pthread_cond_signal(&rank->woken);
+    }
+}
+
+static void mark_failed(tw_world *world, twite_status status) {
+    world->status = status;
+    world->failed = true;
+    for (int i = 0; i < world->size; i++)
+        unpark(&world->ranks[i]);
+}
+
+static void __attribute__((format(printf, 2, 3))) say(tw_world *world, const char *format, ...) {
+    size_t used = strlen(world->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(world->message + used, sizeof world->message - used, format, arguments);
+    va_end(arguments);
+}
+
+static void describe_wait(tw_world *world, const tw_rank *rank) {
+    const tw_transfer *transfer = rank->awaited;
+    say(world, "rank %d in %s ", rank->number, rank->call);
+    if (transfer->call != rank->call)
+        say(world, "for %s ", transfer->call);
+    if (transfer->peer == TWITE_MPI_ANY_SOURCE) {
+        say(world, "from any rank");
+    } else {
+        say(world, "%s rank %d", transfer->receives ? "from" : "to", transfer->peer);
+        if (!world->ranks[transfer->peer].awaited)
+            say(world, " (which has ended)");
+    }
+    if (transfer->context % 2 == 0 && transfer->tag != TWITE_MPI_ANY_TAG)
+        say(world, ", tag %d", transfer->tag);
+}
+
+static void report_deadlock(tw_world *world) {
+    int named = 0;
+    for (int i = 0; i < world->size && named < MOST_NAMED_RANKS; i++) {
+        if (world->ranks[i].awaited) {
+            say(world, named++ ? "; " : "deadlock: ");
+            describe_wait(world, &world->ranks[i]);
+        }
+    }
+    if (named < world->parked)
+        say(world, "; and %d more", world->parked - named);
+    mark_failed(world, TWITE_ERROR_DEADLOCK);
+}
+
+static void check_for_standstill(tw_world *world) {
+    if (world->stopped == world->size)
+        pthread_cond_broadcast(&world->all_stopped);
+    if (world->parked == 0 || world->parked + world->stopped < world->size)
+        return;
+    for (tw_rank *rank = world->ranks; rank < world->ranks + world->size; rank++) {
+        if (rank->awaited && rank->blocked_by_own_send) {
+            rank->must_copy = true;
+            unpark(rank);
+            return;
+        }
+    }
+    report_deadlock(world);
+}
+
+void tw_wake_sleeper(tw_rank *rank) {
+    pthread_mutex_lock(&rank->world->lock);
+    unpark(rank);
+    pthread_mutex_unlock(&rank->world->lock);
+}
+
+static void stop(tw_rank *self, bool waits) {
+    tw_world *world = self->world;
+    pthread_mutex_lock(&world->lock);
+    self->stopped = true;
+    world->stopped++;
+    check_for_standstill(world);
+    while (waits && world->stopped < world->size)
+        pthread_cond_wait(&world->all_stopped, &world->lock);
+    pthread_mutex_unlock(&world->lock);
+}
+
+void tw_rank_retire(tw_rank *self) {
+    stop(self, false);
+}
+
+void tw_rank_leave(tw_rank *self) {
+    stop(self, true);
+    pthread_exit(NULL);
+}
+
+void tw_rank_fail(tw_rank *self, twite_status status, const char *format, ...) {
+    char reason[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    tw_world *world = self->world;
+    pthread_mutex_lock(&world->lock);
+    if (!world->failed) {
+        say(world, "rank %d in %s: %s", self->number, self->call, reason);
+        mark_failed(world, status);
+    }
+    pthread_mutex_unlock(&world->lock);
+    tw_rank_leave(self);
+}
+
+/* Whatever changes after `asleep` is set brings a wake, and the last look sees all before it. */
+static void sleep_once(tw_rank *self, const tw_transfer *transfer) {
+    tw_world *world = self->world;
+    self->asleep = true;
+    if (tw_make_progress(self) || transfer->done) {
+        self->asleep = false;
+        return;
+    }
+    pthread_mutex_lock(&world->lock);
+    if (self->asleep && !world->failed) {
+        self->awaited = transfer;
+        world->parked++;
+        check_for_standstill(world);
+    }
+    while (self->awaited)
+        pthread_cond_wait(&self->woken, &world->lock);
+    bool must_copy = self->must_copy;
+    self->must_copy = false;
+    pthread_mutex_unlock(&world->lock);
+    if (must_copy)
+        tw_copy_unsent(self);
+}
+
+static inline void relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+void tw_await(tw_rank *self, const tw_transfer *transfer) {
+    const tw_world *world = self->world;
+    double deadline = 0;
+    for (size_t idle = 0; !transfer->done; idle++) {
+        if (world->failed)
+            tw_rank_leave(self);
+        if (tw_make_progress(self)) {
+            idle = 0;
+        } else if (world->has_own_cpus && idle % SPINS_BETWEEN_YIELDS != SPINS_BETWEEN_YIELDS - 1) {
+            relax();
+        } else {
+            double now = tw_clock();
+            deadline = idle < SPINS_BETWEEN_YIELDS ? now + spin_seconds : deadline;
+            if (world->has_own_cpus ? now < deadline : idle < SHARED_CPU_YIELDS) {
+                sched_yield();
+            } else {
+                sleep_once(self, transfer);
+                idle = 0;
+            }
+        }
+    }
+}
