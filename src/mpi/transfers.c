@@ -45,8 +45,9 @@ void tw_start_send(tw_rank *self, tw_transfer *send, bool buffered) {
     size_t most = buffered ? MOST_BUFFERED_BYTES : TW_INLINE_BYTES;
     tw_packet packet = packet_for(self, send, TW_PACKET_INLINE);
     /* An exchange relies on its short message being gone at once. */
-    bool held_back = receiver->crowded && receiver != self && send != &self->exchange.send;
-    if (send->bytes > most || held_back) {
+    send->held_back = send->bytes <= most && receiver->crowded && receiver != self &&
+                      send != &self->exchange.send;
+    if (send->bytes > most || send->held_back) {
         packet.kind = TW_PACKET_DIRECT;
         packet.pointer = send;
     } else if (send->bytes > TW_INLINE_BYTES) {
@@ -155,7 +156,7 @@ void tw_start_receive(tw_rank *self, tw_transfer *receive) {
     for (tw_arrival *each = self->unexpected.first; each; before = each, each = each->next) {
         if (fits(receive, &each->packet)) {
             tw_packet packet = tw_arrivals_remove(&self->unexpected, before);
-            if (--self->unexpected_count == CROWD / 2)
+            if (--self->unexpected_count == self->extra_room + CROWD / 2)
                 self->crowded = false;
             match(self, receive, &packet);
             return;
@@ -180,7 +181,7 @@ static void arrive(tw_rank *self, const tw_packet *packet) {
         drop(packet);
         run_out_of_memory(self);
     }
-    if (++self->unexpected_count == CROWD)
+    if (++self->unexpected_count == self->extra_room + CROWD)
         self->crowded = true;
 }
 
@@ -267,7 +268,7 @@ bool tw_make_progress(tw_rank *self) {
     return progressed;
 }
 
-void tw_copy_unsent(tw_rank *self) {
+static void copy_unsent(tw_rank *self) {
     tw_exchange *own = &self->exchange;
     self->blocked_by_own_send = false;
     /* At a standstill, a swap that is not agreed never will be. */
@@ -280,6 +281,45 @@ void tw_copy_unsent(tw_rank *self) {
     if (!own->rest)
         run_out_of_memory(self);
     memcpy(own->rest, own->send.data + own->rest_start, own->send.bytes - own->rest_start);
+}
+
+static tw_transfer *held_back_send(const tw_packet *packet) {
+    tw_transfer *send = packet->kind == TW_PACKET_DIRECT ? packet->pointer : NULL;
+    return send && send->held_back ? send : NULL;
+}
+
+/* The room doubles, so that a long flood meets few standstills. */
+static void admit_held_back(tw_rank *self) {
+    self->extra_room = 2 * self->unexpected_count;
+    self->crowded = false;
+    for (tw_arrival *each = self->unexpected.first; each; each = each->next) {
+        tw_transfer *send = held_back_send(&each->packet);
+        if (!send)
+            continue;
+        void *copy = malloc(tw_max(send->bytes, 1));
+        if (!copy)
+            run_out_of_memory(self);
+        if (send->bytes > 0)
+            memcpy(copy, send->data, send->bytes);
+        each->packet.kind = TW_PACKET_COPY;
+        each->packet.pointer = copy;
+        send->done = true;
+        tw_wake(rank_at(self, each->packet.source));
+    }
+}
+
+bool tw_can_give_way(const tw_rank *rank) {
+    const tw_arrival *each = rank->unexpected.first;
+    while (each && !held_back_send(&each->packet))
+        each = each->next;
+    return each || rank->blocked_by_own_send;
+}
+
+void tw_give_way(tw_rank *self) {
+    if (self->blocked_by_own_send)
+        copy_unsent(self);
+    else
+        admit_held_back(self);
 }
 
 void tw_send_and_receive(tw_rank *self, tw_transfer *send, tw_transfer *receive) {

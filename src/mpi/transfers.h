@@ -19,8 +19,9 @@ void tw_run_exchange(tw_rank *self);
 /* Does whatever needs no waiting. Returns whether there was anything. */
 bool tw_make_progress(tw_rank *self);
 
-/* For a rank that is `blocked_by_own_send`. */
-void tw_copy_unsent(tw_rank *self);
+/* At a standstill: whether a copy that this parked rank has put off would end some wait. */
+bool tw_can_give_way(const tw_rank *rank);
+void tw_give_way(tw_rank *self);
 
 /* Frees the messages of a rank that has ended. */
 void tw_drop_messages(tw_rank *rank);

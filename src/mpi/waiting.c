@@ -74,8 +74,8 @@ static void check_for_standstill(tw_world *world) {
     if (world->parked == 0 || world->parked + world->stopped < world->size)
         return;
     for (tw_rank *rank = world->ranks; rank < world->ranks + world->size; rank++) {
-        if (rank->awaited && rank->blocked_by_own_send) {
-            rank->must_copy = true;
+        if (rank->awaited && tw_can_give_way(rank)) {
+            rank->must_give_way = true;
             unpark(rank);
             return;
         }
@@ -141,11 +141,11 @@ static void sleep_once(tw_rank *self, const tw_transfer *transfer) {
     }
     while (self->awaited)
         pthread_cond_wait(&self->woken, &world->lock);
-    bool must_copy = self->must_copy;
-    self->must_copy = false;
+    bool must_give_way = self->must_give_way;
+    self->must_give_way = false;
     pthread_mutex_unlock(&world->lock);
-    if (must_copy)
-        tw_copy_unsent(self);
+    if (must_give_way)
+        tw_give_way(self);
 }
 
 static inline void relax(void) {

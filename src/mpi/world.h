@@ -22,6 +22,7 @@ typedef struct tw_comm {
 typedef struct twite_mpi_transfer {
     atomic_bool done; /* The receiver of a direct send sets it. */
     bool receives, matched;
+    bool held_back; /* A send that is direct only because its receiver is crowded. */
     char *data;
     size_t bytes;
     int peer, tag, context; /* The peer is a rank of the world. */
@@ -60,6 +61,7 @@ typedef struct tw_rank {
     const char *call;
     tw_arrivals unexpected;
     size_t unexpected_count;
+    size_t extra_room; /* For unexpected messages, before it is crowded. */
     tw_transfer *posted, *last_posted, *running, *held;
     tw_comm *comms;
     int comm_count, next_context;
@@ -70,7 +72,7 @@ typedef struct tw_rank {
 
     /* Under the world's lock. */
     const tw_transfer *awaited; /* While it is parked. */
-    bool must_copy, stopped;
+    bool must_give_way, stopped;
     pthread_cond_t woken;
     pthread_t thread;
 } tw_rank;

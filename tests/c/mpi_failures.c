@@ -212,6 +212,32 @@ TEST(jobs_run_side_by_side_and_a_short_send_does_not_wait) {
     assert_ok(twite_mpiexec(3, nest, NULL, NULL));
 }
 
+/* The barrier comes behind far more messages than a rank keeps without holding their sender back.
+ */
+static int flood_before_barrier(void *count) {
+    enum { ALL = 100000 };
+    int numbers[20] = {0};
+    for (int i = 0; i < ALL && own_rank() > 0; i++) {
+        numbers[0] = i;
+        MPI_Send(numbers, *(int *)count, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    int next[3] = {0};
+    for (int i = 0; i < 2 * ALL && own_rank() == 0; i++) {
+        MPI_Status status;
+        MPI_Recv(numbers, 20, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
+        if (*(int *)count > 0 && numbers[0] != next[status.MPI_SOURCE]++)
+            return 1;
+    }
+    return 0;
+}
+
+TEST(short_sends_never_deadlock_however_many) {
+    assert_ok(twite_mpiexec(3, flood_before_barrier, &(int){0}, NULL));
+    assert_ok(twite_mpiexec(3, flood_before_barrier, &(int){1}, NULL));
+    assert_ok(twite_mpiexec(3, flood_before_barrier, &(int){20}, NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_deadlock_names_the_ranks_and_their_calls),
@@ -220,6 +246,7 @@ int main(void) {
         cmocka_unit_test(an_abort_ends_every_rank_and_the_next_job_runs),
         cmocka_unit_test(a_wrong_call_is_named),
         cmocka_unit_test(jobs_run_side_by_side_and_a_short_send_does_not_wait),
+        cmocka_unit_test(short_sends_never_deadlock_however_many),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
