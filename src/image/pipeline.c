@@ -109,6 +109,10 @@ void tw_pipeline_end_linking(twite_pipeline *pipeline) {
     pipeline->finished = true;
 }
 
+void tw_pipeline_watch(twite_pipeline *pipeline, int (*abandoned)(void)) {
+    pipeline->runner.abandoned = abandoned;
+}
+
 static twite_status require(const void *argument, const char *name) {
     return argument ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL", name);
 }

@@ -129,8 +129,12 @@ static ptrdiff_t ahead_in(const twite_image *view) {
     return rows < view->height ? (ptrdiff_t)rows * view->row_stride : 0;
 }
 
+static bool is_abandoned(const band *self) {
+    return self->whole->runner->abandoned && self->whole->runner->abandoned();
+}
+
 static void fill_barrier(const band *self, const tw_stage *last, const twite_image *rows) {
-    for (size_t y = self->first; y < self->end; y++) {
+    for (size_t y = self->first; y < self->end && !is_abandoned(self); y++) {
         tw_row_task task = {.y = y};
         if (rows->pixels) {
             task.result = tw_view_row(rows, y);
@@ -146,7 +150,7 @@ static void fill_target(const band *self, const tw_stage *last, const twite_imag
     size_t most_bytes = last->size.last_block * last->pixel_bytes;
     size_t rest_bytes = last->size.width % TW_BLOCK * last->pixel_bytes;
     ptrdiff_t ahead = ahead_in(target);
-    for (size_t y = self->first; y < self->end; y++) {
+    for (size_t y = self->first; y < self->end && !is_abandoned(self); y++) {
         size_t place = y - self->whole->run->first;
         char *row = packed ? tw_view_row(target, place) : spare;
         make_row(self, last,

@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/interrupt.h"
 #include "ranks/jobs.h"
 #include "ranks/tiles.h"
 
@@ -41,9 +40,7 @@ typedef struct rank_job {
 } rank_job;
 
 static twite_status agree(const rank_job *self, twite_status status) {
-    if (status == TWITE_OK && tw_interrupted())
-        status = TW_FAIL(TWITE_ERROR_STOPPED, "interrupted");
-    return tw_team_agree(self->team, status);
+    return tw_team_agree_to_go_on(self->team, status);
 }
 
 /* They may be drawn on the source. */
@@ -211,7 +208,7 @@ static twite_status pass_frame(rank_job *self) {
     if (!self->equipped)
         TW_TRY(check_memory(self, tw_tiles_equip(&self->tiles)));
     self->equipped = true;
-    TW_TRY(tw_tiles_run(&self->tiles));
+    TW_TRY(agree(self, tw_tiles_run(&self->tiles)));
     bool corners = finds_corners(self);
     TW_TRY(write_tiles(self, corners ? &self->tiles.source : &self->tiles.result));
     if (self->frame && corners)

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "formats/interrupt.h"
 
 /* MPI counts in ints. */
 enum { MOST_MESSAGE_BYTES = 1 << 30 };
@@ -74,6 +75,12 @@ twite_status tw_team_agree(tw_team *self, twite_status status) {
     tw_verdict verdict = tw_verdict_of(self, status);
     tw_team_broadcast(self, &verdict, sizeof verdict, first);
     return tw_verdict_status(&verdict);
+}
+
+twite_status tw_team_agree_to_go_on(tw_team *self, twite_status status) {
+    if (status == TWITE_OK && tw_interrupted())
+        status = TW_FAIL(TWITE_ERROR_STOPPED, "interrupted");
+    return tw_team_agree(self, status);
 }
 
 void tw_team_gather_notes(tw_team *self, tw_notes *notes) {

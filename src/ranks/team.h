@@ -76,6 +76,9 @@ bool tw_team_any(tw_team *self, bool own);
 /* Gives every rank the failure of the first that has one. */
 twite_status tw_team_agree(tw_team *self, twite_status status);
 
+/* The same, where an interrupt is a failure too. */
+twite_status tw_team_agree_to_go_on(tw_team *self, twite_status status);
+
 /* Adds the notes of the others to the leader's. */
 void tw_team_gather_notes(tw_team *self, tw_notes *notes);
 

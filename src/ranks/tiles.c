@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "formats/interrupt.h"
 #include "image/barriers/corners.h"
 #include "image/pipeline.h"
 #include "ranks/corners.h"
@@ -152,6 +153,7 @@ static twite_status equip_leg(tw_tiles *self, tw_leg *leg) {
         options.height = area_of(self, leg).height;
     }
     TW_TRY(twite_pipeline_create(&options, &leg->pipeline));
+    tw_pipeline_watch(leg->pipeline, tw_interrupted);
     twite_pipeline_info info = {.size = sizeof info};
     TW_TRY(twite_pipeline_describe(leg->pipeline, &info));
     self->memory = tw_saturating_sum(self->memory, info.memory);
@@ -189,6 +191,8 @@ static void run_local_leg(const tw_tiles *self, const tw_leg *leg) {
 twite_status tw_tiles_run(tw_tiles *self) {
     for (size_t i = 0; i < self->leg_count; i++) {
         tw_leg *leg = &self->legs[i];
+        if (i > 0)
+            TW_TRY(tw_team_agree_to_go_on(self->grid.team, TWITE_OK));
         tw_grid_fill_halo(&self->grid, &leg->source, leg->halo);
         if (leg->kind == CORNERS)
             TW_TRY(tw_choose_corners(&self->grid, &leg->source, leg->options.steps, leg->pipeline));

@@ -33,6 +33,7 @@ void tw_tiles_close(tw_tiles *self);
 /* Makes the pipelines, before the first run. */
 twite_status tw_tiles_equip(tw_tiles *self);
 
+/* An interrupt cuts it short, and may leave wrong pixels with no failure. */
 twite_status tw_tiles_run(tw_tiles *self);
 
 /* For the leader, after a run of steps that end in corners. */

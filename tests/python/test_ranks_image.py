@@ -2,6 +2,8 @@
 
 import json
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import cv2
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 import tifffile
 from astropy.io import fits
-from command import assert_refused
+from command import assert_refused, wait_until
 from image_files import noise, pgm, save, scene
 from on_ranks import (
     COUNTS,
@@ -175,6 +177,30 @@ def test_a_failure_of_the_leader_is_told_once(rng, kind, arguments, status, phra
         save(name, scene(rng, 900, 900))
     Path("cut.png").write_bytes(Path("cut.png").read_bytes()[:-90000])
     assert_fails_once(words_on(kind, 3, f"image {arguments}"), status, phrase)
+
+
+def cpu_ticks(job):
+    return int(Path(f"/proc/{job.pid}/stat").read_text().rsplit(")", 1)[1].split()[11])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("output", "last"), [("out.npy", ""), ("out.npy", "canny"), ("out.csv", "corners")]
+)
+def test_an_interrupt_does_not_wait_for_the_end_of_a_tile(output, last):
+    np.save("in.npy", np.zeros((1_500_000, 64), np.uint8))
+    steps = "gx " + "gaussian:sigma=30 " * 60 + last
+    words = words_on("threads", 2, f"image in.npy {output} {steps}")
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as job:
+        try:
+            wait_until(lambda: cpu_ticks(job) > 100)
+            job.send_signal(signal.SIGINT)
+            message = job.communicate(timeout=10)[1]
+        finally:
+            job.kill()
+    assert job.returncode == -signal.SIGINT
+    assert "interrupted before the image was whole" in message
+    assert [path.name for path in Path().iterdir()] == ["in.npy"]
 
 
 @pytest.mark.unsanitized
