@@ -165,11 +165,14 @@ static twite_status check_memory(const rank_job *self, twite_status made) {
         return TW_FAIL(made, "%s: these steps on %zu x %zu pixels: %s",
                        tw_input_name(self->request->input), self->shape.width, self->shape.height,
                        twite_error_message());
-    size_t sharing = self->team->shares_process ? (size_t)self->team->size : 1;
-    return tw_team_agree(
-        self->team,
-        reader ? tw_image_check_memory(reader, tw_saturating_product(self->tiles.memory, sharing))
-               : TWITE_OK);
+    bool shared = self->team->shares_process;
+    size_t bytes = tw_saturating_product(self->tiles.memory, shared ? (size_t)self->team->size : 1);
+    twite_status status = reader ? tw_image_check_memory(reader, bytes) : TWITE_OK;
+    if (status != TWITE_OK)
+        status = TW_FAIL(status, "%s, or %s", twite_error_message(),
+                         shared ? "leave out --ranks, which holds the whole image"
+                                : "use more machines");
+    return tw_team_agree(self->team, status);
 }
 
 static void release_tiles(rank_job *self) {

@@ -1,6 +1,7 @@
 """`image` on ranks, against one thread, whose results the other tests hold against OpenCV."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -177,6 +178,16 @@ def test_a_failure_of_the_leader_is_told_once(rng, kind, arguments, status, phra
         save(name, scene(rng, 900, 900))
     Path("cut.png").write_bytes(Path("cut.png").read_bytes()[:-90000])
     assert_fails_once(words_on(kind, 3, f"image {arguments}"), status, phrase)
+
+
+@pytest.mark.unsanitized
+def test_tiles_beyond_the_memory_are_refused_with_the_way_out():
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 300e9:
+        pytest.skip("the largest image fits")
+    words = words_on("threads", 256, "image - out.npy sobel:l2=1")
+    result = finish(words, input=b"P5 262144 262144 255\n")
+    assert result.returncode == 1
+    assert re.search(r"need 34\d\.\d GB .* or leave out --ranks", result.stderr)
 
 
 def cpu_ticks(job):
