@@ -146,15 +146,14 @@ static tw_corners *owner_of(tw_barrier *barrier) {
     return (void *)((char *)barrier - offsetof(tw_corners, barrier));
 }
 
-static twite_status make_room(tw_corners *self, list all) {
-    if (all.failed || !reserve(&self->sorted[0], all.count) ||
-        !reserve(&self->sorted[1], all.count))
+static twite_status make_room(tw_corners *self, size_t count, bool has_failed) {
+    if (has_failed || !reserve(&self->sorted[0], count) || !reserve(&self->sorted[1], count))
         return TW_FAIL(TWITE_ERROR_MEMORY, "out of memory for the corners; raise their quality");
     return TWITE_OK;
 }
 
 twite_status tw_corners_choose(tw_corners *self, const twite_corner *candidates, size_t count) {
-    TW_TRY(make_room(self, (list){.count = count}));
+    TW_TRY(make_room(self, count, false));
     for (size_t i = 0; i < count; i++)
         self->sorted[0].corners[i] = candidates[i];
     self->sorted[0].count = count;
@@ -173,7 +172,7 @@ static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
         all.peak = fmaxf(all.peak, self->candidates[i].peak);
         all.failed |= self->candidates[i].failed;
     }
-    TW_TRY(make_room(self, all));
+    TW_TRY(make_room(self, all.count, all.failed));
     float floor = tw_corner_floor(all.peak, self->quality);
     size_t count = 0;
     for (const list *found = self->candidates; found < self->candidates + self->claimed; found++) {
