@@ -1,6 +1,9 @@
 /* The leader runs the usual job, with this as its feeder. Every other rank opens the recording too,
- * makes the units of its next block, and hands them over when it is asked. The leader combines all
- * units in their order, so the spectra have the bits of one thread. */
+ * and posts the units of its blocks. The leader combines all units in their order, so the spectra
+ * have the bits of one thread.
+ *
+ * A rank works up to AHEAD blocks before the leader, so that neither waits for the other's every
+ * delay. For each block that the leader takes, it says whether to make one more. */
 #include "ranks/spectrum.h"
 
 #include <string.h>
@@ -10,7 +13,7 @@
 #include "ranks/blocks.h"
 #include "ranks/jobs.h"
 
-enum { MOST_SPECTROMETERS = 1 + TW_MOST_ALSO };
+enum { MOST_SPECTROMETERS = 1 + TW_MOST_ALSO, AHEAD = 2 };
 
 typedef struct order {
     tw_blocks_plan blocks; /* None if the leader works alone. */
@@ -26,8 +29,8 @@ typedef struct rank_job {
     order order;
     bool ordered;
     tw_feed feed;
-    uint64_t position;                /* Of the reader. */
-    char *packed[MOST_SPECTROMETERS]; /* The units of a block. */
+    uint64_t position;        /* Of the reader. */
+    tw_parcel parcels[AHEAD]; /* Each has the verdict on a block, and then its units. */
     tw_arena arena;
 } rank_job;
 
@@ -43,16 +46,22 @@ static size_t unit_count(const rank_job *self, size_t index, uint64_t block) {
     return (size_t)(first_unit(self, index, block + 1) - first_unit(self, index, block));
 }
 
-static size_t packed_bytes(const rank_job *self, size_t index, uint64_t block) {
-    return unit_count(self, index, block) *
-           tw_spectrometer_unit_bytes(self->feed.spectrometers[index]);
+/* Of a spectrometer's units in a parcel. That of one past the last is the parcel's size. */
+static size_t place_of(const rank_job *self, size_t index, uint64_t block) {
+    size_t place = tw_round_up(sizeof(tw_verdict), TW_CACHE_LINE);
+    for (size_t i = 0; i < index; i++)
+        place +=
+            unit_count(self, i, block) * tw_spectrometer_unit_bytes(self->feed.spectrometers[i]);
+    return place;
 }
 
 static twite_status make_room(rank_job *self) {
+    size_t bytes = place_of(self, 0, 0);
     for (size_t i = 0; i < self->order.count; i++)
-        self->packed[i] =
-            tw_arena_array(&self->arena, tw_block_units(layout_at(self, i), self->order.blocks),
-                           tw_spectrometer_unit_bytes(self->feed.spectrometers[i]));
+        bytes += tw_block_units(layout_at(self, i), self->order.blocks) *
+                 tw_spectrometer_unit_bytes(self->feed.spectrometers[i]);
+    for (size_t i = 0; i < AHEAD; i++)
+        self->parcels[i] = tw_parcel_make(&self->arena, bytes);
     return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
@@ -101,10 +110,10 @@ static twite_status feed_block(rank_job *self, uint64_t block) {
     return TWITE_OK;
 }
 
-static twite_status make_block(rank_job *self, uint64_t block) {
+static twite_status make_block(rank_job *self, uint64_t block, char *parcel) {
     for (size_t i = 0; i < self->order.count; i++)
         tw_spectrometer_jump(self->feed.spectrometers[i], first_unit(self, i, block),
-                             self->packed[i]);
+                             parcel + place_of(self, i, block));
     TW_TRY(feed_block(self, block));
     return tw_interrupted() ? TW_FAIL(TWITE_ERROR_STOPPED, "interrupted") : TWITE_OK;
 }
@@ -112,19 +121,23 @@ static twite_status make_block(rank_job *self, uint64_t block) {
 /* A failure counts only if the leader gets as far as its block. */
 static void serve_blocks(rank_job *self) {
     tw_team *team = self->team;
-    for (uint64_t block = (uint64_t)team->rank;; block += (uint64_t)team->size) {
-        tw_verdict verdict = tw_verdict_of(
-            team, block < self->order.blocks.count ? make_block(self, block) : TWITE_OK);
-        bool asked = false;
-        tw_team_receive(team, &asked, sizeof asked, 0);
-        if (!asked)
-            return;
-        tw_team_send(team, &verdict, sizeof verdict, 0);
-        if (verdict.status != TWITE_OK)
-            return;
-        for (size_t i = 0; i < self->order.count; i++)
-            tw_team_send(team, self->packed[i], packed_bytes(self, i, block), 0);
+    tw_verdict verdict = {0};
+    bool wanted = true;
+    for (uint64_t turn = 0, block = (uint64_t)team->rank; block < self->order.blocks.count;
+         turn++, block += (uint64_t)team->size) {
+        tw_parcel *parcel = &self->parcels[turn % AHEAD];
+        if (turn >= AHEAD)
+            tw_team_receive(team, &wanted, sizeof wanted, 0);
+        if (!wanted)
+            break;
+        tw_team_settle(team, parcel);
+        if (verdict.status == TWITE_OK)
+            verdict = tw_verdict_of(team, make_block(self, block, parcel->data));
+        memcpy(parcel->data, &verdict, sizeof verdict);
+        tw_team_post(team, parcel, place_of(self, self->order.count, block), 0);
     }
+    for (size_t i = 0; i < AHEAD; i++)
+        tw_team_settle(team, &self->parcels[i]);
 }
 
 static twite_status no_checkpoint(void *context) {
@@ -177,26 +190,46 @@ static void serve(rank_job *self) {
     tw_reader_close(&reader);
 }
 
-/* `*failed` is set to a rank that has, and takes no more orders. */
-static twite_status take_block(rank_job *self, uint64_t block, int *failed) {
-    int rank = (int)(block % (uint64_t)self->team->size);
-    if (rank == 0 || block == self->order.blocks.count)
+static int owner_of(const rank_job *self, uint64_t block) {
+    return block < self->order.blocks.count ? (int)(block % (uint64_t)self->team->size) : 0;
+}
+
+static char *receive_block(rank_job *self, uint64_t block) {
+    tw_team_receive(self->team, self->parcels->data, place_of(self, self->order.count, block),
+                    owner_of(self, block));
+    return self->parcels->data;
+}
+
+static void answer_block(rank_job *self, uint64_t block, bool wants_more) {
+    if (block + AHEAD * (uint64_t)self->team->size < self->order.blocks.count)
+        tw_team_send(self->team, &wants_more, sizeof wants_more, owner_of(self, block));
+}
+
+static twite_status take_block(rank_job *self, uint64_t block) {
+    if (owner_of(self, block) == 0)
         return feed_block(self, block);
-    tw_verdict verdict;
-    tw_team_send(self->team, &(bool){true}, sizeof(bool), rank);
-    tw_team_receive(self->team, &verdict, sizeof verdict, rank);
-    if (verdict.status != TWITE_OK) {
-        *failed = rank;
-        return verdict.status == TWITE_ERROR_STOPPED && tw_interrupted()
-                   ? TWITE_OK
-                   : tw_verdict_status(&verdict);
-    }
+    char *parcel = receive_block(self, block);
+    answer_block(self, block, true);
+    const tw_verdict *verdict = (const void *)parcel;
+    if (verdict->status == TWITE_ERROR_STOPPED && tw_interrupted())
+        return TWITE_OK;
+    TW_TRY(tw_verdict_status(verdict));
     for (size_t i = 0; i < self->order.count; i++)
-        tw_team_receive(self->team, self->packed[i], packed_bytes(self, i, block), rank);
-    for (size_t i = 0; i < self->order.count; i++)
-        TW_TRY(tw_spectrometer_adopt(self->feed.spectrometers[i], self->packed[i],
+        TW_TRY(tw_spectrometer_adopt(self->feed.spectrometers[i], parcel + place_of(self, i, block),
                                      unit_count(self, i, block)));
     return TWITE_OK;
+}
+
+/* After an early end: the ranks have been told to make AHEAD blocks each from `first` on. */
+static void drop_blocks(rank_job *self, uint64_t first) {
+    uint64_t ranks = (uint64_t)self->team->size;
+    for (uint64_t block = first; block < first + AHEAD * ranks; block++) {
+        if (owner_of(self, block) == 0)
+            continue;
+        receive_block(self, block);
+        if (block < first + ranks)
+            answer_block(self, block, false);
+    }
 }
 
 /* As far as any spectrometer has come. */
@@ -209,10 +242,10 @@ static void count_steps(const rank_job *self) {
     }
 }
 
-static twite_status take_blocks(rank_job *self, int *failed) {
+static twite_status take_blocks(rank_job *self, uint64_t *next) {
     double saved = tw_clock();
-    for (uint64_t block = 0; block <= self->order.blocks.count && !tw_interrupted(); block++) {
-        TW_TRY(take_block(self, block, failed));
+    while (*next <= self->order.blocks.count && !tw_interrupted()) {
+        TW_TRY(take_block(self, (*next)++));
         count_steps(self);
         if (tw_clock() - saved >= TW_PROGRESS_SECONDS) {
             saved = tw_clock();
@@ -226,12 +259,9 @@ static twite_status take_blocks(rank_job *self, int *failed) {
 static twite_status lead(rank_job *self) {
     tw_team *team = self->team;
     TW_TRY(tw_team_agree(team, make_room(self)));
-    int failed = 0;
-    twite_status status = take_blocks(self, &failed);
-    for (int rank = 1; rank < team->size; rank++) {
-        if (rank != failed)
-            tw_team_send(team, &(bool){false}, sizeof(bool), rank);
-    }
+    uint64_t next = 0;
+    twite_status status = take_blocks(self, &next);
+    drop_blocks(self, next);
     tw_team_gather_notes(team, self->notes);
     for (size_t i = 0; i < self->order.count && status == TWITE_OK; i++)
         status = twite_spectrometer_finish(self->feed.spectrometers[i]);

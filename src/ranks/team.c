@@ -31,6 +31,29 @@ void tw_team_swap(tw_team *self, const void *sent, size_t sent_bytes, int to, vo
     tw_team_end_talk(self, start);
 }
 
+tw_parcel tw_parcel_make(tw_arena *arena, size_t bytes) {
+    return (tw_parcel){
+        tw_arena_array(arena, bytes, 1),
+        .requests = tw_arena_array(arena, bytes / MOST_MESSAGE_BYTES + 1, sizeof(MPI_Request))};
+}
+
+void tw_team_post(tw_team *self, tw_parcel *parcel, size_t bytes, int to) {
+    double start = tw_team_start_talk(self);
+    for (size_t done = 0; done < bytes; done += MOST_MESSAGE_BYTES)
+        MPI_Isend(parcel->data + done, (int)tw_min(bytes - done, MOST_MESSAGE_BYTES), MPI_BYTE, to,
+                  0, MPI_COMM_WORLD, &parcel->requests[parcel->pending++]);
+    self->traffic.messages += (uint64_t)parcel->pending;
+    self->traffic.bytes += bytes;
+    tw_team_end_talk(self, start);
+}
+
+void tw_team_settle(tw_team *self, tw_parcel *parcel) {
+    double start = tw_team_start_talk(self);
+    for (; parcel->pending > 0; parcel->pending--)
+        MPI_Wait(&parcel->requests[parcel->pending - 1], MPI_STATUS_IGNORE);
+    tw_team_end_talk(self, start);
+}
+
 tw_verdict tw_verdict_of(const tw_team *self, twite_status status) {
     tw_verdict verdict = {.status = status};
     if (status != TWITE_OK)

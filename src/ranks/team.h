@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "core/clock.h"
+#include "core/memory.h"
 #include "formats/text.h"
 #include "twite/core.h"
 
@@ -53,6 +54,20 @@ static inline void tw_team_send(tw_team *self, const void *data, size_t bytes, i
 static inline void tw_team_receive(tw_team *self, void *data, size_t bytes, int from) {
     tw_team_swap(self, NULL, 0, MPI_PROC_NULL, data, bytes, from);
 }
+
+/* A send that goes on while its rank works. */
+typedef struct tw_parcel {
+    char *data;
+    MPI_Request *requests;
+    int pending;
+} tw_parcel;
+
+/* Makes room for up to `bytes`. It sets `arena->failed` if memory runs out. */
+tw_parcel tw_parcel_make(tw_arena *arena, size_t bytes);
+
+/* For tw_team_receive(). The data must stay until tw_team_settle(). */
+void tw_team_post(tw_team *self, tw_parcel *parcel, size_t bytes, int to);
+void tw_team_settle(tw_team *self, tw_parcel *parcel);
 
 /* A status with its message. */
 typedef struct tw_verdict {
