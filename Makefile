@@ -5,9 +5,9 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster demo test test-sanitized test-neon fuzz lint clean \
+.PHONY: all cluster opencl demo test test-sanitized test-neon fuzz lint clean \
         bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
-        bench-roofline bench-mpi
+        bench-roofline bench-mpi bench-offload
 .NOTPARALLEL:
 .SILENT:
 
@@ -19,19 +19,23 @@ cluster:
 	scripts/install-packages build cluster
 	scripts/build build -DTWITE_CLUSTER=ON
 
+opencl:
+	scripts/install-packages build opencl
+	scripts/build build -DTWITE_OPENCL=ON
+
 demo: all
 	scripts/demo
 
 test:
-	scripts/install-packages build test cluster
+	scripts/install-packages build test cluster opencl pocl
 	scripts/install-python tests/requirements.txt
-	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON
+	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON
 	$(PYTHON) tests/run.py build --pytest
 
 test-sanitized:
-	scripts/install-packages build test
+	scripts/install-packages build test opencl pocl
 	scripts/install-python tests/requirements.txt
-	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_SANITIZE=address,undefined
+	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
 	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized'
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
 	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
@@ -50,12 +54,12 @@ fuzz:
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
 
 lint:
-	scripts/install-packages build test fuzz lint cluster
+	scripts/install-packages build test fuzz lint cluster opencl
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
-       bench-roofline bench-mpi
+       bench-roofline bench-mpi bench-offload
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -85,6 +89,12 @@ bench-mpi:
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON -DTWITE_CLUSTER=ON
 	$(PYTHON) bench/mpi.py $(BENCH_OPTIONS)
+
+bench-offload:
+	scripts/install-packages build bench opencl pocl
+	scripts/build build -DTWITE_BENCH=ON -DTWITE_OPENCL=ON
+	build/offload_race $(BENCH_OPTIONS)
+	build/twite bench offload
 
 clean:
 	rm -rf build

@@ -77,6 +77,15 @@ add_library(twite_objects OBJECT
   measure/roofline/roofline.c
   measure/roofline/sweep.c
   measure/roofline/trials.c
+  offload/check.c
+  offload/coherent.c
+  offload/device.c
+  offload/jobs.c
+  offload/kinds.c
+  offload/plans.c
+  offload/queue.c
+  offload/server.c
+  offload/spectrometer.c
   spectrometer/backend.c
   spectrometer/bins.c
   spectrometer/channelizer.c
@@ -88,6 +97,7 @@ add_library(twite_objects OBJECT
   spectrometer/packed_unit.c
   spectrometer/power.c
   spectrometer/products.c
+  spectrometer/remote.c
   spectrometer/ring.c
   spectrometer/scheduler.c
   spectrometer/spectrometer.c
@@ -104,6 +114,9 @@ foreach(library twite twite_static)
 endforeach()
 
 add_subdirectory(mpi)
+if(TWITE_OPENCL)
+  add_subdirectory(offload/opencl)
+endif()
 
 if(NOT TWITE_COMMANDS)
   return()
@@ -196,7 +209,10 @@ add_library(twite_jobs STATIC
   plot/roofline_figure.c
   plot/spectrum_figure.c
   jobs/bench.c
+  jobs/bench/device_roofs.c
+  jobs/bench/device_timing.c
   jobs/bench/instance.c
+  jobs/bench/offload.c
   jobs/bench/published.c
   jobs/bench/report.c
   jobs/bench/scene.c
@@ -251,7 +267,9 @@ add_executable(twite_command
   ranks/bench/messages.c
   cli/bench.c
   cli/bench_mpi.c
+  cli/bench_offload.c
   cli/channelize.c
+  cli/devices.c
   cli/energy.c
   cli/energy_report.c
   cli/fft.c

@@ -27,7 +27,10 @@ typedef enum twite_status {
     TWITE_ERROR_STOPPED = 4,     /**< A callback asked to stop. */
     TWITE_ERROR_DATA = 5,        /**< Input data are damaged or incomplete. */
     TWITE_ERROR_IO = 6,          /**< A read or write failed. */
-    TWITE_ERROR_DEADLOCK = 7     /**< The ranks of a threaded MPI job all wait for each other. */
+    TWITE_ERROR_DEADLOCK = 7,    /**< The ranks of a threaded MPI job all wait for each other. */
+    TWITE_ERROR_BUSY = 8,        /**< A device has no room for another job just now. */
+    TWITE_ERROR_TIMEOUT = 9,     /**< A job has not ended in the time given. */
+    TWITE_ERROR_DEVICE = 10      /**< A device or its driver has failed, or gives wrong results. */
 } twite_status;
 
 /** One line on the calling thread's last failure, valid until its next one. Never NULL. */

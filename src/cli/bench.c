@@ -1,23 +1,32 @@
 #include "jobs/bench.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "cli/bench_mpi.h"
+#include "cli/bench_offload.h"
 #include "cli/commands.h"
 #include "cli/meters.h"
 #include "cli/ranks.h"
 #include "cli/survey.h"
 #include "cli/values.h"
 #include "core/error.h"
+#include "core/integer.h"
 #include "formats/interrupt.h"
 #include "jobs/bench/tables.h"
 
 typedef struct arguments {
     tw_bench_request request;
     size_t ranks;
+    tw_offload_bench offload;
     bool json;
 } arguments;
+
+static twite_status parse_batch(const char *text, void *field) {
+    uint64_t bytes = 0;
+    TW_TRY(tw_parse_in_range(text, 32 << 10, (uint64_t)1 << 40, &bytes));
+    *(size_t *)field = tw_at_most(SIZE_MAX / 4, bytes);
+    return TWITE_OK;
+}
 
 static const tw_option options[] = {
     {"html", "FILE", tw_parse_text, offsetof(arguments, request.survey.output),
@@ -27,23 +36,32 @@ static const tw_option options[] = {
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
     {0}};
 
-static const tw_option mpi_options[] = {
+static const tw_option own_options[] = {
     {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
-     .help = "for the kernels; default: the CPUs allowed, or 2"},
+     .help = "for mpi's kernels; default: the CPUs allowed, or 2"},
+    {"device", "NAME", tw_parse_text, offsetof(arguments, offload.device),
+     .help = "for offload: only this one of 'twite devices'"},
+    {"batch", "BYTES", parse_batch, offsetof(arguments, offload.batch_bytes),
+     .help = "for offload: the input of a batch (default 1Gi)"},
     {0}};
 
-/* Sets `*chosen` if the words ask for the benchmark of MPI. */
-static twite_status choose_mpi(const char *const *words, size_t count, const arguments *parsed,
-                               bool *chosen) {
-    for (size_t i = 0; i < count; i++)
-        *chosen = *chosen || strcasecmp(words[i], "mpi") == 0;
+/* These run alone, and have options of their own. */
+typedef enum special { KERNELS = -1, MPI, OFFLOAD } special;
+
+static twite_status choose_special(const char *const *words, size_t count, const arguments *parsed,
+                                   special *chosen) {
+    static const char *const names[] = {"mpi", "offload", NULL};
+    *chosen = KERNELS;
+    for (size_t i = 0; i < count && *chosen == KERNELS; i++)
+        *chosen = tw_find_word(names, words[i]);
     const tw_survey_request *survey = &parsed->request.survey;
-    if (*chosen && (count > 1 || survey->output || survey->threads))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "bench: mpi runs alone, and takes only --ranks, --seconds and --json");
-    if (!*chosen && parsed->ranks)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "--ranks is for 'twite bench mpi'; the others take --threads");
+    if (*chosen != KERNELS && (count > 1 || survey->output || survey->threads))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "bench: %s runs alone, without --html or --threads",
+                       names[*chosen]);
+    if (*chosen != MPI && parsed->ranks)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--ranks is for 'twite bench mpi'");
+    if (*chosen != OFFLOAD && (parsed->offload.device || parsed->offload.batch_bytes))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--device and --batch are for 'twite bench offload'");
     return TWITE_OK;
 }
 
@@ -87,10 +105,6 @@ static json_t *kernel_as_json(const tw_kernel_result *kernel) {
     json_t *throughputs = json_array();
     for (size_t i = 0; i < kernel->count; i++)
         json_array_append_new(throughputs, throughput_as_json(workload, &kernel->throughputs[i]));
-    const tw_json_field latency[] = {{"median", tw_json_number(1e6 * kernel->latency.median)},
-                                     {"p99", tw_json_number(1e6 * kernel->latency.percentile_99)},
-                                     {"calls", tw_json_count(kernel->latency.calls)},
-                                     {NULL, NULL}};
     tw_frame_cost cost = tw_workload_cost(workload);
     const tw_json_field fields[] = {
         {"name", json_string(workload->name)},
@@ -100,7 +114,7 @@ static json_t *kernel_as_json(const tw_kernel_result *kernel) {
         {"frame_flops", tw_json_number(cost.flops > 0 ? cost.flops : NAN)},
         {"frame_bytes", tw_json_count((uint64_t)cost.bytes)},
         {"throughput", throughputs},
-        {"latency_us", tw_json_object(latency)},
+        {"latency_us", tw_latency_as_json(&kernel->latency)},
         {"roofline", tw_place_as_json(&kernel->place)},
         {NULL, NULL}};
     return tw_json_object(fields);
@@ -135,7 +149,7 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     const tw_option_group groups[] = {
         {"Measurement", tw_survey_options, request},
         {"With an energy meter", tw_meter_options, &request->metering},
-        {"For mpi", mpi_options, &parsed},
+        {"For mpi and offload", own_options, &parsed},
         {"Results", options, &parsed},
         {0}};
     /* A list that is there already may stay empty. */
@@ -143,10 +157,11 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     size_t count = 0;
     tw_usage usage = {
         "bench",
-        "[spectrum|fft|image]... | mpi [OPTION]...",
+        "[spectrum|fft|image]... | mpi | offload [OPTION]...",
         "Times Twite's kernels on this machine: throughput on 1, 2, 4 ... T threads, latency,\n"
         "share of the roofline and, with a meter, work per joule. By default it times all\n"
-        "three areas. mpi times threaded MPI's messages, and their share of each kernel.",
+        "three areas. mpi times threaded MPI's messages, and their share of each kernel.\n"
+        "offload times FFTs on each device: in batches, the kernel alone, and single calls.",
         "  twite bench spectrum\n"
         "  twite bench --html report.html\n"
         "  twite bench fft --threads 4 --json\n"
@@ -157,9 +172,12 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
         return TWITE_OK;
-    bool mpi = false;
-    TW_TRY(choose_mpi(words, count, &parsed, &mpi));
-    if (mpi)
+    special chosen = KERNELS;
+    TW_TRY(choose_special(words, count, &parsed, &chosen));
+    parsed.offload.survey = request;
+    if (chosen == OFFLOAD)
+        return tw_bench_offload(&parsed.offload, parsed.json, console);
+    if (chosen == MPI)
         return tw_bench_mpi(&(tw_mpi_bench){parsed.ranks, request->seconds, request->observer},
                             parsed.json, console);
     TW_TRY(choose_areas(words, count, parsed.request.areas));

@@ -39,6 +39,8 @@ static const tw_option transform_options[] = {
     {"norm", "NAME", parse_norm, FIELD(norm),
      .help = "which way is divided by the length: backward\n(default), forward, or ortho (both, by "
              "its root)"},
+    {"device", "NAME", tw_parse_text, FIELD(device),
+     .help = "transform on one of 'twite devices', as opencl"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};
@@ -80,6 +82,7 @@ static json_t *summary_as_json(const tw_fft_request *request, tw_fft_result *res
         {"shape", shape_as_json(&result->output)},
         {"seconds", tw_json_number(result->seconds)},
         {"isa", tw_json_text(twite_isa())},
+        {"device", tw_json_text(result->device.name)},
         {"plan", plan},
         {"interrupted", json_boolean(tw_interrupted())},
         {NULL, NULL}};
@@ -92,9 +95,11 @@ static void print_summary(FILE *stream, const arguments *parsed, tw_fft_result *
     for (size_t i = 0, used = 0; i < output->dimensions; i++)
         used += (size_t)snprintf(shape + used, sizeof shape - used, "%s%" PRIu64, i ? " x " : "",
                                  output->shape[i]);
-    tw_print_line(stream, "%s: %s %s, the %s of %" PRIu64 " row%s of %" PRIu64 " points, in %.3f s",
+    tw_print_line(stream,
+                  "%s: %s %s, the %s of %" PRIu64 " row%s of %" PRIu64 " points, in %.3f s%s%s",
                   parsed->request.output, shape, tw_npy_type_name(output->type), result->transform,
-                  result->rows, result->rows == 1 ? "" : "s", result->length, result->seconds);
+                  result->rows, result->rows == 1 ? "" : "s", result->length, result->seconds,
+                  *result->device.name ? " on " : "", result->device.name);
     char *rest = parsed->verbose ? result->plan : NULL;
     for (const char *line = next_line(&rest); line; line = next_line(&rest))
         tw_print_line(stream, "  %s", line);

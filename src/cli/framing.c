@@ -103,6 +103,7 @@ static json_t *summary_as_json(const tw_framing_request *request, const tw_frami
         {"isa", json_string(result->isa)},
         {"threads", tw_json_count(result->threads)},
         {"ranks", tw_ranks_as_json(result->ranks)},
+        {"device", tw_json_text(result->device.name)},
         {"interrupted", json_boolean(tw_interrupted())},
         {"files", files},
         {NULL, NULL}};
@@ -137,8 +138,9 @@ static void print_speed(FILE *stream, const tw_framing_result *result) {
                  data_seconds(result) / result->seconds);
     tw_print_line(stream, "%" PRIu64 " samples%s in %.3f s: %.1f MS/s%s (%s, %s%zu thread%s)",
                   result->samples, lost, result->seconds,
-                  (double)result->samples / result->seconds / 1e6, factor, result->isa, ranks,
-                  result->threads, result->threads == 1 ? "" : "s");
+                  (double)result->samples / result->seconds / 1e6, factor,
+                  *result->device.name ? result->device.name : result->isa, ranks, result->threads,
+                  result->threads == 1 ? "" : "s");
 }
 
 twite_status tw_framing_summarise(tw_console *console, bool json, const tw_framing_request *request,

@@ -14,6 +14,7 @@ static const tw_named_command commands[] = {
     {"energy", tw_energy_command, "measure the joules of a command, or of a meter's log"},
     {"bench", tw_bench_command, "time the kernels on this machine, and write a report"},
     {"roofline", tw_roofline_command, "measure this machine's peak arithmetic and bandwidth"},
+    {"devices", tw_devices_command, "list what --device can name, such as GPUs"},
 };
 
 static const tw_program program = {

@@ -49,6 +49,11 @@ static twite_status parse_point(const char *text, void *field) {
     return TWITE_OK;
 }
 
+static const tw_option device_options[] = {
+    {"device", "NAME", tw_parse_text, offsetof(tw_survey_request, device),
+     .help = "measure this one of 'twite devices', not the CPU"},
+    {0}};
+
 static const tw_option options[] = {
     {"point", "KERNEL", parse_point, offsetof(arguments, request),
      .help = "add your own, as NAME:FLOPS:BYTES:SECONDS;\nmay be repeated"},
@@ -100,6 +105,7 @@ twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
     tw_survey_request *request = &parsed.request.survey;
     const tw_option_group groups[] = {
         {"Measurement", tw_survey_options, request},
+        {"", device_options, request},
         {"With an energy meter", tw_meter_options, &request->metering},
         {"Results", options, &parsed},
         {0}};
@@ -108,12 +114,16 @@ twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
         "Measures this machine's peak arithmetic and the bandwidth of its caches and memory,\n"
         "and shows how near them Twite's kernels run, and yours. With a meter it adds GFLOPS/W.",
         "  twite roofline --plot roofline.png\n"
-        "  twite roofline --threads 1 --point stencil:2.4G:800M:130ms --json",
+        "  twite roofline --threads 1 --point stencil:2.4G:800M:130ms --json\n"
+        "  twite roofline --device opencl",
         .groups = groups};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
         return TWITE_OK;
+    if (request->device && request->threads)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--threads is for the CPU; leave it out with --device");
     tw_survey survey = {0};
     twite_status status = tw_roofline_run(&parsed.request, &survey, &console->notes);
     if (status == TWITE_OK && parsed.json)

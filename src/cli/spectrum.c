@@ -94,6 +94,8 @@ static twite_status parse_tones(const char *text, void *field) {
 #define FIELD(name) offsetof(arguments, request.name)
 
 static const tw_option spectra_options[] = {
+    {"device", "NAME", tw_parse_text, FIELD(device),
+     .help = "compute on one of 'twite devices', as opencl"},
     {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
      .help = "split the time among N MPI ranks, of one thread\neach by default; the result is the "
              "same"},
@@ -190,6 +192,9 @@ static json_t *energy_as_json(const tw_energy_use *use, const tw_metering *meter
 static twite_status run_and_summarise(arguments *parsed, tw_console *console,
                                       tw_framing_result *result) {
     TW_TRY(tw_settle_ranks(&parsed->ranks));
+    if (parsed->ranks && parsed->request.device)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--device does not go with MPI ranks; give one of them");
     if (parsed->energy && tw_process_leads()) {
         TW_TRY(tw_metering_open(&parsed->metering_request, &parsed->metering, &console->notes));
         TW_TRY(tw_metering_begin(parsed->metering));

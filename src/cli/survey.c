@@ -68,10 +68,11 @@ json_t *tw_roofs_as_json(const tw_survey *survey) {
     }
     const tw_sustained_peak *peaks = survey->sustained;
     const tw_json_field fields[] = {
-        {"cpu", tw_json_text(survey->cpu)},
+        {"cpu", tw_json_text(survey->device ? NULL : survey->cpu)},
+        {"device", tw_json_text(survey->device_info.name)},
         {"isa", tw_json_text(roofs->isa)},
         {"governor", tw_json_text(tw_metering_governor(survey->metering))},
-        {"threads", tw_json_count(roofs->threads)},
+        {"threads", survey->device ? json_null() : tw_json_count(roofs->threads)},
         {"peak_gflops", numbers_by_precision(roofs->peak_gflops[0], roofs->peak_gflops[1])},
         {"fma_add_gflops",
          numbers_by_precision(roofs->fma_add_gflops[0], roofs->fma_add_gflops[1])},
@@ -99,5 +100,13 @@ json_t *tw_place_as_json(const twite_roofline_place *place) {
         {"memory_bound", json_boolean(place->memory_bound)},
         {"share", tw_json_number(place->share)},
         {NULL, NULL}};
+    return tw_json_object(fields);
+}
+
+json_t *tw_latency_as_json(const tw_latency *latency) {
+    const tw_json_field fields[] = {{"median", tw_json_number(1e6 * latency->median)},
+                                    {"p99", tw_json_number(1e6 * latency->percentile_99)},
+                                    {"calls", tw_json_count(latency->calls)},
+                                    {NULL, NULL}};
     return tw_json_object(fields);
 }

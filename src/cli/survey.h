@@ -19,4 +19,7 @@ json_t *tw_roofs_as_json(const tw_survey *survey);
 
 json_t *tw_place_as_json(const twite_roofline_place *place);
 
+/* In microseconds. */
+json_t *tw_latency_as_json(const tw_latency *latency);
+
 #endif

@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "core/error.h"
+#include "core/threads.h"
 
 /* Waking a thread takes about as long as this, and the passes of a transform follow each other
  * sooner. */
@@ -131,14 +131,7 @@ static void *work(void *argument) {
 }
 
 static void start_threads(tw_pool *pool) {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    /* A fault that is blocked kills the process, past any handler that the program has. */
-    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&all, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = tw_block_signals();
     while (pool->threads_started + 1 < pool->worker_count) {
         worker *next = &pool->workers[pool->threads_started + 1];
         next->pool = pool;
@@ -146,7 +139,7 @@ static void start_threads(tw_pool *pool) {
             break;
         pool->threads_started++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    tw_restore_signals(previous);
     pool->must_start = false;
     pool->avoided_cpu = -1;
 }

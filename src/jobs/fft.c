@@ -15,10 +15,14 @@
 #include "formats/npy_reader.h"
 #include "formats/output_file.h"
 #include "formats/radio/foreign.h"
+#include "jobs/device.h"
 
 /* Rows go through one plan in pieces of about this size. It depends neither on the threads nor on
  * the kind of input, so the result's bits do not. */
 enum { PIECE_BYTES = 4 << 20 };
+
+/* A device cuts these again, so that its copies run beside its work. */
+enum { DEVICE_PIECE_BYTES = 32 << 20 };
 
 typedef struct job {
     const tw_fft_request *request;
@@ -34,6 +38,8 @@ typedef struct job {
     size_t output_row_bytes;
     twite_fft_plan *plan;
     twite_fft_workspace *workspace;
+    twite_device *device; /* Or NULL. It has the arrays and a plan in place of those above. */
+    twite_device_plan *device_plan;
 } job;
 
 static twite_status check_output_format(const tw_fft_request *request) {
@@ -137,9 +143,18 @@ static twite_status make_piece(job *self) {
         tw_at_most(SIZE_MAX, reader->length * tw_npy_element_bytes(reader->array.type));
     size_t widest = tw_max(tw_max(input_row_bytes, stored_row_bytes), self->output_row_bytes);
     /* Even pieces, since a last one that is not full still takes a whole run of the plan. */
-    uint64_t pieces = (reader->rows - 1) / tw_max(PIECE_BYTES / widest, 1) + 1;
+    uint64_t pieces =
+        (reader->rows - 1) / tw_max((self->device ? DEVICE_PIECE_BYTES : PIECE_BYTES) / widest, 1) +
+        1;
     self->piece.rows = (size_t)((reader->rows - 1) / pieces + 1);
     TW_TRY(check_memory(self));
+    if (self->device) {
+        void *data = NULL;
+        TW_TRY(twite_device_alloc(self->device, self->piece.rows * input_row_bytes, &data));
+        self->piece.data = memset(data, 0, self->piece.rows * input_row_bytes);
+        return twite_device_alloc(self->device, self->piece.rows * self->output_row_bytes,
+                                  &self->transformed);
+    }
     self->piece.data = tw_arena_array(&self->arena, self->piece.rows, input_row_bytes);
     self->transformed = tw_arena_array(&self->arena, self->piece.rows, self->output_row_bytes);
     return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
@@ -154,6 +169,8 @@ static twite_status make_plan(job *self) {
         .real = self->real,
         .inverse = self->request->inverse,
         .norm = self->request->norm};
+    if (self->device)
+        return twite_device_plan_fft(self->device, &options, &self->device_plan);
     TW_TRY(twite_fft_plan_create(&options, &self->plan));
     snprintf(self->result->plan, sizeof self->result->plan, "%s",
              twite_fft_plan_describe(self->plan));
@@ -182,6 +199,13 @@ static void report_progress(job *self) {
     }
 }
 
+static twite_status transform_piece(const job *self) {
+    if (self->device)
+        return tw_device_run(self->device, &(twite_job){sizeof(twite_job), self->device_plan,
+                                                        self->piece.data, self->transformed, 1});
+    return twite_fft_execute(self->plan, self->workspace, self->piece.data, self->transformed);
+}
+
 static twite_status transform_rows(job *self) {
     while (self->result->rows < self->reader.rows) {
         size_t rows = 0;
@@ -189,11 +213,11 @@ static twite_status transform_rows(job *self) {
         if (rows == 0)
             break;
         /* Only now, so that a pipe that ends after its header costs no plan and writes nothing. */
-        if (!self->plan) {
+        if (self->result->rows == 0) {
             TW_TRY(make_plan(self));
             TW_TRY(write_header(self));
         }
-        TW_TRY(twite_fft_execute(self->plan, self->workspace, self->piece.data, self->transformed));
+        TW_TRY(transform_piece(self));
         TW_TRY(tw_output_write(&self->file, self->transformed, rows * self->output_row_bytes));
         self->result->rows += rows;
         report_progress(self);
@@ -233,6 +257,8 @@ static twite_status keep_whole_entries(job *self, tw_notes *notes) {
 static twite_status run(job *self, tw_notes *notes) {
     const tw_fft_request *request = self->request;
     TW_TRY(check_output_format(request));
+    if (request->device)
+        TW_TRY(tw_open_device(request->device, &self->device, &self->result->device));
     TW_TRY(tw_npy_open(&self->reader, request->input));
     TW_TRY(choose_transform(self));
     add_notes(self, notes);
@@ -257,6 +283,7 @@ twite_status tw_fft_run(const tw_fft_request *request, tw_fft_result *result, tw
         tw_set_message("%s: %s; %s", self.reader.file.name, twite_error_message(),
                        way_to_less_memory(&self));
     result->seconds = tw_clock() - self.started;
+    twite_device_close(self.device);
     twite_fft_workspace_destroy(self.workspace);
     twite_fft_plan_destroy(self.plan);
     tw_arena_free(&self.arena);

@@ -5,7 +5,7 @@
 #include "formats/npy.h"
 #include "formats/text.h"
 #include "jobs/progress.h"
-#include "twite/fft.h"
+#include "twite/offload.h"
 
 typedef struct tw_fft_request {
     const char *input, *output, *output_format; /* The format may be NULL. */
@@ -13,7 +13,8 @@ typedef struct tw_fft_request {
     bool inverse;
     uint64_t real_length; /* With `inverse`: the length of a real result. 0 for a complex one. */
     twite_fft_norm norm;
-    size_t threads; /* 0 for the CPUs allowed. */
+    size_t threads;     /* 0 for the CPUs allowed. */
+    const char *device; /* Or NULL. */
     tw_observer observer;
 } tw_fft_request;
 
@@ -23,7 +24,8 @@ typedef struct tw_fft_result {
     uint64_t rows; /* Fewer than the input has, after an interrupt. */
     tw_npy_array input, output;
     double seconds;
-    char plan[4096]; /* Its description; empty where there were no rows. */
+    twite_device_info device; /* All zeros without one. */
+    char plan[4096];          /* Its description; empty where there were no rows. */
 } tw_fft_result;
 
 twite_status tw_fft_run(const tw_fft_request *request, tw_fft_result *result, tw_notes *notes);

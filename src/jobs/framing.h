@@ -7,6 +7,7 @@
 #include "jobs/progress.h"
 #include "jobs/tones.h"
 #include "spectrometer/shape.h"
+#include "twite/offload.h"
 
 /* From TWITE_WINDOW_RECT on, and indexed by twite_arithmetic; each ends with NULL. */
 extern const char *const tw_window_names[];
@@ -47,9 +48,10 @@ typedef struct tw_framing_result {
     size_t taps;
     double seconds; /* That the job took. */
     const char *isa;
-    size_t threads;    /* Of each rank. */
-    size_t ranks;      /* 0 without them. */
-    tw_written *files; /* In the order in which they were finished. */
+    size_t threads;           /* Of each rank. */
+    size_t ranks;             /* 0 without them. */
+    twite_device_info device; /* All zeros without one. */
+    tw_written *files;        /* In the order in which they were finished. */
     size_t file_count;
 } tw_framing_result;
 
@@ -60,6 +62,7 @@ typedef struct tw_framing {
     tw_notes *notes;
     double started;
     tw_reader reader;
+    twite_device *device; /* Or NULL. The job opens and closes it. */
     /* Each tuning gets outputs of its own. */
     size_t tuning;
     tw_recording recording;

@@ -191,6 +191,9 @@ static twite_status make_spectrometer(tw_resolution *self) {
                                           .source_channels =
                                               self->framing->reader.file.source_channels,
                                           .blank_dc = request->blank_dc};
+    if (self->framing->device)
+        return twite_device_create_spectrometer(self->framing->device, &options,
+                                                &self->spectrometer);
     return twite_spectrometer_create(&options, &self->spectrometer);
 }
 

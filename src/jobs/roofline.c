@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "formats/interrupt.h"
+#include "jobs/bench/device_roofs.h"
 
 /* Each kernel runs for this share of the sweep's time. */
 static const double kernel_share = 0.05;
@@ -27,8 +28,9 @@ twite_status tw_roofline_run(const tw_roofline_request *request, tw_survey *surv
     size_t steps = 0;
     for (size_t i = 0; i < TW_WORKLOADS; i++)
         steps += tw_workloads[i].on_roofline;
-    TW_TRY(tw_survey_open(survey, &request->survey, 0, steps, notes));
-    TW_TRY(add_workloads(survey, notes));
+    TW_TRY(tw_survey_open(survey, &request->survey, 0,
+                          request->survey.device ? TW_DEVICE_POINTS : steps, notes));
+    TW_TRY((survey->device ? tw_add_device_points : add_workloads)(survey, notes));
     for (size_t i = 0; i < request->point_count; i++) {
         const tw_user_point *given = &request->points[i];
         twite_roofline_point point = {sizeof point, given->flops, given->bytes,

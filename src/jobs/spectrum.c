@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/error.h"
+#include "jobs/device.h"
 #include "jobs/resolution.h"
 #include "plot/canvas.h"
 
@@ -106,6 +107,8 @@ static twite_status run(job *self, tw_framing_result *result, tw_notes *notes) {
     tw_framing *framing = &self->framing;
     TW_TRY(check_outputs(self));
     TW_TRY(tw_framing_open(framing, &request->framing, result, notes));
+    if (request->device)
+        TW_TRY(tw_open_device(request->device, &framing->device, &result->device));
     for (size_t i = 0; i < self->count; i++) {
         tw_resolution_request own = resolution_at(request, i);
         twite_status status =
@@ -138,6 +141,7 @@ twite_status tw_spectrum_run(const tw_spectrum_request *request, tw_framing_resu
     twite_status status = run(self, result, notes);
     for (size_t i = 0; i < self->count; i++)
         tw_resolution_free(&self->resolutions[i]);
+    twite_device_close(self->framing.device);
     tw_reader_close(&self->framing.reader);
     free(self);
     return status;

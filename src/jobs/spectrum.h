@@ -18,8 +18,8 @@ typedef struct tw_resolution_request {
 
 typedef struct tw_spectrum_request {
     tw_framing_request framing;
-    const char *plot, *mask; /* Or NULL. */
-    uint64_t integrate;      /* 0 for all, or for `tsamp` to decide where that is not 0. */
+    const char *plot, *mask, *device; /* Or NULL. */
+    uint64_t integrate;               /* 0 for all, or for `tsamp` to decide where that is not 0. */
     double tsamp;
     twite_products products;
     double kurtosis; /* Standard deviations, or 0. */

@@ -95,6 +95,10 @@ static void draw_roof(drawing *self, spot from, spot to, const char *name, doubl
     add_to_legend(self, text);
 }
 
+static double fastest_bandwidth(const twite_roofline_info *roofs) {
+    return fmax(roofs->bandwidth_gbs[0], roofs->bandwidth_gbs[TWITE_LEVEL_DRAM]);
+}
+
 static void draw_roofs(drawing *self) {
     const twite_roofline_info *roofs = self->figure->roofs;
     const struct {
@@ -110,7 +114,7 @@ static void draw_roofs(drawing *self) {
             continue;
         tw_set_colour(self->cairo, tw_ink);
         cairo_set_dash(self->cairo, ceilings[i].dashes, ceilings[i].dashes[1] > 0 ? 2 : 0, 0);
-        double ridge = fmax(gflops / roofs->bandwidth_gbs[0], self->across.from);
+        double ridge = fmax(gflops / fastest_bandwidth(roofs), self->across.from);
         draw_roof(self, spot_of(self, ridge, gflops), spot_of(self, self->across.to, gflops),
                   ceilings[i].name, gflops, "GFLOPS");
     }
@@ -136,14 +140,16 @@ static void draw_dot(cairo_t *cairo, tw_colour colour, spot at) {
 
 static void draw_trials(drawing *self) {
     twite_roofline_trial trial = {.size = sizeof trial};
+    bool on_cpu = self->figure->roofs->isa;
     for (size_t i = 0; i < self->figure->roofs->trials; i++) {
         if (twite_roofline_get_trial(self->figure->roofline, i, &trial) == TWITE_OK &&
-            strcmp(trial.kernel, "update") == 0 && trial.gflops > self->up.from)
+            strcmp(trial.kernel, on_cpu ? "update" : "copy") == 0 && !trial.double_precision &&
+            trial.gflops > self->up.from && trial.gflops / trial.gbs < self->across.to)
             draw_dot(self->cairo, level_colours[trial.level],
                      spot_of(self, trial.gflops / trial.gbs, trial.gflops));
     }
     draw_dot(self->cairo, tw_ink, (spot){LEGEND_LEFT + 19, self->legend_y});
-    add_to_legend(self, "FMA chains in place, f32");
+    add_to_legend(self, on_cpu ? "FMA chains in place, f32" : "FMA chains, f32");
     self->legend_y += LINE / 2.0;
 }
 
@@ -248,9 +254,12 @@ twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *
     draw_marks(&self);
     tw_draw_frame(self.cairo, self.box);
     char title[TW_NOTE_BYTES];
-    snprintf(title, sizeof title, "Roofline: %s%s%s, %zu thread%s", figure->cpu,
-             *figure->cpu ? ", " : "", figure->roofs->isa, figure->roofs->threads,
-             figure->roofs->threads == 1 ? "" : "s");
+    if (figure->roofs->isa)
+        snprintf(title, sizeof title, "Roofline: %s%s%s, %zu thread%s", figure->cpu,
+                 *figure->cpu ? ", " : "", figure->roofs->isa, figure->roofs->threads,
+                 figure->roofs->threads == 1 ? "" : "s");
+    else
+        snprintf(title, sizeof title, "Roofline: %s", figure->cpu);
     cairo_set_font_size(self.cairo, 15);
     tw_draw_text(self.cairo, LEFT, TOP / 2.0, 0, title);
     return tw_canvas_end(&canvas);

@@ -14,7 +14,7 @@ typedef struct tw_roofline_mark {
 } tw_roofline_mark;
 
 typedef struct tw_roofline_figure {
-    const char *cpu;
+    const char *cpu; /* Or the device. */
     const twite_roofline *roofline;
     const twite_roofline_info *roofs;
     const tw_roofline_mark *marks;

@@ -37,14 +37,25 @@ static twite_status plan_bins(tw_backend *backend, tw_arena *arena, tw_isa isa) 
     return TWITE_OK;
 }
 
+/* The scratch says which batch is the thread's. */
+static twite_status plan_remote(tw_backend *backend, tw_arena *arena) {
+    backend->sums_size = backend->layout->shape.channels;
+    backend->scratch_bytes = sizeof(tw_remote_batch *);
+    backend->places = tw_arena_array(arena, backend->sums_size, sizeof *backend->places);
+    for (size_t channel = 0; channel < backend->sums_size && backend->places; channel++)
+        backend->places[channel] = (uint32_t)channel;
+    return backend->places ? TWITE_OK : TWITE_ERROR_MEMORY;
+}
+
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
-                             tw_isa isa) {
-    *backend = (tw_backend){layout, tw_spectrometer_kernels_for(isa),
-                            .fused = tw_power_takes(&layout->shape) && !layout->crossed &&
-                                     layout->options.kurtosis_sigma == 0};
+                             tw_isa isa, tw_remote *remote) {
+    *backend = (tw_backend){layout, tw_spectrometer_kernels_for(isa), remote,
+                            .fused = !remote && tw_power_takes(&layout->shape) &&
+                                     !layout->crossed && layout->options.kurtosis_sigma == 0};
     tw_fp_mode mode = tw_fp_mode_enter();
     backend->energy = tw_window_energy(&layout->shape);
-    twite_status status = (backend->fused ? plan_fused : plan_bins)(backend, arena, isa);
+    twite_status status = remote ? plan_remote(backend, arena)
+                                 : (backend->fused ? plan_fused : plan_bins)(backend, arena, isa);
     tw_fp_mode_restore(mode);
     backend->batch_frames =
         tw_clamp(BATCH_BYTES / layout->frame_bytes, 1,
@@ -60,6 +71,7 @@ typedef struct sweep {
     const tw_frames *frames;
     const tw_ring *ring;
     char *scratch;
+    const tw_remote_batch *remote_batch;
     size_t waiting; /* Frames that will share the lanes of a transform. */
     tw_power_frame batch[TW_FFT_MAX_LANES];
 } sweep;
@@ -81,6 +93,8 @@ static size_t plane_of(const sweep *work, size_t stream, size_t channel) {
 static uint32_t find_valid(const sweep *work, size_t stream, const run *part) {
     const tw_backend *backend = work->backend;
     const tw_frame_shape *shape = &backend->layout->shape;
+    if (work->frames->lost)
+        return ~work->frames->lost[plane_of(work, stream, part->channel)];
     uint8_t *kept =
         (uint8_t *)work->scratch + backend->streaks_offset + plane_of(work, stream, part->channel);
     bool fresh = part->first == 0 && !work->frames->continued;
@@ -174,13 +188,18 @@ static void add_run(sweep *work, run part, size_t first_in_unit) {
     for (size_t i = 0; i < streams; i++)
         valid &= find_valid(work, part.stream + i, &part);
     part.unit->lost |= (tw_frame_bits(part.count) & ~(uint32_t)valid) << first_in_unit;
-    while (valid) {
+    for (size_t i = 0; i < streams; i++) {
+        size_t input = plane_of(work, part.stream + i, part.channel);
+        part.unit->valid_frames[input] += (uint32_t)__builtin_popcountll(valid);
+        if (work->remote_batch)
+            tw_remote_put(work->backend->remote, work->remote_batch,
+                          (size_t)(part.unit - work->frames->place.unit), input, work->ring,
+                          part.first, (uint32_t)valid);
+    }
+    while (valid && !work->remote_batch) {
         size_t lost = (size_t)__builtin_ctzll(valid);
         part.first += lost;
         part.count = (size_t)__builtin_ctzll(~(valid >> lost));
-        for (size_t i = 0; i < streams; i++)
-            part.unit->valid_frames[plane_of(work, part.stream + i, part.channel)] +=
-                (uint32_t)part.count;
         if (work->backend->fused)
             add_fused(work, &part);
         else
@@ -194,6 +213,8 @@ tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames,
     sweep work = {backend, frames, frames->ring, .scratch = scratch};
     size_t streams = backend->layout->crossed ? 1 : work.ring->streams;
     tw_unit_place place = frames->place;
+    if (backend->remote)
+        work.remote_batch = tw_remote_claim(backend->remote, (void *)scratch);
     tw_fp_mode mode = tw_fp_mode_enter();
     for (size_t input = 0; input < streams * work.ring->channels; input++) {
         run part = {.stream = input / work.ring->channels, .channel = input % work.ring->channels};
@@ -206,6 +227,9 @@ tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames,
     }
     if (work.waiting)
         run_batch(&work);
+    if (backend->remote)
+        tw_remote_add(backend->remote, work.remote_batch, frames->place.unit,
+                      (size_t)(place.unit - frames->place.unit) + (place.frame > 0));
     tw_fp_mode_restore(mode);
     return place;
 }

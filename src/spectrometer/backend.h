@@ -9,12 +9,14 @@
 #include "spectrometer/bins.h"
 #include "spectrometer/layout.h"
 #include "spectrometer/power.h"
+#include "spectrometer/remote.h"
 #include "spectrometer/ring.h"
 
 /* Immutable, so threads share it. */
 typedef struct tw_backend {
     const tw_layout *layout;
     const tw_spectrometer_kernels *kernels;
+    tw_remote *remote; /* Or NULL. With it, there are no plans here. */
     bool fused;
     tw_power_plan power; /* If it is fused, */
     tw_bins_plan bins;   /* and if not. */
@@ -36,12 +38,15 @@ typedef struct tw_frames {
      * pitch apart. */
     uintptr_t upcoming;
     size_t upcoming_pitch;
+    /* Or NULL. For frames of one unit: says which each input has lost, in place of the ring. */
+    const uint32_t *lost;
 } tw_frames;
 
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
-                             tw_isa isa);
+                             tw_isa isa, tw_remote *remote);
 
-/* Returns the place after the last frame. */
+/* Returns the place after the last frame. A remote backend takes no more units than its batch has.
+ */
 tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames, char *scratch);
 
 #endif

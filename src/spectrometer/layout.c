@@ -92,7 +92,13 @@ static twite_status read_options(twite_spectrometer_options *options,
     TW_TRY(tw_check_choice("arithmetic", (int)options->arithmetic, TWITE_ARITHMETIC_Q15));
     TW_TRY(check_fixed_point(options));
     TW_TRY(check_detection(options));
-    return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+    return TWITE_OK;
+}
+
+void tw_layout_set_unit(tw_layout *layout, size_t frames) {
+    layout->unit_frames = tw_at_most(frames, layout->integration_frames);
+    layout->integration_units =
+        (layout->integration_frames + layout->unit_frames - 1) / layout->unit_frames;
 }
 
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options) {
@@ -110,10 +116,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
     layout->frame_steps = tw_block_steps(&layout->shape);
     layout->frame_bytes = layout->frame_steps * layout->step_bytes;
     layout->integration_frames = options->integrate ? options->integrate : all_frames;
-    layout->unit_frames = tw_at_most(
-        tw_clamp(UNIT_CHANNELS / options->channels, FEWEST_UNIT_FRAMES, TW_MOST_UNIT_FRAMES),
-        layout->integration_frames);
-    layout->integration_units =
-        (layout->integration_frames + layout->unit_frames - 1) / layout->unit_frames;
+    tw_layout_set_unit(layout, tw_clamp(UNIT_CHANNELS / options->channels, FEWEST_UNIT_FRAMES,
+                                        TW_MOST_UNIT_FRAMES));
     return TWITE_OK;
 }

@@ -45,6 +45,9 @@ typedef struct tw_unit_place {
 
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options);
 
+/* Sets the frames in a unit, as far as an integration has them. */
+void tw_layout_set_unit(tw_layout *layout, size_t frames);
+
 static inline uint64_t tw_layout_first_frame(const tw_layout *layout, uint64_t unit) {
     return unit / layout->integration_units * layout->integration_frames +
            unit % layout->integration_units * layout->unit_frames;

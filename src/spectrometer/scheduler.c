@@ -75,8 +75,7 @@ static void stop_at(tw_scheduler *scheduler, uint64_t frame) {
         continue;
 }
 
-static void run_task(void *argument, size_t index) {
-    const tw_slot *slot = argument;
+static void add_slot(const tw_slot *slot, size_t index) {
     tw_scheduler *scheduler = slot->scheduler;
     const tw_layout *layout = scheduler->layout;
     const tw_worker *worker = &scheduler->workers[index];
@@ -101,6 +100,18 @@ static void run_task(void *argument, size_t index) {
             return;
         }
     }
+}
+
+static twite_status remote_status(const tw_scheduler *scheduler) {
+    const tw_remote *remote = scheduler->backend->remote;
+    return remote ? remote->status : TWITE_OK;
+}
+
+static void run_task(void *argument, size_t index) {
+    const tw_slot *slot = argument;
+    add_slot(slot, index);
+    if (remote_status(slot->scheduler) != TWITE_OK)
+        stop_at(slot->scheduler, slot->first_frame);
 }
 
 static tw_slot *slot_at(const tw_scheduler *scheduler, uint64_t number) {
@@ -293,7 +304,10 @@ static twite_status add(tw_scheduler *scheduler, tw_supply *supply, uint64_t ste
 static twite_status settle(tw_scheduler *scheduler, twite_status status) {
     for (size_t i = 0; i < scheduler->slot_count && status != TWITE_OK; i++)
         tw_pool_wait(scheduler->pool, &scheduler->slots[i].task);
-    return status;
+    if (status == TWITE_OK || remote_status(scheduler) == TWITE_OK)
+        return status;
+    scheduler->stopped_by = "device";
+    return TW_FAIL(remote_status(scheduler), "%s", scheduler->backend->remote->message);
 }
 
 uint64_t tw_scheduler_steps(const tw_scheduler *scheduler) {
@@ -366,6 +380,15 @@ static void choose_sizes(tw_scheduler *scheduler) {
     }
 }
 
+/* A task is one batch. */
+static void choose_remote_sizes(tw_scheduler *scheduler) {
+    scheduler->threads = scheduler->layout->options.threads;
+    scheduler->slot_count = scheduler->threads == 1 ? 1 : 2 * scheduler->threads;
+    scheduler->slot_units = scheduler->backend->remote->units;
+    scheduler->fetch_frames = scheduler->stage_frames =
+        scheduler->slot_units * scheduler->layout->unit_frames;
+}
+
 static void make_slot(tw_slot *slot, tw_scheduler *scheduler, tw_arena *arena) {
     const tw_layout *layout = scheduler->layout;
     size_t units = scheduler->slot_units;
@@ -391,7 +414,7 @@ twite_status tw_scheduler_start(tw_scheduler *scheduler, tw_arena *arena, const 
     const tw_layout *layout = backend->layout;
     *scheduler = (tw_scheduler){
         .layout = layout, .backend = backend, .combiner = combiner, .stop_frame = UINT64_MAX};
-    choose_sizes(scheduler);
+    (backend->remote ? choose_remote_sizes : choose_sizes)(scheduler);
     scheduler->workers = tw_arena_array(arena, scheduler->threads, sizeof(tw_worker));
     scheduler->slots = tw_arena_array(arena, scheduler->slot_count, sizeof(tw_slot));
     for (size_t i = 0; i < scheduler->threads && !arena->failed; i++) {

@@ -12,6 +12,7 @@
 struct twite_spectrometer {
     tw_arena arena;
     tw_isa isa;
+    tw_remote *remote; /* Or NULL. */
     tw_layout layout;
     tw_backend backend;
     tw_combiner combiner;
@@ -21,8 +22,12 @@ struct twite_spectrometer {
 
 static twite_status build(twite_spectrometer *self, const twite_spectrometer_options *options) {
     TW_TRY(tw_layout_init(&self->layout, options));
+    if (!self->layout.options.sink)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+    if (self->remote)
+        tw_layout_set_unit(&self->layout, self->remote->format.frames);
     TW_TRY(tw_isa_select(&self->isa));
-    TW_TRY(tw_backend_init(&self->backend, &self->arena, &self->layout, self->isa));
+    TW_TRY(tw_backend_init(&self->backend, &self->arena, &self->layout, self->isa, self->remote));
     TW_TRY(tw_combiner_init(&self->combiner, &self->arena, &self->backend));
     return tw_scheduler_start(&self->scheduler, &self->arena, &self->backend, &self->combiner);
 }
@@ -31,10 +36,19 @@ twite_status twite_spectrometer_create(const twite_spectrometer_options *options
                                        twite_spectrometer **created) {
     if (!created)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "created is NULL");
+    return tw_spectrometer_create_remote(options, NULL, created);
+}
+
+twite_status tw_spectrometer_create_remote(const twite_spectrometer_options *options,
+                                           tw_remote *remote, twite_spectrometer **created) {
     *created = NULL;
     twite_spectrometer *self = calloc(1, sizeof *self);
-    if (!self)
+    if (!self) {
+        if (remote)
+            remote->release(remote);
         return TW_OUT_OF_MEMORY();
+    }
+    self->remote = remote;
     twite_status status = build(self, options);
     if (status == TWITE_OK)
         *created = self;
@@ -47,6 +61,8 @@ void twite_spectrometer_destroy(twite_spectrometer *spectrometer) {
     if (!spectrometer)
         return;
     tw_scheduler_stop(&spectrometer->scheduler);
+    if (spectrometer->remote)
+        spectrometer->remote->release(spectrometer->remote);
     tw_arena_free(&spectrometer->arena);
     free(spectrometer);
 }

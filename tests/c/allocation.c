@@ -13,6 +13,7 @@
 #include "support/image_reference.h"
 #include "twite/energy.h"
 #include "twite/fft.h"
+#include "twite/offload.h"
 #include "twite/roofline.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
@@ -368,6 +369,36 @@ TEST(any_allocation_of_meters_or_a_region_may_fail_and_nothing_leaks) {
     assert_true(chdir("..") == 0 && rmdir(root) == 0);
 }
 
+static twite_status use_a_device(void) {
+    twite_device *device = NULL;
+    twite_device_plan *plan = NULL;
+    twite_spectrometer *spectrometer = NULL;
+    twite_status status = twite_device_open("coherent", NULL, &device);
+    if (status == TWITE_OK)
+        status = twite_device_plan_fft(
+            device, &(twite_fft_options){sizeof(twite_fft_options), .length = 1000}, &plan);
+    if (status == TWITE_OK)
+        status = twite_device_create_spectrometer(device, &options, &spectrometer);
+    twite_spectrometer_destroy(spectrometer);
+    twite_device_close(device);
+    return status;
+}
+
+TEST(any_allocation_of_a_device_may_fail_and_nothing_leaks) {
+    twite_status status = TWITE_ERROR_MEMORY;
+    for (failing_attempt = 1; status != TWITE_OK; failing_attempt++) {
+        attempts = live = 0;
+        status = use_a_device();
+        if (attempts >= failing_attempt)
+            assert_fails(status, TWITE_ERROR_MEMORY, "out of memory");
+        else
+            assert_ok(status);
+        assert_int_equal(live, 0);
+    }
+    assert_true(failing_attempt > 20);
+    failing_attempt = 0;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
@@ -379,6 +410,7 @@ int main(void) {
         cmocka_unit_test(an_image_allocates_nothing),
         cmocka_unit_test(any_allocation_of_a_roofline_may_fail_and_nothing_leaks),
         cmocka_unit_test(any_allocation_of_meters_or_a_region_may_fail_and_nothing_leaks),
+        cmocka_unit_test(any_allocation_of_a_device_may_fail_and_nothing_leaks),
         cmocka_unit_test(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

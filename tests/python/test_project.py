@@ -17,7 +17,10 @@ def output_of(*command):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "spectrum", "channelize", "info", "synth", "fft", "image", "energy", "roofline", "bench"],
+    [
+        *("", "spectrum", "channelize", "info", "synth", "fft", "image"),
+        *("energy", "roofline", "bench", "devices"),
+    ],
 )
 def test_help_has_examples_and_its_flags_are_in_the_manual(command):
     text = twite(f"{command} --help").stdout.decode()
@@ -39,7 +42,9 @@ def test_the_library_exports_its_headers_and_needs_only_the_c_library():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["library", "fft", "arithmetic", "image-library", "roofline"])
+@pytest.mark.parametrize(
+    "name", ["library", "fft", "arithmetic", "image-library", "roofline", "offload"]
+)
 def test_the_example_in_the_manual_runs(name):
     page = (ROOT / f"docs/{name}.md").read_text()
     Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])

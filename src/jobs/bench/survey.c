@@ -8,6 +8,8 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/interrupt.h"
+#include "jobs/bench/device_roofs.h"
+#include "jobs/device.h"
 
 /* The progress bar gives the roofs as much room as this many steps. */
 enum { ROOF_STEPS = 10, BAR_STEPS = 1000 };
@@ -46,9 +48,13 @@ static void report(tw_survey *self, double steps_done, const char *activity) {
     self->request->observer.report(self->request->observer.context, &progress);
 }
 
+bool tw_survey_roof_progress(tw_survey *survey, double share) {
+    report(survey, share * ROOF_STEPS, "roofs");
+    return !tw_interrupted();
+}
+
 static int report_sweep(void *context, double share) {
-    report(context, share * ROOF_STEPS, "roofs");
-    return tw_interrupted();
+    return !tw_survey_roof_progress(context, share);
 }
 
 bool tw_survey_step(tw_survey *survey, const char *activity) {
@@ -72,6 +78,15 @@ static twite_status sustain_peaks(tw_survey *self) {
     return TWITE_OK;
 }
 
+static twite_status open_device(tw_survey *self) {
+    twite_device_info *info = &self->device_info;
+    TW_TRY(tw_open_device(self->request->device, &self->device, info));
+    char title[sizeof info->name + sizeof info->description + 2];
+    snprintf(title, sizeof title, "%s, %s", info->name, info->description);
+    tw_clean_text(self->cpu, sizeof self->cpu, title);
+    return TWITE_OK;
+}
+
 twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
                             size_t roof_threads, size_t steps, tw_notes *notes) {
     *survey = (tw_survey){request, request->threads ? request->threads : tw_cpus_allowed(),
@@ -81,7 +96,10 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
     TW_TRY(tw_check_bench_threads(survey->threads, notes));
     if (!twite_isa())
         return TWITE_ERROR_ARGUMENT;
-    read_cpu_name(survey->cpu, sizeof survey->cpu);
+    if (request->device)
+        TW_TRY(open_device(survey));
+    else
+        read_cpu_name(survey->cpu, sizeof survey->cpu);
     if (request->output)
         TW_TRY(tw_output_open(&survey->output, request->output,
                               (tw_output_rules){.force = request->force}));
@@ -89,16 +107,18 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
     survey->metered = tw_metering_has_total(survey->metering);
     twite_roofline_options options = {sizeof options, roof_threads ? roof_threads : survey->threads,
                                       request->seconds, report_sweep, survey};
-    twite_status status = twite_roofline_create(&options, &survey->roofline);
+    twite_status status = survey->device ? tw_measure_device_roofs(survey)
+                                         : twite_roofline_create(&options, &survey->roofline);
     if (status == TWITE_ERROR_STOPPED)
         return TW_FAIL(status, "interrupted before the roofs were measured");
     TW_TRY(status);
     survey->roofs.size = sizeof survey->roofs;
     TW_TRY(twite_roofline_describe(survey->roofline, &survey->roofs));
-    return survey->metered ? sustain_peaks(survey) : TWITE_OK;
+    return survey->metered && !survey->device ? sustain_peaks(survey) : TWITE_OK;
 }
 
 void tw_survey_close(tw_survey *survey) {
+    twite_device_close(survey->device);
     twite_roofline_destroy(survey->roofline);
     tw_metering_close(survey->metering);
     tw_output_close(&survey->output);

@@ -7,6 +7,7 @@
 #include "jobs/bench/timing.h"
 #include "jobs/progress.h"
 #include "plot/roofline_figure.h"
+#include "twite/offload.h"
 
 enum { TW_MOST_USER_POINTS = 32 };
 
@@ -14,6 +15,7 @@ typedef struct tw_survey_request {
     size_t threads;     /* 0 for the CPUs allowed. */
     double seconds;     /* Of the roofline's sweep, which sets the length of the rest. */
     const char *output; /* Or NULL. */
+    const char *device; /* Or NULL, for the CPU. */
     bool force;
     tw_metering_request metering;
     tw_observer observer;
@@ -37,7 +39,9 @@ typedef struct tw_sustained_peak {
 typedef struct tw_survey {
     const tw_survey_request *request;
     size_t threads;
-    char cpu[128];
+    char cpu[224];        /* Or the device. */
+    twite_device *device; /* Or NULL. */
+    twite_device_info device_info;
     tw_output_file output;
     tw_metering *metering;
     bool metered; /* There is a total to read. */
@@ -58,6 +62,9 @@ typedef struct tw_survey {
 twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
                             size_t roof_threads, size_t steps, tw_notes *notes);
 void tw_survey_close(tw_survey *survey);
+
+/* Shows how far the roofs are. False after an interrupt. */
+bool tw_survey_roof_progress(tw_survey *survey, double share);
 
 /* Shows that the next measurement starts. False after an interrupt. */
 bool tw_survey_step(tw_survey *survey, const char *activity);

@@ -14,10 +14,13 @@ const char *tw_area_unit(tw_area area) {
 tw_survey_heading tw_heading_of(const tw_survey *survey) {
     tw_survey_heading heading = {0};
     const char *governor = tw_metering_governor(survey->metering);
-    snprintf(heading.machine, sizeof heading.machine, "%s%s%s%s%s; roofs of %zu thread%s",
-             survey->cpu, *survey->cpu ? ", " : "", survey->roofs.isa,
-             governor ? ", governor " : "", governor ? governor : "", survey->roofs.threads,
-             survey->roofs.threads == 1 ? "" : "s");
+    if (survey->device)
+        snprintf(heading.machine, sizeof heading.machine, "%s", survey->cpu);
+    else
+        snprintf(heading.machine, sizeof heading.machine, "%s%s%s%s%s; roofs of %zu thread%s",
+                 survey->cpu, *survey->cpu ? ", " : "", survey->roofs.isa,
+                 governor ? ", governor " : "", governor ? governor : "", survey->roofs.threads,
+                 survey->roofs.threads == 1 ? "" : "s");
     if (survey->metered)
         snprintf(heading.meter, sizeof heading.meter,
                  "Energy is that of %s. \"Dynamic\" leaves out the idle power.",

@@ -19,7 +19,7 @@ const char *tw_area_unit(tw_area area);
 
 /* What was measured on, and with which meter. Each is one line, and the second may be empty. */
 typedef struct tw_survey_heading {
-    char machine[256], meter[512];
+    char machine[384], meter[512];
 } tw_survey_heading;
 
 tw_survey_heading tw_heading_of(const tw_survey *survey);

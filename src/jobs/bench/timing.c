@@ -109,6 +109,11 @@ twite_status tw_time_throughput(const tw_workload *workload, double seconds, tw_
     return status;
 }
 
+tw_latency tw_latency_of(double *times, size_t calls) {
+    double median = tw_median(times, calls);
+    return (tw_latency){median, times[tw_divide_up(99 * calls, 100) - 1], calls};
+}
+
 static twite_status time_calls(tw_instance *instance, double seconds, tw_latency *latency) {
     double *times = tw_arena_array(&instance->arena, MOST_CALLS, sizeof(double));
     if (!times)
@@ -122,8 +127,7 @@ static twite_status time_calls(tw_instance *instance, double seconds, tw_latency
         times[calls++] = tw_clock() - start;
         more = calls < MOST_CALLS && (calls < LEAST_CALLS || start < deadline) && !tw_interrupted();
     }
-    double median = tw_median(times, calls);
-    *latency = (tw_latency){median, times[tw_divide_up(99 * calls, 100) - 1], calls};
+    *latency = tw_latency_of(times, calls);
     return TWITE_OK;
 }
 

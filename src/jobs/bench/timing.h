@@ -26,6 +26,9 @@ typedef struct tw_latency {
     size_t calls;
 } tw_latency;
 
+/* Sorts the times, of which there is one or more. */
+tw_latency tw_latency_of(double *times, size_t calls);
+
 /* Runs for about `seconds`, but for 100 calls at least. */
 twite_status tw_time_latency(const tw_workload *workload, double seconds, tw_latency *latency);
 

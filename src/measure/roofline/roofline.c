@@ -2,11 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/fp_mode.h"
 #include "core/sized.h"
+#include "measure/roofline/given.h"
 #include "measure/roofline/sweep.h"
 
 static const double default_seconds = 3;
@@ -16,6 +18,7 @@ static const double least_mixed_gain = 1.05;
 
 struct twite_roofline {
     tw_roofline_sweep sweep;
+    twite_roofline_trial trials[TW_MOST_CELLS];
     twite_roofline_info info;
 };
 
@@ -35,10 +38,11 @@ static twite_roofline_trial trial_of(const tw_roofline_sweep *sweep, size_t inde
 static void find_roofs(twite_roofline *self) {
     const tw_roofline_sweep *sweep = &self->sweep;
     twite_roofline_info *info = &self->info;
-    *info = (twite_roofline_info){sizeof *info, sweep->threads, tw_isa_name(sweep->isa),
+    *info = (twite_roofline_info){sizeof *info, sweep->threads,
+                                  sweep->threads ? tw_isa_name(sweep->isa) : NULL,
                                   .trials = sweep->count};
     for (size_t i = 0; i < sweep->count; i++) {
-        twite_roofline_trial trial = trial_of(sweep, i);
+        twite_roofline_trial trial = self->trials[i];
         bool mixed = sweep->cells[i].trial.kernel == TW_TRIAL_MIXED;
         double *peak = &(mixed ? info->fma_add_gflops : info->peak_gflops)[trial.double_precision];
         *peak = fmax(*peak, trial.gflops);
@@ -49,6 +53,8 @@ static void find_roofs(twite_roofline *self) {
     for (size_t i = 0; i < 2; i++) {
         if (info->fma_add_gflops[i] < least_mixed_gain * info->peak_gflops[i])
             info->fma_add_gflops[i] = NAN;
+        if (info->peak_gflops[i] == 0)
+            info->peak_gflops[i] = info->fma_add_gflops[i] = NAN;
     }
     for (size_t level = 0; level < TW_CACHE_LEVELS; level++) {
         info->cache_bytes[level] = sweep->caches.bytes[level];
@@ -87,6 +93,8 @@ twite_status twite_roofline_create(const twite_roofline_options *given, twite_ro
     self->sweep.threads = options.threads ? options.threads : tw_cpus_allowed();
     tw_fp_mode mode = tw_fp_mode_enter();
     twite_status status = tw_roofline_sweep_run(&self->sweep, &options);
+    for (size_t i = 0; i < self->sweep.count; i++)
+        self->trials[i] = trial_of(&self->sweep, i);
     find_roofs(self);
     tw_fp_mode_restore(mode);
     if (status == TWITE_OK)
@@ -94,6 +102,17 @@ twite_status twite_roofline_create(const twite_roofline_options *given, twite_ro
     else
         free(self);
     return status;
+}
+
+twite_status tw_roofline_from_trials(const twite_roofline_trial *trials, size_t count,
+                                     twite_roofline **created) {
+    twite_roofline *self = *created = calloc(1, sizeof *self);
+    if (!self)
+        return TW_OUT_OF_MEMORY();
+    memcpy(self->trials, trials, count * sizeof *trials);
+    self->sweep.count = count;
+    find_roofs(self);
+    return TWITE_OK;
 }
 
 void twite_roofline_destroy(twite_roofline *roofline) {
@@ -116,9 +135,8 @@ twite_status twite_roofline_get_trial(const twite_roofline *roofline, size_t ind
     if (index >= roofline->sweep.count)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "index: %zu is not below the %zu trials", index,
                        roofline->sweep.count);
-    twite_roofline_trial found = trial_of(&roofline->sweep, index);
-    return tw_sized_write(trial, &found, sizeof found, TW_SIZE_THROUGH(twite_roofline_trial, gbs),
-                          "trial");
+    return tw_sized_write(trial, &roofline->trials[index], sizeof *trial,
+                          TW_SIZE_THROUGH(twite_roofline_trial, gbs), "trial");
 }
 
 /* A working set belongs to a level from the least size that was timed for it: a smaller one is in

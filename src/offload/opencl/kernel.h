@@ -1,0 +1,31 @@
+/* What runs on the device for a problem: one of our kernels, a transform, and another of ours, each
+ * of which may be absent. */
+#ifndef TW_OFFLOAD_OPENCL_KERNEL_H
+#define TW_OFFLOAD_OPENCL_KERNEL_H
+
+#include "offload/opencl/transform.h"
+
+/* Ours all take the source, the work array, the target and a table. */
+typedef struct tw_cl_stage {
+    cl_kernel kernel;
+    size_t items[2];
+    cl_mem table;
+} tw_cl_stage;
+
+typedef struct tw_cl_kernel {
+    tw_cl_context *context;
+    size_t bytes[2];              /* Of the source and the target. */
+    cl_mem own[TW_MOST_DEPTH][2]; /* Each lane's on the device, once it has needed them. */
+    cl_program program;
+    tw_cl_stage first, last;
+    tw_cl_transform *transform;
+    cl_mem work; /* Where the transform is done; NULL if it goes from the source to the target. */
+} tw_cl_kernel;
+
+/* As in tw_device_kind. */
+twite_status tw_cl_build(void *state, const tw_problem *problem, void **built);
+void tw_cl_drop(void *built);
+
+twite_status tw_cl_enqueue(tw_cl_kernel *self, tw_cl_array source, tw_cl_array target);
+
+#endif
