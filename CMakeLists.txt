@@ -17,6 +17,7 @@ option(TWITE_COMMANDS "Build the twite command (needs the libraries in scripts/i
 option(TWITE_FFTW "Build libtwite_fftw3, the drop-in for FFTW" ${top_level})
 option(TWITE_CLUSTER "Build the twite-mpi command (needs an MPI)" OFF)
 option(TWITE_OPENCL "Build the module for OpenCL devices (needs the OpenCL loader and VkFFT)" OFF)
+option(TWITE_FPGA "Build the module for the simulated FPGA (needs Verilator)" OFF)
 option(TWITE_TESTS "Build the C tests (needs cmocka, and FFTW for the drop-in)" OFF)
 option(TWITE_FUZZ "Build the fuzz targets (needs clang)" OFF)
 option(TWITE_BENCH "Build the benchmark's peer (needs FFTW)" OFF)
@@ -36,6 +37,10 @@ if(TWITE_OPENCL)
   if(NOT VKFFT_INCLUDE_DIR)
     message(FATAL_ERROR "TWITE_OPENCL needs vkFFT.h (Debian's libvkfft-dev)")
   endif()
+endif()
+
+if(TWITE_FPGA)
+  include(cmake/Verilog.cmake)
 endif()
 
 add_subdirectory(src)

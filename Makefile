@@ -5,7 +5,7 @@ PYTHON = build/venv/bin/python
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl demo test test-sanitized test-neon fuzz lint clean \
+.PHONY: all cluster opencl fpga-sim fpga-report demo test test-sanitized test-neon fuzz lint clean \
         bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
         bench-roofline bench-mpi bench-offload
 .NOTPARALLEL:
@@ -23,13 +23,22 @@ opencl:
 	scripts/install-packages build opencl
 	scripts/build build -DTWITE_OPENCL=ON
 
+fpga-sim:
+	scripts/install-packages build fpga
+	scripts/build build -DTWITE_FPGA=ON
+
+fpga-report: fpga-sim
+	scripts/install-packages yosys
+	scripts/install-python bench/requirements.txt
+	$(PYTHON) bench/fpga_report.py $(REPORT_OPTIONS)
+
 demo: all
 	scripts/demo
 
 test:
-	scripts/install-packages build test cluster opencl pocl
+	scripts/install-packages build test cluster opencl pocl fpga yosys
 	scripts/install-python tests/requirements.txt
-	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON
+	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON
 	$(PYTHON) tests/run.py build --pytest
 
 test-sanitized:
@@ -54,7 +63,7 @@ fuzz:
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
 
 lint:
-	scripts/install-packages build test fuzz lint cluster opencl
+	scripts/install-packages build test fuzz lint cluster opencl fpga
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
@@ -91,8 +100,8 @@ bench-mpi:
 	$(PYTHON) bench/mpi.py $(BENCH_OPTIONS)
 
 bench-offload:
-	scripts/install-packages build bench opencl pocl
-	scripts/build build -DTWITE_BENCH=ON -DTWITE_OPENCL=ON
+	scripts/install-packages build bench opencl pocl fpga
+	scripts/build build -DTWITE_BENCH=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON
 	build/offload_race $(BENCH_OPTIONS)
 	build/twite bench offload
 

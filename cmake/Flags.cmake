@@ -13,8 +13,8 @@ include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 
 # Kernels say where they fuse a multiply and an add, so that their bits do not depend on the compiler.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla)
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wconversion -Wshadow -Wvla
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(TWITE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,4 +1,4 @@
-/** Jobs on a device: a dedicated host thread, or OpenCL.
+/** Jobs on a device: a dedicated host thread, OpenCL, or a simulated FPGA.
  *
  * A job is submitted without blocking, and gives a ticket to poll or wait for. Jobs end in the
  * order of their submission, but may run at the same time, so none may use memory that another in
@@ -29,7 +29,9 @@ typedef struct twite_device_info {
     char description[256]; /**< From the driver. */
     uint64_t memory_bytes; /**< Of its own; 0 if it has only the host's. */
     int has_double;
-    int is_cpu; /**< Nonzero: it works on the host's own cores. */
+    int is_cpu;          /**< Nonzero: it works on the host's own cores. */
+    double simulated_hz; /**< The clock of a device that is only simulated; otherwise 0. */
+    uint64_t cycles;     /**< That an open simulated device has spent on jobs. */
 } twite_device_info;
 
 /** Describes each device that can be opened, from index 0 up. After the last, `name` is empty. */
@@ -47,7 +49,8 @@ typedef struct twite_device_options {
 typedef struct twite_device twite_device;
 
 /** `name` is "coherent", or "opencl" for the best, or "opencl:MODE" or "opencl:MODE:INDEX", where
- * MODE is copy, map or svm. `options` may be NULL. On failure `*opened` is NULL. */
+ * MODE is copy, map or svm, or "fpga-sim" with perhaps settings, as ":mhz=200,gbs=3". `options` may
+ * be NULL. On failure `*opened` is NULL. */
 TWITE_API twite_status twite_device_open(const char *name, const twite_device_options *options,
                                          twite_device **opened);
 

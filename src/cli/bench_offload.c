@@ -19,9 +19,19 @@ static const struct {
                  {"OpenCL, zero-copy", 4.8, NAN, 539, 381, 5},
                  {"coherent (CAPI)", 22.8, NAN, 69, 371, 16}};
 
-static json_t *figures_as_json(size_t length, const tw_offload_figures *figures) {
+static json_t *cycles_as_json(const tw_offload_row *row, double seconds) {
+    return row->device.simulated_hz > 0
+               ? tw_json_count((uint64_t)llround(seconds * row->device.simulated_hz))
+               : json_null();
+}
+
+static json_t *figures_as_json(const tw_offload_row *row, size_t size) {
+    const tw_offload_figures *figures = &row->sizes[size];
     const tw_json_field fields[] = {
-        {"length", tw_json_count(length)},
+        {"length", tw_json_count(tw_offload_lengths[size])},
+        {"batch", tw_json_count(figures->batch)},
+        {"batch_cycles", cycles_as_json(row, figures->batch_seconds)},
+        {"latency_cycles", cycles_as_json(row, figures->single.median)},
         {"batch_gflops", tw_json_number(figures->batch_gflops)},
         {"kernel_gflops", tw_json_number(figures->kernel_gflops)},
         {"latency_us", tw_latency_as_json(&figures->single)},
@@ -38,10 +48,11 @@ static json_t *result_as_json(const tw_offload_result *result) {
     for (const tw_offload_row *row = result->rows; row < result->rows + result->count; row++) {
         json_t *sizes = json_array();
         for (size_t i = 0; i < TW_OFFLOAD_SIZES; i++)
-            json_array_append_new(sizes, figures_as_json(tw_offload_lengths[i], &row->sizes[i]));
+            json_array_append_new(sizes, figures_as_json(row, i));
         const tw_json_field fields[] = {
             {"name", tw_json_text(row->device.name)},
             {"description", tw_json_text(row->device.description)},
+            {"simulated", json_boolean(row->device.simulated_hz > 0)},
             {"empty_job_us", row->empty.calls ? tw_latency_as_json(&row->empty) : json_null()},
             {"ffts", sizes},
             {NULL, NULL}};
@@ -64,12 +75,35 @@ static void print_speeds(FILE *stream, const tw_offload_result *result, size_t s
                           "99th percentile", "empty job, µs"));
     for (const tw_offload_row *row = result->rows; row < result->rows + result->count; row++) {
         const tw_offload_figures *figures = &row->sizes[size];
-        tw_table_text(&table, "%s", row->device.name);
+        tw_table_text(&table, "%s%s", row->device.name,
+                      row->device.simulated_hz > 0 ? " (simulated)" : "");
         tw_table_number(&table, figures->batch_gflops);
         tw_table_number(&table, figures->kernel_gflops);
         tw_table_number(&table, 1e6 * figures->single.median);
         tw_table_number(&table, 1e6 * figures->single.percentile_99);
         tw_table_number(&table, 1e6 * row->empty.median);
+    }
+    tw_print_table(stream, &table);
+}
+
+static void print_cycles(FILE *stream, const tw_offload_result *result) {
+    tw_table table;
+    tw_table_begin(
+        &table, "Simulated cycles, from a job's start to its status word", 1,
+        HEADER("device", "points", "FFTs in its batch", "batch", "samples a clock", "one FFT"));
+    for (size_t i = 0; i < result->count * TW_OFFLOAD_SIZES; i++) {
+        const tw_offload_row *row = &result->rows[i / TW_OFFLOAD_SIZES];
+        const tw_offload_figures *figures = &row->sizes[i % TW_OFFLOAD_SIZES];
+        size_t length = tw_offload_lengths[i % TW_OFFLOAD_SIZES];
+        double cycles = figures->batch_seconds * row->device.simulated_hz;
+        if (cycles == 0)
+            continue;
+        tw_table_text(&table, "%s", row->device.name);
+        tw_table_text(&table, "%zu", length);
+        tw_table_text(&table, "%zu", figures->batch);
+        tw_table_number(&table, cycles);
+        tw_table_number(&table, (double)(figures->batch * length) / cycles);
+        tw_table_number(&table, figures->single.median * row->device.simulated_hz);
     }
     tw_print_table(stream, &table);
 }
@@ -117,6 +151,7 @@ twite_status tw_bench_offload(const tw_offload_bench *request, bool json, tw_con
         tw_print_line(stream, "%s: %s", row->device.name, row->device.description);
     for (size_t size = 0; size < TW_OFFLOAD_SIZES; size++)
         print_speeds(stream, &result, size);
+    print_cycles(stream, &result);
     print_energy(stream, &result);
     print_published(stream);
     return TWITE_OK;

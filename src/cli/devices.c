@@ -14,6 +14,7 @@ static json_t *device_as_json(const twite_device_info *info, bool is_default) {
         {"memory_bytes", info->memory_bytes ? tw_json_count(info->memory_bytes) : json_null()},
         {"double", json_boolean(info->has_double)},
         {"cpu", json_boolean(info->is_cpu)},
+        {"simulated", json_boolean(info->simulated_hz > 0)},
         {"best_opencl", json_boolean(is_default)},
         {NULL, NULL}};
     return tw_json_object(fields);

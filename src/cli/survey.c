@@ -70,6 +70,7 @@ json_t *tw_roofs_as_json(const tw_survey *survey) {
     const tw_json_field fields[] = {
         {"cpu", tw_json_text(survey->device ? NULL : survey->cpu)},
         {"device", tw_json_text(survey->device_info.name)},
+        {"simulated", json_boolean(survey->device_info.simulated_hz > 0)},
         {"isa", tw_json_text(roofs->isa)},
         {"governor", tw_json_text(tw_metering_governor(survey->metering))},
         {"threads", survey->device ? json_null() : tw_json_count(roofs->threads)},

@@ -39,7 +39,7 @@ twite_status tw_device_blame(const twite_device *device, twite_status status) {
 }
 
 static twite_status give_info(twite_device_info *info, const twite_device_info *ours) {
-    return tw_sized_write(info, ours, sizeof *ours, TW_SIZE_THROUGH(twite_device_info, is_cpu),
+    return tw_sized_write(info, ours, sizeof *ours, TW_SIZE_THROUGH(twite_device_info, cycles),
                           "info");
 }
 
@@ -68,7 +68,7 @@ static twite_status open_driver(twite_device *self, const char *name) {
         return self->kind->open(name[length] ? name + length + 1 : NULL, &self->driver);
     }
     return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "is no device; name coherent or opencl, or see 'twite devices'");
+                   "is no device; name coherent, opencl or fpga-sim, or see 'twite devices'");
 }
 
 static twite_status start(twite_device *self, const char *name, double spin_seconds) {
@@ -139,7 +139,9 @@ void twite_device_close(twite_device *device) {
 
 twite_status twite_device_describe(const twite_device *device, twite_device_info *info) {
     TW_TRY(tw_device_check(device));
-    return give_info(info, &device->driver.info);
+    twite_device_info ours = device->driver.info;
+    ours.cycles = device->driver.cycles;
+    return give_info(info, &ours);
 }
 
 twite_status twite_device_alloc(twite_device *device, size_t bytes, void **memory) {

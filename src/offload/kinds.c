@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 
-const char *const tw_device_kind_names[] = {"coherent", "opencl", NULL};
+const char *const tw_device_kind_names[] = {"coherent", "opencl", "fpga-sim", NULL};
 
 /* The file that holds this code: the library, or a program that has it linked in. */
 static void find_own_file(char *path) {

@@ -137,12 +137,13 @@ def test_losses_products_and_flags_are_the_cpus_from_a_file_or_a_pipe(rng, devic
 
 @native
 def test_the_list_names_every_mode_and_the_best():
-    devices = report("devices")["devices"]
+    *devices, fpga = report("devices")["devices"]
+    assert (fpga["name"], fpga["simulated"]) == ("fpga-sim", True)
     assert [each["name"] for each in devices] == ["coherent", *(f"{mode}:0" for mode in MODES)]
     assert [each["best_opencl"] for each in devices] == [False, False, False, True]
     assert b"Portable Computing Language" in twite("devices").stdout
     card = report("devices", env=with_fault("card"))["devices"]
-    assert [(each["name"], each["best_opencl"], each["double"]) for each in card[1:]] == [
+    assert [(each["name"], each["best_opencl"], each["double"]) for each in card[1:-1]] == [
         ("opencl:copy:0", True, False),
         ("opencl:map:0", False, False),
     ]
@@ -188,7 +189,8 @@ def test_one_binary_works_without_a_platform_or_the_module(rng, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", "none/")
     assert_refused("fft in.npy -o out.npy --device opencl", 1, "no OpenCL platform")
     result = report("devices")
-    assert ([each["name"] for each in result["devices"]], len(result["notes"])) == (["coherent"], 1)
+    assert [each["name"] for each in result["devices"]] == ["coherent", "fpga-sim"]
+    assert len(result["notes"]) == 1
     monkeypatch.delenv("LD_LIBRARY_PATH")
     alone = subprocess.run([shutil.copy(TWITE, "none"), "devices"], capture_output=True, check=True)
     assert alone.stdout.startswith(b"coherent")
@@ -259,7 +261,7 @@ def test_a_devices_roofline(device, fault):
 def test_the_benchmark_has_a_row_for_each_device():
     flags = "bench offload --batch 1Mi --seconds 0.05 --sysfs-root sys --idle 0"
     with advancing_rapl(Path("sys"), 40):
-        rows = report(flags)["devices"]
+        *rows, _ = report(flags)["devices"]
     assert [row["name"] for row in rows] == ["direct", "coherent", *(f"{m}:0" for m in MODES)]
     for row in rows:
         assert (row["empty_job_us"] is None) == (row["name"] == "direct")

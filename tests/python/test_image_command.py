@@ -149,7 +149,7 @@ def test_the_summary():
     assert summary.pop("seconds") > 0
     assert summary.pop("isa")
     assert summary == {
-        **{"width": 128, "height": 96, "frames": 1, "threads": 1},
+        **{"width": 128, "height": 96, "frames": 1, "threads": 1, "ranks": None},
         **{"input_format": "pnm", "input_dtype": "uint8"},
         **{"output_format": "tiff", "dtype": "int16"},
         **{"corners": None, "black": None, "white": None, "interrupted": False, "notes": []},

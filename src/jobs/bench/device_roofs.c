@@ -12,21 +12,36 @@ enum { PEAK_LINKS = 1024 };
 /* Short chains must outgrow the caches, and long ones need only fill the device. */
 enum { MOST_BYTES = 192 << 20, LEAST_BYTES = 8 << 20 };
 
-static const struct {
+/* A simulation takes some microseconds for each number. */
+enum { SIMULATED_BYTES = 1 << 20 };
+
+typedef struct chain {
     size_t links;
     bool doubles;
-} chains[] = {{1, false},   {4, false},          {16, false}, {64, false},
-              {256, false}, {PEAK_LINKS, false}, {16, true},  {PEAK_LINKS, true}};
+} chain;
+
+/* Each list ends with 0 links. The second ends at the lengths that are built. */
+static const chain chains[] = {{1, false},  {4, false},         {16, false},
+                               {64, false}, {256, false},       {PEAK_LINKS, false},
+                               {16, true},  {PEAK_LINKS, true}, {0}};
+static const chain simulated_chains[] = {{1, false}, {8, false}, {32, false},
+                                         {1, true},  {16, true}, {0}};
+
+static bool is_simulated(const tw_survey *survey) {
+    return survey->device_info.simulated_hz > 0;
+}
 
 static size_t most_bytes(const tw_survey *survey) {
+    if (is_simulated(survey))
+        return SIMULATED_BYTES;
     uint64_t memory = survey->device_info.memory_bytes;
     return tw_round_up(tw_at_most(MOST_BYTES, memory ? memory / 8 : UINT64_MAX), 1 << 20);
 }
 
-static twite_status time_chain(tw_survey *survey, size_t index, tw_device_task *task,
+static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *task,
                                twite_roofline_trial *trial) {
-    size_t links = chains[index].links;
-    bool doubles = chains[index].doubles;
+    size_t links = kind.links;
+    bool doubles = kind.doubles;
     size_t bytes = links <= 16 ? most_bytes(survey)
                                : tw_min(most_bytes(survey), LEAST_BYTES * (PEAK_LINKS / links));
     size_t length = bytes / (doubles ? sizeof(double) : sizeof(float));
@@ -55,13 +70,14 @@ static twite_status time_chain(tw_survey *survey, size_t index, tw_device_task *
 twite_status tw_measure_device_roofs(tw_survey *survey) {
     twite_roofline_trial trials[TW_COUNT(chains)];
     size_t count = 0;
-    for (size_t i = 0; i < TW_COUNT(chains); i++) {
+    const chain *list = is_simulated(survey) ? simulated_chains : chains;
+    for (size_t i = 0; list[i].links > 0; i++) {
         if (!tw_survey_roof_progress(survey, (double)i / (double)TW_COUNT(chains)))
             return TWITE_ERROR_STOPPED;
-        if (chains[i].doubles && !survey->device_info.has_double)
+        if (list[i].doubles && !survey->device_info.has_double)
             continue;
         tw_device_task task;
-        twite_status status = time_chain(survey, i, &task, &trials[count++]);
+        twite_status status = time_chain(survey, list[i], &task, &trials[count++]);
         tw_device_task_free(&task);
         TW_TRY(status);
     }
@@ -96,7 +112,9 @@ static twite_status add_point(tw_survey *survey, size_t index, tw_device_task *t
 
 twite_status tw_add_device_points(tw_survey *survey, tw_notes *notes) {
     for (size_t i = 0; i < TW_DEVICE_POINTS && tw_survey_step(survey, points[i].title); i++) {
-        if (points[i].resident && survey->device_info.memory_bytes == 0)
+        /* An FPGA's FFT is another design than its chains, with other roofs. */
+        if ((points[i].resident && survey->device_info.memory_bytes == 0) ||
+            (points[i].length && is_simulated(survey)))
             continue;
         tw_device_task task;
         twite_status status = add_point(survey, i, &task, notes);

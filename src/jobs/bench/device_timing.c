@@ -85,10 +85,20 @@ static twite_status run(const tw_device_task *self, size_t items) {
     return TWITE_OK;
 }
 
+static bool is_simulated(const tw_device_task *self) {
+    return self->device && self->device->driver.info.simulated_hz > 0;
+}
+
+static double time_of(const tw_device_task *self) {
+    if (!is_simulated(self))
+        return tw_clock();
+    return (double)self->device->driver.cycles / self->device->driver.info.simulated_hz;
+}
+
 static twite_status time_run(const tw_device_task *self, size_t items, double *seconds) {
-    double start = tw_clock();
+    double start = time_of(self);
     TW_TRY(run(self, items));
-    *seconds = (tw_clock() - start) / (double)items;
+    *seconds = (time_of(self) - start) / (double)items;
     return TWITE_OK;
 }
 
@@ -98,13 +108,18 @@ static twite_status warm_up(tw_device_task *self) {
         return run(self, TW_MOST_DEPTH);
     if (self->bytes > 0)
         TW_TRY(make_arrays(self));
-    return run(self, 1);
+    return is_simulated(self) ? TWITE_OK : run(self, 1);
 }
 
 twite_status tw_time_items(tw_device_task *task, double seconds, tw_metering *metering,
                            tw_item_times *times) {
     *times = (tw_item_times){.energy = {NAN, NAN, NAN, NAN, NAN}};
     TW_TRY(warm_up(task));
+    if (is_simulated(task)) {
+        TW_TRY(time_run(task, 1, &times->median));
+        times->best = times->median;
+        return TWITE_OK;
+    }
     if (metering)
         TW_TRY(tw_metering_begin(metering));
     double turns[MOST_TURNS];
@@ -131,8 +146,8 @@ twite_status tw_time_round_trips(tw_device_task *task, double seconds, tw_latenc
     double deadline = tw_clock() + seconds;
     do {
         TW_TRY(time_run(task, 1, &times[calls++]));
-    } while (calls < MOST_CALLS && (calls < LEAST_CALLS || tw_clock() < deadline) &&
-             !tw_interrupted());
+    } while (!is_simulated(task) && calls < MOST_CALLS &&
+             (calls < LEAST_CALLS || tw_clock() < deadline) && !tw_interrupted());
     *latency = tw_latency_of(times, calls);
     return TWITE_OK;
 }

@@ -1,4 +1,4 @@
-/* Times a plan on a device. */
+/* Times a plan on a device. A simulated one runs once, by its own clock, and without a meter. */
 #ifndef TW_JOBS_BENCH_DEVICE_TIMING_H
 #define TW_JOBS_BENCH_DEVICE_TIMING_H
 

@@ -9,6 +9,9 @@
 
 const size_t tw_offload_lengths[TW_OFFLOAD_SIZES] = {1024, 4096};
 
+/* A simulation takes some microseconds for each clock. */
+enum { SIMULATED_BYTES = 4 << 20 };
+
 typedef struct job {
     const tw_offload_bench *request;
     tw_offload_result *result;
@@ -17,17 +20,21 @@ typedef struct job {
     tw_device_task task;
 } job;
 
-static twite_status time_size(job *self, size_t length, bool has_memory,
+static twite_status time_size(job *self, size_t length, const twite_device_info *info,
                               tw_offload_figures *figures) {
     double seconds = self->request->survey->seconds / 6;
-    size_t batch = self->result->batch_bytes / (2 * sizeof(float) * length);
+    size_t bytes =
+        tw_min(self->result->batch_bytes, info->simulated_hz > 0 ? SIMULATED_BYTES : SIZE_MAX);
+    size_t batch = bytes / (2 * sizeof(float) * length);
     double gigaflops = 5e-9 * (double)(length * batch) * log2((double)length);
     tw_item_times times;
     TW_TRY(tw_fft_task(&self->task, self->device, length, batch));
     TW_TRY(tw_time_items(&self->task, seconds, self->metering, &times));
     *figures = (tw_offload_figures){gigaflops / times.median, NAN, .energy = times.energy,
                                     tw_efficiency_of(gigaflops * times.items, &times.energy)};
-    if (has_memory && !tw_interrupted()) {
+    figures->batch_seconds = times.median;
+    figures->batch = batch;
+    if (info->memory_bytes > 0 && !tw_interrupted()) {
         self->task.resident = true;
         TW_TRY(tw_time_items(&self->task, seconds, NULL, &times));
         figures->kernel_gflops = gigaflops / times.median;
@@ -49,8 +56,7 @@ static twite_status time_row(job *self, const char *name, tw_offload_row *row) {
                                    self->request->survey->seconds / 12, &row->empty));
     }
     for (size_t i = 0; i < TW_OFFLOAD_SIZES && !tw_interrupted(); i++)
-        TW_TRY(
-            time_size(self, tw_offload_lengths[i], row->device.memory_bytes > 0, &row->sizes[i]));
+        TW_TRY(time_size(self, tw_offload_lengths[i], &row->device, &row->sizes[i]));
     return TWITE_OK;
 }
 
@@ -83,7 +89,9 @@ static twite_status add_rows(job *self, tw_notes *notes) {
     for (size_t i = 0; i < count && !tw_interrupted(); i++) {
         observer->report(observer->context,
                          &(tw_progress){i, count, tw_clock() - start, NAN, devices[i].name});
-        twite_status status = add_row(self, i ? devices[i].name : NULL);
+        twite_status status = add_row(self, i == 0            ? NULL
+                                            : request->device ? request->device
+                                                              : devices[i].name);
         if (status != TWITE_OK && (i == 0 || request->device))
             return status;
         if (status != TWITE_OK)

@@ -21,6 +21,8 @@ typedef struct tw_offload_figures {
     tw_latency single;
     tw_energy_use energy; /* Of the batches. */
     tw_efficiency gflops_per_watt;
+    size_t batch; /* Transforms. */
+    double batch_seconds;
 } tw_offload_figures;
 
 /* The first is the library's direct call, on one thread. */

@@ -104,7 +104,8 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
         TW_TRY(tw_output_open(&survey->output, request->output,
                               (tw_output_rules){.force = request->force}));
     TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
-    survey->metered = tw_metering_has_total(survey->metering);
+    survey->metered =
+        tw_metering_has_total(survey->metering) && survey->device_info.simulated_hz == 0;
     twite_roofline_options options = {sizeof options, roof_threads ? roof_threads : survey->threads,
                                       request->seconds, report_sweep, survey};
     twite_status status = survey->device ? tw_measure_device_roofs(survey)

@@ -25,8 +25,8 @@ kernel void spread(global const REAL *source, global complex_number *work, globa
     work[row * LENGTH + i] = value;
 }
 
-kernel void collect(global const REAL *source, global const complex_number *work, global REAL *target,
-                    global const REAL *scale) {
+kernel void collect(global const REAL *source, global const complex_number *work,
+                    global REAL *target, global const REAL *scale) {
     size_t i = get_global_id(0);
     size_t row = get_global_id(1);
     complex_number value = work[row * LENGTH + i];

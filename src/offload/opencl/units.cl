@@ -11,12 +11,15 @@ kernel void weigh(global const uchar *source, global float2 *work, global float 
     size_t row = get_global_id(1);
     size_t plane = row / FRAMES;
     size_t block = plane % INPUTS * (FRAMES + TAPS - 1) + row % FRAMES;
-    global const SAMPLE *samples = (global const SAMPLE *)(source + plane / INPUTS * SOURCE_BYTES + SAMPLES_OFFSET) + 2 * block * CHANNELS;
+    global const SAMPLE *samples =
+        (global const SAMPLE *)(source + plane / INPUTS * SOURCE_BYTES + SAMPLES_OFFSET) +
+        2 * block * CHANNELS;
     float2 sum = 0;
     for (size_t at = pair; at < TAPS * CHANNELS; at += CHANNELS) {
         float2 value = (float2)(samples[2 * at], samples[2 * at + 1]) - ZERO;
         if (WEIGHED)
-            value *= REAL_SIGNAL ? (float2)(weights[2 * at], weights[2 * at + 1]) : (float2)(weights[at]);
+            value *= REAL_SIGNAL ? (float2)(weights[2 * at], weights[2 * at + 1])
+                                 : (float2)(weights[at]);
         sum += value;
     }
     work[row * CHANNELS + pair] = sum;
