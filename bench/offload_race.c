@@ -34,7 +34,7 @@ typedef struct contender {
     twite_fft_workspace *workspace;
     bool copies;
     cl_mem buffers[2];
-    VkFFTApplication *vkfft;
+    VkFFTApplication *vkfft; /* One at a time. */
 } contender;
 
 static cl_device_id cl_device;
@@ -127,7 +127,8 @@ static contender vkfft(const contender *other, size_t length, bool copies) {
             NULL);
     static uint64_t bytes;
     bytes = self.bytes;
-    self.vkfft = calloc(1, sizeof *self.vkfft);
+    static VkFFTApplication application;
+    self.vkfft = memset(&application, 0, sizeof application);
     VkFFTConfiguration configuration = {1,
                                         {length},
                                         .device = &cl_device,
@@ -138,7 +139,7 @@ static contender vkfft(const contender *other, size_t length, bool copies) {
                                         .useLUT = 1,
                                         .makeForwardPlanOnly = 1,
                                         .isInputFormatted = 1};
-    REQUIRE(self.vkfft && initializeVkFFT(self.vkfft, configuration) == VKFFT_SUCCESS);
+    REQUIRE(initializeVkFFT(self.vkfft, configuration) == VKFFT_SUCCESS);
     return self;
 }
 
@@ -148,7 +149,6 @@ static void release(contender *self) {
         clReleaseMemObject(self->buffers[0]);
         clReleaseMemObject(self->buffers[1]);
     }
-    free(self->vkfft);
     twite_fft_workspace_destroy(self->workspace);
     twite_fft_plan_destroy(self->direct);
     twite_device_close(self->device);
@@ -183,7 +183,8 @@ static void print_spread(double *ratios, size_t rounds) {
 /* Each ratio is to the first, in the same round. */
 static void race_latency(size_t length, size_t rounds) {
     enum { COUNT = 2 + MODES };
-    contender all[COUNT] = {ours("coherent", length, 1)};
+    contender all[COUNT];
+    all[0] = ours("coherent", length, 1);
     for (size_t i = 0; i < MODES; i++)
         all[1 + i] = ours(modes[i], length, 1);
     all[COUNT - 1] = length ? vkfft(all, length, false) : (contender){.run = run_vkfft};

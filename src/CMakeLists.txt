@@ -114,6 +114,7 @@ foreach(library twite twite_static)
 endforeach()
 
 add_subdirectory(mpi)
+add_library(twite_module OBJECT EXCLUDE_FROM_ALL offload/module.c)
 if(TWITE_OPENCL)
   add_subdirectory(offload/opencl)
 endif()

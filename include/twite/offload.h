@@ -3,7 +3,8 @@
  * A job is submitted without blocking, and gives a ticket to poll or wait for. Jobs end in the
  * order of their submission, but may run at the same time, so none may use memory that another in
  * flight writes. Any number of threads may make these calls on one device, but for the one that
- * closes it. A device does not survive a fork.
+ * closes it. A device does not survive a fork, and after one OpenCL opens only if it has not been
+ * used.
  */
 #ifndef TWITE_OFFLOAD_H
 #define TWITE_OFFLOAD_H

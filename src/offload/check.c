@@ -61,11 +61,14 @@ static twite_status compare(const tw_problem *problem, const char *got, const ch
     size_t count = problem->target_row_bytes / (problem->doubles ? sizeof(double) : sizeof(float));
     /* A unit's squares are of another scale than its sums, and 1 at most. */
     size_t squares = problem->kind == TW_PROBLEM_UNITS ? problem->format.squares : 0;
+    /* In a single frame they are 1, or 0 where a bin happens to be. */
+    bool checks_squares = problem->format.frames > 2;
     /* The noise of a short row may all but cancel. */
     double least = problem->kind == TW_PROBLEM_FFT ? problem->scale : 1e-30;
     for (size_t row = 0; row < problem->rows; row++) {
         double errors[] = {error_of(problem, got, right, row * count, count - squares, least),
-                           error_of(problem, got, right, (row + 1) * count - squares, squares, 1)};
+                           error_of(problem, got, right, (row + 1) * count - squares,
+                                    checks_squares ? squares : 0, 1)};
         for (size_t i = 0; i < TW_COUNT(errors); i++) {
             if (!(errors[i] <= most_errors[problem->doubles]))
                 return TW_FAIL(

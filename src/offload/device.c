@@ -27,7 +27,7 @@ twite_status tw_device_check(const twite_device *device) {
     if (!device)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "device is NULL");
     if (device->forks != forks)
-        return TW_FAIL(TWITE_ERROR_DEVICE, "%s: was opened before a fork; open it again",
+        return TW_FAIL(TWITE_ERROR_DEVICE, "%s: was opened before a fork; fork first",
                        device->driver.info.name);
     return TWITE_OK;
 }

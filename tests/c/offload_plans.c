@@ -2,6 +2,8 @@
  * default is "coherent". The cases are small enough for a simulator of OpenCL. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "c/testing.h"
 #include "core/integer.h"
@@ -51,7 +53,7 @@ static void *run(twite_device *device, const twite_device_plan *plan, const void
 }
 
 static double complex element_at(const float *numbers, size_t index, bool real) {
-    return real ? numbers[index] : CMPLX(numbers[2 * index], numbers[2 * index + 1]);
+    return real ? numbers[index] : numbers[2 * index] + I * numbers[2 * index + 1];
 }
 
 /* The inverse is the conjugate of the conjugate's transform. */
@@ -228,6 +230,24 @@ TEST(many_jobs_are_in_flight_and_a_close_ends_them) {
     free(numbers);
 }
 
+TEST(after_a_fork_a_device_works_or_is_refused) {
+    twite_device_close(open_device());
+    pid_t child = THREADS_AFTER_FORK ? fork() : -1;
+    if (child == 0) {
+        alarm(60);
+        twite_device *device = NULL;
+        twite_ticket ticket = 0;
+        if (twite_device_open(device_name, NULL, &device) != TWITE_OK)
+            _exit(strcmp(device_name, "coherent") == 0 ||
+                  !strstr(twite_error_message(), "fork first"));
+        twite_job_submit(device, &(twite_job){.size = sizeof(twite_job)}, &ticket);
+        _exit(twite_job_wait(device, ticket, 30) != TWITE_OK);
+    }
+    int status = 0;
+    if (THREADS_AFTER_FORK)
+        assert_true(waitpid(child, &status, 0) == child && status == 0);
+}
+
 int main(int argc, char **argv) {
     device_name = argc > 1 ? argv[1] : device_name;
     const struct CMUnitTest tests[] = {
@@ -236,6 +256,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(units_of_each_type_of_sample),
         cmocka_unit_test(cross_products_and_squares_pass_their_known_answer_check),
         cmocka_unit_test(many_jobs_are_in_flight_and_a_close_ends_them),
+        cmocka_unit_test(after_a_fork_a_device_works_or_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

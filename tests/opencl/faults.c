@@ -38,6 +38,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_ulong *)param_value = 48 << 10;
     if (is("card") && param_name == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)
         *(cl_uint *)param_value = 1;
+    if (is("card") && param_name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
+        *(size_t *)param_value = 1024;
+    /* VkFFT writes other kernels for each vendor. */
+    const char *vendor = getenv("FAULT_VENDOR");
+    if (vendor && param_name == CL_DEVICE_VENDOR_ID)
+        *(cl_uint *)param_value = (cl_uint)strtoul(vendor, NULL, 16);
     return code;
 }
 

@@ -73,6 +73,13 @@ def test_fft_is_within_twice_the_cpus_bound(rng, length, dtype, flags, transform
         assert_transforms(device, samples, flags, transform, 64 if "--real" in flags else length)
 
 
+@native
+@pytest.mark.parametrize("vendor", ["10DE", "1002", "8086"])
+def test_the_transforms_that_vkfft_writes_for_each_make_of_card(rng, vendor):
+    card = {**with_fault("card"), "FAULT_VENDOR": vendor}
+    assert_transforms("opencl", signal_of(rng, (3, 16384), "c8"), env=card)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_each_mode_takes_any_memory_and_many_jobs(mode):
     result = subprocess.run([PLANS, mode], capture_output=True, text=True, timeout=600)

@@ -50,6 +50,10 @@ static uint64_t run_job(void) {
     return clocks;
 }
 
+static double complex pair_at(const float *numbers, size_t index) {
+    return numbers[2 * index] + I * numbers[2 * index + 1];
+}
+
 /* As a share of the library's bound for floats. The inverse divides by the length. */
 static double transform_error(uint32_t log_length, size_t frames, bool inverse) {
     size_t length = (size_t)1 << log_length;
@@ -60,10 +64,10 @@ static double transform_error(uint32_t log_length, size_t frames, bool inverse) 
     error_sum errors = {0};
     for (size_t first = 0; first < frames * length; first += length) {
         for (size_t i = 0; i < length; i++)
-            values[i] = CMPLX(source[2 * (first + i)], source[2 * (first + i) + 1]);
+            values[i] = pair_at(source, first + i);
         reference_dft(values, length);
         for (size_t i = 0; i < length; i++)
-            add_error(&errors, CMPLX(target[2 * (first + i)], target[2 * (first + i) + 1]),
+            add_error(&errors, pair_at(target, first + i),
                       inverse ? values[(length - i) % length] / (double)length : values[i]);
     }
     free(values);

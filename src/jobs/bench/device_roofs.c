@@ -27,6 +27,8 @@ static const chain chains[] = {{1, false},  {4, false},         {16, false},
 static const chain simulated_chains[] = {{1, false}, {8, false}, {32, false},
                                          {1, true},  {16, true}, {0}};
 
+enum { MOST_CHAINS = TW_COUNT(chains) - 1 };
+
 static bool is_simulated(const tw_survey *survey) {
     return survey->device_info.simulated_hz > 0;
 }
@@ -48,7 +50,7 @@ static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *ta
     TW_TRY(tw_chain_task(task, survey->device, length, links, doubles));
     task->resident = survey->device_info.memory_bytes > 0;
     bool sustains = survey->metered && links == PEAK_LINKS;
-    double seconds = survey->request->seconds / (sustains ? 2 : (double)TW_COUNT(chains));
+    double seconds = survey->request->seconds / (sustains ? 2 : MOST_CHAINS);
     tw_item_times times;
     TW_TRY(tw_time_items(task, seconds, sustains ? survey->metering : NULL, &times));
     double gigaflops = 2e-9 * (double)links * (double)length;
@@ -68,11 +70,11 @@ static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *ta
 }
 
 twite_status tw_measure_device_roofs(tw_survey *survey) {
-    twite_roofline_trial trials[TW_COUNT(chains)];
+    twite_roofline_trial trials[MOST_CHAINS];
     size_t count = 0;
     const chain *list = is_simulated(survey) ? simulated_chains : chains;
     for (size_t i = 0; list[i].links > 0; i++) {
-        if (!tw_survey_roof_progress(survey, (double)i / (double)TW_COUNT(chains)))
+        if (!tw_survey_roof_progress(survey, (double)i / MOST_CHAINS))
             return TWITE_ERROR_STOPPED;
         if (list[i].doubles && !survey->device_info.has_double)
             continue;

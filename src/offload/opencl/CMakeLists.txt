@@ -6,7 +6,7 @@ foreach(kernels chain.cl fft.cl units.cl)
   file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${kernels}.inc CONTENT "${bytes}")
 endforeach()
 
-add_library(twite_opencl MODULE ../module.c context.c devices.c kernel.c transfers.c transform.c)
+add_library(twite_opencl MODULE $<TARGET_OBJECTS:twite_module> context.c devices.c kernel.c transfers.c transform.c)
 set_target_properties(twite_opencl PROPERTIES OUTPUT_NAME twite-opencl)
 target_include_directories(twite_opencl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(twite_opencl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})

@@ -1,8 +1,10 @@
 /* Finds and opens OpenCL devices, and is the module's table. */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "offload/opencl/kernel.h"
 #include "offload/opencl/transfers.h"
@@ -35,12 +37,20 @@ static bool is_cpu(cl_device_id device) {
     return number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
 }
 
+/* A driver's threads are gone after a fork, and its calls would wait for them for ever. */
+static bool is_first_process(void) {
+    static _Atomic pid_t first;
+    atomic_compare_exchange_strong(&first, &(pid_t){0}, getpid());
+    return first == getpid();
+}
+
 /* In the loader's order, but CPUs last. */
 static device_list find_devices(void) {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
     device_list found = {0};
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+    if (!is_first_process() ||
+        clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return found;
     for (int cpus = 0; cpus < 2; cpus++) {
         for (size_t i = 0; i < tw_min(platform_count, MOST_PLATFORMS); i++) {
@@ -123,6 +133,9 @@ static twite_status parse_variant(const char *variant, tw_cl_mode *mode, size_t 
 static twite_status choose(const char *variant, tw_cl_context *self, size_t *index) {
     self->mode = TW_CL_MODES;
     TW_TRY(parse_variant(variant, &self->mode, index));
+    if (!is_first_process())
+        return TW_FAIL(TWITE_ERROR_DEVICE,
+                       "OpenCL was in use before a fork, which it does not survive; fork first");
     device_list devices = find_devices();
     if (devices.count == 0)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "no OpenCL platform has a device; install the "
