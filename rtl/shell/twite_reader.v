@@ -76,7 +76,8 @@ module twite_reader #(
         if (gives) out <= ram[{oldest, out_beat}];
     end
 
-    wire [SLOTS-1:0] arriving = {{(SLOTS - 1){1'b0}}, m_axi_rvalid} << m_axi_rid;
+    // An idle bus may leave its ID unknown, and even 0 is unknown once shifted by that.
+    wire [SLOTS-1:0] arriving = m_axi_rvalid ? {{(SLOTS - 1){1'b0}}, 1'b1} << m_axi_rid : {SLOTS{1'b0}};
     wire [SLOTS-1:0] leaving  = {{(SLOTS - 1){1'b0}}, gives && &out_beat} << oldest;
     always @(posedge clock)
         if (reset) begin
