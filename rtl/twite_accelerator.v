@@ -64,7 +64,7 @@ module twite_accelerator #(
     assign {m_axi_awlen, m_axi_awsize, m_axi_awburst} = {LAST_BEAT[7:0], LOG_BYTES[2:0], INCREMENTING};
     assign {m_axi_rready, m_axi_bready} = 2'b11;
 
-    wire        start, busy, raises_interrupt;
+    wire        start, busy, is_ending, raises_interrupt;
     wire [63:0] descriptor;
     wire [2:0]  status;
     twite_registers #({LIMIT[15:0], 5'b0, LOG_BYTES[2:0], KERNEL[7:0]}) registers (
@@ -75,7 +75,7 @@ module twite_accelerator #(
         .s_axil_arvalid(s_axil_arvalid), .s_axil_arready(s_axil_arready), .s_axil_araddr(s_axil_araddr),
         .s_axil_rvalid(s_axil_rvalid), .s_axil_rready(s_axil_rready), .s_axil_rdata(s_axil_rdata),
         .s_axil_rresp(s_axil_rresp), .irq(irq),
-        .descriptor(descriptor), .start(start), .busy(busy), .status(status),
+        .descriptor(descriptor), .start(start), .busy(busy), .is_ending(is_ending), .status(status),
         .raises_interrupt(raises_interrupt));
 
     wire                 starts_reader, stops_reader, all_asked, read_error, read_valid, read_ready;
@@ -106,7 +106,8 @@ module twite_accelerator #(
     wire [DATA_BITS-1:0] out;
     twite_sequencer #(DATA_BITS) sequencer (
         .clock(clock), .reset(reset),
-        .start(start), .address(descriptor), .busy(busy), .status(status), .raises_interrupt(raises_interrupt),
+        .start(start), .address(descriptor), .busy(busy), .is_ending(is_ending), .status(status),
+        .raises_interrupt(raises_interrupt),
         .starts_reader(starts_reader), .read_line(read_line), .read_lines(read_lines),
         .stops_reader(stops_reader), .asked(asked), .all_asked(all_asked), .read_error(read_error),
         .read_valid(read_valid), .read_ready(read_ready), .read_data(read_data),

@@ -26,6 +26,7 @@ module twite_registers #(
     output reg  [63:0] descriptor,
     output reg         start,  // For one clock.
     input  wire        busy,
+    input  wire        is_ending,
     input  wire [2:0]  status,
     input  wire        raises_interrupt
 );
@@ -33,7 +34,10 @@ module twite_registers #(
                      CYCLES_LOW = 'h10, CYCLES_HIGH = 'h14, DESIGN = 'h18;
     localparam [1:0] OKAY = 0, SLAVE_ERROR = 2;
 
-    wire writes = s_axil_awvalid && s_axil_wvalid && !s_axil_bvalid;
+    // The host may see the status word before its write is answered, so the next job's address waits
+    // for that. `writes` is a register because AXI allows no path from an input to an output.
+    reg  writes;
+    wire waits   = s_axil_bvalid || (is_ending && s_axil_awaddr != INTERRUPT);
     wire is_free = !busy && !start;
     wire allowed = s_axil_awaddr == INTERRUPT
                 || (is_free && (s_axil_awaddr == DESCRIPTOR_LOW || s_axil_awaddr == DESCRIPTOR_HIGH));
@@ -44,8 +48,9 @@ module twite_registers #(
     reg [63:0] cycles;
     always @(posedge clock)
         if (reset) begin
-            {s_axil_bvalid, s_axil_rvalid, irq, start, descriptor, cycles} <= 0;
+            {writes, s_axil_bvalid, s_axil_rvalid, irq, start, descriptor, cycles} <= 0;
         end else begin
+            writes <= s_axil_awvalid && s_axil_wvalid && !writes && !waits;
             start  <= writes && allowed && s_axil_awaddr == DESCRIPTOR_HIGH;
             cycles <= start ? 64'b0 : cycles + {63'b0, busy};
             if (s_axil_bready) s_axil_bvalid <= 0;

@@ -12,6 +12,7 @@ module twite_sequencer #(
     input  wire                   start,
     input  wire [63:0]            address,
     output wire                   busy,
+    output wire                   is_ending,  // The host may have seen the status word.
     output reg  [2:0]             status,
     output wire                   raises_interrupt,
 
@@ -70,6 +71,7 @@ module twite_sequencer #(
     wire reports     = streamed || (phase == CHECK && is_readable && !may_run);
 
     assign busy             = phase != IDLE;
+    assign is_ending        = phase == REPORT || phase == END;
     assign raises_interrupt = phase == END && (flags[0] || !is_trusted);
 
     assign starts_reader = (start && address[6:0] == 0) || (phase == CHECK && may_run);

@@ -246,9 +246,29 @@ TEST(the_registers_tell_the_design_and_a_job_may_interrupt) {
     assert_true(tw_board_watch(&board, &(uint32_t){0}));
     assert_int_equal(descriptor.status, TW_SHELL_DONE);
     uint64_t clocks = board.memory.clocks - start;
-    assert_in_range(tw_board_read(&board, TW_REGISTER_CYCLES_LOW), clocks - 8, clocks);
+    assert_in_range(tw_board_read(&board, TW_REGISTER_CYCLES_LOW), clocks - 10, clocks);
     assert_true(board.pins.irq && tw_board_write(&board, TW_REGISTER_INTERRUPT, 1));
     assert_false(board.pins.irq || tw_board_write(&board, TW_REGISTER_STATUS, 0));
+}
+
+TEST(the_next_job_may_start_as_soon_as_the_status_word_is_seen) {
+    open_board(&tw_design_fft, calm);
+    for (uint32_t job = 0; job < 4; job++) {
+        prepare(FRAME_BYTES, job % 2 ? 5 : 8, 0);
+        assert_true(tw_board_start(&board, &descriptor));
+        assert_true(tw_board_watch(&board, &descriptor.status));
+        assert_int_equal(descriptor.status, job % 2 ? TW_SHELL_UNSUPPORTED : TW_SHELL_DONE);
+    }
+    assert_int_equal(finish(), TW_SHELL_UNSUPPORTED);
+}
+
+TEST(a_registers_ready_does_not_follow_valid_within_the_clock) {
+    open_board(&tw_design_fft, calm);
+    board.pins.lite.writes = true;
+    tw_board_tick(&board);
+    assert_false(board.pins.lite.written);
+    tw_board_tick(&board);
+    assert_true(board.pins.lite.written);
 }
 
 int main(void) {
@@ -262,6 +282,8 @@ int main(void) {
         cmocka_unit_test(a_chain_is_the_cpus_at_one_number_a_clock),
         cmocka_unit_test(each_fault_gives_its_status_and_leaves_the_shell_ready),
         cmocka_unit_test(the_registers_tell_the_design_and_a_job_may_interrupt),
+        cmocka_unit_test(the_next_job_may_start_as_soon_as_the_status_word_is_seen),
+        cmocka_unit_test(a_registers_ready_does_not_follow_valid_within_the_clock),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     tw_board_close(&board);
