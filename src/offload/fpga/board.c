@@ -24,9 +24,12 @@ void tw_board_tick(tw_board *self) {
 }
 
 static void tick_until(tw_board *self, const bool *pin) {
+    uint64_t limit = self->memory.clocks + self->memory.link.latency + PATIENCE;
     do {
         tw_board_tick(self);
-    } while (!*pin);
+    } while (!*pin && self->memory.clocks < limit);
+    if (!*pin)
+        self->memory.violation = "a register does not answer";
 }
 
 bool tw_board_write(tw_board *self, tw_register address, uint32_t value) {
