@@ -45,7 +45,7 @@ test-sanitized:
 	scripts/install-packages build test opencl pocl
 	scripts/install-python tests/requirements.txt
 	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
-	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized'
+	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --numprocesses auto
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
 	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
 	    --pytest -m races

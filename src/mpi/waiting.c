@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/threads.h"
 #include "mpi/transfers.h"
 
 enum { SPINS_BETWEEN_YIELDS = 256, SHARED_CPU_YIELDS = 8, MOST_NAMED_RANKS = 8 };
@@ -148,14 +149,6 @@ static void sleep_once(tw_rank *self, const tw_transfer *transfer) {
         tw_give_way(self);
 }
 
-static inline void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 void tw_await(tw_rank *self, const tw_transfer *transfer) {
     const tw_world *world = self->world;
     double deadline = 0;
@@ -165,7 +158,7 @@ void tw_await(tw_rank *self, const tw_transfer *transfer) {
         if (tw_make_progress(self)) {
             idle = 0;
         } else if (world->has_own_cpus && idle % SPINS_BETWEEN_YIELDS != SPINS_BETWEEN_YIELDS - 1) {
-            relax();
+            tw_relax();
         } else {
             double now = tw_clock();
             deadline = idle < SPINS_BETWEEN_YIELDS ? now + spin_seconds : deadline;

@@ -268,6 +268,7 @@ def test_a_missing_or_absurd_value_is_named(rng, key, value):
     assert_refused("spectrum in.raw -o out.npy", 1, "in.raw", key)
 
 
+@pytest.mark.unsanitized
 def test_memory_does_not_grow_with_length(rng):
     (block,) = record(rng, 1, channels=256, PKTIDX=None)[0]
     assert_memory_is_flat(save([block] * 20, "short.raw"), save([block] * 200, "long.raw"))

@@ -109,6 +109,7 @@ def test_the_benchmark_counts_the_messages_that_the_geometry_gives():
     assert segments == {"segmented": True, "swapped": False, "direct": False}
 
 
+@pytest.mark.unsanitized
 def test_the_benchmark_prints_tables_and_runs_alone():
     text = twite("bench mpi --ranks 3 --seconds 0.01").stdout.decode()
     assert all(word in text for word in ("segment ns", "published", "on 3 ranks", "Canny"))

@@ -116,6 +116,7 @@ def test_a_meter_adds_gflops_per_watt():
     assert result["dynamic_gflops_per_watt"] == {"f32": None, "f64": None}
 
 
+@pytest.mark.unsanitized
 def test_a_terminal_shows_progress_and_tables():
     ours, theirs = pty.openpty()
     text = twite(f"{QUICK} --sysfs-root sys").stdout.decode()

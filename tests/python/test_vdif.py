@@ -267,6 +267,7 @@ def test_damage_anywhere_ends_cleanly(rng):
         assert attempt(f"spectrum {save(damaged)} -o out.npy --force").returncode in (0, 1, 2)
 
 
+@pytest.mark.unsanitized
 def test_memory_does_not_grow_with_length(rng):
     frames = record(rng, 1, bits=8, payload=8192)[0][0].repeat(8000, axis=0)
     frames[:, 0] += np.arange(8000, dtype="u4") // FRAME_RATE

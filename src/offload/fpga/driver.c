@@ -142,10 +142,11 @@ static void drop(void *built) {
 }
 
 /* A job's time ends when the host sees its status word. */
-static twite_status run(simulator *self, design_kind design, tw_descriptor descriptor,
+static twite_status run(simulator *self, design_kind design, const tw_descriptor *model,
                         const char *source, char *target) {
     tw_board *board = &self->boards[design];
     tw_memory *memory = &board->memory;
+    tw_descriptor descriptor = *model;
     descriptor.source = (uintptr_t)source;
     descriptor.target = (uintptr_t)target;
     memory->windows[0] = (tw_memory_window){&descriptor, sizeof descriptor, true};
@@ -167,11 +168,11 @@ static twite_status run(simulator *self, design_kind design, tw_descriptor descr
 static twite_status start(void *state, const tw_piece *piece) {
     const kernel *self = piece->kernel;
     if (!self)
-        return run(state, CHAIN_F32, (tw_descriptor){.magic = TW_DESCRIPTOR_MAGIC}, NULL, NULL);
+        return run(state, CHAIN_F32, &(tw_descriptor){.magic = TW_DESCRIPTOR_MAGIC}, NULL, NULL);
     const tw_problem *problem = &self->problem;
     bool real = problem->fft.real;
     if (!real && ((uintptr_t)piece->source | (uintptr_t)piece->target) % TW_LINE_BYTES == 0)
-        return run(state, self->design, self->descriptor, piece->source, piece->target);
+        return run(state, self->design, &self->descriptor, piece->source, piece->target);
     float *pairs = (void *)self->bounce;
     size_t row_floats = 2 * problem->fft.length;
     if (!real)
@@ -179,7 +180,7 @@ static twite_status start(void *state, const tw_piece *piece) {
     for (size_t row = 0; row < problem->rows && real; row++)
         tw_widen_real_row(&problem->fft, piece->source + row * problem->source_row_bytes,
                           pairs + row * row_floats);
-    TW_TRY(run(state, self->design, self->descriptor, self->bounce, self->bounce));
+    TW_TRY(run(state, self->design, &self->descriptor, self->bounce, self->bounce));
     if (!real)
         memcpy(piece->target, self->bounce, (size_t)self->descriptor.bytes);
     for (size_t row = 0; row < problem->rows && real; row++)
