@@ -79,7 +79,7 @@ def test_a_tone_stays_in_its_two_channels(arith, taps, decibels, record_property
         worst_leakage(1024, taps, arith, "ri16_le", np.linspace(0, 1, 101)),
         worst_leakage(262144, taps, arith, "ri16_le", np.array([0, 0.05, 0.5])),
     )
-    record_property("leakage_db", round(worst, 1))
+    record_property("leakage_db", round(float(worst), 1))
     assert worst > decibels
 
 

@@ -47,7 +47,7 @@ def test_it_finds_steady_and_pulsed_tones_and_little_noise(rng, dtype, flags, re
     assert not mask[:, 1, 100].all()
     assert dtype[0] == "c" or not mask[..., 0].any()
     false_share = np.delete(mask, [100, 300], axis=2).mean()
-    record_property("false_share", false_share)
+    record_property("false_share", float(false_share))
     assert false_share < 0.01
 
 
