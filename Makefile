@@ -2,12 +2,13 @@
 
 MAKEFLAGS += --no-print-directory
 PYTHON = build/venv/bin/python
+PACKAGE = -DTWITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl fpga-sim fpga-report demo test test-sanitized test-neon fuzz lint clean \
-        bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
-        bench-roofline bench-mpi bench-offload
+.PHONY: all cluster opencl fpga-sim fpga-report deb demo test test-sanitized test-neon fuzz lint \
+        clean bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
+        bench-roofline bench-mpi bench-offload bench-python
 .NOTPARALLEL:
 .SILENT:
 
@@ -32,23 +33,29 @@ fpga-report: fpga-sim
 	scripts/install-python bench/requirements.txt
 	$(PYTHON) bench/fpga_report.py $(REPORT_OPTIONS)
 
+deb: all
+	scripts/install-packages deb
+	cd build && cpack
+
 demo: all
 	scripts/demo
 
 test:
-	scripts/install-packages build test cluster opencl pocl fpga yosys
+	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys
 	scripts/install-python tests/requirements.txt
-	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON
+	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON \
+	    $(PACKAGE)
 	$(PYTHON) tests/run.py build --pytest
 
 test-sanitized:
 	scripts/install-packages build test opencl pocl
 	scripts/install-python tests/requirements.txt
 	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
-	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --numprocesses auto
+	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --numprocesses auto \
+	    --ignore tests/python/package
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
 	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
-	    --pytest -m races
+	    --pytest -m races --ignore tests/python/package
 
 test-neon:
 	scripts/install-packages build python arm
@@ -63,12 +70,12 @@ fuzz:
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
 
 lint:
-	scripts/install-packages build test fuzz lint cluster opencl fpga
+	scripts/install-packages build test extension fuzz lint cluster opencl fpga
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/lint
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
-       bench-roofline bench-mpi bench-offload
+       bench-roofline bench-mpi bench-offload bench-python
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -104,6 +111,12 @@ bench-offload:
 	scripts/build build -DTWITE_BENCH=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON
 	build/offload_race $(BENCH_OPTIONS)
 	build/twite bench offload
+
+bench-python:
+	scripts/install-packages build extension
+	scripts/install-python bench/requirements.txt
+	scripts/build build $(PACKAGE)
+	PYTHONPATH=build/python $(PYTHON) bench/package.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

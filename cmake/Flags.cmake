@@ -15,6 +15,8 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # Kernels say where they fuse a multiply and an add, so that their bits do not depend on the compiler.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wconversion -Wshadow -Wvla
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# A project that embeds Twite may have chosen no build type, which would mean no optimisation.
+add_compile_options($<$<CONFIG:>:-O2>)
 if(TWITE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -72,3 +72,7 @@ if(TWITE_COMMANDS)
   twite_add_test(formats twite_jobs)
   twite_add_test(row_seeking twite_jobs)
 endif()
+
+# So that the linters see them. The Python tests build them again, against an installed Twite.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+add_subdirectory(../examples ${PROJECT_BINARY_DIR}/examples)

@@ -35,4 +35,4 @@ target_link_libraries(twite_fftw3 PRIVATE twite_static Threads::Threads m)
 # The Fortran names must call our functions, also where the real FFTW was loaded first.
 target_link_options(twite_fftw3 PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
 set_target_properties(twite_fftw3 PROPERTIES
-  LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  EXPORT_NAME fftw3 LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

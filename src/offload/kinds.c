@@ -8,6 +8,11 @@
 
 #include "core/error.h"
 
+/* From the installed command's folder to the modules. */
+#ifndef TW_MODULES
+#define TW_MODULES "../lib/"
+#endif
+
 const char *const tw_device_kind_names[] = {"coherent", "opencl", "fpga-sim", NULL};
 
 /* The file that holds this code: the library, or a program that has it linked in. */
@@ -22,13 +27,13 @@ static void find_own_file(char *path) {
     path[length > 0 ? length : 0] = '\0';
 }
 
-/* Beside that file, in ../lib from it, or else wherever the loader looks. It is never closed, since
- * a driver's threads may outlast its devices. */
+/* Beside that file, in TW_MODULES from it, or else wherever the loader looks. It is never closed,
+ * since a driver's threads may outlast its devices. */
 static void *load(const char *file) {
     char own[PATH_MAX];
     find_own_file(own);
     const char *slash = strrchr(own, '/');
-    static const char *const places[] = {"", "../lib/"};
+    static const char *const places[] = {"", TW_MODULES};
     for (size_t i = 0; i < TW_COUNT(places) && slash; i++) {
         char path[PATH_MAX + 64];
         snprintf(path, sizeof path, "%.*s/%s%s", (int)(slash - own), own, places[i], file);

@@ -31,14 +31,6 @@ def test_the_conformance_program_passes_under_open_mpi(count):
 
 
 @pytest.mark.unsanitized
-def test_the_library_exports_its_header_and_no_standard_name():
-    header = (ROOT / "include/twite-mpi/twite_mpi.h").read_text()
-    library = BUILD / "libtwite-mpi.so"
-    exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
-    assert set(exported.split()) == set(re.findall(r"TWITE_API [\w *]+?(twite_\w+)\(", header))
-
-
-@pytest.mark.unsanitized
 def test_the_example_in_the_manual_runs_under_both():
     page = (ROOT / "docs/mpi.md").read_text()
     Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])

@@ -7,8 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+from astropy import units
+from astropy.time import Time
+from baseband import vdif
 from command import BUILD, ROOT, twite
 from oracle import read_fil
+from PIL import Image
 
 
 def output_of(*command):
@@ -30,13 +35,31 @@ def test_help_has_examples_and_its_flags_are_in_the_manual(command):
     assert re.fullmatch(rb"twite \d+\.\d+\.\d+\n", twite(f"{command} --version").stdout)
 
 
+def exported_by(library):
+    text = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / library)
+    return set(text.split())
+
+
 @pytest.mark.unsanitized
-def test_the_library_exports_its_headers_and_needs_only_the_c_library():
-    headers = "".join(path.read_text() for path in (ROOT / "include/twite").iterdir())
+@pytest.mark.parametrize("name", ["libtwite", "libtwite-mpi", "libtwite_fftw3"])
+def test_no_symbol_has_gone_and_each_new_one_is_listed(name):
+    listed = set((ROOT / f"packaging/symbols/{name}.txt").read_text().split())
+    exported = exported_by(f"{name}.so")
+    assert listed - exported == set(), "programs that call these would no longer start"
+    assert exported - listed == set(), "list these, if they are to be kept for good"
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["twite", "twite-mpi"])
+def test_each_library_exports_its_headers_and_nothing_else(name):
+    headers = "".join(path.read_text() for path in (ROOT / "include" / name).iterdir())
     declared = set(re.findall(r"TWITE_API [\w *]+?(twite_\w+)\(", headers))
+    assert exported_by(f"lib{name}.so") == declared
+
+
+@pytest.mark.unsanitized
+def test_the_library_needs_only_the_c_library():
     library = BUILD / "libtwite.so"
-    exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
-    assert set(exported.split()) == declared
     needed = re.findall(r"NEEDED.*\[([a-z]+)", output_of("readelf", "--dynamic", library))
     assert set(needed) <= {"libc", "libm", "libpthread", "ld"}
 
@@ -53,14 +76,38 @@ def test_the_example_in_the_manual_runs(name):
     assert output_of("./example") == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
 
 
+def run_script(script):
+    receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
+    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", receiver + script], env=environment, check=True)
+
+
 def test_the_guide_runs_as_printed():
     page = (ROOT / "docs/guide.md").read_text()
-    receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
-    script = receiver + "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", script], env=environment, check=True, capture_output=True)
+    run_script("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
     header, _ = read_fil("obs.fil")
     assert (header["nifs"], header["nbits"], header["tsamp"]) == (1, 8, pytest.approx(64e-6))
     assert np.load("flags.npy")[..., (1405 - 1384) * 32].all()
     assert read_fil("hydrogen.fil")[1].shape == (2, 1, 1024)
     assert all(Path(f"{name}.png").exists() for name in ("look", "clean", "hydrogen"))
+
+
+@pytest.mark.unsanitized
+def test_the_readmes_commands_run_as_printed(rng):
+    """Those that build or install are `.ci/run`'s steps, and those of test_installation."""
+    twite("synth -o obs.dada --samples 2Mi")
+    voltages = rng.normal(size=(160000, 8))
+    header = {"edv": 1, "samples_per_frame": 20000, "nthread": 8, "bps": 2, "nchan": 1}
+    timing = {"sample_rate": 32 * units.MHz, "time": Time("2020-01-01"), "complex_data": False}
+    with vdif.open("obs.vdif", "ws", **header, **timing) as stream:
+        stream.write(voltages)
+    np.save("signal.npy", voltages[:1000, 0])
+    soundfile.write("song.wav", voltages[:, 0] / 8, 8000)
+    Image.fromarray(rng.integers(0, 256, (40, 60, 3), np.uint8)).save("photo.jpg")
+    Path("build").symlink_to(BUILD)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    script = "".join(block for block in blocks if "build/twite " in block)
+    run_script(script)
+    outputs = re.findall(r"(?:-o|--plot) (\S+)", script)
+    assert len(outputs) >= 6
+    assert all(Path(name).stat().st_size for name in [*outputs, "song.png", "edges.png"])

@@ -102,6 +102,9 @@ const tw_pass *tw_plan_gathered_columns(tw_planner *planner, const tw_pass_probl
     size_t length = problem->line.length;
     if (!kernels || length >= SHORT_ROW || (length >= 16 && tw_is_power_of_two(length)))
         return NULL;
+    /* Gathering can leave lanes idle, so one wider piece does for two. */
+    for (size_t i = planner->tier_count; i-- > 0 && kernels->lanes < problem->across.length;)
+        kernels = planner->tiers[i];
     columns_pass *self = create(planner, problem, kernels, "gathered into", false);
     if (!self)
         return NULL;

@@ -1,0 +1,81 @@
+# What cmake --install and cpack put where. The installed tree can be moved as a whole.
+include(CMakePackageConfigHelpers)
+
+set(libraries twite twite_static)
+set(pkg_config_names twite)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/twite TYPE INCLUDE)
+if(TWITE_FFTW)
+  list(APPEND libraries twite_fftw3)
+endif()
+install(TARGETS ${libraries} EXPORT twite INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TWITE_MPI)
+  list(APPEND pkg_config_names twite-mpi)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/twite-mpi TYPE INCLUDE)
+  install(TARGETS twite_mpi twite_mpi_static EXPORT twite
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/twite-mpi)
+endif()
+foreach(optional twite_opencl twite_fpga_sim twite_command twite_cluster_command)
+  if(TARGET ${optional})
+    install(TARGETS ${optional} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/twite)
+write_basic_package_version_file(twite-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT twite NAMESPACE twite:: FILE twite-targets.cmake DESTINATION ${package_folder})
+install(FILES twite-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/twite-config-version.cmake
+        DESTINATION ${package_folder})
+
+# Each pkg-config file is made twice: for use from the build folder, and to be installed.
+file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(name IN LISTS pkg_config_names)
+  set(includedir ${PROJECT_SOURCE_DIR}/include)
+  set(libdir ${PROJECT_BINARY_DIR})
+  set(run_path " -Wl,-rpath,\${libdir}")
+  configure_file(${name}.pc.in ${PROJECT_BINARY_DIR}/${name}.pc @ONLY)
+  set(includedir "\${pcfiledir}/${to_headers}")
+  set(libdir "\${pcfiledir}/..")
+  set(run_path "")
+  configure_file(${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC
+        PATTERN gallery.py EXCLUDE PATTERN __pycache__ EXCLUDE)
+
+if(TWITE_COMMANDS)
+  set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES completion.bash DESTINATION ${completions} RENAME twite)
+  if(TWITE_CLUSTER)
+    install(FILES completion.bash DESTINATION ${completions} RENAME twite-mpi)
+  endif()
+  # The page is made from the command's help, so it needs a command that can run here.
+  if(NOT CMAKE_CROSSCOMPILING AND NOT TWITE_SANITIZE)
+    set(page ${PROJECT_BINARY_DIR}/twite.1)
+    add_custom_command(OUTPUT ${page} DEPENDS twite_command make-manual VERBATIM
+                       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-manual $<TARGET_FILE:twite_command> ${page})
+    add_custom_target(twite_manual ALL DEPENDS ${page})
+    install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  endif()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
+set(CPACK_PACKAGE_CONTACT "The Twite project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "The twite command, the C library with its headers, MPI between threads,\nand a drop-in for FFTW.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# What the libraries that it links do not show.
+if(TWITE_CLUSTER)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin | mpich")
+endif()
+if(TWITE_OPENCL)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS opencl-icd)
+endif()
+include(CPack)

@@ -1,0 +1,57 @@
+"""The types and checks of arguments that several calls share."""
+
+import operator
+import sys
+from collections.abc import Mapping
+from typing import Any, NewType, SupportsIndex, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Handle = NewType("Handle", object)  # An object of the C library.
+_Name = TypeVar("_Name")
+
+
+def count(name: str, value: SupportsIndex, least: int = 1) -> int:
+    """To the library 0 is a default, and a negative number a huge one, so neither may reach it."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}; it must be an integer") from None
+    if number < least:
+        raise ValueError(f"{name} is {number}; it must be {least} or more")
+    if number > sys.maxsize:
+        raise ValueError(f"{name} is {number}, which is too large")
+    return number
+
+
+def thread_count(threads: int | None) -> int:
+    return 0 if threads is None else count("threads", threads)
+
+
+def choice(name: str, value: _Name, numbers: Mapping[_Name, int]) -> int:
+    if value not in numbers:
+        names = ", ".join(repr(known) for known in numbers if known is not None)
+        raise ValueError(f"{name} is {value!r}; it must be one of {names}")
+    return numbers[value]
+
+
+def check_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> None:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out is a {type(out).__name__}; it must be a numpy array")
+    if out.shape != shape:
+        raise ValueError(f"out has shape {out.shape}; the result has {shape}")
+    if dtype is not None and out.dtype != dtype:
+        raise TypeError(f"out has dtype {out.dtype}; the result has {dtype}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+
+
+def same_elements(first: Array, second: Array) -> bool:
+    """Of two arrays of one shape: whether work from one to the other is in place."""
+    return (
+        first.strides == second.strides
+        and first.itemsize == second.itemsize
+        and first.__array_interface__["data"][0] == second.__array_interface__["data"][0]
+    )

@@ -1,0 +1,99 @@
+"""Runs arrays through the library's image pipelines, which it caches."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from twite import _core
+from twite._arguments import Array, Handle, check_out, same_elements, thread_count
+from twite._cache import Cache
+
+_DTYPES = dict(enumerate(map(np.dtype, ("u1", "u2", "i2", "f4")), 1))
+_TYPES = {dtype: number for number, dtype in _DTYPES.items()}
+_CORNER = np.dtype([("x", "u4"), ("y", "u4"), ("score", "f4")])
+
+_pipelines = Cache[tuple[Handle, int]]()
+
+
+class Step(NamedTuple):
+    """The fields of twite_image_step, in their order."""
+
+    operation: int
+    type: int = 0
+    sigma: float = 0
+    low: float = 0
+    high: float = 0
+    l2: bool = False
+    blur: bool = False
+    one_hop: bool = False
+    measure: int = 0
+    block: int = 0
+    k: float = 0
+    gaussian_window: bool = False
+    quality: float = 0
+    distance: float = 0
+    max_corners: int = 0
+
+
+def _repeats(array: Array) -> bool:
+    """To the library, a stride of 0 means packed."""
+    return 0 in array.strides and any(
+        stride == 0 and length > 1
+        for stride, length in zip(array.strides, array.shape, strict=True)
+    )
+
+
+def _readable(image: ArrayLike) -> Array:
+    image = np.asarray(image)
+    if image.ndim != 2:
+        raise ValueError(
+            f"image has shape {image.shape}; give a gray one of (height, width), "
+            "or one channel, as image[:, :, 0]"
+        )
+    dtype = image.dtype
+    if dtype not in _TYPES:
+        dtype = np.dtype(np.float32) if dtype.kind == "f" else dtype.newbyteorder("=")
+        if dtype not in _TYPES:
+            raise TypeError(f"image has dtype {dtype}; give uint8, uint16, int16 or floats")
+    return image.astype(dtype, order="C") if dtype != image.dtype or _repeats(image) else image
+
+
+def _pipeline(source: Array, threads: int | None, *steps: Step) -> tuple[object, Handle, int, int]:
+    """Takes it out of the cache, so that no other thread can use it meanwhile."""
+    height, width = source.shape
+    options = height, width, _TYPES[source.dtype], thread_count(threads)
+    key = options, steps
+    entry = _pipelines.entries.pop(key, None)
+    return (key, *entry[0], entry[1]) if entry else (key, *_core.pipeline_create(*options, *steps))
+
+
+def apply(image: ArrayLike, step: Step, out: Array | None, threads: int | None) -> Array:
+    source = _readable(image)
+    if out is not None:
+        check_out(out, source.shape, None)
+        if out.dtype not in _TYPES:
+            raise TypeError(f"out has dtype {out.dtype}; give uint8, uint16, int16 or float32")
+        if _repeats(out):
+            raise ValueError("out has a stride of 0")
+        if np.may_share_memory(source, out) and not same_elements(source, out):
+            source = source.copy()
+        step = step._replace(type=_TYPES[out.dtype])
+    key, pipeline, result_type, size = _pipeline(source, threads, step)
+    if out is None:
+        out = np.empty(source.shape, _DTYPES[result_type])
+    _core.pipeline_run(pipeline, source, _TYPES[source.dtype], out, result_type)
+    _pipelines.put(key, (pipeline, result_type), size)
+    return out
+
+
+def list_corners(
+    image: ArrayLike, scores: Step, corners: Step, threads: int | None
+) -> NDArray[np.float32]:
+    source = _readable(image)
+    key, pipeline, _, size = _pipeline(source, threads, scores, corners)
+    found = np.frombuffer(
+        _core.pipeline_run(pipeline, source, _TYPES[source.dtype], None, 0), _CORNER
+    )
+    _pipelines.put(key, (pipeline, 0), size)
+    return np.stack([found["x"], found["y"], found["score"]], axis=1, dtype=np.float32)

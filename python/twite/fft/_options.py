@@ -1,0 +1,31 @@
+"""The arguments that every transform takes from scipy.fft."""
+
+import operator
+import os
+from typing import Literal
+
+Norm = Literal["backward", "ortho", "forward"] | None
+
+_NORMS = {None: 0, "backward": 0, "forward": 1, "ortho": 2}
+_MOST_THREADS = 1024
+
+
+# Programs and SciPy's own tests match these messages, so they have its wording.
+def norm_number(norm: Norm) -> int:
+    if norm not in _NORMS:
+        raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho" or "forward"')
+    return _NORMS[norm]
+
+
+def worker_count(workers: int | None) -> int:
+    if workers is None:
+        return 1
+    workers = operator.index(workers)
+    if workers == 0:
+        raise ValueError("workers must not be zero")
+    if workers > 0:
+        return min(workers, _MOST_THREADS)
+    cpus = os.cpu_count() or 1
+    if workers < -cpus:
+        raise ValueError(f"workers value out of range: {workers} is less than {-cpus}")
+    return min(cpus + 1 + workers, len(os.sched_getaffinity(0)), _MOST_THREADS)

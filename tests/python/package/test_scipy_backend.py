@@ -1,0 +1,66 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+import scipy.fft
+import scipy.signal
+from command import BUILD
+from layouts import noise
+
+import twite.fft
+
+
+def test_scipys_own_tests_pass():
+    folder = Path(scipy.fft.__file__).parent
+    files = [*folder.glob("**/tests/test_basic.py"), folder / "tests/test_multithreading.py"]
+    assert len(files) == 3
+    path = os.pathsep.join([str(BUILD / "python"), str(Path(__file__).parent)])
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "scipy_on_twite",
+        "-p",
+        "no:cacheprovider",
+    ]
+    command += ["-c", os.devnull, "--confcutdir", folder.parent, *files]
+    result = subprocess.run(
+        command, env={**os.environ, "PYTHONPATH": path}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout[-6000:] + result.stderr
+    assert int(re.search(r"(\d+) passed", result.stdout)[1]) > 600
+    offered = [name for name in twite.fft.__all__ if "fft" in name]
+    assert Path("served.txt").read_text().split() == offered
+
+
+def test_it_serves_scipy_signal_alone():
+    a, b = noise((50, 60), "f4"), noise((7, 9), "f4", seed=1)
+    with scipy.fft.set_backend(twite.fft, only=True):
+        result = scipy.signal.fftconvolve(a, b)
+    np.testing.assert_allclose(result, scipy.signal.convolve2d(a, b), atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    "call", [lambda: scipy.fft.dct([1.0, 2]), lambda: scipy.fft.fft(np.ones(3, np.longdouble))]
+)
+def test_it_leaves_to_scipy_what_it_does_not_offer(call):
+    with scipy.fft.set_backend(twite.fft, only=True), pytest.raises(NotImplementedError):
+        call()
+    with scipy.fft.set_backend(twite.fft):
+        result = call()
+    assert np.array_equal(result, call())
+
+
+@pytest.mark.parametrize("rest", [(), (None, -1, None, False, None)])
+def test_it_follows_set_workers(rest):
+    spy = mock.patch.object(twite._core, "fft_plan", wraps=twite._core.fft_plan)
+    with spy as plan, scipy.fft.set_backend(twite.fft), scipy.fft.set_workers(3):
+        scipy.fft.fft(np.ones(771 + len(rest)), *rest)
+    assert plan.call_args.args[-1] == 3
