@@ -56,6 +56,19 @@ INLINE void store_added_power(void *target, size_t leg, cvec x) {
     vec_store(sums, vec_fma(x.im, x.im, vec_fma(x.re, x.re, vec_load(sums))));
 }
 
+/* The sums lie in the order of their use, yet the hardware does not fetch them in time. */
+INLINE void store_far_power(void *target, size_t leg, cvec x) {
+    enum { AHEAD_BYTES = 16 << 10 };
+    if (leg * sizeof(vec) % TW_CACHE_LINE == 0)
+        tw_prefetch_line((uintptr_t)target + leg * sizeof(vec) + AHEAD_BYTES);
+    store_added_power(target, leg, x);
+}
+
+static void add_far_power(const float *data, size_t runs, const float *twiddles, float *sums,
+                          tw_prefetch *prefetch) {
+    exit_template(load_twiddled, store_far_power, LANES, data, runs, twiddles, sums, prefetch);
+}
+
 static void add_power(const float *data, size_t runs, const float *twiddles, float *sums,
                       tw_prefetch *prefetch) {
     exit_template(load_twiddled, store_added_power, LANES, data, runs, twiddles, sums, prefetch);
@@ -236,6 +249,7 @@ const tw_spectrometer_kernels ISA_NAME(tw_spectrometer_kernels) = {
                 [TWITE_SAMPLE_I16] = {ENTRIES(i16), ENTRIES(windowed_i16)},
                 [TWITE_SAMPLE_F32] = {ENTRIES(f32), ENTRIES(windowed_f32)}},
     .add_power = {add_power, add_twisted_power},
+    .add_far_power = add_far_power,
     .detect = {detect_complex, detect_real},
     .convert = {[TWITE_SAMPLE_I8] = convert_i8,
                 [TWITE_SAMPLE_U8] = convert_u8,

@@ -29,7 +29,8 @@ typedef void tw_detect_fn(const float *points, const tw_channel_source *sources,
 typedef struct tw_spectrometer_kernels {
     tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
     tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
-    tw_detect_fn *detect[2];                      /* [real] */
+    tw_fft_exit_fn *add_far_power; /* The first of those, for sums that have left L2. */
+    tw_detect_fn *detect[2];       /* [real] */
     /* Writes `count` numbers as floats, in the same order. */
     void (*convert[TW_NUMBER_TYPES])(const char *numbers, size_t count, float *floats);
     /* These take `frames` rows of `channels` pairs, and add to each channel's sum row by row. */

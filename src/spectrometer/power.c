@@ -4,6 +4,9 @@
 #include "core/integer.h"
 #include "spectrometer/window.h"
 
+/* From here up, a frame's own work pushes its sums out of L2. */
+enum { FAR_CHANNELS = 1 << 16 };
+
 static size_t folded_length(const tw_power_link *link) {
     return link->fft.real ? link->fft.length / link->fft.entry_groups : 0;
 }
@@ -196,6 +199,13 @@ static void feed_strip(void *context, size_t first, tw_fft_entry *entry) {
     entry->step_bytes = legs * filter->output_segment_bytes;
 }
 
+static tw_fft_exit_fn *exit_for(const tw_power_plan *plan, const tw_power_link *link,
+                                const tw_power_frame *frame) {
+    bool twists = tw_two_pass_exit_twists(&link->fft);
+    bool far = frame->cold_sums || plan->shape.channels >= FAR_CHANNELS;
+    return far && !twists ? plan->kernels->add_far_power : plan->kernels->add_power[twists];
+}
+
 /* Returns what is left of the frame for the lanes. */
 static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame, size_t lane,
                              float *scratch) {
@@ -220,11 +230,9 @@ static const char *run_links(const tw_power_plan *plan, const tw_power_frame *fr
                                   .feed_context = &feed,
                                   .window = i == 0 ? plan->window : NULL,
                                   .folded = folded,
-                                  .exit =
-                                      plan->kernels->add_power[tw_two_pass_exit_twists(&link->fft)],
+                                  .exit = exit_for(plan, link, frame),
                                   .results = frame->sums + link->sums_offset,
                                   .result_size = plan->fft_kernels->lanes,
-                                  .cold_results = frame->cold_sums,
                                   .upcoming = i == 0 ? frame->upcoming : 0,
                                   .upcoming_bytes = tw_block_bytes(&plan->shape)};
         tw_two_pass_run(&link->fft, &step, scratch);

@@ -285,6 +285,7 @@ void check_spectrometer_kernels(tw_isa isa) {
         check_exit(fft, kernels->add_power[i], i);
         check_detect(fft, kernels->detect[i], i);
     }
+    check_exit(fft, kernels->add_far_power, false);
     check_all_below(kernels);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);

@@ -102,10 +102,13 @@ static void turn(const float *data, size_t runs, size_t run_pitch, const float *
     prefetch->next = ahead.next;
 }
 
-/* Copies a line from each of four rows. */
+/* Copies a line from each of four rows, and prefetches the next of each. */
 INLINE void strip_four(size_t width, const char *line, size_t leg_bytes, char *to,
                        size_t strip_bytes) {
     size_t pieces = TW_CACHE_LINE / width;
+    UNROLL
+    for (size_t j = 0; j < 4; j++)
+        tw_prefetch_line((uintptr_t)line + j * leg_bytes + TW_CACHE_LINE);
     UNROLL
     for (size_t i = 0; i < pieces; i++) {
         UNROLL

@@ -90,8 +90,8 @@ twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_k
     plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
     TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
                           (tw_column_start){radix, 0, radix}));
-    plan->butterflies[0] = count_butterflies(plan, groups, &plan->first);
-    plan->butterflies[1] = count_butterflies(plan, radix, &plan->second);
+    plan->butterflies = count_butterflies(plan, groups, &plan->first) +
+                        count_butterflies(plan, radix, &plan->second);
     return make_twists(plan, arena, roots);
 }
 
@@ -190,13 +190,9 @@ static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     size_t last_stage = column->stage_count - 1;
     size_t chunk = groups_per_chunk(column);
     size_t runs_per_group = column->group_length / kernels->radix;
-    size_t block_bytes = plan->results_pitch * frame->result_size * sizeof(float);
     for (size_t block = 0; block < plan->row_blocks; block++) {
         float *data = rows + block * plan->row_pitch;
         float *results = frame->results + block * plan->results_pitch * frame->result_size;
-        if (frame->cold_results)
-            *prefetch = tw_prefetch_over((uintptr_t)results + block_bytes, block_bytes,
-                                         plan->butterflies[1] / plan->row_blocks);
         twist(&plan->twist, data, plan->twists + block * plan->twists_per_block, prefetch);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
@@ -231,8 +227,8 @@ static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame,
 }
 
 void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
-    size_t steps = plan->butterflies[0] + (frame->cold_results ? 0 : plan->butterflies[1]);
-    tw_prefetch prefetch = tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, steps);
+    tw_prefetch prefetch =
+        tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, plan->butterflies);
     if (plan->columns == plan->kernels->lanes) {
         both_passes(plan, frame, scratch, &prefetch);
         return;

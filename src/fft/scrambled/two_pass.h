@@ -33,7 +33,7 @@ typedef struct tw_two_pass {
     tw_fft_stage twist; /* Unused where the second pass is its exit alone. */
     size_t twists_per_block;
     float *twists;
-    size_t butterflies[2]; /* In each pass. */
+    size_t butterflies; /* In both passes. */
 } tw_two_pass;
 
 /* Makes the samples of the columns from `first` on, which come in order, and sets the entry's
@@ -52,7 +52,6 @@ typedef struct tw_two_pass_frame {
     tw_fft_exit_fn *exit;
     float *results;
     size_t result_size; /* Floats in the result of one point. */
-    bool cold_results;  /* They have left the caches, so the second pass prefetches them. */
     uintptr_t upcoming; /* Prefetched from here, unless 0. */
     size_t upcoming_bytes;
 } tw_two_pass_frame;
