@@ -96,13 +96,13 @@ static void check_turn(const tw_fft_kernels *kernels) {
 }
 
 static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
-    size_t pieces = TW_CACHE_LINE / width;
+    size_t pieces = width < TW_CACHE_LINE ? TW_CACHE_LINE / width : 1;
     bool passed = true;
     for (size_t slack = 0; slack < TW_CACHE_LINE; slack += 7) {
         tw_fft_strips shape = {
             .row_bytes = 192, .legs = 12, .butterflies = 5, .strip_bytes = 60 * width + 16};
         size_t rows = shape.legs * shape.butterflies;
-        size_t bytes = (rows - 1) * shape.row_bytes + TW_CACHE_LINE;
+        size_t bytes = (rows - 1) * shape.row_bytes + pieces * width;
         char *input = guarded(bytes, slack);
         char *strips = guarded((pieces - 1) * shape.strip_bytes + rows * width, 0);
         fill_random(input, bytes, TWITE_SAMPLE_U8);

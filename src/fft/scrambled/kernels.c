@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/integer.h"
 #include "core/memory.h"
 #include "fft/scrambled/legs.h"
 
@@ -102,13 +103,16 @@ static void turn(const float *data, size_t runs, size_t run_pitch, const float *
     prefetch->next = ahead.next;
 }
 
-/* Copies a line from each of four rows, and prefetches the next of each. */
+/* Copies the pieces of four rows, and prefetches what follows them. */
 INLINE void strip_four(size_t width, const char *line, size_t leg_bytes, char *to,
                        size_t strip_bytes) {
-    size_t pieces = TW_CACHE_LINE / width;
+    size_t bytes = tw_max(width, TW_CACHE_LINE);
+    size_t pieces = bytes / width;
     UNROLL
-    for (size_t j = 0; j < 4; j++)
-        tw_prefetch_line((uintptr_t)line + j * leg_bytes + TW_CACHE_LINE);
+    for (size_t j = 0; j < 4; j++) {
+        for (size_t next = bytes; next < 2 * bytes; next += TW_CACHE_LINE)
+            tw_prefetch_line((uintptr_t)line + j * leg_bytes + next);
+    }
     UNROLL
     for (size_t i = 0; i < pieces; i++) {
         UNROLL
@@ -135,6 +139,9 @@ INLINE void any_strip(size_t width, const tw_fft_strips *strips, const char *row
 DEFINE_STRIP(4)
 DEFINE_STRIP(8)
 DEFINE_STRIP(16)
+DEFINE_STRIP(32)
+DEFINE_STRIP(64)
+DEFINE_STRIP(128)
 
 const tw_fft_kernels ISA_NAME(tw_fft_kernels) = {
     .lanes = LANES,
@@ -142,5 +149,5 @@ const tw_fft_kernels ISA_NAME(tw_fft_kernels) = {
     .stage = {stage_2, stage_4, stage_8, stage_16},
     .twist = {twist_2, twist_4, twist_8, twist_16},
     .turn = turn,
-    .strip = {strip_4, strip_8, strip_16},
+    .strip = {strip_4, strip_8, strip_16, strip_32, strip_64, strip_128},
 };

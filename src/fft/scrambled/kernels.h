@@ -18,8 +18,8 @@
 enum {
     TW_FFT_MAX_LANES = 16,
     TW_FFT_RADICES = 4,
-    TW_FFT_STRIP_WIDTHS = 3,
-    TW_FFT_WIDEST_STRIP = 16
+    TW_FFT_STRIP_WIDTHS = 6,
+    TW_FFT_WIDEST_STRIP = 128
 };
 
 typedef struct tw_fft_stage {
@@ -48,8 +48,9 @@ typedef void tw_fft_twist_fn(const tw_fft_stage *stage, float *data, const float
 typedef void tw_fft_turn_fn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
                             float *rows, size_t row_pitch, tw_prefetch *prefetch);
 
-/* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width. Piece
- * i of row j butterflies + q goes to place q legs + j of strip i. `legs` is a multiple of 4. */
+/* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width; or one
+ * piece, if that is wider. Piece i of row j butterflies + q goes to place q legs + j of strip i.
+ * `legs` is a multiple of 4. */
 typedef struct tw_fft_strips {
     size_t row_bytes, legs, butterflies;
     size_t strip_bytes; /* From one strip to the next. */
@@ -63,7 +64,7 @@ typedef struct tw_fft_kernels {
     tw_fft_stage_fn *stage[TW_FFT_RADICES]; /* Radix 2, 4, 8, 16. */
     tw_fft_twist_fn *twist[TW_FFT_RADICES];
     tw_fft_turn_fn *turn;
-    tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4, 8, 16 bytes. */
+    tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4 to 128 bytes. */
 } tw_fft_kernels;
 
 /* `isa` is available. */

@@ -9,6 +9,8 @@ enum { CHUNK_BYTES = 16 << 10 };
 /* Addresses this far apart share an L1 set. */
 enum { L1_WAY_BYTES = 4096 };
 
+enum { NARROW_BYTES = 16, FAR_FRAME_BYTES = 512 << 10 };
+
 static size_t complex_points(size_t length, bool real) {
     return real ? length / 2 : length;
 }
@@ -105,8 +107,8 @@ size_t tw_two_pass_window_start(const tw_two_pass *plan, size_t index) {
 /* The scratch holds the strips, one column and the rows, in that order. */
 
 static size_t strips_size(const tw_two_pass *plan) {
-    /* A line from each row, and a line of padding for each of up to 16 strips. */
-    return (plan->rows + 16) * TW_CACHE_LINE / sizeof(float);
+    /* With a line of padding for each of up to 16 strips. */
+    return (plan->rows * TW_FFT_WIDEST_STRIP + (size_t)16 * TW_CACHE_LINE) / sizeof(float);
 }
 
 static size_t column_size(const tw_two_pass *plan) {
@@ -125,7 +127,8 @@ static size_t groups_per_chunk(const tw_column *column) {
 /* Points the entry at the columns from `first` on.
  *
  * Where they are much narrower than a cache line and the legs share an L1 set, every load would
- * miss. Then a line of each row is first cut into strips, which the next entries read in order. */
+ * miss; so would those of any width in a frame that has left L2. Then a line of each row is first
+ * cut into strips, which the next entries read in order. */
 static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two_pass_frame *frame,
                       size_t first, char *strips) {
     size_t width = plan->kernels->lanes * frame->sample_bytes;
@@ -134,7 +137,9 @@ static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two
     entry->samples = frame->samples + offset;
     entry->step_bytes = row_bytes;
     entry->leg_bytes = row_bytes * entry->butterflies;
-    if (width > TW_FFT_WIDEST_STRIP || row_bytes < TW_CACHE_LINE || entry->leg_bytes < L1_WAY_BYTES)
+    bool pays = width <= NARROW_BYTES ? entry->leg_bytes >= L1_WAY_BYTES
+                                      : plan->rows * row_bytes >= FAR_FRAME_BYTES;
+    if (!pays || row_bytes < TW_CACHE_LINE)
         return;
 
     tw_fft_strips shape = {row_bytes, plan->rows / entry->butterflies, entry->butterflies,
