@@ -33,6 +33,12 @@ typedef enum twite_status {
     TWITE_ERROR_DEVICE = 10      /**< A device or its driver has failed, or gives wrong results. */
 } twite_status;
 
+typedef enum twite_precision {
+    TWITE_F32 = 0,
+    TWITE_F64 = 1,
+    TWITE_Q15 = 2 /**< int16_t with exponents. */
+} twite_precision;
+
 /** One line on the calling thread's last failure, valid until its next one. Never NULL. */
 TWITE_API const char *twite_error_message(void);
 

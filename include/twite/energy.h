@@ -76,9 +76,10 @@ typedef struct twite_energy_reading {
     twite_energy_fault fault;
 } twite_energy_reading;
 
-/** Finds the meters. It is no failure if there are none. `options` may be NULL. */
+/** Finds the meters. It is no failure if there are none. `options` may be NULL. On failure
+ * `*created` is NULL. */
 TWITE_API twite_status twite_energy_create(const twite_energy_options *options,
-                                           twite_energy **energy);
+                                           twite_energy **created);
 
 /** Takes NULL. */
 TWITE_API void twite_energy_destroy(twite_energy *energy);

@@ -27,14 +27,6 @@ extern "C" {
 #define TWITE_FFT_MAX_FIXED_LENGTH 4194304
 #define TWITE_FFT_MAX_EXPONENT 16000 /**< Of an input's exponents, either way. */
 
-typedef enum twite_precision {
-    TWITE_F32 = 0,
-    TWITE_F64 = 1,
-    /** int16_t with exponents; see twite_fft_execute_fixed(). It takes `length`, a power of two
-     * within the limits above, and `batch`, but no shape. */
-    TWITE_Q15 = 2
-} twite_precision;
-
 /** What a result is divided by. N is the product of the transformed lengths. The names are
  * numpy's. */
 typedef enum twite_fft_norm {
@@ -60,6 +52,8 @@ typedef struct twite_fft_options {
      * from the smallest stride up, each steps over all that the ones before it span. */
     const ptrdiff_t *input_strides, *output_strides;
 
+    /** TWITE_Q15 takes `length`, a power of two within the limits above, and `batch`, but no shape.
+     * See twite_fft_execute_fixed(). */
     twite_precision precision;
     /** Nonzero: the forward transform takes real numbers, and the inverse gives them. Where their
      * last dimension is n, that of the complex array is n / 2 + 1. As in numpy, the inverse ignores
@@ -80,6 +74,7 @@ typedef struct twite_fft_info {
     /** In fixed point, the exponents of one transform's input and output; otherwise 0. The inverse
      * of the same length and kind has the two the other way round. */
     size_t input_blocks, output_blocks;
+    const char *strategies; /**< One to a line, for people to read. It lasts as long as the plan. */
 } twite_fft_info;
 
 typedef struct twite_fft_plan twite_fft_plan;
@@ -95,11 +90,7 @@ TWITE_API twite_status twite_fft_plan_create(const twite_fft_options *options,
 /** Takes NULL. */
 TWITE_API void twite_fft_plan_destroy(twite_fft_plan *plan);
 
-/** The plan's strategies, one to a line, for people to read. It lasts as long as the plan. NULL,
- * with an error message, if `plan` is NULL. */
-TWITE_API const char *twite_fft_plan_describe(const twite_fft_plan *plan);
-
-TWITE_API twite_status twite_fft_plan_info(const twite_fft_plan *plan, twite_fft_info *info);
+TWITE_API twite_status twite_fft_plan_describe(const twite_fft_plan *plan, twite_fft_info *info);
 
 /** Makes a workspace for `plan`. It also serves any plan that needs no more memory, and may outlive
  * them all. `threads` counts the caller; 0 means the CPUs allowed. A plan that is too small to gain
@@ -125,7 +116,7 @@ TWITE_API twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_w
  *
  * Numbers go in pairs: the parts of a complex element, or two real ones. Pair i of a transform is
  * in block i % blocks, and stands for its numbers times 2 to the power of that block's exponent.
- * twite_fft_plan_info() gives the blocks. Each array of exponents holds that many for each
+ * twite_fft_plan_describe() gives the blocks. Each array of exponents holds that many for each
  * transform of the batch, and lies apart from the other arrays. `input_exponents` may be NULL, for
  * all zeros: plain integers.
  *

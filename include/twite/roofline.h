@@ -45,13 +45,13 @@ typedef struct twite_roofline_info {
     size_t size;
     size_t threads;
     const char *isa;       /**< As from twite_isa(). */
-    double peak_gflops[2]; /**< FMAs alone, in float and in double. */
+    double peak_gflops[2]; /**< FMAs alone, by TWITE_F32 and TWITE_F64. */
     /** FMAs with additions beside them; NaN where that gains under 5%. */
     double fma_add_gflops[2];
     /** By twite_memory_level, never rising. NaN for a cache that the CPU lacks. */
     double bandwidth_gbs[TWITE_MEMORY_LEVELS];
-    size_t
-        cache_bytes[TWITE_MEMORY_LEVELS - 1]; /**< What the threads can use; 0 if it is absent. */
+    /** What the threads can use; 0 if it is absent. */
+    size_t cache_bytes[TWITE_MEMORY_LEVELS - 1];
     size_t trials;
 } twite_roofline_info;
 
@@ -61,7 +61,7 @@ typedef struct twite_roofline_trial {
     /** "read", "update" (in place), "combine" (two loads and a store), "copy", "stream" (a copy
      * past the caches) or "fma+add". */
     const char *kernel;
-    int double_precision;
+    twite_precision precision;
     twite_memory_level level;
     size_t working_set; /**< In bytes, of all threads. */
     double flops_per_element;
@@ -75,7 +75,7 @@ typedef struct twite_roofline_point {
     double bytes, seconds; /**< Above 0. */
     /** The bytes that it goes round in. 0 means the slowest level that is fast enough for it. */
     size_t working_set;
-    int double_precision;
+    twite_precision precision;
 } twite_roofline_point;
 
 /** Where a point lies. The caller sets `size`. */
@@ -103,8 +103,8 @@ TWITE_API void twite_roofline_destroy(twite_roofline *roofline);
 TWITE_API twite_status twite_roofline_describe(const twite_roofline *roofline,
                                                twite_roofline_info *info);
 
-TWITE_API twite_status twite_roofline_get_trial(const twite_roofline *roofline, size_t index,
-                                                twite_roofline_trial *trial);
+TWITE_API twite_status twite_roofline_describe_trial(const twite_roofline *roofline, size_t index,
+                                                     twite_roofline_trial *trial);
 
 TWITE_API twite_status twite_roofline_locate(const twite_roofline *roofline,
                                              const twite_roofline_point *point,
@@ -112,8 +112,9 @@ TWITE_API twite_status twite_roofline_locate(const twite_roofline *roofline,
 
 /** Runs the kernel of the peak for `seconds`, on random numbers, and gives its mean speed.
  * Divided by the watts that a meter reads meanwhile, that is GFLOPS/W. */
-TWITE_API twite_status twite_roofline_sustain(const twite_roofline *roofline, int double_precision,
-                                              double seconds, double *gflops);
+TWITE_API twite_status twite_roofline_sustain(const twite_roofline *roofline,
+                                              twite_precision precision, double seconds,
+                                              double *gflops);
 
 #ifdef __cplusplus
 }

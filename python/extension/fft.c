@@ -70,7 +70,7 @@ static PyObject *create(const twite_fft_options *options, size_t threads, const 
     PyThreadState *state = PyEval_SaveThread();
     twite_status status = twite_fft_plan_create(options, &self->plan);
     if (status == TWITE_OK)
-        status = twite_fft_plan_info(self->plan, &self->info);
+        status = twite_fft_plan_describe(self->plan, &self->info);
     if (status == TWITE_OK)
         status = twite_fft_workspace_create(self->plan, threads, &self->idle[self->idle_count++]);
     PyEval_RestoreThread(state);

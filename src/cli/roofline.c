@@ -67,10 +67,11 @@ static const tw_option options[] = {
 static json_t *trials_as_json(const tw_survey *survey) {
     json_t *list = json_array();
     twite_roofline_trial trial = {.size = sizeof trial};
-    for (size_t i = 0; twite_roofline_get_trial(survey->roofline, i, &trial) == TWITE_OK; i++) {
+    for (size_t i = 0; twite_roofline_describe_trial(survey->roofline, i, &trial) == TWITE_OK;
+         i++) {
         const tw_json_field fields[] = {
             {"kernel", json_string(trial.kernel)},
-            {"precision", json_string(trial.double_precision ? "f64" : "f32")},
+            {"precision", json_string(trial.precision == TWITE_F64 ? "f64" : "f32")},
             {"level", json_string(tw_level_names[trial.level])},
             {"working_set_bytes", tw_json_count(trial.working_set)},
             {"flops_per_element", tw_json_number(trial.flops_per_element)},

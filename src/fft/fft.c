@@ -47,19 +47,15 @@ void twite_fft_plan_destroy(twite_fft_plan *plan) {
     free(plan);
 }
 
-const char *twite_fft_plan_describe(const twite_fft_plan *plan) {
-    return plan ? plan->text : TW_FAIL(NULL, "plan is NULL");
-}
-
-twite_status twite_fft_plan_info(const twite_fft_plan *plan, twite_fft_info *info) {
+twite_status twite_fft_plan_describe(const twite_fft_plan *plan, twite_fft_info *info) {
     if (!plan)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "plan is NULL");
-    twite_fft_info ours = {0};
+    twite_fft_info ours = {.strategies = plan->text};
     if (plan->fixed) {
         ours.input_blocks = plan->fixed->transform.input_blocks;
         ours.output_blocks = plan->fixed->transform.output_blocks;
     }
-    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_fft_info, output_blocks),
+    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_fft_info, strategies),
                           "info");
 }
 

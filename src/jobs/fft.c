@@ -172,8 +172,9 @@ static twite_status make_plan(job *self) {
     if (self->device)
         return twite_device_plan_fft(self->device, &options, &self->device_plan);
     TW_TRY(twite_fft_plan_create(&options, &self->plan));
-    snprintf(self->result->plan, sizeof self->result->plan, "%s",
-             twite_fft_plan_describe(self->plan));
+    twite_fft_info info = {.size = sizeof info};
+    TW_TRY(twite_fft_plan_describe(self->plan, &info));
+    snprintf(self->result->plan, sizeof self->result->plan, "%s", info.strategies);
     return twite_fft_workspace_create(self->plan, self->request->threads, &self->workspace);
 }
 

@@ -142,8 +142,8 @@ static void draw_trials(drawing *self) {
     twite_roofline_trial trial = {.size = sizeof trial};
     bool on_cpu = self->figure->roofs->isa;
     for (size_t i = 0; i < self->figure->roofs->trials; i++) {
-        if (twite_roofline_get_trial(self->figure->roofline, i, &trial) == TWITE_OK &&
-            strcmp(trial.kernel, on_cpu ? "update" : "copy") == 0 && !trial.double_precision &&
+        if (twite_roofline_describe_trial(self->figure->roofline, i, &trial) == TWITE_OK &&
+            strcmp(trial.kernel, on_cpu ? "update" : "copy") == 0 && trial.precision == TWITE_F32 &&
             trial.gflops > self->up.from && trial.gflops / trial.gbs < self->across.to)
             draw_dot(self->cairo, level_colours[trial.level],
                      spot_of(self, trial.gflops / trial.gbs, trial.gflops));

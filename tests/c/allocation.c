@@ -237,7 +237,7 @@ TEST(the_main_job_in_fixed_point_fits_in_1400_kb) {
     failing_attempt = 0;
     bytes_asked = 0;
     assert_ok(twite_fft_plan_create(&job, &plan));
-    assert_ok(twite_fft_plan_info(plan, &info));
+    assert_ok(twite_fft_plan_describe(plan, &info));
     assert_ok(twite_fft_workspace_create(plan, 1, &workspace));
     int16_t *bins = must_allocate(LENGTH + 2, sizeof *bins);
     int16_t *exponents = must_allocate(info.output_blocks, sizeof *exponents);

@@ -176,8 +176,8 @@ TEST(null_is_an_error_or_nothing) {
     assert_fails(twite_fft_workspace_create(NULL, 1, &workspace), refusal, "plan");
     assert_null(workspace);
     assert_fails(twite_fft_workspace_create(run.plan, 1, NULL), refusal, "created");
-    assert_null(twite_fft_plan_describe(NULL));
-    assert_non_null(strstr(twite_error_message(), "plan"));
+    assert_fails(twite_fft_plan_describe(NULL, &(twite_fft_info){0}), refusal, "plan");
+    assert_fails(twite_fft_plan_describe(run.plan, NULL), refusal, "info");
     assert_fails(twite_fft_execute(NULL, run.workspace, values, values), refusal, "plan");
     assert_fails(twite_fft_execute(run.plan, NULL, values, values), refusal, "workspace");
     assert_fails(twite_fft_execute(run.plan, run.workspace, NULL, values), refusal, "input");
@@ -282,12 +282,18 @@ TEST(a_plan_keeps_no_pointer_to_its_options) {
     release(run);
 }
 
+static const char *strategies_of(const twite_fft_plan *plan) {
+    twite_fft_info info = {.size = sizeof info};
+    assert_ok(twite_fft_plan_describe(plan, &info));
+    return info.strategies;
+}
+
 TEST(a_plan_describes_itself_the_same_way_each_time) {
     for (const size_t *length = telling_lengths; *length; length++) {
         prepared first = prepare(OPTIONS(.length = *length), 1);
         prepared second = prepare(OPTIONS(.length = *length), 1);
-        const char *text = twite_fft_plan_describe(first.plan);
-        assert_string_equal(text, twite_fft_plan_describe(second.plan));
+        const char *text = strategies_of(first.plan);
+        assert_string_equal(text, strategies_of(second.plan));
         release(second);
         assert_true(strlen(text) > 0);
         release(first);

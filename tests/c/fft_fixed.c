@@ -15,7 +15,7 @@ static void assert_refused(const char *words, twite_fft_options options) {
 static twite_fft_info info_of(twite_fft_options options) {
     prepared made = prepare(options, 1);
     twite_fft_info info = {.size = sizeof info};
-    assert_ok(twite_fft_plan_info(made.plan, &info));
+    assert_ok(twite_fft_plan_describe(made.plan, &info));
     release(made);
     return info;
 }

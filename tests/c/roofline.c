@@ -138,20 +138,22 @@ TEST(a_point_is_held_against_the_lower_of_its_roofs) {
     place = locate(roofline, (twite_roofline_point){.flops = ceiling / 2,
                                                     .bytes = memory / 4,
                                                     .working_set = SIZE_MAX,
-                                                    .double_precision = 1});
+                                                    .precision = TWITE_F64});
     assert_true(place.level == TWITE_LEVEL_DRAM && !place.memory_bound);
     assert_float_equal(place.share, 0.5, 1e-6);
 
     double gflops = 0;
-    assert_ok(twite_roofline_sustain(roofline, 1, 0.01, &gflops));
+    assert_ok(twite_roofline_sustain(roofline, TWITE_F64, 0.01, &gflops));
     assert_true(gflops > 0);
-    assert_fails(twite_roofline_sustain(roofline, 0, NAN, &gflops), TWITE_ERROR_ARGUMENT,
+    assert_fails(twite_roofline_sustain(roofline, TWITE_Q15, 1, &gflops), TWITE_ERROR_ARGUMENT,
+                 "precision");
+    assert_fails(twite_roofline_sustain(roofline, TWITE_F32, NAN, &gflops), TWITE_ERROR_ARGUMENT,
                  "seconds");
     twite_roofline_point empty = {.size = sizeof empty};
     assert_fails(twite_roofline_locate(roofline, &empty, &place), TWITE_ERROR_ARGUMENT, "above 0");
     twite_roofline_trial trial = {.size = sizeof trial};
-    assert_ok(twite_roofline_get_trial(roofline, info.trials - 1, &trial));
-    assert_fails(twite_roofline_get_trial(roofline, info.trials, &trial), TWITE_ERROR_ARGUMENT,
+    assert_ok(twite_roofline_describe_trial(roofline, info.trials - 1, &trial));
+    assert_fails(twite_roofline_describe_trial(roofline, info.trials, &trial), TWITE_ERROR_ARGUMENT,
                  "index");
     twite_roofline_destroy(roofline);
 }

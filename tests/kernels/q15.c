@@ -52,7 +52,7 @@ static bool transform_is_right(twite_fft_options options, uint64_t *state) {
     twite_fft_workspace *workspace = NULL;
     twite_fft_info info = {.size = sizeof info};
     if (twite_fft_plan_create(&options, &plan) != TWITE_OK ||
-        twite_fft_plan_info(plan, &info) != TWITE_OK ||
+        twite_fft_plan_describe(plan, &info) != TWITE_OK ||
         twite_fft_workspace_create(plan, 1, &workspace) != TWITE_OK)
         abort();
     size_t length = options.length;

@@ -85,8 +85,8 @@ def fixed_transform(numbers, real, inverse=False, exponents=None):
     options = Options(ctypes.sizeof(Options), length, precision=2, real=real, inverse=inverse)
     options.int8_input = numbers.dtype == np.int8
     with prepared(options) as (plan, workspace):
-        info = (c_size_t * 3)(3 * ctypes.sizeof(c_size_t))
-        check(library().twite_fft_plan_info(plan, info))
+        info = (c_size_t * 4)(4 * ctypes.sizeof(c_size_t))
+        check(library().twite_fft_plan_describe(plan, info))
         assert exponents is None or exponents.size == info[1]
         result = np.empty(length + 2 * (not inverse) if real else 2 * length, np.int16)
         scales = np.empty(info[2], np.int16)

@@ -32,7 +32,9 @@ void tw_fftw_describe(const tw_fftw_plan *plan, FILE *file) {
     fputs("twite: ", file);
     summarise(plan, file);
     for (size_t i = 0; i < plan->lanes.transform_count; i++) {
-        const char *text = twite_fft_plan_describe(plan->lanes.transforms[i]);
+        twite_fft_info info = {.size = sizeof info, .strategies = ""};
+        twite_fft_plan_describe(plan->lanes.transforms[i], &info);
+        const char *text = info.strategies;
         size_t length = strlen(text);
         fprintf(file, "\n%.*s", (int)(length - (length && text[length - 1] == '\n')), text);
     }

@@ -56,7 +56,7 @@ static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *ta
     double gigaflops = 2e-9 * (double)links * (double)length;
     *trial = (twite_roofline_trial){sizeof *trial,
                                     "copy",
-                                    doubles,
+                                    doubles ? TWITE_F64 : TWITE_F32,
                                     TWITE_LEVEL_DRAM,
                                     2 * bytes,
                                     2 * (double)links,

@@ -97,7 +97,7 @@ static twite_status start_fft(tw_instance *self, size_t threads, bool one_frame)
     }
     TW_TRY(twite_fft_plan_create(&options, &self->plan));
     twite_fft_info info = {.size = sizeof info};
-    TW_TRY(twite_fft_plan_info(self->plan, &info));
+    TW_TRY(twite_fft_plan_describe(self->plan, &info));
     self->exponents =
         tw_arena_array(&self->arena, self->frames * info.output_blocks, sizeof(int16_t));
     return self->exponents ? twite_fft_workspace_create(self->plan, threads, &self->workspace)

@@ -69,8 +69,8 @@ static twite_status sustain_peaks(tw_survey *self) {
         self->last_report = 0;
         report(self, ROOF_STEPS, "power at the peak");
         TW_TRY(tw_metering_begin(self->metering));
-        TW_TRY(twite_roofline_sustain(self->roofline, doubles, fmin(self->request->seconds / 2, 10),
-                                      &peak->gflops));
+        TW_TRY(twite_roofline_sustain(self->roofline, doubles ? TWITE_F64 : TWITE_F32,
+                                      fmin(self->request->seconds / 2, 10), &peak->gflops));
         TW_TRY(tw_metering_end(self->metering, &peak->energy));
         peak->gflops_per_watt =
             tw_efficiency_of(peak->gflops * peak->energy.seconds, &peak->energy);
@@ -146,7 +146,7 @@ twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *worklo
                                   cost.bytes,
                                   1 / throughput->frames_per_second,
                                   throughput->working_set,
-                                  workload->precision == TWITE_F64};
+                                  workload->precision == TWITE_F64 ? TWITE_F64 : TWITE_F32};
     TW_TRY(tw_survey_add_point(survey, workload->title, &point, notes));
     survey->points[survey->point_count - 1].is_ours = true;
     return TWITE_OK;

@@ -134,9 +134,9 @@ static twite_status require(const void *argument, const char *name) {
     return argument ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL", name);
 }
 
-twite_status twite_energy_create(const twite_energy_options *options, twite_energy **energy) {
-    TW_TRY(require(energy, "energy"));
-    *energy = NULL;
+twite_status twite_energy_create(const twite_energy_options *options, twite_energy **created) {
+    TW_TRY(require(created, "created"));
+    *created = NULL;
     twite_energy_options own = {0};
     if (options)
         TW_TRY(tw_sized_read(&own, sizeof own, TW_SIZE_THROUGH(twite_energy_options, scale_count),
@@ -158,7 +158,7 @@ twite_status twite_energy_create(const twite_energy_options *options, twite_ener
     twite_status status = prepare(self, &own);
     pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
     if (status == TWITE_OK)
-        *energy = self;
+        *created = self;
     else
         twite_energy_destroy(self);
     return status;

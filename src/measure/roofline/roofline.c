@@ -27,7 +27,7 @@ static twite_roofline_trial trial_of(const tw_roofline_sweep *sweep, size_t inde
     double flops = tw_trial_flops(&cell->trial, sweep->isa);
     return (twite_roofline_trial){sizeof(twite_roofline_trial),
                                   tw_trial_name(&cell->trial),
-                                  cell->trial.doubles,
+                                  cell->trial.doubles ? TWITE_F64 : TWITE_F32,
                                   cell->level,
                                   cell->trial.bytes * sweep->threads,
                                   flops,
@@ -44,7 +44,7 @@ static void find_roofs(twite_roofline *self) {
     for (size_t i = 0; i < sweep->count; i++) {
         twite_roofline_trial trial = self->trials[i];
         bool mixed = sweep->cells[i].trial.kernel == TW_TRIAL_MIXED;
-        double *peak = &(mixed ? info->fma_add_gflops : info->peak_gflops)[trial.double_precision];
+        double *peak = &(mixed ? info->fma_add_gflops : info->peak_gflops)[trial.precision];
         *peak = fmax(*peak, trial.gflops);
         /* What a level delivers has passed through those above it. */
         for (size_t level = 0; level <= trial.level; level++)
@@ -129,8 +129,8 @@ twite_status twite_roofline_describe(const twite_roofline *roofline, twite_roofl
                           TW_SIZE_THROUGH(twite_roofline_info, trials), "info");
 }
 
-twite_status twite_roofline_get_trial(const twite_roofline *roofline, size_t index,
-                                      twite_roofline_trial *trial) {
+twite_status twite_roofline_describe_trial(const twite_roofline *roofline, size_t index,
+                                           twite_roofline_trial *trial) {
     TW_TRY(check_roofline(roofline));
     if (index >= roofline->sweep.count)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "index: %zu is not below the %zu trials", index,
@@ -158,8 +158,9 @@ twite_status twite_roofline_locate(const twite_roofline *roofline,
                                    const twite_roofline_point *given, twite_roofline_place *place) {
     TW_TRY(check_roofline(roofline));
     twite_roofline_point point;
-    TW_TRY(tw_sized_read(&point, sizeof point,
-                         TW_SIZE_THROUGH(twite_roofline_point, double_precision), given, "point"));
+    TW_TRY(tw_sized_read(&point, sizeof point, TW_SIZE_THROUGH(twite_roofline_point, precision),
+                         given, "point"));
+    TW_TRY(tw_check_choice("point.precision", (int)point.precision, TWITE_F64));
     if (!isfinite(point.flops + point.bytes + point.seconds) || point.flops < 0 ||
         point.bytes <= 0 || point.seconds <= 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -169,7 +170,7 @@ twite_status twite_roofline_locate(const twite_roofline *roofline,
                                   .gbs = point.bytes / point.seconds / 1e9};
     found.level = level_of(roofline, point.working_set, found.gbs);
     const twite_roofline_info *info = &roofline->info;
-    bool doubles = point.double_precision;
+    bool doubles = point.precision == TWITE_F64;
     double of_ceiling =
         found.gflops / fmax(info->peak_gflops[doubles], info->fma_add_gflops[doubles]);
     double of_roof = found.gbs / info->bandwidth_gbs[found.level];
@@ -179,14 +180,15 @@ twite_status twite_roofline_locate(const twite_roofline *roofline,
                           "place");
 }
 
-twite_status twite_roofline_sustain(const twite_roofline *roofline, int double_precision,
+twite_status twite_roofline_sustain(const twite_roofline *roofline, twite_precision precision,
                                     double seconds, double *gflops) {
     TW_TRY(check_roofline(roofline));
+    TW_TRY(tw_check_choice("precision", (int)precision, TWITE_F64));
     TW_TRY(check_seconds(seconds));
     if (!gflops)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "gflops is NULL");
     const tw_roofline_sweep *sweep = &roofline->sweep;
-    tw_trial trial = tw_peak_trial(double_precision);
+    tw_trial trial = tw_peak_trial(precision == TWITE_F64);
     tw_fp_mode mode = tw_fp_mode_enter();
     tw_trial_runner runner;
     twite_status status = tw_trials_start(&runner, sweep->isa, sweep->threads, trial.bytes);
