@@ -1,6 +1,6 @@
 """Times fixed point beside float, and `twite channelize` beside the loop around FFTW.
 
-It prints the tables of docs/arithmetic.md. The contenders take turns in each round.
+It prints tables of docs/performance.md. The contenders take turns in each round.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 /* Prints the memory and the time of each step of the fixed-point transform of 2^19 real int8
- * samples, as the tables of docs/arithmetic.md. Each step runs after the one before, as it does in
+ * samples, as tables of docs/performance.md. Each step runs after the one before, as it does in
  * a transform. */
 #include <stdio.h>
 #include <stdlib.h>

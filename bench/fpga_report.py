@@ -1,4 +1,4 @@
-"""Synthesises the designs for UltraScale+, and estimates a part's roofline: for docs/fpga.md.
+"""Synthesises the designs for UltraScale+, and estimates a roofline: for docs/performance.md.
 
 Nothing is placed or routed, so the clock is an assumption.
 """

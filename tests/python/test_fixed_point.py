@@ -1,6 +1,6 @@
 """The fixed-point transform and spectrometer, against numpy in double.
 
-As a script, it prints the table of signal to quantisation noise in docs/arithmetic.md.
+As a script, it prints the table of signal to quantisation noise in docs/performance.md.
 """
 
 from pathlib import Path
