@@ -25,7 +25,7 @@ extern "C" {
 
 #define TWITE_FFT_MIN_FIXED_LENGTH 16
 #define TWITE_FFT_MAX_FIXED_LENGTH 4194304
-#define TWITE_FFT_MAX_EXPONENT 16000 /**< Of an input's exponents, either way. */
+#define TWITE_FFT_MAX_FIXED_EXPONENT 16000 /**< Of an input's exponents, either way. */
 
 /** What a result is divided by. N is the product of the transformed lengths. The names are
  * numpy's. */

@@ -29,13 +29,13 @@
 extern "C" {
 #endif
 
-#define TWITE_MAX_CHANNELS 16777216
-#define TWITE_MAX_TAPS 64
-#define TWITE_MAX_WEIGHTS 268435456 /**< Channels x taps. */
-#define TWITE_MAX_INPUTS 1048576    /**< Streams x coarse channels. */
-#define TWITE_MAX_VALUES 268435456  /**< Streams x coarse channels x channels. */
-#define TWITE_MIN_KURTOSIS_FRAMES 8
-#define TWITE_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
+#define TWITE_SPECTROMETER_MAX_CHANNELS 16777216
+#define TWITE_SPECTROMETER_MAX_TAPS 64
+#define TWITE_SPECTROMETER_MAX_WEIGHTS 268435456 /**< Channels x taps. */
+#define TWITE_SPECTROMETER_MAX_INPUTS 1048576    /**< Streams x coarse channels. */
+#define TWITE_SPECTROMETER_MAX_VALUES 268435456  /**< Streams x coarse channels x channels. */
+#define TWITE_KURTOSIS_MIN_FRAMES 8
+#define TWITE_SPECTROMETER_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
 
 /** The type of a real sample, or of each part of a complex one, in the machine's byte order. */
 typedef enum twite_sample_type {
@@ -64,14 +64,6 @@ typedef enum twite_products {
     TWITE_PRODUCTS_COHERENCE = 2, /**< PP, QQ, Re(P Q*), Im(P Q*). */
     TWITE_PRODUCTS_STOKES = 3     /**< Of linear feeds: PP + QQ, PP - QQ, 2 Re(P Q*), 2 Im(P Q*). */
 } twite_products;
-
-/** Of the transform. Powers are summed in floating point either way. */
-typedef enum twite_arithmetic {
-    TWITE_ARITHMETIC_F32 = 0,
-    /** 16-bit block floating point. It takes integer samples, in frames of a power of two from 16
-     * to 2^22 time steps, and gives the same bits on every instruction set. */
-    TWITE_ARITHMETIC_Q15 = 1
-} twite_arithmetic;
 
 /** One integration. It and its arrays are valid until the sink returns. */
 typedef struct twite_spectrum {
@@ -127,14 +119,17 @@ typedef struct twite_spectrometer_options {
     int lower_sideband;  /**< Nonzero: frequency falls with the bin, so spectra are reversed. */
     twite_window window;
     twite_products products;
-    twite_arithmetic arithmetic;
+    /** Of the transform; powers are summed in floating point either way. TWITE_F64 is refused.
+     * TWITE_Q15 takes integer samples, in frames of a power of two from 16 to 2^22 time steps, and
+     * gives the same bits on every instruction set. */
+    twite_precision precision;
     twite_spectrum_sink *sink;
     void *sink_context;
     size_t taps;         /**< Default 1: no filter bank. */
     double sample_scale; /**< A sample stands for this times its number. Default 1. */
     /** Flags each channel of each input whose spectral kurtosis over an integration is more than
      * this many standard deviations from that of noise. Never the DC of real samples, and nothing
-     * with fewer than TWITE_MIN_KURTOSIS_FRAMES valid frames. Default: none. */
+     * with fewer than TWITE_KURTOSIS_MIN_FRAMES valid frames. Default: none. */
     double kurtosis_sigma;
     /** The most coarse channels that a source is asked for at once. Default: all. Where they lie
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */
@@ -180,9 +175,9 @@ TWITE_API twite_status twite_spectrometer_push(twite_spectrometer *spectrometer,
  * Each thread fetches its own frames just before it needs them. That is the fastest way to read a
  * file, in the least memory.
  */
-TWITE_API twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer,
-                                               twite_sample_source *source, void *context,
-                                               uint64_t first, uint64_t count);
+TWITE_API twite_status twite_spectrometer_read_from(twite_spectrometer *spectrometer,
+                                                    twite_sample_source *source, void *context,
+                                                    uint64_t first, uint64_t count);
 
 /** The same, for samples that come a few at a time. As in a push, small pieces are fetched at once
  * on the calling thread, and worked on while the caller goes on. */

@@ -1,4 +1,4 @@
-/** Twite: real-time, low-energy signal and image processing. It includes all the other headers. */
+/** Twite: real-time FFTs, radio spectrometry and image kernels. It includes the other headers. */
 #ifndef TWITE_TWITE_H
 #define TWITE_TWITE_H
 

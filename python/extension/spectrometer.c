@@ -54,19 +54,19 @@ static PyObject *spectrometer_create(PyObject *Py_UNUSED(module), PyObject *argu
                             "taps",
                             "window",
                             "products",
-                            "arithmetic",
+                            "precision",
                             "kurtosis_sigma",
                             "blank_dc",
                             "lower_sideband",
                             "threads",
                             NULL};
     twite_spectrometer_options options = {.size = sizeof options, .sink = collect};
-    if (!PyArg_ParseTupleAndKeywords(
-            arguments, keywords, "ipnnnKniiidppn", names, &options.sample_type,
-            &options.complex_samples, &options.streams, &options.coarse_channels, &options.channels,
-            &options.integrate, &options.taps, &options.window, &options.products,
-            &options.arithmetic, &options.kurtosis_sigma, &options.blank_dc,
-            &options.lower_sideband, &options.threads))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "ipnnnKniiidppn", names,
+                                     &options.sample_type, &options.complex_samples,
+                                     &options.streams, &options.coarse_channels, &options.channels,
+                                     &options.integrate, &options.taps, &options.window,
+                                     &options.products, &options.precision, &options.kurtosis_sigma,
+                                     &options.blank_dc, &options.lower_sideband, &options.threads))
         return NULL;
     collector *self = calloc(1, sizeof *self);
     if (!self)

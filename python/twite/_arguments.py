@@ -2,11 +2,11 @@
 
 import operator
 import sys
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, NewType, SupportsIndex, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Handle = NewType("Handle", object)  # An object of the C library.
@@ -31,10 +31,17 @@ def thread_count(threads: int | None) -> int:
 
 
 def choice(name: str, value: _Name, numbers: Mapping[_Name, int]) -> int:
-    if value not in numbers:
+    if not isinstance(value, Hashable) or value not in numbers:
         names = ", ".join(repr(known) for known in numbers if known is not None)
-        raise ValueError(f"{name} is {value!r}; it must be one of {names}")
+        raise ValueError(f"{name} is {value!r:.60}; it must be one of {names}")
     return numbers[value]
+
+
+def unmasked(name: str, values: ArrayLike) -> Array:
+    """`np.asarray` alone would drop a mask, and use what it hides."""
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise TypeError(f"{name}: masks are not read; fill them first, as with .filled(np.nan)")
+    return np.asarray(values)
 
 
 def check_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> None:

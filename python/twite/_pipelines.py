@@ -1,12 +1,12 @@
 """Runs arrays through the library's image pipelines, which it caches."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from twite import _core
-from twite._arguments import Array, Handle, check_out, same_elements, thread_count
+from twite._arguments import Array, Handle, check_out, same_elements, thread_count, unmasked
 from twite._cache import Cache
 
 _DTYPES = dict(enumerate(map(np.dtype, ("u1", "u2", "i2", "f4")), 1))
@@ -44,18 +44,22 @@ def _repeats(array: Array) -> bool:
     )
 
 
+def _library_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype not in _TYPES:
+        dtype = np.dtype(np.float32) if dtype.kind == "f" else dtype.newbyteorder("=")
+        if dtype not in _TYPES:
+            raise TypeError(f"{name} has dtype {dtype}; give uint8, uint16, int16 or floats")
+    return dtype
+
+
 def _readable(image: ArrayLike) -> Array:
-    image = np.asarray(image)
+    image = unmasked("image", image)
     if image.ndim != 2:
         raise ValueError(
             f"image has shape {image.shape}; give a gray one of (height, width), "
             "or one channel, as image[:, :, 0]"
         )
-    dtype = image.dtype
-    if dtype not in _TYPES:
-        dtype = np.dtype(np.float32) if dtype.kind == "f" else dtype.newbyteorder("=")
-        if dtype not in _TYPES:
-            raise TypeError(f"image has dtype {dtype}; give uint8, uint16, int16 or floats")
+    dtype = _library_dtype("image", image.dtype)
     return image.astype(dtype, order="C") if dtype != image.dtype or _repeats(image) else image
 
 
@@ -72,10 +76,12 @@ def apply(image: ArrayLike, step: Step, out: Array | None, threads: int | None) 
     source = _readable(image)
     if out is not None:
         check_out(out, source.shape, None)
-        if out.dtype not in _TYPES:
-            raise TypeError(f"out has dtype {out.dtype}; give uint8, uint16, int16 or float32")
         if _repeats(out):
             raise ValueError("out has a stride of 0")
+        if out.dtype not in _TYPES:
+            native = np.empty(out.shape, _library_dtype("out", out.dtype))
+            out[...] = apply(source, step, native, threads)
+            return out
         if np.may_share_memory(source, out) and not same_elements(source, out):
             source = source.copy()
         step = step._replace(type=_TYPES[out.dtype])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from twite import _core
-from twite._arguments import Array, Handle, check_out, choice, count, thread_count
+from twite._arguments import Array, Handle, check_out, choice, count, thread_count, unmasked
 
 Spectra = NDArray[np.float32]
 Window = Literal["rect", "hann", "hamming", "blackman-harris"] | None
@@ -19,8 +19,9 @@ Products = Literal["i", "ppqq", "coherence", "stokes"]
 _SAMPLE_TYPES = {"b": 0, "B": 1, "h": 2, "f": 3, "F": 3}
 _WINDOWS = {None: 0, "rect": 1, "hann": 2, "hamming": 3, "blackman-harris": 4}
 _PRODUCTS = {"i": 0, "ppqq": 1, "coherence": 2, "stokes": 3}
-_ARITHMETICS = {"f32": 0, "q15": 1}
+_ARITHMETICS = {"f32": 0, "q15": 2}
 _MOST_SKIPPED = 1 << 40
+_LEAST_KURTOSIS_FRAMES = 8
 
 _GO_ON, _FLUSH, _FINISH = range(3)
 
@@ -41,7 +42,7 @@ def _library_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _with_all_axes(samples: ArrayLike, iq: bool) -> Array:
     """A view of shape (time, stream, coarse channel, part)."""
-    given = np.asarray(samples)
+    given = unmasked("samples", samples)
     if iq and (given.ndim < 2 or given.shape[-1] != 2 or given.dtype.kind == "c"):
         raise ValueError(
             f"samples are {given.dtype} of shape {given.shape}; "
@@ -86,18 +87,21 @@ class Spectrometer:
         iq: bool = False,
         threads: int | None = None,
     ) -> None:
-        self._channels, self._taps = count("channels", channels), count("taps", taps)
+        self._channels, taps = count("channels", channels), count("taps", taps)
+        self._taps = taps if self._channels > 1 else 1  # Detection alone has no filter.
         is_all = integrate is None or integrate == "all"
         self._integrate = 0 if is_all else count("integrate", integrate)  # type: ignore[arg-type]
-        if kurtosis is not None and not kurtosis > 0:
-            raise ValueError(f"kurtosis is {kurtosis}; it must be above 0")
+        if kurtosis is not None and (kurtosis is True or not kurtosis > 0):
+            raise ValueError(f"kurtosis is {kurtosis}; give standard deviations above 0, such as 3")
+        if kurtosis is not None and 0 < self._integrate < _LEAST_KURTOSIS_FRAMES:
+            raise ValueError(f"kurtosis needs an integrate of {_LEAST_KURTOSIS_FRAMES} or more")
         self._options = {
             "channels": self._channels,
             "integrate": self._integrate,
-            "taps": self._taps,
+            "taps": taps,
             "window": choice("window", window, _WINDOWS),
             "products": choice("products", products, _PRODUCTS),
-            "arithmetic": choice("arith", arith, _ARITHMETICS),
+            "precision": choice("arith", arith, _ARITHMETICS),
             "kurtosis_sigma": float(kurtosis or 0),
             "blank_dc": bool(blank_dc),
             "lower_sideband": choice("sideband", sideband, {"upper": 0, "lower": 1}),
@@ -112,9 +116,12 @@ class Spectrometer:
 
     def push(self, samples: ArrayLike, *, out: Spectra | None = None) -> Spectra:
         """Adds samples, and returns the spectra that they complete: perhaps none, and always none
-        without `integrate`."""
+        without `integrate`. `out` may have rows to spare; those that were filled are returned."""
         with self._lock:
-            return self._advance(self._accept(samples), 0, False, out)
+            block = self._accept(samples)
+            if isinstance(out, np.ndarray) and out.ndim:
+                out = out[: self._spectra_in(self._steps + len(block), False) - self._delivered]
+            return self._advance(block, 0, False, out)
 
     def skip(self, steps: int) -> Spectra:
         """Adds lost time steps, and returns the spectra that they complete. The frames that they
@@ -128,8 +135,8 @@ class Spectrometer:
             return self._advance(None, steps, False, None)
 
     def finish(self) -> Spectra:
-        """Ends the input, and starts afresh. Without `integrate` it returns the one spectrum of all
-        whole frames, if there was any. An incomplete integration is dropped."""
+        """Ends the input; another of the same dtype and streams may follow. Without `integrate` it
+        returns the one spectrum of all whole frames, if any. An incomplete one is dropped."""
         with self._lock:
             if self._handle is None:
                 return np.empty((0, 0, self._channels), np.float32)
@@ -229,9 +236,10 @@ def spectrum(
     with a NaN or an infinity are left out.
 
     samples: of shape (time,), (time, stream) or (time, stream, coarse channel), as baseband reads
-        them. uint8 has its zero at 127.5. Types wider than int16 or float32 become float32.
+        them with squeeze=False. A second axis is always streams, which "i" adds up. uint8 has its
+        zero at 127.5. Types wider than int16 or float32 become float32.
     channels: in each coarse channel. Real samples take an FFT of twice as many points, and keep the
-        bins from 0 up. Complex ones have DC at index channels // 2.
+        bins from 0 up. Complex ones have DC at index channels // 2, in the upper sideband.
     integrate: the frames in a spectrum; by default all. A last incomplete group is left out.
     taps: of a polyphase filter bank.
     window: by default "rect", and "hann" with several taps.
@@ -240,7 +248,7 @@ def spectrum(
     arith: "q15" transforms integers in 16-bit fixed point.
     kurtosis: leaves out what is this many standard deviations from noise in spectral kurtosis.
     blank_dc: gives each DC channel the mean of its neighbours.
-    sideband: "lower" if frequency falls with the bin.
+    sideband: "lower" if frequency falls with the bin. The channels are then reversed.
     iq: the samples have a last axis of real and imaginary parts, as an SDR's integers do.
     threads: by default the CPUs allowed. They do not change the result.
     """
@@ -258,8 +266,8 @@ def spectrum(
         threads=threads,
     )
     block = _with_all_axes(samples, iq)
-    frame_steps = channels if iq or block.dtype.kind == "c" else 2 * channels
-    needed = int(frame_steps) * (max(spectrometer._integrate, 1) + spectrometer._taps - 1)
+    frame_steps = spectrometer._channels * (1 if iq or block.dtype.kind == "c" else 2)
+    needed = frame_steps * (max(spectrometer._integrate, 1) + spectrometer._taps - 1)
     # Before any memory is taken, since time on the wrong axis looks like very many streams.
     if len(block) < needed:
         raise ValueError(

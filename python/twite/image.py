@@ -3,9 +3,8 @@
 An image has shape (height, width), any strides, and holds uint8, uint16, int16 or float32. Other
 floats become float32. Borders are mirrored about their outermost pixels.
 
-`out` receives the result, and may be the image. Its dtype, one of the same four, chooses the
-result's: integers are rounded and saturated. `threads` defaults to the CPUs allowed, and does not
-change a result.
+`out` receives the result, and may be the image. Its dtype chooses the result's: integers are
+rounded and saturated. `threads` defaults to the CPUs allowed, and does not change a result.
 """
 
 from typing import Literal
@@ -30,7 +29,10 @@ _DETERMINANT = 3
 def gaussian(
     image: ArrayLike, sigma: float = 0, *, out: Array | None = None, threads: int | None = None
 ) -> Array:
-    """Blurs by `sigma` pixels, as `cv2.GaussianBlur`; 0 is the 3 x 3 kernel. Keeps the dtype."""
+    """Blurs by `sigma` pixels, as `cv2.GaussianBlur`; 0 is the 3 x 3 kernel.
+
+    Integers keep their dtype, and floats give float32.
+    """
     return apply(image, Step(_GAUSSIAN, sigma=float(sigma)), out, threads)
 
 

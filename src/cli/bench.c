@@ -30,7 +30,7 @@ static twite_status parse_batch(const char *text, void *field) {
 
 static const tw_option options[] = {
     {"html", "FILE", tw_parse_text, offsetof(arguments, request.survey.output),
-     .help = "write a report with plots, and the figures of\nthe papers beside ours"},
+     .help = "write a report with plots, and published\nfigures beside ours"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
      .help = "replace a file that exists"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},

@@ -31,8 +31,9 @@ static const tw_option file_options[] = {
 
 static json_t *file_as_json(const void *context, const tw_written *file) {
     const tw_channelize_result *result = context;
-    return tw_json_object((const tw_json_field[]){
-        {"format", json_string(result->format)}, {"pols", tw_json_count(file->products)}, {0}});
+    return tw_json_object((const tw_json_field[]){{"output_format", json_string(result->format)},
+                                                  {"pols", tw_json_count(file->products)},
+                                                  {0}});
 }
 
 twite_status tw_channelize_command(int argc, char **argv, tw_console *console) {

@@ -13,8 +13,8 @@ static const tw_named_command commands[] = {
 static const tw_program program = {
     "twite-mpi",
     "mpirun -n N twite-mpi COMMAND [OPTION]...",
-    "Runs these commands of twite on a cluster, with the same options and results.\n"
-    "Every rank must see the input. Rank 0 writes the outputs.",
+    "Runs these commands of twite on a cluster, with the same results, and all their\n"
+    "options but --device. Every rank must see the input, and rank 0 writes.",
     commands,
     TW_COUNT(commands),
     "  mpirun -n 16 twite-mpi spectrum obs.dada -o obs.fil --channels 262144 --tsamp 1\n"

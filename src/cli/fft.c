@@ -72,6 +72,7 @@ static json_t *summary_as_json(const tw_fft_request *request, tw_fft_result *res
     for (const char *line = next_line(&rest); line; line = next_line(&rest))
         json_array_append_new(plan, tw_json_text(line));
     const tw_json_field fields[] = {
+        {"output", tw_json_text(request->output)},
         {"transform", json_string(result->transform)},
         {"length", tw_json_count(result->length)},
         {"rows", tw_json_count(result->rows)},

@@ -8,18 +8,20 @@
 #include "core/error.h"
 #include "formats/interrupt.h"
 
+static const char *const arithmetic_names[] = {"f32", "q15", NULL};
+
 twite_status tw_parse_channels(const char *text, void *field) {
     uint64_t channels = 0;
-    if (tw_parse_in_range(text, 1, TWITE_MAX_CHANNELS, &channels) != TWITE_OK)
+    if (tw_parse_in_range(text, 1, TWITE_SPECTROMETER_MAX_CHANNELS, &channels) != TWITE_OK)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "a whole number from 1 to %d, such as 1024 or 256Ki",
-                       TWITE_MAX_CHANNELS);
+                       TWITE_SPECTROMETER_MAX_CHANNELS);
     *(size_t *)field = (size_t)channels;
     return TWITE_OK;
 }
 
 static twite_status parse_taps(const char *text, void *field) {
     uint64_t taps = 0;
-    TW_TRY(tw_parse_in_range(text, 1, TWITE_MAX_TAPS, &taps));
+    TW_TRY(tw_parse_in_range(text, 1, TWITE_SPECTROMETER_MAX_TAPS, &taps));
     *(size_t *)field = (size_t)taps;
     return TWITE_OK;
 }
@@ -33,8 +35,8 @@ static twite_status parse_window(const char *text, void *field) {
 
 static twite_status parse_arithmetic(const char *text, void *field) {
     int choice = 0;
-    TW_TRY(tw_parse_choice(text, tw_arithmetic_names, &choice));
-    *(twite_arithmetic *)field = (twite_arithmetic)choice;
+    TW_TRY(tw_parse_choice(text, arithmetic_names, &choice));
+    *(twite_precision *)field = choice ? TWITE_Q15 : TWITE_F32;
     return TWITE_OK;
 }
 
@@ -43,11 +45,11 @@ static twite_status parse_arithmetic(const char *text, void *field) {
 const tw_option tw_transform_options[] = {
     {"channels", "N", tw_parse_channels, FIELD(channels),
      .help = "in each coarse channel, up to 16Mi (default 1024);\n"
-             "quickest as a power of two; 1 only detects"},
+             "quickest as a power of two; 1 has no transform"},
     {"taps", "T", parse_taps, FIELD(taps), .help = "a polyphase filter bank of up to 64 taps"},
     {"window", "NAME", parse_window, FIELD(window),
      .help = "rect, hann, hamming or blackman-harris\n(default rect, and hann with --taps)"},
-    {"arith", "f32|q15", parse_arithmetic, FIELD(arithmetic),
+    {"arith", "f32|q15", parse_arithmetic, FIELD(precision),
      .help = "float (default), or 16-bit fixed point"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
@@ -99,7 +101,7 @@ static json_t *summary_as_json(const tw_framing_request *request, const tw_frami
         {"seconds", tw_json_number(result->seconds)},
         {"realtime_factor", tw_json_number(data_seconds(result) / result->seconds)},
         {"taps", tw_json_count(result->taps)},
-        {"arith", json_string(tw_arithmetic_names[request->arithmetic])},
+        {"arith", json_string(arithmetic_names[request->precision == TWITE_Q15])},
         {"isa", json_string(result->isa)},
         {"threads", tw_json_count(result->threads)},
         {"ranks", tw_ranks_as_json(result->ranks)},

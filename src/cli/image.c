@@ -22,6 +22,7 @@ typedef struct arguments {
 
 static const tw_option options[] = {
     {"input-format", "NAME", tw_parse_text, FIELD(input_format), .help = TW_IMAGE_FORMAT_NAMES},
+    {"output", "FILE", tw_parse_text, FIELD(output), "in place of OUT", 'o'},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "one of those, or csv or json for corners;\nfor - the default is pnm, or csv"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
@@ -62,13 +63,14 @@ static const char *type_name(twite_pixel_type type) {
     return type == TWITE_PIXEL_DEFAULT ? NULL : tw_npy_type_name(tw_pixel_number(type));
 }
 
-static json_t *summary_as_json(const tw_image_result *result) {
+static json_t *summary_as_json(const char *output, const tw_image_result *result) {
     const tw_json_field fields[] = {
         {"width", tw_json_count(result->input.width)},
         {"height", tw_json_count(result->input.height)},
         {"frames", tw_json_count(result->frames)},
         {"input_format", tw_json_text(result->input_format)},
         {"input_dtype", tw_json_text(type_name(result->input.type))},
+        {"output", tw_json_text(output)},
         {"output_format", tw_json_text(result->output_format)},
         {"dtype", tw_json_text(type_name(result->type))},
         {"corners", result->has_corners ? tw_json_count(result->corners) : json_null()},
@@ -109,13 +111,15 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
         return TWITE_OK;
-    if (count < 2)
+    size_t files = request->output ? 1 : 2;
+    if (count < files)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "image: needs an output after the input; see 'twite image --help'");
     request->input = operands[0];
-    request->output = operands[1];
-    request->step_count = count - 2;
-    TW_TRY(tw_parse_image_steps(operands + 2, request->step_count, request->steps));
+    if (!request->output)
+        request->output = operands[1];
+    request->step_count = count - files;
+    TW_TRY(tw_parse_image_steps(operands + files, request->step_count, request->steps));
 
     console->no_bar = console->data_on_stdout = tw_output_is_standard(request->output);
     console->counts_pixels = true;
@@ -124,7 +128,7 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     TW_TRY(parsed.ranks ? tw_image_on_ranks(request, parsed.ranks, &result, &console->notes)
                         : tw_image_run(request, &result, &console->notes));
     if (parsed.json)
-        return tw_console_json(console, summary_as_json(&result));
+        return tw_console_json(console, summary_as_json(request->output, &result));
     print_summary(tw_console_results(console), request->output, &result);
     return TWITE_OK;
 }

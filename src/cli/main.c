@@ -20,7 +20,7 @@ static const tw_named_command commands[] = {
 static const tw_program program = {
     "twite",
     "twite COMMAND [OPTION]...",
-    "Real-time, low-energy signal and image processing.",
+    "Real-time FFTs, radio spectrometry and image kernels.",
     commands,
     TW_COUNT(commands),
     "  twite synth -o test.dada --duration 100ms --tone 123M:2\n"

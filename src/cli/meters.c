@@ -44,6 +44,11 @@ tw_metering_request tw_default_metering(void) {
     return (tw_metering_request){.idle_seconds = 1};
 }
 
+bool tw_is_default_metering(const tw_metering_request *request) {
+    return request->idle_seconds == tw_default_metering().idle_seconds && !request->total &&
+           !request->scale_count && !request->sysfs_root;
+}
+
 json_t *tw_energy_as_json(const tw_energy_use *use) {
     const tw_json_field fields[] = {{"seconds", tw_json_number(use->seconds)},
                                     {"joules", tw_json_number(use->joules)},

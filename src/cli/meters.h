@@ -12,6 +12,7 @@
 extern const tw_option tw_meter_options[];
 
 tw_metering_request tw_default_metering(void);
+bool tw_is_default_metering(const tw_metering_request *request);
 
 /* With the five keys of the struct. NULL if memory ran out. */
 json_t *tw_energy_as_json(const tw_energy_use *use);

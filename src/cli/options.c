@@ -104,8 +104,19 @@ static twite_status take_option(const parser *self, int code, const char *word) 
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--%s: '%.80s' is not %s", self->options[i]->name,
                        optarg, twite_error_message());
     }
-    return misused(self->usage, word,
-                   code == ':' ? "needs a value" : "unknown or ambiguous option");
+    return misused(self->usage, word, code == ':' ? "needs a value" : "unknown option");
+}
+
+/* getopt_long() takes abbreviations, which a later option could make ambiguous. */
+static bool is_unknown_name(const parser *self, const char *word) {
+    if (strncmp(word, "--", 2) != 0)
+        return false;
+    size_t length = strcspn(word + 2, "=");
+    for (const struct option *option = self->long_options; option->name; option++) {
+        if (strlen(option->name) == length && strncmp(option->name, word + 2, length) == 0)
+            return false;
+    }
+    return true;
 }
 
 twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *answered) {
@@ -117,6 +128,8 @@ twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool
         int code = getopt_long(argc, argv, self.letters, self.long_options, NULL);
         if (code == -1)
             break;
+        if (is_unknown_name(&self, word))
+            return misused(usage, word, "unknown option");
         *answered = code == HELP || code == VERSION;
         if (code == HELP)
             print_help(usage);

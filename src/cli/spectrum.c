@@ -67,7 +67,7 @@ static twite_status parse_also(const char *text, void *field) {
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_ARGUMENT,
                    "FILE:CHANNELS:INTEGRATE with 1 to %d channels, such as fast.fil:8:128",
-                   TWITE_MAX_CHANNELS);
+                   TWITE_SPECTROMETER_MAX_CHANNELS);
 }
 
 static twite_status parse_kurtosis(const char *text, void *field) {
@@ -251,6 +251,9 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     if (parsed->has_integrate && request->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--integrate and --tsamp set the same thing; give one of them");
+    if (!parsed->energy && !tw_is_default_metering(&parsed->metering_request))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--idle, --total, --scale and --sysfs-root need --energy");
 
     console->data_on_stdout = tw_output_is_standard(framing->output);
     for (size_t i = 0; i < request->also_count; i++)

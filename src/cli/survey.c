@@ -79,7 +79,7 @@ json_t *tw_roofs_as_json(const tw_survey *survey) {
          numbers_by_precision(roofs->fma_add_gflops[0], roofs->fma_add_gflops[1])},
         {"bandwidth_gbs", bandwidths},
         {"cache_bytes", sizes},
-        {"meter", tw_json_text(tw_metering_sources(survey->metering))},
+        {"energy_domains", tw_json_text(tw_metering_sources(survey->metering))},
         {"gflops_per_watt",
          numbers_by_precision(peaks[0].gflops_per_watt.total, peaks[1].gflops_per_watt.total)},
         {"dynamic_gflops_per_watt",

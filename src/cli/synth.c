@@ -119,7 +119,8 @@ static twite_status print_summary(const arguments *parsed, const tw_synth_result
                       tw_with_prefix((double)result->bytes, 4, "B").text);
         return TWITE_OK;
     }
-    const tw_json_field fields[] = {{"format", json_string(result->format)},
+    const tw_json_field fields[] = {{"output", tw_json_text(parsed->request.output)},
+                                    {"output_format", json_string(result->format)},
                                     {"samples", tw_json_count(result->samples)},
                                     {"bytes", tw_json_count(result->bytes)},
                                     {"clipped_share", tw_json_number(result->clipped_share)},

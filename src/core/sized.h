@@ -1,4 +1,5 @@
-/* Public structs start with their size, so that they can grow. */
+/* Public structs start with their size, so that they can grow. A new field must lie past the former
+ * sizeof, and not in its padding, which older callers leave undefined. */
 #ifndef TW_CORE_SIZED_H
 #define TW_CORE_SIZED_H
 

@@ -92,7 +92,7 @@ static twite_status add_stretch(pump *self, twite_spectrometer *spectrometer, tw
         return TWITE_OK;
     }
     self->mapping_credit = 0;
-    return twite_spectrometer_pull(spectrometer, fetch, self, stretch->first, stretch->count);
+    return twite_spectrometer_read_from(spectrometer, fetch, self, stretch->first, stretch->count);
 }
 
 /* The threads wait for each other at the end of a piece, so pieces are as long as they can be while
@@ -100,7 +100,8 @@ static twite_status add_stretch(pump *self, twite_spectrometer *spectrometer, tw
 static void resize_piece(pump *self, double seconds) {
     double growth = fmin(exp2(round(log2(TW_PROGRESS_SECONDS / seconds))), MOST_GROWTH);
     double least = (double)(self->info.threads * self->info.frame_steps);
-    self->piece = (uint64_t)fmin(fmax((double)self->piece * growth, least), (double)TWITE_MAX_SKIP);
+    self->piece = (uint64_t)fmin(fmax((double)self->piece * growth, least),
+                                 (double)TWITE_SPECTROMETER_MAX_SKIP);
 }
 
 static twite_status start(pump *self) {

@@ -11,7 +11,6 @@
 #include "formats/interrupt.h"
 
 const char *const tw_window_names[] = {"rect", "hann", "hamming", "blackman-harris", NULL};
-const char *const tw_arithmetic_names[] = {"f32", "q15", NULL};
 
 twite_status tw_framing_open(tw_framing *self, const tw_framing_request *request,
                              tw_framing_result *result, tw_notes *notes) {
@@ -31,7 +30,7 @@ void tw_framing_free(tw_framing_result *result) {
 
 static twite_status check_arithmetic(const tw_framing *self, const tw_frame_shape *shape) {
     const tw_dtype *dtype = self->recording.dtype;
-    if (shape->arithmetic != TWITE_ARITHMETIC_Q15)
+    if (shape->precision != TWITE_Q15)
         return TWITE_OK;
     if (dtype->type == TWITE_SAMPLE_F32)
         return TW_FAIL(
@@ -55,21 +54,21 @@ twite_status tw_framing_shape(const tw_framing *self, size_t channels, tw_frame_
     const tw_recording *recording = &self->recording;
     *shape = tw_shape_settled((tw_frame_shape){channels, recording->dtype->type,
                                                !recording->dtype->complex_samples, request->window,
-                                               request->taps, request->arithmetic});
+                                               request->taps, request->precision});
     size_t inputs = recording->pols * recording->coarse_channels;
-    if (inputs > TWITE_MAX_INPUTS)
+    if (inputs > TWITE_SPECTROMETER_MAX_INPUTS)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: has %zu streams of %zu channels, above the limit of %d in all",
                        self->reader.name, recording->pols, recording->coarse_channels,
-                       TWITE_MAX_INPUTS);
-    if (channels > TWITE_MAX_VALUES / inputs)
+                       TWITE_SPECTROMETER_MAX_INPUTS);
+    if (channels > TWITE_SPECTROMETER_MAX_VALUES / inputs)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: %zu channels in each of its %zu inputs are above the limit of %d in "
                        "all; lower --channels",
-                       self->reader.name, channels, inputs, TWITE_MAX_VALUES);
-    if (channels * shape->taps > TWITE_MAX_WEIGHTS)
+                       self->reader.name, channels, inputs, TWITE_SPECTROMETER_MAX_VALUES);
+    if (channels * shape->taps > TWITE_SPECTROMETER_MAX_WEIGHTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--channels times --taps is above the limit of %d",
-                       TWITE_MAX_WEIGHTS);
+                       TWITE_SPECTROMETER_MAX_WEIGHTS);
     if (channels == 1 && (request->taps > 1 || request->window > TWITE_WINDOW_RECT))
         tw_note(self->notes, "one channel is only detected, so it takes no --taps or --window");
     return check_arithmetic(self, shape);

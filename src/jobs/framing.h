@@ -9,9 +9,8 @@
 #include "spectrometer/shape.h"
 #include "twite/offload.h"
 
-/* From TWITE_WINDOW_RECT on, and indexed by twite_arithmetic; each ends with NULL. */
+/* From TWITE_WINDOW_RECT on; it ends with NULL. */
 extern const char *const tw_window_names[];
-extern const char *const tw_arithmetic_names[];
 
 typedef struct tw_framing_request {
     tw_reader_request input;
@@ -19,7 +18,7 @@ typedef struct tw_framing_request {
     bool force;
     size_t channels, taps;
     twite_window window;
-    twite_arithmetic arithmetic;
+    twite_precision precision;
     size_t threads; /* 0 for the default. */
     tw_observer observer;
 } tw_framing_request;

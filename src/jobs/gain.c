@@ -54,7 +54,7 @@ static double median_of(const magnitudes *seen) {
 /* A sigma below this is the rounding of the samples or of the transform, not noise of the signal.
  * Rounding to integers has a variance of 1/12, and this allows for twice that. */
 static double rounding_sigma(const tw_channelizer_options *options, const magnitudes *seen) {
-    double precision = options->shape.arithmetic == TWITE_ARITHMETIC_Q15 ? 0x1p-12 : 0x1p-18;
+    double precision = options->shape.precision == TWITE_Q15 ? 0x1p-12 : 0x1p-18;
     double of_transform = precision * sqrt(seen->total_power / (double)seen->count);
     if (options->shape.type == TWITE_SAMPLE_F32)
         return of_transform;

@@ -103,10 +103,10 @@ twite_status tw_resolution_plan(tw_resolution *self, const tw_spectrum_request *
     if (is_main && request->tsamp > 0)
         TW_TRY(round_tsamp(self));
     if (is_main && request->kurtosis > 0 && self->own.integrate > 0 &&
-        self->own.integrate < TWITE_MIN_KURTOSIS_FRAMES)
+        self->own.integrate < TWITE_KURTOSIS_MIN_FRAMES)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--kurtosis needs %d frames or more in a spectrum; raise %s",
-                       TWITE_MIN_KURTOSIS_FRAMES, request->tsamp > 0 ? "--tsamp" : "--integrate");
+                       TWITE_KURTOSIS_MIN_FRAMES, request->tsamp > 0 ? "--tsamp" : "--integrate");
     uint64_t steps = framing->reader.steps;
     return steps == TW_UNKNOWN_STEPS ? TWITE_OK : check_long_enough(self, steps);
 }
@@ -182,7 +182,7 @@ static twite_status make_spectrometer(tw_resolution *self) {
                                           .lower_sideband = recording->lower_sideband,
                                           .window = self->shape.window,
                                           .products = request->products,
-                                          .arithmetic = self->shape.arithmetic,
+                                          .precision = self->shape.precision,
                                           .sink = receive_spectrum,
                                           .sink_context = self,
                                           .taps = self->shape.taps,
@@ -192,7 +192,7 @@ static twite_status make_spectrometer(tw_resolution *self) {
                                               self->framing->reader.file.source_channels,
                                           .blank_dc = request->blank_dc};
     if (self->framing->device)
-        return twite_device_create_spectrometer(self->framing->device, &options,
+        return twite_device_spectrometer_create(self->framing->device, &options,
                                                 &self->spectrometer);
     return twite_spectrometer_create(&options, &self->spectrometer);
 }
@@ -267,9 +267,9 @@ static void add_notes(const tw_resolution *self, const tw_written *written) {
                 name, left_out, written->frames);
     if (self->lost_frames)
         note_losses(self, written, name);
-    if (self->request->kurtosis > 0 && written->frames < TWITE_MIN_KURTOSIS_FRAMES)
+    if (self->request->kurtosis > 0 && written->frames < TWITE_KURTOSIS_MIN_FRAMES)
         tw_note(framing->notes, "%s: --kurtosis flags nothing in spectra of fewer than %d frames",
-                written->name, TWITE_MIN_KURTOSIS_FRAMES);
+                written->name, TWITE_KURTOSIS_MIN_FRAMES);
     if (written->flagged_share >= notable_flagged_share)
         tw_note(framing->notes,
                 "%s: --kurtosis left out %.3g%% of the values; a burst or a drift in gain costs a "

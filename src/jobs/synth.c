@@ -44,6 +44,11 @@ static twite_status choose_format(job *self) {
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
                            "%s: synth writes PSRDADA or raw samples; end the name in .dada or .bin",
                            request->output);
+        const char *dot = strrchr(tw_base_name(request->output), '.');
+        const tw_dtype *named = dot ? tw_dtype_named(dot + 1) : NULL;
+        if (named && named != request->recording.dtype)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: the samples would be %s; give --dtype %s",
+                           request->output, request->recording.dtype->name, named->name);
         bool dada =
             tw_has_extension(request->output, "dada") || tw_output_is_direct(request->output);
         self->format = dada ? DADA : RAW;

@@ -54,8 +54,10 @@ twite_status tw_device_kind_at(size_t index, const tw_device_kind **kind) {
     if (!module) {
         const char *reason = dlerror();
         if (strncmp(reason, file, strlen(file)) == 0)
-            return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "this build has no %s; 'make %s' builds it",
-                           file, name);
+            return TW_FAIL(
+                TWITE_ERROR_UNSUPPORTED,
+                "%s is not beside the program or on the library path; 'make %s' builds it", file,
+                name);
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "cannot load %s: %s", file, reason);
     }
     tw_module_entry *entry = NULL;

@@ -61,7 +61,7 @@ static twite_status equip(offloaded *self, tw_layout layout) {
     return TWITE_OK;
 }
 
-twite_status twite_device_create_spectrometer(twite_device *device,
+twite_status twite_device_spectrometer_create(twite_device *device,
                                               const twite_spectrometer_options *options,
                                               twite_spectrometer **created) {
     if (!created)

@@ -58,8 +58,7 @@ twite_status tw_bins_init(tw_bins_plan *plan, tw_arena *arena, tw_isa isa,
     size_t numbers = tw_round_up(2 * shape->channels + 2, TW_FILTER_SEGMENT);
     *plan = (tw_bins_plan){*shape, tw_spectrometer_kernels_for(isa), tw_voltage_kernels_for(isa),
                            .period = 1, .pairs_bytes = numbers * sizeof(float)};
-    TW_TRY(
-        (shape->arithmetic == TWITE_ARITHMETIC_Q15 ? plan_fixed : plan_floats)(plan, arena, isa));
+    TW_TRY((shape->precision == TWITE_Q15 ? plan_fixed : plan_floats)(plan, arena, isa));
     plan->offsets.scales = reserve(plan, 2 * (plan->period + TW_VOLTAGE_STEP) * sizeof(float));
     return TWITE_OK;
 }

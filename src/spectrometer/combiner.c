@@ -64,7 +64,7 @@ static void flag_input(tw_combiner *combiner, size_t input, float *means) {
     const double *squares = combiner->squares + input * combiner->backend->sums_size;
     double frames = (double)combiner->valid_frames[input];
     double variance = 4 * frames * frames / ((frames - 1) * (frames + 2) * (frames + 3));
-    double limit = frames < TWITE_MIN_KURTOSIS_FRAMES ? (double)INFINITY
+    double limit = frames < TWITE_KURTOSIS_MIN_FRAMES ? (double)INFINITY
                                                       : options->kurtosis_sigma * sqrt(variance);
     double to_sum = 1 / mean_scale(combiner, input);
     size_t width = total_channels(layout);

@@ -66,7 +66,7 @@ static char *put_segment(const tw_filter *filter, char *to, size_t tap, size_t f
 twite_status tw_filter_init(tw_filter *filter, tw_arena *arena, tw_isa isa,
                             const tw_frame_shape *shape, size_t row_numbers) {
     const tw_filter_kernels *kernels = tw_filter_kernels_for(isa);
-    bool fixed = shape->arithmetic == TWITE_ARITHMETIC_Q15;
+    bool fixed = shape->precision == TWITE_Q15;
     bool is_long = tw_filter_is_long(shape);
     size_t output_bytes = fixed ? sizeof(int16_t) : sizeof(float);
     size_t strips = tw_max(row_numbers / TW_FILTER_SEGMENT, 1);
@@ -127,8 +127,8 @@ static int run_pass(const tw_filter *filter, tw_filter_pass *pass, char *output)
 /* The kernels read whole segments, so they get a copy of the last. A frame in fixed point that ends
  * inside a segment has no other. */
 static int filter_rest(const tw_filter *filter, tw_filter_pass pass, size_t bytes, char *output) {
-    char padded[TWITE_MAX_TAPS][TW_FILTER_SEGMENT * sizeof(float)];
-    const char *taps[TWITE_MAX_TAPS];
+    char padded[TWITE_SPECTROMETER_MAX_TAPS][TW_FILTER_SEGMENT * sizeof(float)];
+    const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
     for (size_t tap = 0; tap < pass.tap_count; tap++) {
         memset(padded[tap], filter->shape.type == TWITE_SAMPLE_U8 ? 128 : 0, filter->segment_bytes);
         taps[tap] = memcpy(padded[tap], pass.taps[tap] + pass.segments * pass.pitch, bytes);
@@ -141,7 +141,7 @@ static int filter_rest(const tw_filter *filter, tw_filter_pass pass, size_t byte
 }
 
 int tw_filter_block(const tw_filter *filter, const tw_blocks *blocks, char *output) {
-    const char *taps[TWITE_MAX_TAPS];
+    const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
     tw_filter_pass pass = start_pass(filter, blocks, 0, taps);
     size_t rest = 2 * filter->shape.channels % TW_FILTER_SEGMENT;
     pass.segments -= rest > 0;
@@ -152,7 +152,7 @@ int tw_filter_block(const tw_filter *filter, const tw_blocks *blocks, char *outp
 
 int tw_filter_strip(const tw_filter *filter, const tw_blocks *blocks, size_t strip, size_t legs,
                     char *output) {
-    const char *taps[TWITE_MAX_TAPS];
+    const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
     tw_filter_pass pass = start_pass(filter, blocks, strip, taps);
     pass.segments /= legs;
     pass.output_pitch *= legs;

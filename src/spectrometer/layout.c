@@ -16,23 +16,23 @@ static const uint64_t all_frames = (uint64_t)1 << 62;
 
 static twite_status check_sizes(const twite_spectrometer_options *options) {
     size_t channels = options->channels;
-    if (channels > TWITE_MAX_CHANNELS)
+    if (channels > TWITE_SPECTROMETER_MAX_CHANNELS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels is %zu; the limit is %d", channels,
-                       TWITE_MAX_CHANNELS);
-    if (options->taps > TWITE_MAX_TAPS)
+                       TWITE_SPECTROMETER_MAX_CHANNELS);
+    if (options->taps > TWITE_SPECTROMETER_MAX_TAPS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "taps is %zu; the limit is %d", options->taps,
-                       TWITE_MAX_TAPS);
-    if (channels * options->taps > TWITE_MAX_WEIGHTS)
+                       TWITE_SPECTROMETER_MAX_TAPS);
+    if (channels * options->taps > TWITE_SPECTROMETER_MAX_WEIGHTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels x taps is above the limit of %d",
-                       TWITE_MAX_WEIGHTS);
+                       TWITE_SPECTROMETER_MAX_WEIGHTS);
     size_t inputs = tw_saturating_product(options->streams, options->coarse_channels);
-    if (inputs > TWITE_MAX_INPUTS)
+    if (inputs > TWITE_SPECTROMETER_MAX_INPUTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "streams x coarse_channels is above the limit of %d",
-                       TWITE_MAX_INPUTS);
-    if (tw_saturating_product(inputs, channels) > TWITE_MAX_VALUES)
+                       TWITE_SPECTROMETER_MAX_INPUTS);
+    if (tw_saturating_product(inputs, channels) > TWITE_SPECTROMETER_MAX_VALUES)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "streams x coarse_channels x channels is above the limit of %d",
-                       TWITE_MAX_VALUES);
+                       TWITE_SPECTROMETER_MAX_VALUES);
     if (options->threads > TWITE_MAX_THREADS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "threads is %zu; the limit is %d", options->threads,
                        TWITE_MAX_THREADS);
@@ -42,16 +42,16 @@ static twite_status check_sizes(const twite_spectrometer_options *options) {
 }
 
 static twite_status check_fixed_point(const twite_spectrometer_options *options) {
-    if (options->arithmetic != TWITE_ARITHMETIC_Q15 || options->channels == 1)
+    if (options->precision != TWITE_Q15 || options->channels == 1)
         return TWITE_OK;
     if (options->sample_type == TWITE_SAMPLE_F32)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "fixed point takes integer samples; use TWITE_ARITHMETIC_F32");
+                       "fixed point takes integer samples of 8 or 16 bits; use TWITE_F32");
     size_t steps = options->channels * (options->complex_samples ? 1 : 2);
     if (!tw_q15_takes(steps))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "channels is %zu, but fixed point takes frames of a power of two from 16 to "
-                       "2^22 time steps; use TWITE_ARITHMETIC_F32",
+                       "2^22 time steps; use TWITE_F32",
                        options->channels);
     return TWITE_OK;
 }
@@ -89,7 +89,9 @@ static twite_status read_options(twite_spectrometer_options *options,
     TW_TRY(tw_check_choice("sample_type", (int)options->sample_type, TWITE_SAMPLE_F32));
     TW_TRY(tw_check_choice("window", (int)options->window, TWITE_WINDOW_BLACKMAN_HARRIS));
     TW_TRY(tw_check_choice("products", (int)options->products, TWITE_PRODUCTS_STOKES));
-    TW_TRY(tw_check_choice("arithmetic", (int)options->arithmetic, TWITE_ARITHMETIC_Q15));
+    if (options->precision != TWITE_F32 && options->precision != TWITE_Q15)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "precision is %d; it must be TWITE_F32 or TWITE_Q15",
+                       (int)options->precision);
     TW_TRY(check_fixed_point(options));
     TW_TRY(check_detection(options));
     return TWITE_OK;
@@ -106,7 +108,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
     options = &layout->options;
     layout->shape = tw_shape_settled((tw_frame_shape){options->channels, options->sample_type,
                                                       !options->complex_samples, options->window,
-                                                      options->taps, options->arithmetic});
+                                                      options->taps, options->precision});
     layout->inputs = options->streams * options->coarse_channels;
     layout->crossed = is_crossed(options);
     layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;

@@ -178,7 +178,7 @@ twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
                             .places = tw_arena_array(arena, shape->channels, sizeof *plan->places)};
     if (!plan->places)
         return TWITE_ERROR_MEMORY;
-    return (shape->arithmetic == TWITE_ARITHMETIC_Q15 ? plan_fixed : plan_floats)(plan, arena, isa);
+    return (shape->precision == TWITE_Q15 ? plan_fixed : plan_floats)(plan, arena, isa);
 }
 
 typedef struct strip_feed {

@@ -16,7 +16,7 @@ typedef struct tw_frame_shape {
     bool real;
     twite_window window; /* Never the default. */
     size_t taps;
-    twite_arithmetic arithmetic;
+    twite_precision precision;
 } tw_frame_shape;
 
 /* The blocks of one frame of one input, which go on at `start` when they reach `end`. */
@@ -31,8 +31,7 @@ static inline size_t tw_number_bytes(twite_sample_type type) {
 /* Fills in the defaults. One channel is only detected, whatever the rest says. */
 static inline tw_frame_shape tw_shape_settled(tw_frame_shape shape) {
     if (shape.channels == 1)
-        return (tw_frame_shape){1, shape.type,          shape.real, TWITE_WINDOW_RECT,
-                                1, TWITE_ARITHMETIC_F32};
+        return (tw_frame_shape){1, shape.type, shape.real, TWITE_WINDOW_RECT, 1, TWITE_F32};
     shape.taps += shape.taps == 0;
     if (shape.window == TWITE_WINDOW_DEFAULT)
         shape.window = shape.taps > 1 ? TWITE_WINDOW_HANN : TWITE_WINDOW_RECT;

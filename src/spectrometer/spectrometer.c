@@ -140,8 +140,9 @@ static twite_status add_from_source(twite_spectrometer *spectrometer, tw_samples
     return add(spectrometer, (tw_supply){samples, NULL, trickles}, count);
 }
 
-twite_status twite_spectrometer_pull(twite_spectrometer *spectrometer, twite_sample_source *source,
-                                     void *context, uint64_t first, uint64_t count) {
+twite_status twite_spectrometer_read_from(twite_spectrometer *spectrometer,
+                                          twite_sample_source *source, void *context,
+                                          uint64_t first, uint64_t count) {
     return add_from_source(spectrometer, (tw_samples){source, context, first}, false, count);
 }
 
@@ -153,7 +154,7 @@ twite_status twite_spectrometer_push_from(twite_spectrometer *spectrometer,
 
 twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count) {
     TW_TRY(check_running(spectrometer));
-    if (count > TWITE_MAX_SKIP)
+    if (count > TWITE_SPECTROMETER_MAX_SKIP)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "count is above the limit of 2^40 for one skip");
     return add(spectrometer, (tw_supply){0}, count);
 }

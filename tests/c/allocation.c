@@ -129,7 +129,7 @@ static void fail_each_allocation(twite_spectrometer_options chosen) {
 
 TEST(any_allocation_may_fail_and_nothing_leaks) {
     twite_spectrometer_options fixed = options;
-    fixed.arithmetic = TWITE_ARITHMETIC_Q15;
+    fixed.precision = TWITE_Q15;
     twite_spectrometer_options elaborate = options;
     elaborate.products = TWITE_PRODUCTS_STOKES;
     elaborate.kurtosis_sigma = 3;
@@ -138,7 +138,7 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
     fail_each_allocation(fixed);
     fail_each_allocation(elaborate);
     fixed.taps = 4;
-    elaborate.arithmetic = TWITE_ARITHMETIC_Q15;
+    elaborate.precision = TWITE_Q15;
     fail_each_allocation(fixed);
     fail_each_allocation(elaborate);
 }
@@ -378,7 +378,7 @@ static twite_status use_a_device(void) {
         status = twite_device_plan_fft(
             device, &(twite_fft_options){sizeof(twite_fft_options), .length = 1000}, &plan);
     if (status == TWITE_OK)
-        status = twite_device_create_spectrometer(device, &options, &spectrometer);
+        status = twite_device_spectrometer_create(device, &options, &spectrometer);
     twite_spectrometer_destroy(spectrometer);
     twite_device_close(device);
     return status;

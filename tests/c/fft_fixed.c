@@ -36,7 +36,7 @@ TEST(a_refused_call_writes_nothing) {
     prepared floating = prepare((twite_fft_options){sizeof(twite_fft_options), .length = 8}, 1);
     int16_t input[40] = {1};
     int16_t output[32] = {0};
-    int16_t exponents[2] = {TWITE_FFT_MAX_EXPONENT + 1, 7};
+    int16_t exponents[2] = {TWITE_FFT_MAX_FIXED_EXPONENT + 1, 7};
     twite_status argument = TWITE_ERROR_ARGUMENT;
     assert_fails(twite_fft_execute(fixed.plan, fixed.workspace, input, output), argument,
                  "twite_fft_execute_fixed");
@@ -155,11 +155,11 @@ TEST(the_spectrometer_names_what_fixed_point_does_not_take) {
     for (size_t i = 0; i < TW_COUNT(refused); i++) {
         twite_spectrometer_options options = refused[i];
         options.size = sizeof options;
-        options.arithmetic = TWITE_ARITHMETIC_Q15;
+        options.precision = TWITE_Q15;
         options.sink = ignore_spectrum;
         twite_spectrometer *spectrometer = NULL;
         assert_fails(twite_spectrometer_create(&options, &spectrometer), TWITE_ERROR_ARGUMENT,
-                     "TWITE_ARITHMETIC_F32");
+                     "TWITE_F32");
     }
 }
 

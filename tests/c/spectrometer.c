@@ -41,7 +41,7 @@ static tw_frame_shape shape_of(const trial *run) {
     const twite_spectrometer_options *options = &run->options;
     return tw_shape_settled((tw_frame_shape){options->channels ? options->channels : 1024,
                                              options->sample_type, !options->complex_samples,
-                                             options->window, options->taps, options->arithmetic});
+                                             options->window, options->taps, options->precision});
 }
 
 static size_t frames_in(const trial *run, size_t steps) {
@@ -148,8 +148,8 @@ static void feed_whole(trial *run) {
     assert_ok(push(run, 0, run->gap_start));
     assert_ok(run->gap_streams == run->options.streams
                   ? twite_spectrometer_skip(run->spectrometer, run->gap_end - run->gap_start)
-                  : twite_spectrometer_pull(run->spectrometer, read_samples, run, run->gap_start,
-                                            run->gap_end - run->gap_start));
+                  : twite_spectrometer_read_from(run->spectrometer, read_samples, run,
+                                                 run->gap_start, run->gap_end - run->gap_start));
     assert_ok(push(run, run->gap_end, run->steps));
     assert_ok(twite_spectrometer_finish(run->spectrometer));
     assert_int_equal(run->spectra, expected_spectra(run));
@@ -162,7 +162,7 @@ static void feed_piece(trial *run, size_t first, size_t count) {
     if (in_gap && run->gap_streams == run->options.streams && random_below(4)) {
         assert_ok(twite_spectrometer_skip(run->spectrometer, count));
     } else if (in_gap || random_below(3) == 0) {
-        assert_ok((random_below(2) ? twite_spectrometer_pull : twite_spectrometer_push_from)(
+        assert_ok((random_below(2) ? twite_spectrometer_read_from : twite_spectrometer_push_from)(
             run->spectrometer, read_samples, run, first, count));
     } else {
         void *copy =
@@ -287,7 +287,7 @@ static trial *begin_random(size_t bytes, bool plain) {
     options.kurtosis_sigma = plain || random_below(4) ? 0 : 2;
     if (!plain && options.sample_type != TWITE_SAMPLE_F32 && options.channels >= 16 &&
         tw_is_power_of_two(options.channels))
-        options.arithmetic = (twite_arithmetic)random_below(2);
+        options.precision = random_below(2) ? TWITE_Q15 : TWITE_F32;
     size_t frame_bytes = 2 * options.channels * options.streams * options.coarse_channels *
                          number_bytes(options.sample_type);
     size_t frames = tw_max(bytes / frame_bytes, 24) + random_below(5);
@@ -362,9 +362,9 @@ TEST(a_spectrum_that_is_all_gap_is_nan_and_keeps_its_place) {
     end(run);
 }
 
-static twite_status pull(trial *run, size_t first, size_t last) {
+static twite_status read_between(trial *run, size_t first, size_t last) {
     twite_status status =
-        twite_spectrometer_pull(run->spectrometer, read_samples, run, first, last - first);
+        twite_spectrometer_read_from(run->spectrometer, read_samples, run, first, last - first);
     assert_int_equal(run->readers, 0);
     return status;
 }
@@ -374,7 +374,7 @@ TEST(a_sink_can_stop_it_for_good) {
         trial *run = begin((twite_spectrometer_options){.integrate = 64, .threads = threads}, 4096);
         run->wanted_spectra = 3;
         run->slow = true;
-        assert_fails(pull(run, 0, run->steps), TWITE_ERROR_STOPPED, "sink");
+        assert_fails(read_between(run, 0, run->steps), TWITE_ERROR_STOPPED, "sink");
         assert_fails(twite_spectrometer_finish(run->spectrometer), TWITE_ERROR_STOPPED, "sink");
         assert_int_equal(run->spectra, 3);
         end(run);
@@ -395,7 +395,7 @@ TEST(a_source_that_stops_leaves_only_whole_spectra) {
         run->bad_step = pushed + offsets[tw_min(round / 2, 2)];
         run->slow = round % 3 == 2;
         assert_ok(push(run, 0, pushed));
-        assert_fails(pull(run, pushed, run->steps), TWITE_ERROR_STOPPED, "source");
+        assert_fails(read_between(run, pushed, run->steps), TWITE_ERROR_STOPPED, "source");
         assert_fails(twite_spectrometer_finish(run->spectrometer), TWITE_ERROR_STOPPED, "source");
         assert_in_range(run->bad_step, run->spectra * spectrum_steps,
                         (run->spectra + 1) * spectrum_steps + TASK_STEPS);
@@ -469,19 +469,20 @@ TEST(bad_options_are_named) {
         const char *words;
     } cases[] = {
         {{.taps = 65}, "taps is 65"},
-        {{.taps = 64, .channels = TWITE_MAX_CHANNELS}, "channels x taps"},
+        {{.taps = 64, .channels = TWITE_SPECTROMETER_MAX_CHANNELS}, "channels x taps"},
         {{.products = TWITE_PRODUCTS_STOKES}, "streams is 1"},
         {{.products = TWITE_PRODUCTS_STOKES, .streams = 2, .channels = 1}, "channels is 1"},
         {{.kurtosis_sigma = NAN}, "kurtosis_sigma"},
         {{.sample_scale = -1}, "sample_scale"},
-        {{.channels = (size_t)2 * TWITE_MAX_CHANNELS}, "16777216"},
+        {{.channels = (size_t)2 * TWITE_SPECTROMETER_MAX_CHANNELS}, "16777216"},
         {{.streams = SIZE_MAX / 2 + 2, .coarse_channels = 2}, "1048576"},
-        {{.streams = 17, .channels = TWITE_MAX_CHANNELS}, "268435456"},
+        {{.streams = 17, .channels = TWITE_SPECTROMETER_MAX_CHANNELS}, "268435456"},
         {{.threads = 1025}, "threads"},
         {{.integrate = UINT64_MAX}, "integrate"},
         {{.sample_type = (twite_sample_type)4}, "sample_type"},
         {{.window = (twite_window)-1}, "window"},
         {{.products = (twite_products)4}, "products"},
+        {{.precision = TWITE_F64}, "precision"},
         {{.size = sizeof(void *)}, "options.size"},
         {{.size = offsetof(twite_spectrometer_options, sink)}, "options.size"}};
     for (size_t i = 0; i < TW_COUNT(cases); i++)
@@ -498,9 +499,9 @@ TEST(bad_arguments_do_not_spoil_the_run) {
                  "samples");
     assert_fails(twite_spectrometer_push(run->spectrometer, "", SIZE_MAX / 2 + 1),
                  TWITE_ERROR_ARGUMENT, "count");
-    assert_fails(twite_spectrometer_pull(run->spectrometer, NULL, NULL, 0, 1), TWITE_ERROR_ARGUMENT,
-                 "source");
-    assert_fails(twite_spectrometer_pull(run->spectrometer, read_samples, run, UINT64_MAX, 1),
+    assert_fails(twite_spectrometer_read_from(run->spectrometer, NULL, NULL, 0, 1),
+                 TWITE_ERROR_ARGUMENT, "source");
+    assert_fails(twite_spectrometer_read_from(run->spectrometer, read_samples, run, UINT64_MAX, 1),
                  TWITE_ERROR_ARGUMENT, "first");
     assert_fails(twite_spectrometer_skip(run->spectrometer, UINT64_MAX), TWITE_ERROR_ARGUMENT,
                  "2^40");

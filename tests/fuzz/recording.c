@@ -46,7 +46,7 @@ static void read_some(tw_reader *reader, uint64_t most) {
     const tw_recording *recording = &reader->recording;
     REQUIRE(recording->dtype && recording->pols > 0 && recording->coarse_channels > 0);
     REQUIRE(!recording->origins.rate || (recording->rate > 0 && isfinite(recording->centre)));
-    if (recording->coarse_channels > TWITE_MAX_INPUTS / recording->pols)
+    if (recording->coarse_channels > TWITE_SPECTROMETER_MAX_INPUTS / recording->pols)
         return;
     uint64_t steps = 0;
     for (size_t i = 0; i < MOST_STRETCHES; i++, most *= 2) {

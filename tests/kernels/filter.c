@@ -25,7 +25,7 @@ static bool filters(tw_isa isa, tw_frame_shape shape, int divisor) {
     tw_arena arena = {0};
     tw_filter filter;
     error_sum sum = {0};
-    bool fixed = shape.arithmetic == TWITE_ARITHMETIC_Q15;
+    bool fixed = shape.precision == TWITE_Q15;
     if (tw_filter_init(&filter, &arena, isa, &shape, 0) == TWITE_OK) {
         char *output = guarded(tw_filter_output_bytes(&filter), 0);
         const char *end = ring + shape.taps * block_bytes;
@@ -45,10 +45,10 @@ static bool filters(tw_isa isa, tw_frame_shape shape, int divisor) {
     return error_within(sum, fixed ? 3.2e-4 : float_tolerance(shape.taps));
 }
 
-static bool filters_all(tw_isa isa, twite_sample_type type, twite_arithmetic arithmetic,
+static bool filters_all(tw_isa isa, twite_sample_type type, twite_precision precision,
                         bool is_long) {
-    bool fixed = arithmetic == TWITE_ARITHMETIC_Q15;
-    tw_frame_shape shape = {LONG_CHANNELS, type, type % 2, TWITE_WINDOW_HANN, 3, arithmetic};
+    bool fixed = precision == TWITE_Q15;
+    tw_frame_shape shape = {LONG_CHANNELS, type, type % 2, TWITE_WINDOW_HANN, 3, precision};
     if (is_long)
         return filters(isa, shape, fixed ? 20 : 1);
     bool passed = true;
@@ -65,13 +65,13 @@ void check_filter_kernels(tw_isa isa) {
     for (int i = 0; i < 2 * TW_NUMBER_TYPES; i++) {
         twite_sample_type type = (twite_sample_type)(i / 2);
         const char *blocks = i % 2 ? "long" : "short";
-        report(filters_all(isa, type, TWITE_ARITHMETIC_F32, i % 2),
+        report(filters_all(isa, type, TWITE_F32, i % 2),
                (any_kernel *)kernels->to_floats[type][i % 2], "filter of type %d, %s blocks", type,
                blocks);
         if (type == TWITE_SAMPLE_F32)
             continue;
         /* Too low a peak would wrap, and too high a one would lose the weak samples' bits. */
-        bool passed = filters_all(isa, type, TWITE_ARITHMETIC_Q15, i % 2);
+        bool passed = filters_all(isa, type, TWITE_Q15, i % 2);
         report(passed, (any_kernel *)kernels->to_fixed[type][i % 2],
                "fixed-point filter of type %d, %s blocks", type, blocks);
         report(passed, (any_kernel *)kernels->peak[type], "and its peaks");

@@ -101,7 +101,7 @@ static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
 static bool spectrum_is_right(twite_spectrometer_options options, uint64_t *state) {
     size_t channels = options.channels;
     tw_frame_shape shape = {channels,       options.sample_type, !options.complex_samples,
-                            options.window, options.taps,        options.arithmetic};
+                            options.window, options.taps,        options.precision};
     size_t steps = shape.taps * tw_block_steps(&shape);
     void *samples = guarded(shape.taps * tw_block_bytes(&shape), 0);
     float *values = options.sink_context = guarded(channels * sizeof *values, 0);
@@ -130,8 +130,8 @@ static void check_filter_banks(size_t length, uint64_t *state) {
             (twite_spectrometer_options){
                 sizeof(twite_spectrometer_options), length / 2 << (kind & 1), .threads = 1,
                 .sample_type = (twite_sample_type)(kind / 2), .complex_samples = kind & 1,
-                .window = TWITE_WINDOW_HANN, .arithmetic = TWITE_ARITHMETIC_Q15,
-                .sink = keep_spectrum, .taps = 2 + random_below(4),
+                .window = TWITE_WINDOW_HANN, .precision = TWITE_Q15, .sink = keep_spectrum,
+                .taps = 2 + random_below(4),
                 .kurtosis_sigma = (tw_log2(length) + (unsigned)kind) % 4 ? 0 : 3},
             state);
     report(passed, NULL, "fixed-point filter banks of %zu samples", length);
@@ -158,7 +158,7 @@ void check_q15_kernels(void) {
                     sizeof(twite_spectrometer_options), length / 2 << (kind & 1), .threads = 1,
                     .sample_type = (twite_sample_type)(kind / 4), .complex_samples = kind & 1,
                     .window = kind & 2 ? TWITE_WINDOW_HAMMING : TWITE_WINDOW_RECT,
-                    .arithmetic = TWITE_ARITHMETIC_Q15, .sink = keep_spectrum, .taps = 1},
+                    .precision = TWITE_Q15, .sink = keep_spectrum, .taps = 1},
                 &states[1]);
         report(passed, NULL, "fixed-point spectra of %zu samples", length);
     }

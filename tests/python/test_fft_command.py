@@ -137,7 +137,7 @@ def test_the_summary(rng):
     assert summary.pop("isa") in ("generic", "neon", "avx2", "avx512")
     assert summary == {
         **{"transform": "rfft", "length": 1000, "rows": 6, "norm": "ortho", "device": None},
-        **{"input_dtype": "int16", "input_shape": [2, 3, 1000]},
+        **{"input_dtype": "int16", "input_shape": [2, 3, 1000], "output": "out.npy"},
         **{"dtype": "complex128", "shape": [2, 3, 501], "interrupted": False, "notes": []},
     }
     first, *rest = (

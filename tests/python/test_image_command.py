@@ -145,13 +145,13 @@ def test_corners_are_ringed_on_the_input(pixels):
 
 @pytest.mark.usefixtures("pixels")
 def test_the_summary():
-    summary = report("image in.pgm out.tif gx --threads 1")
+    summary = report("image in.pgm gx -o out.tif --threads 1")
     assert summary.pop("seconds") > 0
     assert summary.pop("isa")
     assert summary == {
         **{"width": 128, "height": 96, "frames": 1, "threads": 1, "ranks": None},
         **{"input_format": "pnm", "input_dtype": "uint8"},
-        **{"output_format": "tiff", "dtype": "int16"},
+        **{"output": "out.tif", "output_format": "tiff", "dtype": "int16"},
         **{"corners": None, "black": None, "white": None, "interrupted": False, "notes": []},
     }
     assert twite("image in.pgm out.png").stdout.startswith(b"out.png: 128 x 96 uint8, in ")

@@ -261,8 +261,9 @@ def test_an_advancing_counter_gives_its_power():
 
 def test_spectrum_adds_joules_to_its_summary():
     twite("synth -o in.dada --samples 1M")
-    words = "spectrum in.dada -o out.npy --force --sysfs-root sys"
+    words = "spectrum in.dada -o out.npy --force"
     assert "joules" not in report(words)
+    words += " --sysfs-root sys"
     summary = report(f"{words} --energy")
     assert (summary["joules"], len(summary["notes"])) == (None, 1)
     chip(0, "power_meter", power1_average=20 * 10**6)

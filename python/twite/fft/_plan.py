@@ -54,6 +54,11 @@ def _lengths_and_axes(
     return lengths, positive
 
 
+def _scratch_in_lines(length: int) -> int:
+    """A guess at the tables and one workspace. A prime above 61 takes Bluestein's method."""
+    return 2 if pow(math.factorial(61), length.bit_length(), length) == 0 else 8
+
+
 def _in_whole_elements(array: Array) -> bool:
     return all(stride % array.itemsize == 0 for stride in array.strides)
 
@@ -114,8 +119,9 @@ class Plan:
         if not lengths:
             self.output_dtype = self.dtype
 
-        # A generous guess at the tables and a workspace; Bluestein's method takes the most.
-        scratch = 8 * max(lengths, default=0) * self._threads
+        longest = max(lengths, default=1)
+        lines = max(math.prod(signal) // longest, 1)
+        scratch = _scratch_in_lines(longest) * longest * min(self._threads, lines)
         copy = math.prod(bins) if kind == "irfft" and len(lengths) > 1 else 0
         self._bytes = (scratch + copy) * bin_type.itemsize
         self._is_idle = not lengths or 0 in signal

@@ -30,10 +30,10 @@ twite_status tw_q15_batch_check(const tw_q15_batch *batch, const tw_q15_arrays *
     const int16_t *given = arrays->input_exponents;
     size_t count = given ? batch->count * batch->transform.input_blocks : 0;
     for (size_t i = 0; i < count; i++) {
-        if (abs(given[i]) > TWITE_FFT_MAX_EXPONENT)
+        if (abs(given[i]) > TWITE_FFT_MAX_FIXED_EXPONENT)
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
                            "input_exponents[%zu] is %d; the limit is %d either way", i, given[i],
-                           TWITE_FFT_MAX_EXPONENT);
+                           TWITE_FFT_MAX_FIXED_EXPONENT);
     }
     uintptr_t from = (uintptr_t)given;
     uintptr_t to = (uintptr_t)arrays->output_exponents;

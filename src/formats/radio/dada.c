@@ -140,7 +140,7 @@ static twite_status read_inputs(parser *dada) {
     }
     count = 1;
     if (tw_field_find(&dada->fields, "NCHAN")) {
-        if (!tw_field_is_count(&dada->fields, 1, TWITE_MAX_CHANNELS, &count))
+        if (!tw_field_is_count(&dada->fields, 1, TWITE_SPECTROMETER_MAX_CHANNELS, &count))
             return tw_field_refuse(&dada->fields, "a number of channels", NULL);
         recording->origins.coarse_channels = "NCHAN";
     }

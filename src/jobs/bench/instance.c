@@ -63,13 +63,11 @@ static twite_status start_spectrometer(tw_instance *self, size_t threads, bool o
                                           .threads = threads,
                                           .sink = drop_spectrum,
                                           .taps = workload->taps,
-                                          .arithmetic = workload->precision == TWITE_Q15
-                                                            ? TWITE_ARITHMETIC_Q15
-                                                            : TWITE_ARITHMETIC_F32};
+                                          .precision = workload->precision};
     TW_TRY(twite_spectrometer_create(&options, &self->spectrometer));
     /* After these, each frame that is added completes one. */
-    return twite_spectrometer_pull(self->spectrometer, copy_samples, self, 0,
-                                   (tw_max(workload->taps, 1) - 1) * workload->width);
+    return twite_spectrometer_read_from(self->spectrometer, copy_samples, self, 0,
+                                        (tw_max(workload->taps, 1) - 1) * workload->width);
 }
 
 /* Input and output are of one size, but for the last bin of a real transform. */
@@ -133,8 +131,8 @@ twite_status tw_instance_start(tw_instance *instance, const tw_workload *workloa
 twite_status tw_instance_run(tw_instance *instance) {
     const tw_workload *workload = instance->workload;
     if (instance->spectrometer) {
-        TW_TRY(twite_spectrometer_pull(instance->spectrometer, copy_samples, instance, 0,
-                                       instance->frames * workload->width));
+        TW_TRY(twite_spectrometer_read_from(instance->spectrometer, copy_samples, instance, 0,
+                                            instance->frames * workload->width));
         return twite_spectrometer_flush(instance->spectrometer);
     }
     if (instance->pipeline) {

@@ -74,3 +74,11 @@ def test_the_cache_is_bounded_in_entries_and_bytes():
     cache.put("too large", None, MOST_BYTES + 1)
     cache.put("large", None, MOST_BYTES - 1)
     assert list(cache.entries) == [99, "large"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_kept"), [((1 << 22,), True), ((4194301,), False), ((64, 1 << 20), False)]
+)
+def test_threads_count_against_the_cache_only_where_each_takes_lines(shape, is_kept):
+    plan = twite.fft.Plan("fft", shape, "D", axes=-1, workers=16)
+    assert (plan._bytes <= MOST_BYTES) == is_kept

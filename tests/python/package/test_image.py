@@ -110,6 +110,14 @@ def test_out_may_overlap_the_image(place):
     assert np.array_equal(image.gaussian(memory[:40], out=memory[place]), expected)
 
 
+@pytest.mark.parametrize(("dtype", "native"), [("f8", "f4"), (">f4", "f4"), (">i2", "i2")])
+def test_any_image_may_be_its_own_out(dtype, native):
+    picture = (np.arange(600).reshape(20, 30) % 7 * 100).astype(dtype)
+    expected = image.gaussian(picture.astype(native))
+    assert image.gaussian(picture, out=picture) is picture
+    assert np.array_equal(picture, expected)
+
+
 def test_a_channel_of_a_colour_image_is_not_copied():
     colour, out = noise((500, 600, 3), "u1"), np.empty((500, 600), "u1")
     tracemalloc.start()
@@ -139,7 +147,8 @@ GRAY = np.zeros((8, 8), np.uint8)
         (lambda: image.gaussian(GRAY, np.nan), ValueError, "sigma"),
         (lambda: image.gaussian(GRAY, threads=0), ValueError, "threads is 0"),
         (lambda: image.gaussian(GRAY, threads=5000), ValueError, "1024"),
-        (lambda: image.gaussian(GRAY, out=np.empty((8, 8))), TypeError, "out has dtype float64"),
+        (lambda: image.gaussian(GRAY, out=GRAY.astype("i8")), TypeError, "out has dtype int64"),
+        (lambda: image.lowpass(np.ma.array(GRAY, mask=True), 2), TypeError, "filled"),
         (lambda: image.gaussian(GRAY, out=GRAY[1:]), ValueError, "out has shape"),
         (lambda: image.highpass(GRAY, 0), ValueError, "sigma"),
         (lambda: image.harris(GRAY, block=0), ValueError, "block is 0"),

@@ -31,6 +31,7 @@ def test_scipys_own_tests_pass():
         "no:cacheprovider",
     ]
     command += ["-c", os.devnull, "--confcutdir", folder.parent, *files]
+    command += ["-k", "not (TestSingleIFFT and test_djbfft)"]  # The next test stands for it.
     result = subprocess.run(
         command, env={**os.environ, "PYTHONPATH": path}, capture_output=True, text=True
     )
@@ -38,6 +39,15 @@ def test_scipys_own_tests_pass():
     assert int(re.search(r"(\d+) passed", result.stdout)[1]) > 600
     offered = [name for name in twite.fft.__all__ if "fft" in name]
     assert Path("served.txt").read_text().split() == offered
+
+
+@pytest.mark.parametrize("bits", range(2, 14))
+def test_a_ramp_is_within_scipys_tolerance_of_the_true_transform(bits):
+    """SciPy's test takes numpy's float32 result as true. At 8192 points its tolerance is under an
+    ulp of the terms that cancel, so a result that is nearer the truth than numpy's can fail it."""
+    ramp = np.arange(1 << bits)
+    result = twite.fft.ifft(ramp.astype(np.complex64))
+    np.testing.assert_allclose(result, np.fft.ifft(ramp), rtol=1e-5, atol=1e-4)
 
 
 def test_it_serves_scipy_signal_alone():

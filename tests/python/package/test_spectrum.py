@@ -142,6 +142,11 @@ SAMPLES = np.zeros(4096, np.int8)
         (SAMPLES, {"channels": 2.5}, TypeError, "channels is 2.5"),
         (SAMPLES, {"channels": 8, "taps": 65}, ValueError, "64"),
         (SAMPLES, {"window": "kaiser"}, ValueError, "'rect', 'hann'"),
+        (SAMPLES, {"window": np.hanning(2048)}, ValueError, "'rect', 'hann'"),
+        (SAMPLES, {"channels": np.int16(16384)}, ValueError, "needs 32768"),
+        (SAMPLES, {"kurtosis": True}, ValueError, "such as 3"),
+        (SAMPLES, {"kurtosis": 3, "integrate": 2}, ValueError, "8 or more"),
+        (np.ma.array(SAMPLES, mask=True), {}, TypeError, "filled"),
         (SAMPLES, {"products": "stokes"}, ValueError, "streams"),
         (SAMPLES.astype("f4"), {"arith": "q15"}, ValueError, "integer"),
         (SAMPLES, {"out": np.empty(1024, "f4")}, ValueError, r"\(1, 1, 1024\)"),
@@ -150,6 +155,21 @@ SAMPLES = np.zeros(4096, np.int8)
 def test_bad_arguments_are_named(samples, options, error, message):
     with pytest.raises(error, match=message):
         twite.spectrum(samples, **options)
+
+
+def test_detection_alone_has_no_filter():
+    samples = noise(1000, "f4")
+    powers = twite.spectrum(samples, 1, 10, taps=4)
+    assert np.array_equal(powers, twite.spectrum(samples, 1, 10))
+
+
+def test_one_long_out_serves_every_push():
+    samples = noise(4096, "i1")
+    spectrometer = twite.Spectrometer(64, 4)
+    out = np.empty((8, 1, 64), "f4")
+    parts = [spectrometer.push(block, out=out).copy() for block in np.split(samples, [100, 1700])]
+    assert np.array_equal(np.concatenate(parts), twite.spectrum(samples, 64, 4))
+    assert np.array_equal(out[:5], parts[-1])
 
 
 def test_a_refused_block_loses_nothing():
