@@ -71,10 +71,20 @@ int tw_find_word(const char *const *words, const char *word) {
     return -1;
 }
 
-void tw_note(tw_notes *notes, const char *format, ...) {
-    enum { MOST_ALIKE = 3 };
+static void append_note(tw_notes *notes, const char *line) {
     if (notes->count == TW_MOST_NOTES)
         return;
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->lines[i], line) == 0)
+            return;
+    }
+    bool is_last = notes->count == TW_MOST_NOTES - 1;
+    snprintf(notes->lines[notes->count++], TW_NOTE_BYTES, "%s",
+             is_last ? "further notes are left out" : line);
+}
+
+void tw_note(tw_notes *notes, const char *format, ...) {
+    enum { MOST_ALIKE = 3 };
     char line[TW_NOTE_BYTES];
     va_list arguments;
     va_start(arguments, format);
@@ -88,12 +98,17 @@ void tw_note(tw_notes *notes, const char *format, ...) {
         const char *other = strstr(notes->lines[i], ": ");
         alike += remark && other && strcmp(remark, other) == 0;
     }
-    if (alike > MOST_ALIKE)
-        return;
-    if (alike == MOST_ALIKE)
-        snprintf(notes->lines[notes->count], TW_NOTE_BYTES, "likewise for more files%s", remark);
-    else
-        snprintf(notes->lines[notes->count], TW_NOTE_BYTES, "%s", line);
-    if (++notes->count == TW_MOST_NOTES)
-        snprintf(notes->lines[TW_MOST_NOTES - 1], TW_NOTE_BYTES, "further notes are left out");
+    if (alike < MOST_ALIKE)
+        append_note(notes, line);
+    else if (alike == MOST_ALIKE)
+        tw_note_each(notes, "likewise for more files%s", remark);
+}
+
+void tw_note_each(tw_notes *notes, const char *format, ...) {
+    char line[TW_NOTE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    append_note(notes, line);
 }

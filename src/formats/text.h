@@ -27,8 +27,11 @@ typedef struct tw_notes {
     char lines[TW_MOST_NOTES][TW_NOTE_BYTES];
 } tw_notes;
 
-/* A note that is there already is not added again. Of those that differ only in the name before
- * their first colon, three are kept and one more stands for the rest. */
+/* A note that is there already is not added again. Of those that differ only in the file name
+ * before their first colon, three are kept and one more stands for the rest. */
 void tw_note(tw_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* As tw_note, but every name is kept: for meters, devices and points, which are few. */
+void tw_note_each(tw_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

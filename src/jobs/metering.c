@@ -91,24 +91,25 @@ static void note_fault(tw_metering *self, size_t index, twite_energy_reading rea
         return;
     self->noted_faults[index] |= 1U << reading.fault;
     if (reading.fault == TWITE_ENERGY_TOO_LOW || reading.fault == TWITE_ENERGY_TOO_HIGH)
-        tw_note(self->notes,
-                "%s: %.3g W is implausible; if its driver's unit or sign is wrong, give --scale "
-                "%s=%s",
-                name, watts, name,
-                watts < 0                               ? "-1"
-                : reading.fault == TWITE_ENERGY_TOO_LOW ? "1000"
-                                                        : "0.001");
+        tw_note_each(
+            self->notes,
+            "%s: %.3g W is implausible; if its driver's unit or sign is wrong, give --scale "
+            "%s=%s",
+            name, watts, name,
+            watts < 0                               ? "-1"
+            : reading.fault == TWITE_ENERGY_TOO_LOW ? "1000"
+                                                    : "0.001");
     else if (reading.fault == TWITE_ENERGY_STALLED)
-        tw_note(self->notes, "%s: its counter stood still for seconds, so joules may be missing",
-                name);
+        tw_note_each(self->notes,
+                     "%s: its counter stood still for seconds, so joules may be missing", name);
     else if (reading.fault == TWITE_ENERGY_STILL)
-        tw_note(self->notes, "%s: showed no energy at all; the meter is dead, or the run too short",
-                name);
+        tw_note_each(self->notes,
+                     "%s: showed no energy at all; the meter is dead, or the run too short", name);
     else if (reading.fault == TWITE_ENERGY_RESET)
-        tw_note(self->notes, "%s: its counter was reset, so its energy is unknown; run again",
-                name);
+        tw_note_each(self->notes, "%s: its counter was reset, so its energy is unknown; run again",
+                     name);
     else if (reading.fault == TWITE_ENERGY_UNREAD)
-        tw_note(self->notes, "%s: stopped giving readings, so its energy is unknown", name);
+        tw_note_each(self->notes, "%s: stopped giving readings, so its energy is unknown", name);
 }
 
 static twite_status measure_idle(tw_metering *self, double seconds) {
@@ -124,8 +125,8 @@ static twite_status measure_idle(tw_metering *self, double seconds) {
         twite_energy_reading reading = reading_of(self, window_region, i);
         self->domains[i].use.idle_watts = reading.joules / reading.seconds;
         if (self->domains[i].domain.in_total && isnan(reading.joules))
-            tw_note(self->notes, "%s: showed no energy in the idle time; try a longer --idle",
-                    self->domains[i].domain.name);
+            tw_note_each(self->notes, "%s: showed no energy in the idle time; try a longer --idle",
+                         self->domains[i].domain.name);
     }
     twite_energy_reading total = reading_of(self, window_region, TWITE_ENERGY_TOTAL);
     self->idle_watts = total.joules / total.seconds;

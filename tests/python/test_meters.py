@@ -146,6 +146,14 @@ def test_a_meter_that_goes_leaves_no_total():
     assert "package-0/dram: stopped" in result["notes"][0]
 
 
+def test_every_dead_meter_is_named():
+    names = [f"package-{number}" for number in range(6)]
+    for number, name in enumerate(names):
+        zone(f"intel-rapl:{number}", name)
+    notes = measure()["notes"]
+    assert [note.partition(":")[0] for note in notes if "no energy at all" in note] == names
+
+
 def test_a_counter_that_stands_still_is_not_trusted():
     counter = zone("intel-rapl:0", "package-0")
     result = measure(flags="--idle 10ms")

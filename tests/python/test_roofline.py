@@ -107,6 +107,13 @@ def test_a_users_points_are_placed_and_their_names_stay_text():
     assert high_pass["intensity"] == pytest.approx((5 * math.log2(1920 * 1080) + 1) / 8)
 
 
+def test_every_point_above_its_roof_is_named():
+    names = [f"wild{number}" for number in range(6)]
+    points = " ".join(f"--point {name}:1e24:1:1" for name in names)
+    notes = report(f"{QUICK} --threads 1 --sysfs-root sys {points}")["notes"]
+    assert [note.partition(": lies above its roof")[0] for note in notes[-6:]] == names
+
+
 def test_a_meter_adds_gflops_per_watt():
     with advancing_rapl(Path("sys"), 40):
         result = report("roofline --seconds 0.6 --threads 1 --sysfs-root sys --idle 0")

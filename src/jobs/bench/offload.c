@@ -95,7 +95,7 @@ static twite_status add_rows(job *self, tw_notes *notes) {
         if (status != TWITE_OK && (i == 0 || request->device))
             return status;
         if (status != TWITE_OK)
-            tw_note(notes, "%s; it is left out", twite_error_message());
+            tw_note_each(notes, "%s; it is left out", twite_error_message());
     }
     return self->result->count ? TWITE_OK : TW_FAIL(TWITE_ERROR_STOPPED, "bench: interrupted");
 }

@@ -131,10 +131,11 @@ twite_status tw_survey_add_point(tw_survey *survey, const char *name,
     *mark = (tw_roofline_mark){name, .place = {.size = sizeof mark->place}};
     TW_TRY(twite_roofline_locate(survey->roofline, point, &mark->place));
     if (mark->place.share > 1)
-        tw_note(notes,
-                "%s: lies above its roof; its counts or threads differ, or the machine was busy "
-                "while the roofs were measured",
-                name);
+        tw_note_each(
+            notes,
+            "%s: lies above its roof; its counts or threads differ, or the machine was busy "
+            "while the roofs were measured",
+            name);
     return TWITE_OK;
 }
 
