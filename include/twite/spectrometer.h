@@ -135,6 +135,10 @@ typedef struct twite_spectrometer_options {
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */
     size_t source_channels;
     int blank_dc; /**< Nonzero: the DC of each coarse channel takes the mean of its neighbours. */
+    /** Nonzero promises that no source loses steps of one stream alone. Product I of two streams of
+     * integers, at a power of two from 4096 channels up, then takes half the memory and less time,
+     * and may differ in its last bits. A frame that one does lose may be left out of both. */
+    int shared_losses;
 } twite_spectrometer_options;
 
 /** What a spectrometer's options came to, and where it stands. The caller sets `size`. */

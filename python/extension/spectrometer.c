@@ -60,7 +60,8 @@ static PyObject *spectrometer_create(PyObject *Py_UNUSED(module), PyObject *argu
                             "lower_sideband",
                             "threads",
                             NULL};
-    twite_spectrometer_options options = {.size = sizeof options, .sink = collect};
+    twite_spectrometer_options options = {
+        .size = sizeof options, .sink = collect, .shared_losses = 1};
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "ipnnnKniiidppn", names,
                                      &options.sample_type, &options.complex_samples,
                                      &options.streams, &options.coarse_channels, &options.channels,

@@ -171,26 +171,27 @@ static twite_status open_extras(tw_resolution *self) {
 static twite_status make_spectrometer(tw_resolution *self) {
     const tw_spectrum_request *request = self->request;
     const tw_recording *recording = &self->framing->recording;
-    twite_spectrometer_options options = {.size = sizeof options,
-                                          .channels = self->shape.channels,
-                                          .integrate = self->own.integrate,
-                                          .streams = recording->pols,
-                                          .coarse_channels = recording->coarse_channels,
-                                          .threads = request->framing.threads,
-                                          .sample_type = self->shape.type,
-                                          .complex_samples = !self->shape.real,
-                                          .lower_sideband = recording->lower_sideband,
-                                          .window = self->shape.window,
-                                          .products = request->products,
-                                          .precision = self->shape.precision,
-                                          .sink = receive_spectrum,
-                                          .sink_context = self,
-                                          .taps = self->shape.taps,
-                                          .sample_scale = recording->dtype->scale,
-                                          .kurtosis_sigma = request->kurtosis,
-                                          .source_channels =
-                                              self->framing->reader.file.source_channels,
-                                          .blank_dc = request->blank_dc};
+    twite_spectrometer_options options = {
+        .size = sizeof options,
+        .channels = self->shape.channels,
+        .integrate = self->own.integrate,
+        .streams = recording->pols,
+        .coarse_channels = recording->coarse_channels,
+        .threads = request->framing.threads,
+        .sample_type = self->shape.type,
+        .complex_samples = !self->shape.real,
+        .lower_sideband = recording->lower_sideband,
+        .window = self->shape.window,
+        .products = request->products,
+        .precision = self->shape.precision,
+        .sink = receive_spectrum,
+        .sink_context = self,
+        .taps = self->shape.taps,
+        .sample_scale = recording->dtype->scale,
+        .kurtosis_sigma = request->kurtosis,
+        .source_channels = self->framing->reader.file.source_channels,
+        .blank_dc = request->blank_dc,
+        .shared_losses = !self->framing->reader.file.loses_streams};
     if (self->framing->device)
         return twite_device_spectrometer_create(self->framing->device, &options,
                                                 &self->spectrometer);

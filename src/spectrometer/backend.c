@@ -116,24 +116,35 @@ static void run_batch(sweep *work) {
     work->waiting = 0;
 }
 
+/* Where the samples are that follow the last frame of a stream of `part`. */
+static uintptr_t next_plane(const sweep *work, const run *part, size_t stream) {
+    const tw_ring *ring = work->ring;
+    size_t planes = work->backend->layout->merged && stream == 0 ? ring->channels : 1;
+    const char *first = tw_ring_plane(ring, part->stream, part->channel);
+    return (uintptr_t)tw_ring_blocks(ring, first, 0).first + planes * ring->pitch;
+}
+
 static void add_fused(sweep *work, const run *part) {
     const tw_backend *backend = work->backend;
     const tw_frames *frames = work->frames;
     const tw_ring *ring = work->ring;
-    const char *plane = tw_ring_plane(ring, part->stream, part->channel);
+    size_t streams = tw_layout_joint_streams(backend->layout);
     float *sums =
         part->unit->sums + plane_of(work, part->stream, part->channel) * backend->sums_size;
-    uintptr_t upcoming =
-        frames->upcoming + (part->stream * ring->channels + part->channel) * frames->upcoming_pitch;
     size_t inputs = ring->streams * ring->channels;
     bool cold = inputs > 1 && inputs * backend->sums_size * sizeof(float) > CACHED_SUMS_BYTES;
-    for (size_t frame = part->first; frame < part->first + part->count; frame++) {
+    /* Merged streams take turns, so that the bits do not depend on where a run ends. */
+    for (size_t i = 0; i < part->count * streams; i++) {
+        size_t frame = part->first + (streams == 1 ? i : i / 2);
+        size_t stream = part->stream + (streams == 1 ? 0 : i % 2);
+        uintptr_t upcoming = frames->upcoming + frame * ring->block_bytes +
+                             (stream * ring->channels + part->channel) * frames->upcoming_pitch;
         tw_power_frame *next = &work->batch[work->waiting++];
-        *next = (tw_power_frame){tw_ring_blocks(ring, plane, frame), sums,
-                                 frames->upcoming ? upcoming + frame * ring->block_bytes : 0,
-                                 cold && frame == 0};
+        *next = (tw_power_frame){
+            tw_ring_blocks(ring, tw_ring_plane(ring, stream, part->channel), frame), sums,
+            frames->upcoming ? upcoming : 0, cold && frame == 0};
         if (cold && frame + 1 == frames->count)
-            next->upcoming = (uintptr_t)tw_ring_blocks(ring, plane, 0).first + ring->pitch;
+            next->upcoming = next_plane(work, part, stream);
         if (work->waiting == backend->power.fft_kernels->lanes)
             run_batch(work);
     }
@@ -183,7 +194,7 @@ static void add_from_bins(const sweep *work, const run *part) {
 
 /* Adds each stretch of valid frames. */
 static void add_run(sweep *work, run part, size_t first_in_unit) {
-    size_t streams = work->backend->layout->crossed ? 2 : 1;
+    size_t streams = tw_layout_joint_streams(work->backend->layout);
     uint64_t valid = tw_frame_bits(part.count);
     for (size_t i = 0; i < streams; i++)
         valid &= find_valid(work, part.stream + i, &part);
@@ -211,7 +222,7 @@ static void add_run(sweep *work, run part, size_t first_in_unit) {
 
 tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames, char *scratch) {
     sweep work = {backend, frames, frames->ring, .scratch = scratch};
-    size_t streams = backend->layout->crossed ? 1 : work.ring->streams;
+    size_t streams = work.ring->streams / tw_layout_joint_streams(backend->layout);
     tw_unit_place place = frames->place;
     if (backend->remote)
         work.remote_batch = tw_remote_claim(backend->remote, (void *)scratch);

@@ -23,8 +23,7 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
         combiner->flags = tw_arena_array(arena, layout->options.streams, total_channels(layout));
     }
     combiner->valid_frames = tw_arena_array(arena, layout->inputs, sizeof(uint64_t));
-    combiner->values =
-        tw_arena_array(arena, layout->products * total_channels(layout), sizeof(float));
+    combiner->room = tw_arena_array(arena, tw_products_room(backend), sizeof(float));
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
@@ -107,13 +106,13 @@ static void start_integration(tw_combiner *combiner, const tw_unit *unit) {
     combiner->frames = combiner->lost_frames = 0;
 }
 
-static twite_status deliver(tw_combiner *combiner) {
+static twite_status deliver(tw_combiner *combiner, const float *values) {
     const tw_layout *layout = combiner->layout;
     twite_spectrum spectrum = {.index = combiner->spectra++,
                                .frames = combiner->frames,
                                .products = layout->products,
                                .channels = total_channels(layout),
-                               .values = combiner->values,
+                               .values = values,
                                .inputs = layout->inputs,
                                .valid_frames = combiner->valid_frames,
                                .lost_frames = combiner->lost_frames,
@@ -131,10 +130,10 @@ static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames,
     take_unit(combiner, unit, frames, alone);
     if (ends)
         take_means(combiner, unit->sums, alone);
-    if (wanted)
-        tw_make_products(combiner->backend, unit->sums, combiner->values);
+    const float *values =
+        wanted ? tw_make_products(combiner->backend, unit->sums, combiner->room) : NULL;
     tw_fp_mode_restore(mode);
-    twite_status status = wanted ? deliver(combiner) : TWITE_OK;
+    twite_status status = wanted ? deliver(combiner, values) : TWITE_OK;
     if (ends)
         start_integration(combiner, unit);
     return status;

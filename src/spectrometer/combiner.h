@@ -10,7 +10,7 @@ typedef struct tw_combiner {
     double *totals;            /* NULL where an integration is one unit, and needs none. */
     double *squares;           /* NULL without kurtosis. */
     uint64_t *valid_frames;
-    float *values;
+    float *room; /* For making the products. */
     uint8_t *flags;
     uint64_t frames, lost_frames; /* In the running integration. */
     uint64_t spectra;

@@ -12,6 +12,9 @@ enum { DEFAULT_CHANNELS = 1024 };
  * thread may have to hold the samples of two units. */
 enum { FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
 
+/* Shorter frames share the lanes of a transform, and prefetch as a run of one stream. */
+enum { FEWEST_MERGED_CHANNELS = 4096 };
+
 static const uint64_t all_frames = (uint64_t)1 << 62;
 
 static twite_status check_sizes(const twite_spectrometer_options *options) {
@@ -78,7 +81,8 @@ static twite_status check_detection(const twite_spectrometer_options *options) {
 static twite_status read_options(twite_spectrometer_options *options,
                                  const twite_spectrometer_options *given) {
     TW_TRY(tw_sized_read(options, sizeof *options,
-                         TW_SIZE_THROUGH(twite_spectrometer_options, blank_dc), given, "options"));
+                         TW_SIZE_THROUGH(twite_spectrometer_options, shared_losses), given,
+                         "options"));
     options->channels = options->channels ? options->channels : DEFAULT_CHANNELS;
     options->streams = tw_max(options->streams, 1);
     options->coarse_channels = tw_max(options->coarse_channels, 1);
@@ -103,6 +107,17 @@ void tw_layout_set_unit(tw_layout *layout, size_t frames) {
         (layout->integration_frames + layout->unit_frames - 1) / layout->unit_frames;
 }
 
+void tw_layout_merge_streams(tw_layout *layout) {
+    const twite_spectrometer_options *options = &layout->options;
+    /* A float that is not valid costs only its own stream a frame. */
+    layout->merged = options->shared_losses && options->sample_type != TWITE_SAMPLE_F32 &&
+                     options->streams == 2 && options->products == TWITE_PRODUCTS_I &&
+                     options->kurtosis_sigma == 0 && tw_is_power_of_two(options->channels) &&
+                     options->channels >= FEWEST_MERGED_CHANNELS;
+    if (layout->merged)
+        layout->planes = options->coarse_channels;
+}
+
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options) {
     TW_TRY(read_options(&layout->options, options));
     options = &layout->options;
@@ -111,6 +126,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
                                                       options->taps, options->precision});
     layout->inputs = options->streams * options->coarse_channels;
     layout->crossed = is_crossed(options);
+    layout->merged = false;
     layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;
     layout->products =
         options->products == TWITE_PRODUCTS_I ? 1 : layout->planes / options->coarse_channels;

@@ -18,6 +18,7 @@ typedef struct tw_layout {
     tw_frame_shape shape;
     size_t inputs;
     bool crossed; /* The products need P Q*. */
+    bool merged;  /* The powers of Q are added to those of P, frame by frame. */
     /* The arrays of sums: the inputs' powers, then for each coarse channel Re(P Q*), then Im. */
     size_t planes;
     size_t products;
@@ -47,6 +48,14 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
 
 /* Sets the frames in a unit, as far as an integration has them. */
 void tw_layout_set_unit(tw_layout *layout, size_t frames);
+
+/* Gives two streams one set of sums, where the options allow it and it pays. */
+void tw_layout_merge_streams(tw_layout *layout);
+
+/* The streams that are worked on together, and lose their frames together. */
+static inline size_t tw_layout_joint_streams(const tw_layout *layout) {
+    return layout->crossed || layout->merged ? 2 : 1;
+}
 
 static inline uint64_t tw_layout_first_frame(const tw_layout *layout, uint64_t unit) {
     return unit / layout->integration_units * layout->integration_frames +

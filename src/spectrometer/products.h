@@ -4,7 +4,10 @@
 
 #include "spectrometer/backend.h"
 
-/* `means` is in the backend's order, and is overwritten. */
-void tw_make_products(const tw_backend *backend, float *means, float *values);
+/* The floats of `room` below. */
+size_t tw_products_room(const tw_backend *backend);
+
+/* `means` is in the backend's order, and is overwritten. Returns the values, in either array. */
+const float *tw_make_products(const tw_backend *backend, float *means, float *room);
 
 #endif

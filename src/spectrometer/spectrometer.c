@@ -26,6 +26,8 @@ static twite_status build(twite_spectrometer *self, const twite_spectrometer_opt
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
     if (self->remote)
         tw_layout_set_unit(&self->layout, self->remote->format.frames);
+    else
+        tw_layout_merge_streams(&self->layout);
     TW_TRY(tw_isa_select(&self->isa));
     TW_TRY(tw_backend_init(&self->backend, &self->arena, &self->layout, self->isa, self->remote));
     TW_TRY(tw_combiner_init(&self->combiner, &self->arena, &self->backend));

@@ -325,6 +325,72 @@ TEST(random_configurations_match_the_reference) {
     }
 }
 
+/* Two streams of product I, in whatever way makes them share their sums. */
+static trial *begin_merged(twite_precision precision) {
+    trial *run =
+        begin((twite_spectrometer_options){.channels = 4096,
+                                           .integrate = random_below(2) * 35,
+                                           .streams = 2,
+                                           .coarse_channels = 1 + random_below(3),
+                                           .threads = 1,
+                                           .sample_type = (twite_sample_type)random_below(3),
+                                           .complex_samples = (int)random_below(2),
+                                           .lower_sideband = (int)random_below(2),
+                                           .precision = precision,
+                                           .taps = 1 + random_below(2),
+                                           .source_channels = random_below(3),
+                                           .shared_losses = 1},
+              72);
+    run->gap_start = random_below(run->steps / 2);
+    run->gap_end = run->gap_start + random_below(run->steps / 8);
+    return run;
+}
+
+TEST(streams_with_shared_losses_match_the_reference_in_any_pieces) {
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        seed_random(seed);
+        trial *run = begin_merged(seed % 3 ? TWITE_F32 : TWITE_Q15);
+        feed_whole(run);
+        if (run->options.precision == TWITE_F32)
+            assert_matches_reference(run);
+        float *expected = copy_of_values(run);
+        for (size_t threads = 1; threads <= 3; threads += 2) {
+            restart(run, threads);
+            feed_in_pieces(run);
+            assert_true(has_values(run, expected));
+        }
+        free(expected);
+        end(run);
+    }
+}
+
+TEST(a_broken_promise_of_shared_losses_costs_both_streams_the_frame) {
+    seed_random(1);
+    trial *run = begin_merged(TWITE_F32);
+    run->gap_streams = 1;
+    feed_whole(run);
+    run->gap_streams = 2;
+    assert_matches_reference(run);
+    end(run);
+}
+
+TEST(values_that_replace_their_sums_match_the_reference) {
+    for (int lower = 0; lower < 2; lower++) {
+        seed_random(2);
+        trial *run = begin((twite_spectrometer_options){.channels = 16384,
+                                                        .integrate = 1,
+                                                        .streams = 2,
+                                                        .coarse_channels = 17,
+                                                        .complex_samples = 1,
+                                                        .lower_sideband = lower,
+                                                        .products = TWITE_PRODUCTS_PPQQ},
+                           2);
+        feed_whole(run);
+        assert_matches_reference(run);
+        end(run);
+    }
+}
+
 TEST(pieces_and_threads_change_no_bit) {
     for (uint64_t seed = 100; seed < 148; seed++) {
         seed_random(seed);

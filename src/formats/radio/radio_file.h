@@ -71,6 +71,7 @@ typedef struct tw_radio_file {
     uint64_t steps;                  /* Lost ones included. TW_UNKNOWN_STEPS for a pipe. */
     size_t retunes;
     size_t source_channels; /* As in twite_spectrometer_options. */
+    bool loses_streams;     /* A fetch may lose one stream alone. */
     /* For joining files. The next may overlap this one by a packet, or leave out a few. */
     uint64_t packet_steps;   /* 0 where samples do not come in packets. */
     double start_resolution; /* Seconds by which the header may have rounded its start. */

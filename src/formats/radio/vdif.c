@@ -114,6 +114,7 @@ static twite_status open_file(tw_radio_file *file) {
     tw_vdif *vdif = file->state = tw_arena_array(&file->arena, 1, sizeof *vdif);
     if (!vdif)
         return TWITE_ERROR_MEMORY;
+    file->loses_streams = true;
     size_t model = 0;
     TW_TRY(find_model(&file->input, &model));
     vdif->model = tw_vdif_header_at(file->input.buffer + model);
