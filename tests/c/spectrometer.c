@@ -600,6 +600,9 @@ TEST(structs_from_a_later_version_work_unless_they_ask_for_more) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_configurations_match_the_reference),
+        cmocka_unit_test(streams_with_shared_losses_match_the_reference_in_any_pieces),
+        cmocka_unit_test(a_broken_promise_of_shared_losses_costs_both_streams_the_frame),
+        cmocka_unit_test(values_that_replace_their_sums_match_the_reference),
         cmocka_unit_test(pieces_and_threads_change_no_bit),
         cmocka_unit_test(a_spectrum_that_is_all_gap_is_nan_and_keeps_its_place),
         cmocka_unit_test(a_sink_can_stop_it_for_good),
