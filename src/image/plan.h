@@ -34,6 +34,17 @@ typedef struct tw_row_task {
     ptrdiff_t source_ahead, result_ahead; /* The bytes to rows worth prefetching, or 0. */
 } tw_row_task;
 
+/* The making of many rows, from the caller's source straight into the target. None of them needs a
+ * border above or below. A result is apart from the source, or replaces its own pixel. */
+typedef struct tw_rows_task {
+    size_t y, count;
+    const char *newest; /* Input row y + reach, the first that has not been taken. */
+    char *result;
+    ptrdiff_t source_pitch, result_pitch;
+    size_t rows_ahead; /* The least that is worth prefetching. */
+    bool streams; /* The rows start on TW_STREAM_ALIGNMENT, and are best written past the caches. */
+} tw_rows_task;
+
 typedef struct tw_stage tw_stage;
 
 /* A row of the input has `width` pixels, and nothing after them may be read. */
@@ -45,6 +56,8 @@ struct tw_stage {
     char *(*room)(const tw_stage *stage, char *state, size_t y);
     void (*take)(const tw_stage *stage, char *state, size_t y, const char *row);
     void (*give)(const tw_stage *stage, char *state, const tw_row_task *task);
+    /* May be NULL. Takes and gives as many rows as suit it, perhaps none, and returns how many. */
+    size_t (*give_rows)(const tw_stage *stage, char *state, const tw_rows_task *task);
 
     /* The plan sets these. Offsets are in a thread's memory. */
     tw_image_size size;

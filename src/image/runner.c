@@ -17,6 +17,12 @@ enum {
 /* Rows are prefetched at least this far ahead. */
 enum { AHEAD_BYTES = 2048 };
 
+/* A target of this size and its source are more than the last cache holds. */
+enum { STREAMED_BYTES = 16 << 20 };
+
+/* The most that are made between two looks at whether the image has been abandoned. */
+enum { MOST_ROWS_AT_ONCE = 64 };
+
 /* Where a thread's last band ended. A band that starts there needs no rows from above. */
 typedef struct progress {
     const tw_chain *chain;
@@ -122,11 +128,13 @@ static void restart(const band *self) {
     *last = (progress){chain, runner->image, self->end};
 }
 
-static ptrdiff_t ahead_in(const twite_image *view) {
-    if (!view || !tw_view_is_packed(view))
-        return 0;
+static size_t rows_ahead(const twite_image *view) {
     size_t rows = tw_divide_up(AHEAD_BYTES, view->width * tw_pixel_bytes(view->type));
-    return rows < view->height ? (ptrdiff_t)rows * view->row_stride : 0;
+    return rows < view->height ? rows : 0;
+}
+
+static ptrdiff_t ahead_in(const twite_image *view) {
+    return view && tw_view_is_packed(view) ? (ptrdiff_t)rows_ahead(view) * view->row_stride : 0;
 }
 
 static bool is_abandoned(const band *self) {
@@ -144,13 +152,57 @@ static void fill_barrier(const band *self, const tw_stage *last, const twite_ima
     }
 }
 
+static bool is_worth_streaming(const tw_run *run) {
+    const twite_image *target = run->target;
+    size_t bytes = (run->end - run->first) * target->width * tw_pixel_bytes(target->type);
+    return !run->in_place && bytes >= STREAMED_BYTES &&
+           ((uintptr_t)target->pixels | (uintptr_t)target->row_stride) % TW_STREAM_ALIGNMENT == 0;
+}
+
+/* Whether rows are best made several at once. Of floats, between two images in the last cache, one
+ * at a time is quicker. */
+static bool goes_straight(const tw_run *run) {
+    const tw_stage *stage = run->chain->last;
+    if (!stage->give_rows || stage->previous || !run->source || !tw_view_is_packed(run->source) ||
+        !tw_view_is_packed(run->target))
+        return false;
+    return run->in_place ? run->source->pixels == run->target->pixels
+                         : stage->pixel_bytes == 1 || is_worth_streaming(run);
+}
+
+/* Makes rows from y on, once the row before has been made. Returns how many, perhaps none. */
+static size_t make_rows(const band *self, const tw_stage *stage, size_t y) {
+    const tw_run *run = self->whole->run;
+    const twite_image *source = run->source;
+    size_t newest = y + stage->reach;
+    /* The rows after a band may be another thread's, and a ring ends. */
+    size_t place = newest % source->height;
+    size_t count = tw_min(self->end - tw_min(self->end, newest), source->height - place);
+    tw_rows_task task = {y,
+                         tw_min(count, MOST_ROWS_AT_ONCE),
+                         tw_view_row(source, place),
+                         tw_view_row(run->target, y - run->first),
+                         source->row_stride,
+                         run->target->row_stride,
+                         rows_ahead(source),
+                         is_worth_streaming(run)};
+    count = stage->give_rows(stage, self->memory + stage->state_offset, &task);
+    *taken_by(self, stage) += count;
+    return count;
+}
+
 static void fill_target(const band *self, const tw_stage *last, const twite_image *target) {
     char *spare = self->memory + self->whole->runner->result_offset;
     bool packed = tw_view_is_packed(target);
     size_t most_bytes = last->size.last_block * last->pixel_bytes;
     size_t rest_bytes = last->size.width % TW_BLOCK * last->pixel_bytes;
     ptrdiff_t ahead = ahead_in(target);
-    for (size_t y = self->first; y < self->end && !is_abandoned(self); y++) {
+    bool straight = goes_straight(self->whole->run);
+    for (size_t y = self->first, made = 0; y < self->end && !is_abandoned(self);
+         y += tw_max(made, 1)) {
+        made = straight && y > self->first ? make_rows(self, last, y) : 0;
+        if (made > 0)
+            continue;
         size_t place = y - self->whole->run->first;
         char *row = packed ? tw_view_row(target, place) : spare;
         make_row(self, last,

@@ -20,6 +20,8 @@
  *   vec_lagging(before, x, n)
  *                         the last n lanes of `before`, 1 or 2, then the first ones of x
  *   vec_sqrt(x)
+ *   vec_stream_cells(to, x)
+ *                         as vec_stream(), at any multiple of 16 bytes
  */
 #ifndef TW_SIMD_PIXELS_H
 #define TW_SIMD_PIXELS_H
@@ -264,6 +266,20 @@ INLINE vec vec_lagging(vec before, vec x, int lanes) {
     if (lanes == 1)
         return SHUFFLE(before, x, EACH_LANE(LANES_FROM, LANES - 1));
     return SHUFFLE(before, x, EACH_LANE(LANES_FROM, LANES - 2));
+#endif
+}
+
+INLINE void vec_stream_cells(char *to, vec x) {
+#if defined(TW_SIMD_AVX512)
+    _mm_stream_ps((void *)to, _mm512_castps512_ps128(x));
+    _mm_stream_ps((void *)(to + 16), _mm512_extractf32x4_ps(x, 1));
+    _mm_stream_ps((void *)(to + 32), _mm512_extractf32x4_ps(x, 2));
+    _mm_stream_ps((void *)(to + 48), _mm512_extractf32x4_ps(x, 3));
+#elif defined(TW_SIMD_AVX2)
+    _mm_stream_ps((void *)to, _mm256_castps256_ps128(x));
+    _mm_stream_ps((void *)(to + 16), _mm256_extractf128_ps(x, 1));
+#else
+    vec_stream(to, x);
 #endif
 }
 

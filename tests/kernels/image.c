@@ -1,6 +1,7 @@
 /* The image kernels, through the steps that use them: at every small size, between guard pages. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "image/kernels/features.h"
 #include "image/kernels/pointwise.h"
@@ -114,6 +115,48 @@ static void check_rolling(const tw_rolling_kernels *table, const tw_feature_kern
         check_trial(&trials[i]);
 }
 
+/* In place and apart, or apart in an image that is large enough to be streamed. */
+static bool groups_match_rows(const twite_image_step *step, twite_pixel_type type, size_t width,
+                              size_t height, bool in_place) {
+    size_t bytes = width * height * pixel_bytes(type);
+    twite_image source = {
+        guarded(bytes, 0),           width, height, type, (ptrdiff_t)(bytes / height),
+        (ptrdiff_t)pixel_bytes(type)};
+    twite_image target = source;
+    target.pixels = in_place ? source.pixels : guarded(bytes, 0);
+    twite_image top = source;
+    top.height = height < 61 ? height : 61;
+    fill(&top, false);
+    for (size_t y = top.height; y < height; y++)
+        memcpy(pixel_address(&source, 0, y), pixel_address(&source, 0, y - top.height),
+               bytes / height);
+    /* A mirrored view is made row by row. */
+    twite_image mirrored = source;
+    mirrored.pixels = guarded(bytes, 0);
+    mirrored.pixels = pixel_address(&mirrored, width - 1, 0);
+    mirrored.pixel_stride *= -1;
+    bool passed = twite_image_apply(&source, &mirrored, step) == TWITE_OK &&
+                  twite_image_apply(&source, &target, step) == TWITE_OK;
+    for (size_t y = 0; y < height; y++) {
+        for (size_t x = 0; x < width; x++)
+            passed &= pixel_at(&target, x, y) == pixel_at(&mirrored, x, y);
+    }
+    return passed;
+}
+
+static void check_groups(const tw_rolling_groups *groups, twite_image_step step) {
+    static const size_t widths[] = {129, 191, 192, 193, 400};
+    bool passed = true;
+    for (size_t i = 0; i < TW_COUNT(widths) * 12; i++)
+        passed &= groups_match_rows(&step, step.type, widths[i / 12], 4 + i % 12, true) &&
+                  groups_match_rows(&step, step.type, widths[i / 12], 4 + i % 12, false);
+    report(passed, K(groups->run[0]), "groups of rows");
+    size_t width = step.l2 ? 1024 : 1040;
+    report(groups_match_rows(&step, step.type, width, (16 << 20) / pixel_bytes(step.type) / 1024,
+                             false),
+           K(groups->run[1]), "streamed groups of rows");
+}
+
 static void check_separable(const tw_separable_kernels *table) {
     check_trial(&(trial){"Gaussian of bytes", U8,
                          .step = IMAGE_STEP(GAUSSIAN, .type = U8, .sigma = 1.4),
@@ -211,7 +254,23 @@ void check_image_kernels(tw_isa isa) {
     const tw_feature_kernels *features = tw_feature_kernels_for(isa);
     check_rolling(rolling, features, U8);
     check_rolling(rolling, features, F32);
-    report_coverage("rolling", rolling, rolling + 1);
+    check_groups(&rolling->byte_groups[TW_ROLLING_GAUSSIAN],
+                 (twite_image_step)IMAGE_STEP(GAUSSIAN, .type = U8));
+    check_groups(&rolling->byte_groups[TW_ROLLING_SATURATED_L1],
+                 (twite_image_step)IMAGE_STEP(SOBEL, .type = U8));
+    check_groups(&rolling->float_groups[TW_ROLLING_GAUSSIAN],
+                 (twite_image_step)IMAGE_STEP(GAUSSIAN, .type = F32));
+    check_groups(&rolling->float_groups[TW_ROLLING_L1],
+                 (twite_image_step)IMAGE_STEP(SOBEL, .type = F32));
+    check_groups(&rolling->float_groups[TW_ROLLING_L2],
+                 (twite_image_step)IMAGE_STEP(SOBEL, .type = F32, .l2 = 1));
+    report_coverage("rolling", rolling, rolling->byte_groups);
+    for (size_t i = 0; i < TW_ROLLING_OPERATORS; i++) {
+        report_coverage("groups of bytes", rolling->byte_groups[i].run,
+                        &rolling->byte_groups[i] + 1);
+        report_coverage("groups of floats", rolling->float_groups[i].run,
+                        &rolling->float_groups[i] + 1);
+    }
     report(finds_maxima(features), K(features->maxima), "local maxima");
     report_coverage("feature", features, features + 1);
     check_separable(tw_separable_kernels_for(isa));

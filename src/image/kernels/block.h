@@ -11,6 +11,9 @@
 /* A word of a bit plane. */
 enum { TW_BLOCK = 64 };
 
+/* Of rows that are written past the caches. It is what malloc() and numpy give. */
+enum { TW_STREAM_ALIGNMENT = 16 };
+
 /* Kernels prefetch the caller's images as they go: the same pixels of a later row, which is `ahead`
  * bytes on. That may be past any object. */
 static inline void tw_prefetch_pixels(const void *pixels, ptrdiff_t ahead, size_t bytes) {

@@ -1,117 +1,18 @@
-/* Compiled once per instruction set.
- *
- * A step does the pixels of one vector of the source, in two halves. The first reads, and moves the
- * kept rows on. The second makes the result, a step later: long chains of operations would
- * otherwise fill the CPU's scheduler.
- */
+/* Compiled once per instruction set. The steps of each operator, for the templates of roll.h and
+ * roll_groups.h. */
 #include "image/kernels/rolling.h"
 
-#include "core/integer.h"
-#include "simd/pixels.h"
+#include "image/kernels/roll_groups.h"
 
 /* tan 22.5 degrees times 2^15, as OpenCV has it. */
 enum { TANGENT = 13573 };
 
-/* What the first half of a step leaves for the second. */
-typedef struct halfway {
-    qvec parts[4];
-} halfway;
-
-typedef halfway read_fn(tw_rolling_operator kind, const tw_rolling_span *span, halfway before);
-typedef void write_fn(tw_rolling_operator kind, halfway held, char *result,
-                      const tw_rolling_span *span);
-
-/* Copies the first and the last block, with the pixels on either side of them. */
-INLINE void copy_ends(const char *row, size_t width, size_t bytes, bool mirrors, char *first,
-                      char *last) {
-    size_t inset = mirrors && width > 1;
-    size_t most = (width - 1) / TW_BLOCK * TW_BLOCK;
-    if (bytes > 1)
-        q_write((most ? first : last) - sizeof(qvec), q_set(0));
-    if (most > 0) {
-        memcpy(first - bytes, row + inset * bytes, bytes);
-        memcpy(first, row, TW_BLOCK * bytes);
-        memcpy(first + TW_BLOCK * bytes, row + TW_BLOCK * bytes, bytes);
-    }
-    UNROLL
-    for (size_t i = 0; i < TW_BLOCK * bytes; i += sizeof(qvec))
-        q_write(last + i, width % TW_BLOCK ? q_set(0) : q_read(row + most * bytes + i));
-    memset(last + TW_BLOCK * bytes, 0, bytes);
-    if (width % TW_BLOCK)
-        memcpy(last, row + most * bytes, (width - most) * bytes);
-    memcpy(last - bytes, row + (most ? most - 1 : inset) * bytes, bytes);
-    memcpy(last + (width - most) * bytes, row + (width - 1 - inset) * bytes, bytes);
-}
-
-/* Pixels of a row, and where their source and result are. */
-typedef struct stretch {
-    size_t x, count;
-    const char *below;
-    char *result;
-} stretch;
-
-INLINE void roll(read_fn *read, write_fn *write, tw_rolling_operator kind, bool from_bytes,
-                 const tw_rolling_span *given) {
-    size_t bytes = from_bytes ? 1 : sizeof(float);
-    size_t pixels = VECTOR_BYTES / bytes;
-    size_t kept_bytes = tw_rolling_kept_bytes(kind, from_bytes);
-    bool in_planes = from_bytes && kind == TW_ROLLING_DIRECTED_L1;
-    size_t result_bytes = in_planes ? 1 : tw_rolling_result_bytes(kind, from_bytes);
-    _Alignas(TW_CACHE_LINE) char ends[2][TW_BLOCK * sizeof(float) + (size_t)2 * TW_CACHE_LINE];
-    const tw_rolling_span row = *given;
-    size_t most = (row.width - 1) / TW_BLOCK * TW_BLOCK;
-    size_t head = most ? TW_BLOCK : 0;
-    stretch first = {0, head, ends[0] + TW_CACHE_LINE, row.result};
-    stretch inner = {head, most - head, row.below + head * bytes, row.result + head * result_bytes};
-    stretch last = {most, TW_BLOCK, ends[1] + TW_CACHE_LINE,
-                    in_planes ? row.result + most : row.last_block};
-    copy_ends(row.below, row.width, bytes, tw_rolling_mirrors(kind), ends[0] + TW_CACHE_LINE,
-              ends[1] + TW_CACHE_LINE);
-    /* A copy cannot be read until its stores are done, so the first one waits, where it may. */
-    bool in_order = !from_bytes && kind != TW_ROLLING_GAUSSIAN;
-    const stretch stretches[] = {in_order ? first : inner, in_order ? inner : first, last};
-    halfway held = {0}; /* What is made of this is overwritten. */
-    char *held_result = last.result;
-    tw_rolling_span span = row;
-    if (in_order) {
-        span.below = (most ? first : last).below - sizeof(vec);
-        span.above -= sizeof(vec);
-        span.middle -= sizeof(vec);
-        held = read(kind, &span, held);
-    }
-    KEEP_LOOP
-    for (const stretch *part = stretches; part != stretches + 3; part++) {
-        span.below = part->below;
-        span.above = row.above + part->x * kept_bytes;
-        span.middle = row.middle + part->x * kept_bytes;
-        span.result = part->result;
-        for (size_t x = part->x, end = x + part->count; x < end; x += TW_BLOCK) {
-            tw_prefetch_strands(row.below + x, row.source_ahead, bytes, most + TW_BLOCK);
-            if (!in_planes && kind != TW_ROLLING_GRADIENTS)
-                tw_prefetch_strands(row.result + x, row.result_ahead, result_bytes,
-                                    most + TW_BLOCK);
-            UNROLL_TWICE
-            for (size_t i = 0; i < TW_BLOCK; i += pixels) {
-                halfway next = read(kind, &span, held);
-                write(kind, held, held_result, &row);
-                held = next;
-                held_result = span.result;
-                span.below += VECTOR_BYTES;
-                span.above += pixels * kept_bytes;
-                span.middle += pixels * kept_bytes;
-                span.result += pixels * result_bytes;
-            }
-        }
-    }
-    write(kind, held, held_result, &row);
-}
-
 /* The weights (1 2 1) down a column, which also moves the kept rows on. */
 INLINE qvec q_smooth_down(const tw_rolling_span *span, size_t index, qvec below) {
-    qvec middle = q_pin(q_read(span->middle + index * sizeof(qvec)));
-    qvec sum = q_add(q_add(q_read(span->above + index * sizeof(qvec)), middle), middle);
+    qvec middle = q_read(span->middle + index * sizeof(qvec));
+    qvec upper = q_add(q_read(span->above + index * sizeof(qvec)), middle);
     q_write(span->above + index * sizeof(qvec), below);
-    return q_add(sum, below);
+    return q_add(upper, q_add(middle, below));
 }
 
 /* Even and odd pixels are in vectors of their own, so nothing is shuffled. */
@@ -297,8 +198,8 @@ INLINE halfway read_diagonals_bytes(tw_rolling_operator kind, const tw_rolling_s
     for (size_t i = 0; i < 3; i++) {
         qvec pairs =
             q_pair_sums(q_read(span->below + i - 1), kind == TW_ROLLING_DIRECTED_L1 ? 8 : 2);
-        qvec middle = q_pin(q_read(span->middle + i * sizeof(qvec)));
-        upper[i] = q_add(middle, q_read(span->above + i * sizeof(qvec)));
+        qvec middle = q_read(span->middle + i * sizeof(qvec));
+        upper[i] = q_add(q_read(span->above + i * sizeof(qvec)), middle);
         lower[i] = q_add(middle, pairs);
         q_write(span->above + i * sizeof(qvec), pairs);
     }
@@ -327,6 +228,32 @@ INLINE void write_diagonals_bytes(tw_rolling_operator kind, halfway held, char *
         roll(read_##float_step##_floats, write_##float_step##_floats, kind, false, span);          \
     }
 
+#define DEFINE_GROUPS(name, kind, steps, from_bytes, rows)                                         \
+    enum { name##_rows = (rows) };                                                                 \
+    INLINE roller name##_roller(bool streams) {                                                    \
+        return (roller){read_##steps, write_##steps, kind, from_bytes, rows, streams};             \
+    }                                                                                              \
+    __attribute__((noinline)) static void name##_stretch(const tw_rolling_span *span,              \
+                                                         halfway *before) {                        \
+        roll_stretch(name##_roller(false), span, before);                                          \
+    }                                                                                              \
+    __attribute__((noinline)) static void name##_stream(const tw_rolling_span *span,               \
+                                                        halfway *before) {                         \
+        roll_stretch(name##_roller(VECTOR_STREAMS), span, before);                                 \
+    }                                                                                              \
+    static void name##_groups(const tw_rolling_span *span) {                                       \
+        roll_groups(name##_roller(false), name##_stretch, name##_stretch, span);                   \
+    }                                                                                              \
+    static void name##_streamed(const tw_rolling_span *span) {                                     \
+        roll_groups(name##_roller(VECTOR_STREAMS), name##_stream, name##_stretch, span);           \
+    }
+#define GROUPS(name)                                                                               \
+    {                                                                                              \
+        name##_rows, {                                                                             \
+            name##_groups, name##_streamed                                                         \
+        }                                                                                          \
+    }
+
 DEFINE(gaussian, TW_ROLLING_GAUSSIAN, blur, blur)
 DEFINE(gradient_x, TW_ROLLING_GRADIENT_X, gradients, gradients)
 DEFINE(gradient_y, TW_ROLLING_GRADIENT_Y, gradients, gradients)
@@ -340,8 +267,19 @@ static void saturated_l1_u8(const tw_rolling_span *span) {
     roll(read_diagonals_bytes, write_diagonals_bytes, TW_ROLLING_SATURATED_L1, true, span);
 }
 
+DEFINE_GROUPS(gaussian_u8, TW_ROLLING_GAUSSIAN, blur_bytes, true, 4)
+DEFINE_GROUPS(saturated_l1_u8, TW_ROLLING_SATURATED_L1, diagonals_bytes, true, 4)
+DEFINE_GROUPS(gaussian_f32, TW_ROLLING_GAUSSIAN, blur_floats, false, 2)
+DEFINE_GROUPS(l1_f32, TW_ROLLING_L1, gradients_floats, false, 2)
+DEFINE_GROUPS(l2_f32, TW_ROLLING_L2, gradients_floats, false, 2)
+
 const tw_rolling_kernels ISA_NAME(tw_rolling_kernels) = {
     {gaussian_u8, gradient_x_u8, gradient_y_u8, l1_u8, saturated_l1_u8, l2_u8, gradients_u8,
      directed_l1_u8, directed_l2_u8},
     {gaussian_f32, gradient_x_f32, gradient_y_f32, l1_f32, NULL, l2_f32, gradients_f32,
-     directed_l1_f32, directed_l2_f32}};
+     directed_l1_f32, directed_l2_f32},
+    {[TW_ROLLING_GAUSSIAN] = GROUPS(gaussian_u8),
+     [TW_ROLLING_SATURATED_L1] = GROUPS(saturated_l1_u8)},
+    {[TW_ROLLING_GAUSSIAN] = GROUPS(gaussian_f32),
+     [TW_ROLLING_L1] = GROUPS(l1_f32),
+     [TW_ROLLING_L2] = GROUPS(l2_f32)}};

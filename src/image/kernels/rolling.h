@@ -8,13 +8,16 @@
 
 /* The source is not padded, but all else is. */
 typedef struct tw_rolling_span {
-    const char *below;  /* The row below the result's. */
-    char *above;        /* What was kept of the row above. It is replaced by that of `below`. */
-    const char *middle; /* What was kept of the result's own row. */
+    const char *below; /* The row below the result's. */
+    char *above;       /* What was kept of the row above. It is replaced by that of `below`. */
+    char *middle;      /* What was kept of the result's own row. */
     char *result, *last_block;
     size_t width;
     float scale; /* Of the gradients, in _GRADIENTS, and _DIRECTED_L2 from floats. */
     ptrdiff_t source_ahead, result_ahead;
+    /* For groups of rows, whose results are not padded and need no `last_block`. */
+    size_t groups;
+    ptrdiff_t source_pitch, result_pitch;
 } tw_rolling_span;
 
 typedef void tw_rolling_fn(const tw_rolling_span *span);
@@ -44,9 +47,20 @@ typedef enum tw_sector {
     TW_SECTOR_ANTIDIAGONAL
 } tw_sector;
 
+enum { TW_ROLLING_LEAST_GROUP_WIDTH = 2 * TW_BLOCK + 1 };
+
+/* The same bits, an even number of rows at once, for results as wide as their source. A result is
+ * apart from the source, or replaces the very pixel that it stands for. */
+typedef struct tw_rolling_groups {
+    size_t rows;           /* 0 where there are no such kernels. */
+    tw_rolling_fn *run[2]; /* [past the caches, to rows that start on TW_STREAM_ALIGNMENT] */
+} tw_rolling_groups;
+
 typedef struct tw_rolling_kernels {
     tw_rolling_fn *from_bytes[TW_ROLLING_OPERATORS];
     tw_rolling_fn *from_floats[TW_ROLLING_OPERATORS];
+    tw_rolling_groups byte_groups[TW_ROLLING_OPERATORS];
+    tw_rolling_groups float_groups[TW_ROLLING_OPERATORS];
 } tw_rolling_kernels;
 
 /* `isa` is available. */

@@ -7,6 +7,7 @@
 typedef struct rolling {
     tw_stage stage;
     tw_rolling_fn *kernel;
+    tw_rolling_groups groups;
     float scale;
     bool mirrors; /* Or else it repeats the border. */
     size_t source_bytes;
@@ -21,7 +22,7 @@ static void roll(const rolling *self, char *state, size_t parity, const tw_row_t
     self->kernel(&(tw_rolling_span){task->newest, state + parity * self->kept_pitch,
                                     state + !parity * self->kept_pitch, task->result,
                                     task->last_block, self->stage.size.width, self->scale,
-                                    task->source_ahead, task->result_ahead});
+                                    task->source_ahead, .result_ahead = task->result_ahead});
 }
 
 static void keep(const rolling *self, char *state, size_t parity, const char *row) {
@@ -55,6 +56,21 @@ static void give(const tw_stage *stage, char *state, const tw_row_task *given) {
     roll(self, state, (task.y + 1) % 2, &task);
 }
 
+static size_t give_rows(const tw_stage *stage, char *state, const tw_rows_task *task) {
+    const rolling *self = (const rolling *)stage;
+    size_t parity = (task->y + 1) % 2;
+    size_t rows = self->groups.rows;
+    ptrdiff_t ahead = (ptrdiff_t)tw_round_up(task->rows_ahead, rows);
+    /* The bottom row has to be saved as it passes. */
+    size_t groups =
+        tw_min(task->count, self->bottom_row - tw_min(self->bottom_row, task->y + 1)) / rows;
+    self->groups.run[task->streams](&(tw_rolling_span){
+        task->newest, state + parity * self->kept_pitch, state + !parity * self->kept_pitch,
+        task->result, NULL, stage->size.width, self->scale, ahead * task->source_pitch,
+        ahead * task->result_pitch, groups, task->source_pitch, task->result_pitch});
+    return groups * rows;
+}
+
 twite_status tw_plan_rolling(tw_image_plan *plan, tw_rolling_operator kind, float scale,
                              twite_pixel_type type) {
     bool from_bytes = plan->type == TWITE_PIXEL_U8;
@@ -66,9 +82,12 @@ twite_status tw_plan_rolling(tw_image_plan *plan, tw_rolling_operator kind, floa
     const tw_rolling_kernels *kernels = tw_rolling_kernels_for(plan->isa);
     *self = (rolling){{1, tw_rolling_result_bytes(kind, from_bytes), .take = take, .give = give},
                       (from_bytes ? kernels->from_bytes : kernels->from_floats)[kind],
+                      (from_bytes ? kernels->byte_groups : kernels->float_groups)[kind],
                       scale,
                       tw_rolling_mirrors(kind),
                       .source_bytes = tw_pixel_bytes(plan->type)};
+    if (self->groups.rows && plan->size.width >= TW_ROLLING_LEAST_GROUP_WIDTH)
+        self->stage.give_rows = give_rows;
     size_t width = tw_padded_width(plan->size);
     self->bottom_row = plan->size.height - 1 - (self->mirrors && plan->size.height > 1);
     self->kept_pitch = width * tw_rolling_kept_bytes(kind, from_bytes) + TW_CACHE_LINE;
