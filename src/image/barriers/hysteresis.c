@@ -132,8 +132,8 @@ static void link_bands(const void *context, size_t band, size_t end_band, const 
 static twite_status finish(tw_barrier *barrier, const tw_scratch *team) {
     tw_hysteresis *self = (tw_hysteresis *)barrier;
     size_t height = self->reader.size.height;
-    size_t threads = tw_crew_threads(team->crew);
-    self->bands = tw_clamp(height / LEAST_BAND_ROWS, 1, threads == 1 ? 1 : 4 * threads);
+    /* One for each thread: the seams between them are closed by a single one. */
+    self->bands = tw_clamp(height / LEAST_BAND_ROWS, 1, tw_crew_threads(team->crew));
     tw_share(team, self->bands, link_bands, self);
     flood across = start_flood(self, 0, height, team->buffer);
     for (size_t band = 1; band < self->bands; band++)
