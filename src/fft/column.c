@@ -131,12 +131,11 @@ void tw_dft_column_block(const tw_dft_column *column, size_t step_count, char *p
 
 void tw_dft_column_transform(const tw_dft_column *column, size_t width, const char *input,
                              ptrdiff_t input_pitch, char *output, ptrdiff_t output_pitch,
-                             char *buffer) {
-    tw_prefetch none = {0};
+                             char *buffer, tw_prefetch prefetch) {
     tw_dft_block block = tw_dft_column_rows(column, input_pitch, width, buffer);
-    tw_dft_column_enter(column, &block, input, &none);
+    tw_dft_column_enter(column, &block, input, &prefetch);
     for (size_t i = 0; i * column->kernels->lanes < width; i++)
-        tw_dft_column_steps(column, buffer + i * column->pitch, &none);
+        tw_dft_column_steps(column, buffer + i * column->pitch, &prefetch);
     block = tw_dft_column_rows(column, output_pitch, width, buffer);
     column->exit(&block, output, &column->exit_stage, column->scale);
 }

@@ -78,7 +78,7 @@ static inline void tw_dft_column_steps(const tw_dft_column *column, char *points
 /* The whole transform of `width` columns, `lanes` or more. The output may be the input. */
 void tw_dft_column_transform(const tw_dft_column *column, size_t width, const char *input,
                              ptrdiff_t input_pitch, char *output, ptrdiff_t output_pitch,
-                             char *buffer);
+                             char *buffer, tw_prefetch prefetch);
 
 /* Cuts the columns of a matrix into groups that go through the buffer together. The last one takes
  * what is left, so none is narrower than a vector. */

@@ -14,7 +14,7 @@ typedef struct tw_scratch {
     char *buffer;  /* This thread's own, for a group of columns. */
     char *stack;   /* For whole signals. A strategy takes the start, and passes on the rest. */
     tw_crew *crew; /* NULL on one thread, and inside a job. */
-    const tw_flow *flow; /* For a line of a batch that leaves the caches; or NULL. */
+    const tw_flow *flow; /* For a line or strip of many that leave the caches; or NULL. */
 } tw_scratch;
 
 typedef struct tw_scratch_sizes {

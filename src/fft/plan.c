@@ -101,6 +101,7 @@ void tw_fft_plan_run(const twite_fft_plan *plan, const char *input, char *output
                      const tw_scratch *scratch) {
     char *middle = plan->middle_bytes ? scratch->stack : output;
     tw_scratch rest = tw_scratch_after(scratch, plan->middle_bytes, plan->useful_threads > 1);
+    rest.flow = scratch->flow;
     for (size_t step = 0; step < plan->sweep_count; step++)
         tw_sweep_run(&plan->sweeps[step], step == 0 ? input : middle,
                      step + 1 == plan->sweep_count ? output : middle, &rest);

@@ -65,7 +65,7 @@ static bool filter_columns(void *context, float *strips, size_t strip_pitch, boo
         turn(team, parts, self->spread_counts, self->spread_places, self->column_strip,
              self->gathered_counts, self->gathered_places);
         if (first + (size_t)team->rank < count)
-            tw_line_filter_run(&self->down, self->column_strip, &self->scratch);
+            tw_line_filter_run(&self->down, self->column_strip, &self->scratch, NULL, 0);
         turn(team, self->column_strip, self->gathered_counts, self->gathered_places, parts,
              self->spread_counts, self->spread_places);
     }

@@ -22,7 +22,7 @@ static void run(const tw_line *line, const char *input, char *output, const tw_s
     memcpy(matrix, input, bytes);
     memset(matrix + bytes, 0, point_bytes);
     tw_dft_column_transform(column, column->kernels->lanes, matrix, (ptrdiff_t)pair_bytes, matrix,
-                            (ptrdiff_t)point_bytes, scratch->buffer);
+                            (ptrdiff_t)point_bytes, scratch->buffer, (tw_prefetch){0});
     tw_copy_lines(output, (tw_steps){.element = (ptrdiff_t)pair_bytes}, matrix,
                   (tw_steps){.element = (ptrdiff_t)point_bytes}, pair_bytes, column->length, 1);
 }

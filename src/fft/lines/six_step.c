@@ -71,7 +71,7 @@ static void second_pass(const void *context, size_t group, size_t end, const tw_
         tw_dft_column_transform(&self->second, tw_dft_group_width(&self->second_groups, group),
                                 work->middle + offset, (ptrdiff_t)work->middle_pitch,
                                 work->output + offset, (ptrdiff_t)(self->first.length * pair_bytes),
-                                own->buffer);
+                                own->buffer, (tw_prefetch){0});
     }
 }
 

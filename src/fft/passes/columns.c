@@ -24,7 +24,8 @@ static void run_side_by_side(const tw_pass *pass, const char *input, char *outpu
         size_t offset = group * self->groups.width * tw_dft_pair_bytes(self->column.kernels);
         tw_dft_column_transform(&self->column, tw_dft_group_width(&self->groups, group),
                                 input + offset, self->problem.input_stride, output + offset,
-                                self->problem.output_stride, scratch->buffer);
+                                self->problem.output_stride, scratch->buffer,
+                                scratch->flow ? scratch->flow->prefetch : (tw_prefetch){0});
     }
 }
 
@@ -45,7 +46,7 @@ static void run_gathered(const tw_pass *pass, const char *input, char *output, s
                       (tw_steps){problem->input_stride, problem->across.input}, pair_bytes, length,
                       count);
         tw_dft_column_transform(&self->column, lanes, matrix, packed.element, matrix,
-                                packed.element, scratch->buffer);
+                                packed.element, scratch->buffer, (tw_prefetch){0});
         tw_copy_lines(output + (ptrdiff_t)first * problem->across.output,
                       (tw_steps){problem->output_stride, problem->across.output}, matrix, packed,
                       pair_bytes, length, count);

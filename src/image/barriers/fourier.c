@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "fft/planner.h"
 #include "image/barriers/line_filter.h"
 #include "image/kernels/pointwise.h"
 
@@ -60,10 +61,20 @@ static const char *floats_at(const fourier *self, size_t x, size_t y, size_t cou
 }
 
 static void filter_strip(const fourier *self, const tw_line_filter *line, float *strip,
-                         char *memory) {
+                         char *memory, const void *upcoming, size_t bytes) {
+    bool far = self->along.length * self->down.length * sizeof(float) >= TW_FAR_BYTES;
     tw_line_filter_run(
         line, strip,
-        &(tw_scratch){memory + self->buffer_offset, .stack = memory + self->stack_offset});
+        &(tw_scratch){memory + self->buffer_offset, .stack = memory + self->stack_offset}, upcoming,
+        bytes);
+}
+
+/* The first row of a strip of the input; NULL if the rows do not follow each other. */
+static const char *rows_to_prefetch(const fourier *self, size_t index) {
+    const twite_image *input = &self->barrier.input;
+    size_t y = index * self->kernels->strip_lines;
+    bool dense = input->row_stride > 0 && input->row_stride <= self->barrier.rows.row_stride;
+    return dense && y < input->height ? tw_view_row(input, y) : NULL;
 }
 
 static void filter_rows(const void *context, size_t index, size_t end, const tw_scratch *own) {
@@ -84,7 +95,8 @@ static void filter_rows(const void *context, size_t index, size_t end, const tw_
                                                                strip + x * lines))
                 atomic_store_explicit(&self->has_holes, true, memory_order_relaxed);
         }
-        filter_strip(self, &self->along, strip, own->buffer);
+        filter_strip(self, &self->along, strip, own->buffer, rows_to_prefetch(self, index + 1),
+                     lines * (size_t)self->barrier.input.row_stride);
         /* A column past the edge may share a signal with the last. */
         memset(strip + self->along.length * lines, 0,
                (width - self->along.length) * lines * sizeof(float));
@@ -95,9 +107,10 @@ static void filter_rows(const void *context, size_t index, size_t end, const tw_
 
 static void filter_columns(const void *context, size_t index, size_t end, const tw_scratch *own) {
     const pass *job = context;
+    size_t pitch = job->owner->strip_pitch;
     for (; index < end; index++)
-        filter_strip(job->owner, &job->owner->down, job->strips + index * job->owner->strip_pitch,
-                     own->buffer);
+        filter_strip(job->owner, &job->owner->down, job->strips + index * pitch, own->buffer,
+                     job->strips + (index + 1) * pitch, pitch * sizeof(float));
 }
 
 static void low_pass(fourier *self, bool of_coverage, const tw_scratch *team) {
@@ -150,6 +163,7 @@ static void give(const tw_stage *stage, char *room, const tw_row_task *task) {
         spans[i].low = self->low + place;
         spans[i].coverage = self->coverage + place;
         spans[i].strip_pitch = self->strip_pitch;
+        spans[i].y = task->y;
         spans[i].offset = self->offset;
         spans[i].original_ahead = spans[i].original == room ? 0 : self->barrier.input.row_stride;
         spans[i].result_ahead = task->result_ahead;

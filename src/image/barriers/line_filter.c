@@ -41,8 +41,14 @@ void tw_line_filter_free(tw_line_filter *self) {
     twite_fft_plan_destroy(self->plans[1]);
 }
 
-void tw_line_filter_run(const tw_line_filter *self, float *strip, const tw_scratch *scratch) {
-    tw_fft_plan_run(self->plans[0], (char *)strip, (char *)strip, scratch);
+void tw_line_filter_run(const tw_line_filter *self, float *strip, const tw_scratch *scratch,
+                        const void *upcoming, size_t bytes) {
+    /* A transform steps its cursor about once for every two points. */
+    tw_flow flow = {.prefetch = tw_prefetch_over((uintptr_t)upcoming, bytes, self->length)};
+    tw_scratch flowing = *scratch;
+    flowing.flow = &flow;
+    tw_fft_plan_run(self->plans[0], (char *)strip, (char *)strip, &flowing);
     self->kernels->weigh(strip, self->gains, self->length);
-    tw_fft_plan_run(self->plans[1], (char *)strip, (char *)strip, scratch);
+    flow.prefetch.next += bytes / 2;
+    tw_fft_plan_run(self->plans[1], (char *)strip, (char *)strip, &flowing);
 }

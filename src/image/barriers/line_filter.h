@@ -20,6 +20,8 @@ twite_status tw_line_filter_init(tw_line_filter *self, tw_arena *arena, tw_isa i
                                  double sigma, tw_scratch_sizes *sizes);
 void tw_line_filter_free(tw_line_filter *self);
 
-void tw_line_filter_run(const tw_line_filter *self, float *strip, const tw_scratch *scratch);
+/* Meanwhile it prefetches about `bytes` from `upcoming`, unless that is NULL. */
+void tw_line_filter_run(const tw_line_filter *self, float *strip, const tw_scratch *scratch,
+                        const void *upcoming, size_t bytes);
 
 #endif

@@ -1,6 +1,7 @@
 /* Compiled once per instruction set. */
 #include "image/kernels/pointwise.h"
 
+#include "core/prefetch.h"
 #include "simd/pixels.h"
 
 enum { STRIP_LINES = 2 * LANES };
@@ -56,6 +57,7 @@ DEFINE_NARROWING(i16, INT16_MIN, INT16_MAX)
 
 INLINE bool rows_to_strip(bool coverage, const char *const *rows, size_t count, float offset,
                           float *strip) {
+    enum { AHEAD_BYTES = 256 };
     vec_bits all_finite = ~(vec_bits){0};
     for (size_t x = 0; x < count; x += LANES) {
         for (size_t line = 0; line < STRIP_LINES; line += LANES) {
@@ -63,6 +65,7 @@ INLINE bool rows_to_strip(bool coverage, const char *const *rows, size_t count, 
             UNROLL
             for (size_t i = 0; i < LANES; i++) {
                 vec pixels = vec_read(rows[line + i] + x * sizeof(float));
+                tw_prefetch_pixels(rows[line + i] + x * sizeof(float), AHEAD_BYTES, 1);
                 vec_bits finite = vec_is_finite(pixels);
                 all_finite &= finite;
                 tile[i] =
@@ -113,11 +116,19 @@ static void weigh(float *strip, const float *gains, size_t length) {
     }
 }
 
+/* Memory is quicker with long runs. So of a few neighbouring strips, each in turn fetches as many
+ * rows. */
+INLINE void prefetch_strips(const tw_filtered_span *span, size_t x) {
+    enum { TURNS = 8, RUN = TURNS * STRIP_LINES };
+    size_t strip = x / RUN * TURNS + span->y % TURNS;
+    tw_prefetch_line((uintptr_t)span->low +
+                     (strip * span->strip_pitch + RUN + x % RUN) * sizeof(float));
+}
+
 INLINE void filtered(bool high, bool covered, tw_filtered_span span) {
-    enum { ROWS_AHEAD = 2 };
     for (size_t x = 0; x < span.count; x += LANES) {
         size_t place = x / STRIP_LINES * span.strip_pitch + x % STRIP_LINES;
-        __builtin_prefetch(span.low + place + (size_t)ROWS_AHEAD * STRIP_LINES, 0, 2);
+        prefetch_strips(&span, x);
         tw_prefetch_pixels(span.result + x * sizeof(float), span.result_ahead, 1);
         if (high)
             tw_prefetch_pixels(span.original + x * sizeof(float), span.original_ahead, 1);

@@ -22,7 +22,7 @@ typedef struct tw_filtered_span {
     const float *low, *coverage;
     size_t strip_pitch; /* In floats. */
     float offset;
-    size_t count;
+    size_t y, count;
     char *result;
     ptrdiff_t original_ahead, result_ahead;
 } tw_filtered_span;
