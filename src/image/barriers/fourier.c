@@ -65,8 +65,8 @@ static void filter_strip(const fourier *self, const tw_line_filter *line, float 
     bool far = self->along.length * self->down.length * sizeof(float) >= TW_FAR_BYTES;
     tw_line_filter_run(
         line, strip,
-        &(tw_scratch){memory + self->buffer_offset, .stack = memory + self->stack_offset}, upcoming,
-        bytes);
+        &(tw_scratch){memory + self->buffer_offset, .stack = memory + self->stack_offset},
+        far ? upcoming : NULL, bytes);
 }
 
 /* The first row of a strip of the input; NULL if the rows do not follow each other. */
