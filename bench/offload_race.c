@@ -4,6 +4,7 @@
  * Usage: offload_race [ROUNDS [MIB]] */
 #define VKFFT_BACKEND 3
 #define CL_TARGET_OPENCL_VERSION 200
+#include <sched.h>
 #include <stdbool.h>
 #include <vkFFT.h>
 
@@ -211,18 +212,40 @@ static void race_latency(size_t length, size_t rounds) {
     }
 }
 
+/* To `count` of the allowed CPUs, after the first `skipped`, if there are two or more. */
+static void confine(const cpu_set_t *allowed, int skipped, int count) {
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < count; cpu++) {
+        if (CPU_ISSET(cpu, allowed) && skipped-- <= 0)
+            CPU_SET(cpu, &chosen);
+    }
+    if (CPU_COUNT(allowed) > 1)
+        REQUIRE(sched_setaffinity(0, sizeof chosen, &chosen) == 0);
+}
+
+/* Cores of a shared machine differ in speed by up to a factor of two. So `coherent`, whose thread
+ * avoids its caller's core, is given two, and the direct call runs on that of the thread. */
 static void race_batch(const char *name, size_t length, size_t bytes, size_t rounds) {
+    bool on_host = strcmp(name, "coherent") == 0;
+    cpu_set_t allowed;
+    REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    if (on_host)
+        confine(&allowed, 0, 2);
     contender own = ours(name, length, bytes / (2 * sizeof(float) * length));
-    contender peer = strcmp(name, "coherent") == 0 ? direct(&own, length)
-                                                   : vkfft(&own, length, name == modes[0]);
+    contender peer = on_host ? direct(&own, length) : vkfft(&own, length, name == modes[0]);
     compare_results(&own, &peer);
     double times[2][MOST_ROUNDS];
     double ratios[MOST_ROUNDS];
     for (size_t round = 0; round < rounds; round++) {
-        times[0][round] = time_calls(&own, 1);
-        times[1][round] = time_calls(&peer, 1);
+        for (int side = 0; side < 2; side++) {
+            if (on_host)
+                confine(&allowed, side, 1);
+            times[side][round] = time_calls(side ? &peer : &own, 1);
+        }
         ratios[round] = times[1][round] / times[0][round];
     }
+    REQUIRE(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
     double gigaflops = 5e-9 * log2((double)length) * (double)bytes / (2 * sizeof(float));
     printf("| %s, %zu | %.1f | %.1f |", name, length, gigaflops / tw_median(times[0], rounds),
            gigaflops / tw_median(times[1], rounds));
@@ -241,7 +264,8 @@ int main(int argc, char **argv) {
     printf("\n| %zu MiB | GFLOPS | called directly | share |\n|---|--:|--:|---|\n", mebibytes);
     for (size_t length = 1024; length <= 4096; length *= 4) {
         for (size_t i = 0; i <= MODES; i++)
-            race_batch(i ? modes[i - 1] : "coherent", length, mebibytes << 20, rounds);
+            race_batch(i ? modes[i - 1] : "coherent", length, mebibytes << 20,
+                       i ? rounds : MOST_ROUNDS);
     }
     return 0;
 }
