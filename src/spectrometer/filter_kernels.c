@@ -69,6 +69,8 @@ INLINE void to_fixed(twite_sample_type type, bool steps, tw_filter_pass pass) {
             sums[i] = q_set(0);
         for (size_t tap = 0; tap < pass.tap_count; tap++) {
             const char *segment = pass.taps[tap] + pass.offset;
+            if (steps)
+                prefetch_segment(segment, pass.pitch, bytes);
             uint32_t twice = 0;
             memcpy(&twice, weights, sizeof twice);
             UNROLL
@@ -90,9 +92,10 @@ INLINE unsigned find_peak(twite_sample_type type, tw_filter_pass pass) {
     size_t bytes = tw_number_bytes(type);
     qvec flip = q_set(type == TWITE_SAMPLE_U8 ? 0x8080 : 0);
     qvec peak = q_set(0);
-    for (size_t tap = 0; tap < pass.tap_count; tap++) {
-        const char *segment = pass.taps[tap] + pass.offset;
-        for (size_t left = pass.segments; left > 0; left--, segment += pass.pitch) {
+    /* Backwards, so that the filter starts with what the caches have kept. */
+    for (size_t left = pass.segments; left-- > 0;) {
+        for (size_t tap = 0; tap < pass.tap_count; tap++) {
+            const char *segment = pass.taps[tap] + pass.offset + left * pass.pitch;
             UNROLL
             for (size_t i = 0; i < TW_FILTER_SEGMENT * bytes; i += sizeof(qvec))
                 peak = bytes == 1 ? q_peak_bytes(peak, q_read(segment + i) ^ flip)
