@@ -135,9 +135,10 @@ typedef struct twite_spectrometer_options {
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */
     size_t source_channels;
     int blank_dc; /**< Nonzero: the DC of each coarse channel takes the mean of its neighbours. */
-    /** Nonzero promises that no source loses steps of one stream alone. Product I of two streams of
-     * integers, at a power of two from 4096 channels up, then takes half the memory and less time,
-     * and may differ in its last bits. A frame that one does lose may be left out of both. */
+    /** Nonzero promises that no source loses steps of one stream alone. For product I, two streams
+     * of integers then share their sums, at a power of two from 4096 channels up. That halves the
+     * sums' memory, saves time, and changes the last bits. If a stream loses a frame all the same,
+     * the other may lose it too. */
     int shared_losses;
 } twite_spectrometer_options;
 

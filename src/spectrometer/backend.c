@@ -116,8 +116,7 @@ static void run_batch(sweep *work) {
     work->waiting = 0;
 }
 
-/* The samples that follow the last frame of a stream of `part`. They are worth prefetching only if
- * that frame leaves room for them in L2. */
+/* The samples that follow the last frame of a stream of `part`. */
 static uintptr_t next_plane(const sweep *work, const run *part, size_t stream) {
     const tw_ring *ring = work->ring;
     size_t planes = work->backend->layout->merged && stream == 0 ? ring->channels : 1;
@@ -144,6 +143,7 @@ static void add_fused(sweep *work, const run *part) {
         *next = (tw_power_frame){
             tw_ring_blocks(ring, tw_ring_plane(ring, stream, part->channel), frame), sums,
             frames->upcoming ? upcoming : 0, cold && frame == 0};
+        /* A longer frame would push them out of L2 again. */
         if (cold && frame + 1 == frames->count && ring->block_bytes <= BATCH_BYTES)
             next->upcoming = next_plane(work, part, stream);
         if (work->waiting == backend->power.fft_kernels->lanes)

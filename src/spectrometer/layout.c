@@ -12,7 +12,7 @@ enum { DEFAULT_CHANNELS = 1024 };
  * thread may have to hold the samples of two units. */
 enum { FEWEST_UNIT_FRAMES = 2, UNIT_CHANNELS = 1 << 23 };
 
-/* Shorter frames share the lanes of a transform, and prefetch as a run of one stream. */
+/* Fewer sums stay in the caches anyway, and shorter frames prefetch best a stream at a time. */
 enum { FEWEST_MERGED_CHANNELS = 4096 };
 
 static const uint64_t all_frames = (uint64_t)1 << 62;

@@ -10,7 +10,7 @@
 #include "core/integer.h"
 #include "spectrometer/shape.h"
 
-/* 32 additions keep a float sum within 1e-6. */
+/* 32 additions, or 64 of merged streams, keep a float sum within about 1e-6. */
 enum { TW_MOST_UNIT_FRAMES = 32 };
 
 typedef struct tw_layout {

@@ -69,7 +69,7 @@ static void filter_strip(const fourier *self, const tw_line_filter *line, float 
         far ? upcoming : NULL, bytes);
 }
 
-/* The first row of a strip of the input; NULL if the rows do not follow each other. */
+/* The first row of a strip of the input; NULL past the last, or if the rows lie far apart. */
 static const char *rows_to_prefetch(const fourier *self, size_t index) {
     const twite_image *input = &self->barrier.input;
     size_t y = index * self->kernels->strip_lines;

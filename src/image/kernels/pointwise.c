@@ -116,8 +116,8 @@ static void weigh(float *strip, const float *gains, size_t length) {
     }
 }
 
-/* Memory is quicker with long runs. So of a few neighbouring strips, each in turn fetches as many
- * rows. */
+/* Memory is quicker with long runs. So each row picks one strip in TURNS, and prefetches TURNS rows
+ * of it. */
 INLINE void prefetch_strips(const tw_filtered_span *span, size_t x) {
     enum { TURNS = 8, RUN = TURNS * STRIP_LINES };
     size_t strip = x / RUN * TURNS + span->y % TURNS;

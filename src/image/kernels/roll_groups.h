@@ -7,7 +7,7 @@
 
 enum { MOST_GROUP_ROWS = 4, MOST_KEPT_VECTORS = 3 };
 
-/* Constants. */
+/* Every field is a compile-time constant. */
 typedef struct roller {
     read_fn *read;
     write_fn *write;
@@ -57,13 +57,12 @@ INLINE void put_results(roller how, const tw_rolling_span *at, const vec *result
 
 INLINE void prefetch_rows(roller how, const char *first, ptrdiff_t ahead, ptrdiff_t pitch) {
     uintptr_t place = (uintptr_t)first + (uintptr_t)ahead;
-    /* Hidden from the compiler, which would keep an offset for each row and run out of registers.
-     */
+    /* Or the compiler would keep an offset for each row, and run out of registers. */
     __asm__("" : "+r"(place));
+    const char *hidden = (const char *)place; // NOLINT(performance-no-int-to-ptr)
     UNROLL
     for (ptrdiff_t row = 0; row < (ptrdiff_t)how.rows; row++)
-        tw_prefetch_pixels((const char *)place, row * pitch,
-                           1); // NOLINT(performance-no-int-to-ptr)
+        tw_prefetch_pixels(hidden, row * pitch, 1);
 }
 
 /* A result is stored a step late, when no row needs the pixels that it may replace. */

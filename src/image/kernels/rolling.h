@@ -52,8 +52,9 @@ enum { TW_ROLLING_LEAST_GROUP_WIDTH = 2 * TW_BLOCK + 1 };
 /* The same bits, an even number of rows at once, for results as wide as their source. A result is
  * apart from the source, or replaces the very pixel that it stands for. */
 typedef struct tw_rolling_groups {
-    size_t rows;           /* 0 where there are no such kernels. */
-    tw_rolling_fn *run[2]; /* [past the caches, to rows that start on TW_STREAM_ALIGNMENT] */
+    size_t rows; /* 0 where there are no such kernels. */
+    /* The second writes past the caches, to rows that start on TW_STREAM_ALIGNMENT. */
+    tw_rolling_fn *run[2];
 } tw_rolling_groups;
 
 typedef struct tw_rolling_kernels {
