@@ -124,30 +124,36 @@ static uintptr_t next_plane(const sweep *work, const run *part, size_t stream) {
     return (uintptr_t)tw_ring_blocks(ring, first, 0).first + planes * ring->pitch;
 }
 
-static void add_fused(sweep *work, const run *part) {
+/* With `streams` as a constant, the shortest frames do not feel the inner loop. */
+static inline __attribute__((always_inline)) void add_fused(sweep *work, const run *part,
+                                                            size_t streams) {
     const tw_backend *backend = work->backend;
     const tw_frames *frames = work->frames;
     const tw_ring *ring = work->ring;
-    size_t streams = tw_layout_joint_streams(backend->layout);
+    const char *plane = tw_ring_plane(ring, part->stream, part->channel);
     float *sums =
         part->unit->sums + plane_of(work, part->stream, part->channel) * backend->sums_size;
+    uintptr_t upcoming =
+        frames->upcoming + (part->stream * ring->channels + part->channel) * frames->upcoming_pitch;
     size_t inputs = ring->streams * ring->channels;
     bool cold = inputs > 1 && inputs * backend->sums_size * sizeof(float) > CACHED_SUMS_BYTES;
-    /* Merged streams take turns, so that the bits do not depend on where a run ends. */
-    for (size_t i = 0; i < part->count * streams; i++) {
-        size_t frame = part->first + (streams == 1 ? i : i / 2);
-        size_t stream = part->stream + (streams == 1 ? 0 : i % 2);
-        uintptr_t upcoming = frames->upcoming + frame * ring->block_bytes +
-                             (stream * ring->channels + part->channel) * frames->upcoming_pitch;
-        tw_power_frame *next = &work->batch[work->waiting++];
-        *next = (tw_power_frame){
-            tw_ring_blocks(ring, tw_ring_plane(ring, stream, part->channel), frame), sums,
-            frames->upcoming ? upcoming : 0, cold && frame == 0};
-        /* A longer frame would push them out of L2 again. */
-        if (cold && frame + 1 == frames->count && ring->block_bytes <= BATCH_BYTES)
-            next->upcoming = next_plane(work, part, stream);
-        if (work->waiting == backend->power.fft_kernels->lanes)
-            run_batch(work);
+    /* A longer frame would push the next plane out of L2 again. */
+    bool prefetches_plane = cold && ring->block_bytes <= BATCH_BYTES;
+    for (size_t frame = part->first; frame < part->first + part->count; frame++) {
+        /* Merged streams take turns, so that the bits do not depend on where a run ends. */
+        for (size_t i = 0; i < streams; i++) {
+            size_t later = i * ring->channels;
+            tw_power_frame *next = &work->batch[work->waiting++];
+            *next = (tw_power_frame){tw_ring_blocks(ring, plane + later * ring->pitch, frame), sums,
+                                     frames->upcoming ? upcoming + later * frames->upcoming_pitch +
+                                                            frame * ring->block_bytes
+                                                      : 0,
+                                     cold && frame == 0};
+            if (prefetches_plane && frame + 1 == frames->count)
+                next->upcoming = next_plane(work, part, part->stream + i);
+            if (work->waiting == backend->power.fft_kernels->lanes)
+                run_batch(work);
+        }
     }
 }
 
@@ -212,8 +218,10 @@ static void add_run(sweep *work, run part, size_t first_in_unit) {
         size_t lost = (size_t)__builtin_ctzll(valid);
         part.first += lost;
         part.count = (size_t)__builtin_ctzll(~(valid >> lost));
-        if (work->backend->fused)
-            add_fused(work, &part);
+        if (work->backend->layout->merged)
+            add_fused(work, &part, 2);
+        else if (work->backend->fused)
+            add_fused(work, &part, 1);
         else
             add_from_bins(work, &part);
         part.first += part.count;
