@@ -1,4 +1,4 @@
-"""Writes one second of noise, 2^30 real or 2^29 complex samples, as VDIF and as GUPPI RAW.
+"""Writes noise, as many real numbers as asked for, as VDIF and as GUPPI RAW.
 
 Each function returns the mean power that a spectrum of its file must have.
 """
@@ -7,31 +7,32 @@ from pathlib import Path
 
 import numpy as np
 
-SAMPLES = 1 << 30
 TWO_BIT_LEVELS = np.array([-3.316505, -1, 1, 3.316505])
 
 
-def write_vdif(path: Path, threads: int, payload: int = 8192) -> float:
-    """2 bits, real, EDV 3."""
+def write_vdif(path: Path, numbers: int, threads: int, payload: int = 8192) -> float:
+    """One second of 2 bits, real, EDV 3."""
     rng = np.random.default_rng(1)
-    sets = SAMPLES // 4 // payload // threads
+    sets = numbers // 4 // payload // threads
     words = rng.integers(0, 1 << 32, (sets, threads, 8 + payload // 4), np.uint32)
-    counts = np.bincount(words[..., 8:].view(np.uint8).ravel(), minlength=256)
-    bandwidth_khz = -(-SAMPLES // threads // 2 // (2 * payload * 125)) * 2 * payload * 125 // 1000
+    counts = sum(np.bincount(row[:, 8:].view(np.uint8).ravel(), minlength=256) for row in words)
+    bandwidth_khz = -(-numbers // threads // 2 // (2 * payload * 125)) * 2 * payload * 125 // 1000
     words[..., :8] = [1000, 40 << 24, 4 + payload // 8, 1 << 26, 3 << 24, 0xACABFEED, 0, 0]
     words[..., 1] |= np.arange(sets, dtype=np.uint32)[:, None]
     words[..., 3] |= np.arange(threads, dtype=np.uint32) << 16
     words[..., 4] |= bandwidth_khz
     words.tofile(path)
     codes = np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3
-    return float(threads * counts @ (TWO_BIT_LEVELS[codes] ** 2).sum(axis=1) / SAMPLES)
+    return float(threads * counts @ (TWO_BIT_LEVELS[codes] ** 2).sum(axis=1) / numbers)
 
 
-def write_guppi(path: Path, channels: int = 64, block_bytes: int = 128 << 20) -> float:
+def write_guppi(
+    path: Path, numbers: int, channels: int = 64, block_bytes: int = 128 << 20
+) -> float:
     """8 bits, two polarisations, with the block size of Breakthrough Listen."""
     block = np.random.default_rng(1).integers(-32, 33, block_bytes, np.int8)
     with path.open("wb") as file:
-        for index in range(SAMPLES // block_bytes):
+        for index in range(numbers // block_bytes):
             cards = {
                 "BACKEND": "'GUPPI'",
                 "OBSFREQ": 1500,
