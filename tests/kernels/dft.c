@@ -1,6 +1,8 @@
 /* The kernels of natural order that are no stage of a column, and the walk over their table. */
 #include "kernels/dft.h"
 
+#include <string.h>
+
 #include "fft/planner.h"
 
 enum { TILES = 3 };
@@ -105,6 +107,16 @@ static void check_multiply(dft_table kernels) {
            precision_of(kernels));
 }
 
+static void check_stream_copy(dft_table kernels) {
+    const char *from = random_points(kernels, TILES);
+    char *to = random_points(kernels, TILES);
+    size_t bytes = TILES * tw_dft_point_bytes(kernels);
+    kernels->stream_copy(to, from, bytes);
+    kernels->end_streams();
+    report(memcmp(to, from, bytes) == 0, (any_kernel *)kernels->stream_copy, "%s stream copy",
+           precision_of(kernels));
+}
+
 void check_dft_kernels(tw_isa isa) {
     for (int precision = TWITE_F32; precision <= TWITE_F64; precision++) {
         dft_table kernels = tw_dft_kernels_for(isa, (twite_precision)precision);
@@ -114,6 +126,8 @@ void check_dft_kernels(tw_isa isa) {
         check_turn(kernels);
         check_untangle(kernels);
         check_multiply(kernels);
+        if (kernels->stream_copy)
+            check_stream_copy(kernels);
         check_dft_plans(kernels);
         report_coverage(precision_of(kernels), kernels->entry, &kernels->end_streams);
     }

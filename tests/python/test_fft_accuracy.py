@@ -116,6 +116,28 @@ def test_the_error_is_within_its_bound(group, dtype):
     assert not beyond, "\n".join([f"{len(beyond)} are beyond it", *beyond[:40]])
 
 
+@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("length", [512, 1024, 1920, 3072, 4096, 16384])
+@pytest.mark.parametrize("name", ["fft", "ifft", "irfft"])
+def test_a_batch_that_is_streamed_past_the_caches_is_right(name, length, dtype):
+    rows = 2**20 // length + 3
+    noise = np.random.default_rng(length).standard_normal((rows, 2 * length), dtype)
+    given = noise.view(complex_of(dtype))
+    if name == "irfft":
+        given = np.ascontiguousarray(given[:, : length // 2 + 1])
+    exact = getattr(scipy.fft, name)(given.astype(complex_of(WIDER[dtype])))
+    # Only a result that starts on a cache line is streamed.
+    numbers = exact.view(WIDER[dtype])
+    room = np.empty(numbers.size + 64, dtype)
+    aligned = room[-room.ctypes.data % 64 // room.itemsize :][: numbers.size].reshape(rows, -1)
+    result = aligned if name == "irfft" else aligned.view(given.dtype)
+    for isa in instruction_sets():
+        aligned.fill(np.nan)
+        transform(given, result, length, isa, inverse=name != "fft")
+        error = np.linalg.norm(aligned - numbers) / np.linalg.norm(numbers)
+        assert error <= bound(length, dtype), isa
+
+
 def class_of(length):
     if has_factor_over_7(length):
         return "a factor over 7"

@@ -78,6 +78,11 @@ DEFINE_FINISHES(streaming_turned_finish, true, stream_row)
 #define STREAMING BOTH_WAYS
 #endif
 
+static void stream_copy(char *to, const char *from, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += POINT_BYTES)
+        stream_point(&(point_legs){.first = to + i}, 0, point_load(from + i));
+}
+
 static void end_streams(void) {
     vec_end_streams();
 }
@@ -134,5 +139,6 @@ const tw_dft_kernels TABLE = {
                                                                             : NULL}},
     .untangle = untangle,
     .multiply = multiply,
+    .stream_copy = VECTOR_BYTES == 32 ? stream_copy : NULL,
     .end_streams = end_streams,
 };

@@ -116,6 +116,8 @@ typedef struct tw_dft_kernels {
     tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1][2]; /* [log2 of the pairs][real and forward] */
     tw_dft_untangle_fn *untangle;
     tw_dft_multiply_fn *multiply;
+    /* Whole points, to an aligned target. NULL where a finish is not helped by it. */
+    void (*stream_copy)(char *to, const char *from, size_t bytes);
     void (*end_streams)(void); /* Other threads see streamed data only after this. */
 } tw_dft_kernels;
 

@@ -5,13 +5,37 @@
 
 enum { MOST_BYTES = 256 << 10 };
 
+/* A Zen 3 streams at half its speed when it takes turns between rows that lie a multiple of this
+ * apart. Such rows are finished in the buffer, this much of each at a time, and streamed from
+ * there. */
+enum { STAGED_BYTES = 1024 };
+
 typedef struct direct_line {
     tw_line line;
     tw_dft_column column;
     tw_dft_finish_fn *finish[2]; /* [streams] */
     tw_dft_join join;
     size_t point_bytes;
+    bool stages;
 } direct_line;
+
+static void finish_staged(const direct_line *self, char *columns, char *output,
+                          tw_prefetch *prefetch) {
+    const tw_dft_kernels *kernels = self->column.kernels;
+    size_t lanes = kernels->lanes;
+    size_t pitch = self->join.row_pitch;
+    char *staged = columns + lanes * pitch;
+    tw_dft_join part = self->join;
+    part.tiles = STAGED_BYTES / self->point_bytes;
+    part.row_pitch = STAGED_BYTES;
+    for (size_t offset = 0; offset < pitch; offset += STAGED_BYTES) {
+        part.twiddles = (const char *)self->join.twiddles + (lanes - 1) * offset;
+        self->finish[false](&part, columns + lanes * offset, staged, prefetch);
+        for (size_t row = 0; row < lanes; row++)
+            kernels->stream_copy(output + row * pitch + offset, staged + row * STAGED_BYTES,
+                                 STAGED_BYTES);
+    }
+}
 
 static void run(const tw_line *line, const char *input, char *output, const tw_scratch *scratch) {
     const direct_line *self = (const direct_line *)line;
@@ -21,7 +45,10 @@ static void run(const tw_line *line, const char *input, char *output, const tw_s
     tw_flow flow = scratch->flow ? *scratch->flow : (tw_flow){0};
     tw_dft_column_enter(column, &block, input, &flow.prefetch);
     tw_dft_column_steps(column, block.columns, &flow.prefetch);
-    self->finish[flow.streams](&self->join, block.columns, output, &flow.prefetch);
+    if (flow.streams && self->stages)
+        finish_staged(self, block.columns, output, &flow.prefetch);
+    else
+        self->finish[flow.streams](&self->join, block.columns, output, &flow.prefetch);
 }
 
 /* Narrower vectors than the widest serve only where six steps could not fill those either. */
@@ -60,6 +87,9 @@ const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
                    kernels->finish[false][true][problem.inverse]},
         .join = {twiddles, NULL, tiles, tiles * tw_dft_point_bytes(kernels), problem.scale},
         .point_bytes = tw_dft_point_bytes(kernels)};
+    self->stages = kernels->stream_copy && self->join.row_pitch % STAGED_BYTES == 0;
+    if (self->stages)
+        self->line.buffer_bytes += lanes * STAGED_BYTES;
     tw_planner_say(planner, "%zu points directly: ", problem.length);
     tw_dft_column_options options = {tiles * lanes, problem.inverse, .scale = problem.scale};
     if (tw_dft_column_init(&self->column, planner, kernels, &roots, options) != TWITE_OK)
