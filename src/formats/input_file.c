@@ -57,11 +57,30 @@ twite_status tw_input_open_at_once(tw_input_file *file, const char *path) {
     return open_with(file, path, O_NONBLOCK | O_NOCTTY);
 }
 
-void tw_input_close(tw_input_file *file) {
-    if (file->name && file->descriptor >= 0)
+static void close_descriptor(const tw_input_file *file) {
+    if (file && file->name && file->descriptor >= 0)
         close(file->descriptor);
+}
+
+void tw_input_close(tw_input_file *file) {
+    close_descriptor(file);
+    close_descriptor(file->sequel);
+    free(file->sequel);
     free(file->buffer);
     *file = (tw_input_file){0};
+}
+
+twite_status tw_input_add_sequel(tw_input_file *file, uint64_t size, const char *path) {
+    file->sequel = calloc(1, sizeof *file->sequel);
+    if (!file->sequel)
+        return TW_OUT_OF_MEMORY();
+    file->size = size;
+    file->ended = false;
+    if (file->buffered > size) {
+        file->buffered = (size_t)size;
+        file->buffer[size] = '\0';
+    }
+    return tw_input_open_at_once(file->sequel, path);
 }
 
 static twite_status reserve(tw_input_file *file, size_t bytes) {
@@ -81,9 +100,17 @@ twite_status tw_input_read_some(tw_input_file *file, size_t bytes) {
     struct pollfd readable = {.fd = file->descriptor, .events = POLLIN};
     if (file->ended || file->buffered >= bytes || poll(&readable, 1, WAIT_MILLISECONDS) <= 0)
         return TWITE_OK;
-    ssize_t count = read(file->descriptor, file->buffer + file->buffered, bytes - file->buffered);
+    uint64_t offset = file->position + file->buffered;
+    size_t wanted = bytes - file->buffered;
+    char *to = file->buffer + file->buffered;
+    const tw_input_file *from = file->sequel && offset >= file->size ? file->sequel : file;
+    if (file->sequel && from == file)
+        wanted = tw_at_most(wanted, file->size - offset);
+    ssize_t count = from == file ? read(from->descriptor, to, wanted)
+                                 : pread(from->descriptor, to, wanted,
+                                         (off_t)(from->origin + offset - file->size));
     if (count < 0)
-        return errno == EINTR || errno == EAGAIN ? TWITE_OK : failed(file, "read");
+        return errno == EINTR || errno == EAGAIN ? TWITE_OK : failed(from, "read");
     file->ended = count == 0;
     file->buffered += (size_t)count;
     file->buffer[file->buffered] = '\0';

@@ -21,6 +21,7 @@ typedef struct tw_input_file {
     size_t buffered, capacity;
     uint64_t position; /* The offset of the first of them. */
     bool ended;
+    struct tw_input_file *sequel; /* Or NULL. */
 } tw_input_file;
 
 /* For messages. */
@@ -33,6 +34,10 @@ twite_status tw_input_open(tw_input_file *file, const char *path);
 twite_status tw_input_open_at_once(tw_input_file *file, const char *path);
 
 void tw_input_close(tw_input_file *file);
+
+/* Makes a seekable file end after `size` bytes, of which none has been consumed. What is buffered
+ * after them then comes from the seekable file at `path`. */
+twite_status tw_input_add_sequel(tw_input_file *file, uint64_t size, const char *path);
 
 /* Reads until `bytes` are buffered or the input ends. Fails if it is interrupted. */
 twite_status tw_input_peek(tw_input_file *file, size_t bytes);

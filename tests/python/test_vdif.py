@@ -221,6 +221,43 @@ def test_files_join_also_across_a_loss(rng):
     assert_refused("spectrum a.vdif c.vdif -o other.npy", 1, "does not follow")
 
 
+@pytest.mark.parametrize("cuts", [(41,), (42, 83), (43, 81), (117,), (118,), (119,), (116, 120)])
+def test_files_that_are_split_inside_a_set_of_threads_lose_nothing(rng, cuts):
+    frames, samples = record(rng, 30, (3, 0, 2, 1), first=985)
+    parts = [part for part in np.split(frames.reshape(120, -1), cuts) if part.size]
+    paths = " ".join(save(part, f"{i}.vdif") for i, part in enumerate(parts))
+    assert report(f"spectrum {paths} -o out.npy {PLAIN}")["lost_samples"] == 0
+    assert_spectra("out.npy", samples)
+
+
+def test_a_last_file_that_is_too_short_for_every_thread_adds_what_it_has(rng):
+    frames, samples = record(rng, 30, (0, 1, 2, 3))
+    flat = frames.reshape(120, -1)
+    twite(f"spectrum {save(flat[:116], 'a.vdif')} {save(flat[116:118])} -o out.npy {PLAIN}")
+    lose(samples, 29, [2, 3])
+    assert_spectra("out.npy", samples)
+    save(frames[15:, :2])
+    assert_refused(f"spectrum {save(frames[:15], 'a.vdif')} in.vdif -o b.npy", 1, "streams")
+
+
+@pytest.mark.parametrize("payload", [256, 32768])
+def test_files_join_where_a_thread_lags_and_a_frame_is_cut_or_missing(rng, payload):
+    frames, samples = record(rng, 160, (0, 1), bits=8, payload=payload)
+    written = np.arange(160)[:, None] + [0, 5.5]
+    order = np.argsort(written, axis=None)
+    flat = frames.reshape(320, -1)[order]
+    Path("a.vdif").write_bytes(flat[:162].tobytes()[:-8])
+    save(flat[162:], "b.vdif")
+    lose(samples, *divmod(order[161], 2), steps=payload)
+    result = twite(f"spectrum a.vdif b.vdif -o out.npy {PLAIN}")
+    assert "repeats" not in result.stderr
+    assert "out.npy: lost" in result.stderr
+    assert_spectra("out.npy", samples)
+    twite(f"spectrum a.vdif b.vdif -o late.npy {PLAIN} --skip 0.079")
+    assert_spectra("late.npy", samples[79 * payload :])
+    assert_refused("spectrum a.vdif a.vdif -o other.npy", 1, "does not follow")
+
+
 def test_the_rate(rng):
     save(record(rng, 8, first=3, edv=0)[0])
     info = report("info in.vdif")

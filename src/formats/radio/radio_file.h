@@ -31,8 +31,9 @@ typedef struct tw_reading {
     tw_order order;
     tw_wav_channels wav;
     bool is_signed;
-    tw_streams select; /* Ids, in the order wanted; none for all. */
-    bool once;         /* Stretches are fetched several times, so they must be buffered. */
+    tw_streams select;   /* Ids, in the order wanted; none for all. */
+    bool once;           /* Stretches are fetched several times, so they must be buffered. */
+    tw_streams expected; /* Ids that the last of several files may be too short to hold. */
 } tw_reading;
 
 /* With no steps and no flag set, it only says that nothing has come for a moment. */
@@ -74,6 +75,7 @@ typedef struct tw_radio_file {
     bool loses_streams;     /* A fetch may lose one stream alone. */
     /* For joining files. The next may overlap this one by a packet, or leave out a few. */
     uint64_t packet_steps;   /* 0 where samples do not come in packets. */
+    uint64_t mingled_steps;  /* It may overlap by so many, if the format has read_on(). */
     double start_resolution; /* Seconds by which the header may have rounded its start. */
     bool indexed;            /* The header counts the steps of the recording before this file, */
     uint64_t steps_before;   /* and this is their number. */
@@ -96,6 +98,8 @@ typedef struct tw_radio_format {
      * waits no longer than tw_input_read_some(). With 0 for `most`, it only tells of a retune. */
     twite_status (*next)(tw_radio_file *file, uint64_t first, uint64_t most, tw_stretch *stretch);
     twite_status (*fetch)(const tw_radio_file *file, const twite_planes *planes);
+    /* Optional, before any stretch. Some packets of the file's last steps are in the next file. */
+    twite_status (*read_on)(tw_radio_file *file, const char *next_path);
     /* Optional. It also follows an open that failed. */
     void (*close)(tw_radio_file *file);
 } tw_radio_format;

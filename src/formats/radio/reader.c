@@ -38,6 +38,8 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
     tw_radio_file *file = &pair[index % 2];
     tw_radio_close(file);
     TW_TRY(open_later(reader, index, file));
+    if (index + 2 == reader->request->path_count)
+        reader->later_reading.expected = file->streams;
     /* A recorder may be stopped just after it has started a file. */
     if (index > 0 && index + 1 == reader->request->path_count && file->steps == 0 &&
         file->unsupported_status == TWITE_ERROR_DATA) {
@@ -84,6 +86,17 @@ static twite_status place_files(tw_reader *reader) {
     tw_radio_close(&pair[1]);
     free(pair);
     return status;
+}
+
+/* Lets the open file complete the steps that it shares with the next. */
+static twite_status read_on(tw_reader *reader) {
+    size_t next = reader->index + 1;
+    const tw_file_span *span = &reader->spans[reader->index];
+    tw_radio_file *file = &reader->file;
+    bool shares = next < reader->request->path_count && span[1].first < span->first + span->steps;
+    return shares && file->format->read_on
+               ? file->format->read_on(file, reader->request->paths[next])
+               : TWITE_OK;
 }
 
 /* Makes the reader's recording that of the next step, given the time of an earlier one. */
@@ -164,6 +177,7 @@ twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request,
         reader->spans[0].steps = file->steps;
         reader->retunes = file->retunes;
     }
+    TW_TRY(read_on(reader));
     return choose_part(reader);
 }
 
@@ -193,7 +207,7 @@ static twite_status find_file(tw_reader *reader) {
         file->recording.coarse_channels != reader->recording.coarse_channels)
         return TW_FAIL(TWITE_ERROR_IO, "%s: changed while the files before it were being read",
                        file->input.name);
-    return TWITE_OK;
+    return read_on(reader);
 }
 
 twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch) {

@@ -83,7 +83,8 @@ twite_status tw_check_succession(const tw_radio_file *before, const tw_radio_fil
     double gap = steps - (double)before->steps;
     double packet = (double)before->packet_steps;
     double most_lost = packet > 0 ? fmin((double)before->steps, (double)after->steps) / 2 : 0;
-    if (steps > 0 && gap >= -packet && gap <= most_lost && gap + (double)after->steps >= 0) {
+    double most_shared = fmax(packet, fmin((double)before->mingled_steps, most_lost));
+    if (steps > 0 && gap >= -most_shared && gap <= most_lost && gap + (double)after->steps >= 0) {
         *distance = (uint64_t)steps;
         return TWITE_OK;
     }

@@ -164,6 +164,12 @@ static twite_status fetch(const tw_radio_file *file, const twite_planes *planes)
     return TWITE_OK;
 }
 
+static twite_status read_on(tw_radio_file *file, const char *next_path) {
+    const tw_vdif *vdif = file->state;
+    tw_input_file *input = &file->input;
+    return tw_input_add_sequel(input, input->size - input->size % vdif->frame_bytes, next_path);
+}
+
 static bool recognise(const char *head, size_t bytes) {
     size_t offset = 0;
     return tw_vdif_find_model(head, bytes, &offset);
@@ -174,4 +180,5 @@ const tw_radio_format tw_vdif_format = {.name = "vdif",
                                         .recognise = recognise,
                                         .open = open_file,
                                         .next = tw_vdif_next,
-                                        .fetch = fetch};
+                                        .fetch = fetch,
+                                        .read_on = read_on};

@@ -35,6 +35,7 @@ twite_status tw_vdif_start_order(tw_radio_file *file) {
                        "%s: a frame of each of its %zu threads is above the limit of %d MiB in all",
                        file->input.name, file->streams.count,
                        MOST_HORIZON_BYTES / HORIZON_SETS >> 20);
+    file->mingled_steps = (uint64_t)(vdif->horizon / file->streams.count) * vdif->frame_steps;
     vdif->highest = -1;
     vdif->table_slots = 2 * vdif->horizon / file->selected.count;
     vdif->table = tw_arena_array(&file->arena, 2 * vdif->horizon, sizeof *vdif->table);
@@ -88,8 +89,10 @@ static twite_status check_jump(const tw_radio_file *file, uint64_t frame, int64_
 static twite_status examine(tw_radio_file *file, uint64_t frame) {
     tw_vdif *vdif = file->state;
     tw_vdif_header header = header_of(file, frame);
+    /* The next file has its own turn to be noted. */
+    bool own = !file->input.sequel || frame * vdif->frame_bytes < file->input.size;
     if (!tw_vdif_matches(header, vdif->model)) {
-        if (!tw_vdif_is_flagged(header) && !vdif->noted_damage)
+        if (own && !tw_vdif_is_flagged(header) && !vdif->noted_damage)
             tw_note(file->notes,
                     "%s: the header at byte %ju is unlike the first; such frames count as lost",
                     file->input.name, (uintmax_t)(frame * vdif->frame_bytes));
@@ -99,7 +102,7 @@ static twite_status examine(tw_radio_file *file, uint64_t frame) {
     }
     vdif->invalid_run = 0;
     size_t thread = tw_vdif_thread(header);
-    if (!vdif->noted_threads[thread] && file->reading->select.count == 0)
+    if (own && !vdif->noted_threads[thread] && file->reading->select.count == 0)
         tw_note(file->notes,
                 "%s: thread %zu first appears at byte %ju and is left out; name it in --select",
                 file->input.name, thread, (uintmax_t)(frame * vdif->frame_bytes));
@@ -179,7 +182,8 @@ static sorting fill_table(const tw_radio_file *file) {
     /* One frame that is stamped too late must not write off those that are still coming. */
     sorted.limit = earlier(highest[0] + 1, highest[1] == no_slot ? INT64_MAX : highest[1]);
     if (file->input.ended && file->input.seekable)
-        sorted.limit = (int64_t)(file->steps / vdif->frame_steps);
+        sorted.limit = later((int64_t)(file->steps / vdif->frame_steps),
+                             file->input.sequel ? vdif->highest + 1 : 0);
     else if (file->input.ended)
         sorted.limit = vdif->highest + 1 + (int64_t)(vdif->invalid_run / vdif->threads);
     return sorted;

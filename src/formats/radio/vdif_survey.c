@@ -118,6 +118,8 @@ static twite_status look_at_ends(survey *self, size_t model) {
 static twite_status choose_threads(survey *self) {
     tw_radio_file *file = self->file;
     const tw_streams *select = &file->reading->select;
+    const tw_streams *expected = &file->reading->expected;
+    bool is_remnant = self->frames < 2 * expected->count;
     file->streams.count = self->vdif->threads = 0;
     for (size_t id = 0; id < TW_MOST_STREAMS; id++) {
         bool awaited = !self->threads[id].seen && !self->complete &&
@@ -125,7 +127,8 @@ static twite_status choose_threads(survey *self) {
         if (awaited)
             tw_note(file->notes, "%s: thread %zu is not in its first frames; it is lost until then",
                     file->input.name, id);
-        if (self->threads[id].seen || awaited)
+        if (self->threads[id].seen || awaited ||
+            (is_remnant && tw_streams_find(expected, id) < expected->count))
             file->streams.ids[file->streams.count++] = (uint16_t)id;
         self->vdif->threads += self->threads[id].seen;
         self->vdif->places[id] = -1;
