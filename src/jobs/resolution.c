@@ -62,8 +62,9 @@ static twite_status round_tsamp(tw_resolution *self) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--tsamp: %g s is above the limit of 2^62 frames",
                        tsamp);
     self->own.integrate = (uint64_t)frames;
-    tw_note(self->framing->notes, "--tsamp is rounded to %" PRIu64 " whole frame%s: %.12g s",
-            self->own.integrate, frames == 1 ? "" : "s", frames * frame_seconds);
+    if (fabs(frames * frame_seconds - tsamp) > 1e-12 * tsamp)
+        tw_note(self->framing->notes, "--tsamp is rounded to %" PRIu64 " whole frame%s: %.12g s",
+                self->own.integrate, frames == 1 ? "" : "s", frames * frame_seconds);
     return TWITE_OK;
 }
 
@@ -259,7 +260,8 @@ static void note_losses(const tw_resolution *self, const tw_written *written, co
 
 static void add_notes(const tw_resolution *self, const tw_written *written) {
     const tw_framing *framing = self->framing;
-    const char *name = framing->result->file_count == 1 ? framing->reader.name : written->name;
+    bool one_to_one = framing->result->file_count == 1 && framing->reader.request->path_count == 1;
+    const char *name = one_to_one ? framing->reader.name : written->name;
     uint64_t frames = written->spectra * written->frames;
     uint64_t left_out = tw_frames_in(&self->shape, framing->steps) - frames;
     if (left_out)

@@ -89,6 +89,7 @@ def test_tsamp_rounds_to_whole_frames_and_says_so():
     result = twite("spectrum in.dada -o out.fil --channels 64 --tsamp 3.5us")
     assert "3 whole frames" in result.stderr
     assert read_fil("out.fil")[0]["tsamp"] == pytest.approx(3.84e-6)
+    assert "rounded" not in twite("spectrum in.dada -o b.fil --channels 64 --tsamp 3.84us").stderr
     assert report("spectrum in.dada -o tiny.fil --channels 64 --tsamp 1ns")["integrate"] == 1
 
 
