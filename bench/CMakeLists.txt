@@ -1,14 +1,20 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
-add_executable(fftw_loop fftw_loop.c)
-target_link_libraries(fftw_loop PRIVATE PkgConfig::FFTW m)
-# The peer gets its best shot: its own loops are built for this very CPU, at full vector width.
-# With -fPIC, the version string is that of whichever FFTW is loaded.
-target_compile_options(fftw_loop PRIVATE -O3 -march=native -ffp-contract=fast -fPIC)
+# The peers get their best shot: their own loops are built for this very CPU, at full vector width.
+add_library(peer_loop OBJECT peer_loop.c)
+target_compile_options(peer_loop PRIVATE -O3 -march=native -ffp-contract=fast)
 if(TWITE_TARGET_X86_64)
-  target_compile_options(fftw_loop PRIVATE -mprefer-vector-width=512)
+  target_compile_options(peer_loop PRIVATE -mprefer-vector-width=512)
 endif()
+
+add_executable(fftw_loop peer_fftw.c)
+target_link_libraries(fftw_loop PRIVATE peer_loop PkgConfig::FFTW m)
+# With -fPIC, the version string is that of whichever FFTW is loaded.
+target_compile_options(fftw_loop PRIVATE -fPIC)
+
+add_executable(ipp_loop peer_ipp.c)
+target_link_libraries(ipp_loop PRIVATE peer_loop ${CMAKE_DL_LIBS} m)
 
 add_library(bench_repeat MODULE repeat.c)
 

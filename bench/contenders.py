@@ -1,7 +1,9 @@
 """The programs that the spectrometer benchmark runs, each timed and checked in the same way."""
 
+import itertools
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -14,8 +16,11 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 TWITE = BUILD / "twite"
 WORK = BUILD / "bench-work"
 TUNED_FFTW = BUILD / "fftw" / "lib"
+INTEL_LIBRARIES = Path(sys.prefix, "lib")
 HEADER_BYTES = 4096
 MAIN_CHANNELS = 262144
+Way = tuple[str, str]
+WAYS: list[Way] = list(itertools.product(("read", "map"), ("apart", "in-place")))
 
 
 @dataclass(frozen=True)
@@ -112,32 +117,68 @@ class Channelizer:
 
 
 @dataclass(frozen=True)
-class Fftw:
-    """The loop around FFTW. It times itself, without its start-up and planning."""
+class Library:
+    """An FFT library, with the program that runs bench/peer_loop.c around it."""
 
-    job: Job
-    tuned: bool = False
+    name: str
+    program: str
+    folder: Path | None = None  # Where it is loaded from, if not from the system's folders.
 
-    def run_for_version(self, access: str = "read") -> tuple[float, str]:
-        environment = {**os.environ, "LD_LIBRARY_PATH": str(TUNED_FFTW) if self.tuned else ""}
-        wisdom = WORK / ("tuned.wisdom" if self.tuned else "system.wisdom")
-        arguments = [self.job.recording, HEADER_BYTES, self.job.channels, self.job.kind, wisdom]
-        arguments += [WORK / "fftw.f32", access, self.job.taps]
-        command = [str(word) for word in (BUILD / "fftw_loop", *arguments)]
-        seconds, version = subprocess.check_output(command, env=environment, text=True).split()
-        return float(seconds), version
 
-    def run(self) -> float:
-        return self.run_for_version(quicker_access(self))[0]
-
-    def spectrum(self) -> NDArray[np.float64]:
-        return np.fromfile(WORK / "fftw.f32", "<f4").astype(np.float64)
+SYSTEM_FFTW = Library("system FFTW", "fftw_loop")
 
 
 @cache
-def quicker_access(peer: Fftw) -> str:
-    """Whether this peer does better to read or to map its file, by the best of two runs each."""
-    return min(["read", "map"] * 2, key=lambda access: peer.run_for_version(access)[0])
+def libraries() -> list[Library]:
+    """Those of the peers' libraries that this machine has."""
+    tuned = [Library("tuned FFTW", "fftw_loop", TUNED_FFTW)] if TUNED_FFTW.exists() else []
+    ipp = [Library("IPP", "ipp_loop", INTEL_LIBRARIES)] if link_ipp_kernels() else []
+    return [SYSTEM_FFTW, *tuned, *ipp]
 
 
-Contender = Twite | Channelizer | Fftw
+def link_ipp_kernels() -> bool:
+    """IPP looks for its kernels under a longer name than its Python package gives them.
+
+    Returns whether IPP is installed.
+    """
+    paths = list(INTEL_LIBRARIES.glob("libipp*.so.12"))
+    for path in paths:
+        if not path.with_suffix(".12.1").exists():
+            path.with_suffix(".12.1").symlink_to(path.name)
+    return bool(paths)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """The loop around another FFT library. It times itself, without its start-up and planning."""
+
+    job: Job
+    library: Library = SYSTEM_FFTW
+
+    def run_for_version(self, way: Way = WAYS[0]) -> tuple[float, str]:
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(self.library.folder or "")}
+        arguments = [self.job.recording, HEADER_BYTES, self.job.channels, self.job.kind]
+        arguments += [WORK / f"{self.library.name}.wisdom", WORK / "peer.f32", self.job.taps, *way]
+        command = [str(word) for word in (BUILD / self.library.program, *arguments)]
+        printed = subprocess.check_output(command, env=environment, text=True)
+        seconds, version = printed.strip().split(maxsplit=1)
+        return float(seconds), version
+
+    def run(self) -> float:
+        return self.run_for_version(quickest_way(self))[0]
+
+    def spectrum(self) -> NDArray[np.float64]:
+        return np.fromfile(WORK / "peer.f32", "<f4").astype(np.float64)
+
+
+@cache
+def quickest_way(peer: Peer) -> Way:
+    """How this peer does best to take its input and to transform, by the best of two runs each."""
+    return min(WAYS * 2, key=lambda way: peer.run_for_version(way)[0])
+
+
+def peers_of(job: Job) -> list[Peer]:
+    return [Peer(job, library) for library in libraries()]
+
+
+Contender = Twite | Channelizer | Peer

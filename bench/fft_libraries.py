@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from contenders import BUILD, TUNED_FFTW
+from contenders import BUILD, INTEL_LIBRARIES, TUNED_FFTW, link_ipp_kernels
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
@@ -156,7 +156,7 @@ class Fftw:
 
 
 def intel_library(pattern: str) -> ctypes.CDLL:
-    for path in sorted(Path(sys.prefix, "lib").glob(pattern)):
+    for path in sorted(INTEL_LIBRARIES.glob(pattern)):
         return ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
     raise OSError(f"no {pattern}")
 
@@ -174,10 +174,7 @@ class Ipp:
     name = "IPP"
 
     def __init__(self) -> None:
-        # IPP looks for its kernels under a longer name than its Python package gives them.
-        for path in Path(sys.prefix, "lib").glob("libipp*.so.12"):
-            if not path.with_suffix(".12.1").exists():
-                path.with_suffix(".12.1").symlink_to(path.name)
+        link_ipp_kernels()
         intel_library("libippcore.so*").ippInit()
         intel_library("libippvm.so*")
         self.library = intel_library("libipps.so*")

@@ -12,7 +12,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from contenders import BUILD, MAIN_CHANNELS, WORK, Channelizer, Contender, Fftw, Job, Twite
+from contenders import BUILD, MAIN_CHANNELS, WORK, Channelizer, Contender, Job, Peer, Twite
 from spectrum import GIB, MAIN, ONE_FRAME, Times, print_machine, ratio, synthesize, take_times
 
 ARITHMETICS = "f32", "q15"
@@ -33,8 +33,8 @@ def check_results() -> None:
             results.append(contender.spectrum())
         if not np.abs(results[1] / results[0] - 1).max() < 2e-3:
             sys.exit(f"{contender} differs between the arithmetics")
-    Fftw(ONE_FRAME).run()
-    expected = np.sqrt(Fftw(ONE_FRAME).spectrum())
+    Peer(ONE_FRAME).run()
+    expected = np.sqrt(Peer(ONE_FRAME).spectrum())
     for channelizer in CHANNELIZERS:
         errors = np.abs(replace(channelizer, job=ONE_FRAME).moduli() - expected)
         if not np.quantile(errors, 0.999) < 0.05 * np.median(expected):
@@ -53,8 +53,8 @@ def print_speeds(times: Times) -> None:
         print(f"| {label} | {' | '.join(cells)} | {ratio(times, floating, fixed)} |")
     print("\n| `channelize`, 8 bits | us a frame | system FFTW loop | ratio |\n|---|--:|--:|---|")
     for channelizer in CHANNELIZERS:
-        cells = (frame_microseconds(times, each) for each in (channelizer, Fftw(MAIN)))
-        share = ratio(times, Fftw(MAIN), channelizer)
+        cells = (frame_microseconds(times, each) for each in (channelizer, Peer(MAIN)))
+        share = ratio(times, Peer(MAIN), channelizer)
         print(f"| {channelizer.arithmetic} | {' | '.join(cells)} | {share} |")
     print(flush=True)
 
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=13)
     options = parser.parse_args()
-    contenders: list[Contender] = [CHANNELIZERS[0], Fftw(MAIN), CHANNELIZERS[1]]
+    contenders: list[Contender] = [CHANNELIZERS[0], Peer(MAIN), CHANNELIZERS[1]]
     contenders += [replace(each, arithmetic=a) for each in SPECTRA.values() for a in ARITHMETICS]
     WORK.mkdir(exist_ok=True)
     try:

@@ -1,4 +1,4 @@
-"""Times VDIF and GUPPI RAW beside PSRDADA, and the filter bank beside the plain run and FFTW.
+"""Times VDIF and GUPPI RAW beside PSRDADA, and the filter bank beside the plain run and peers.
 
 It prints tables of docs/performance.md. The contenders take turns in each round.
 """
@@ -12,14 +12,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from contenders import MAIN_CHANNELS, WORK, Contender, Job, Twite
+from contenders import MAIN_CHANNELS, WORK, Contender, Job, Twite, libraries, peers_of
 from recordings import write_guppi, write_vdif
 from spectrum import (
     GIB,
     MAIN,
     ONE_FRAME,
     Times,
-    peers_of,
     print_machine,
     ratio,
     synthesize,
@@ -93,8 +92,9 @@ def print_formats(times: Times, sizes: Sequence[int]) -> None:
 
 
 def print_filter_bank(times: Times) -> None:
-    print("\n| 4 taps | ms | share of the rate with 1 | system FFTW | AVX-512 FFTW |")
-    print("|---|--:|---|---|---|")
+    names = [library.name for library in libraries()]
+    print(f"\n| 4 taps | ms | share of the rate with 1 | {' | '.join(names)} |")
+    print(f"|---|--:|---|{'---|' * len(names)}")
     for arithmetic in "f32", "q15":
         ours = Twite(FILTER_BANK, arithmetic=arithmetic)
         cells = [milliseconds(times, ours), ratio(times, replace(ours, job=MAIN), ours)]

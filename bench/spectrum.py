@@ -1,4 +1,4 @@
-"""Times `twite spectrum` beside a loop around FFTW, and prints the tables of docs/performance.md.
+"""Times `twite spectrum` beside loops around FFTW and IPP, for the tables of docs/performance.md.
 
 The contenders take turns in each round. A ratio is the median over the rounds, with its range.
 """
@@ -17,13 +17,14 @@ from contenders import (
     BUILD,
     HEADER_BYTES,
     MAIN_CHANNELS,
-    TUNED_FFTW,
     TWITE,
     WORK,
     Contender,
-    Fftw,
     Job,
+    Peer,
     Twite,
+    libraries,
+    peers_of,
 )
 from machine import cpu_name
 
@@ -62,20 +63,16 @@ def synthesize(job: Job, size: int) -> None:
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
-def peers_of(job: Job) -> list[Fftw]:
-    return [Fftw(job), *([Fftw(job, tuned=True)] if TUNED_FFTW.exists() else [])]
-
-
-def in_turn(cases: list[Case]) -> list[Twite | Fftw]:
+def in_turn(cases: list[Case]) -> list[Twite | Peer]:
     """Each contender once, with the peers right after the first case of their job."""
     # Whatever is compared runs back to back, since the machine's speed drifts.
-    order: list[Twite | Fftw] = [Twite(MAIN, threads=2)]
+    order: list[Twite | Peer] = [Twite(MAIN, threads=2)]
     for case in cases:
         order += [case.twite, *peers_of(case.twite.job)]
     return list(dict.fromkeys(order))
 
 
-def check_results(contenders: list[Twite | Fftw]) -> None:
+def check_results(contenders: list[Twite | Peer]) -> None:
     """Also plans FFTW, and warms the page cache."""
     spectra = {}
     for contender in contenders:
@@ -100,22 +97,23 @@ def take_times(contenders: list[Contender], rounds: int) -> Times:
 
 
 def ratio(times: Times, above: Contender, below: Contender, scale: float = 1) -> str:
-    if above not in times:
-        return "not built"
     ratios = [scale * a / b for a, b in zip(times[above], times[below], strict=True)]
     return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def print_speeds(cases: list[Case], times: Times) -> None:
     def milliseconds(contender: Contender) -> str:
-        return f"{1e3 * statistics.median(times[contender]):.0f}" if contender in times else "-"
+        return f"{1e3 * statistics.median(times[contender]):.0f}"
 
-    print("| 1 GiB of int8 | Twite, ms | system FFTW, ms | ratio | AVX-512 FFTW, ms | ratio |")
-    print("|---|--:|--:|---|--:|---|")
+    names = [f"{library.name}, ms" for library in libraries()]
+    print(f"| 1 GiB of int8 | Twite, ms | {' | '.join(names)} | over the fastest | over FFTW |")
+    print(f"|---|--:|{'--:|' * len(names)}---|---|")
     for case in cases:
-        cells = [case.label, milliseconds(case.twite)]
-        for peer in Fftw(case.twite.job), Fftw(case.twite.job, tuned=True):
-            cells += [milliseconds(peer), ratio(times, peer, case.twite)]
+        peers = peers_of(case.twite.job)
+        by_speed = sorted(peers, key=lambda peer: statistics.median(times[peer]))
+        fftw = next(peer for peer in by_speed if "FFTW" in peer.library.name)
+        cells = [case.label, milliseconds(case.twite), *map(milliseconds, peers)]
+        cells += [ratio(times, peer, case.twite) for peer in (by_speed[0], fftw)]
         print(f"| {' | '.join(cells)} |")
     main = Twite(MAIN)
     seconds = statistics.median(times[main])

@@ -1,18 +1,18 @@
-/* The peer: the spectrometer that a careful user of FFTW would write, for 8-bit samples.
+/* The peer: the spectrometer for 8-bit samples that a careful user of FFTW or IPP would write.
  *
- * Usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT read|map 1|4
+ * Usage: PROGRAM INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT 1|4 read|map apart|in-place
  *
- * It reads in pieces that stay in cache, or maps the file; converts into an aligned array; runs a
- * measured plan that may destroy its input; and sums powers in floats, then in doubles. OUTPUT gets
- * the mean spectrum as floats. It prints the seconds taken, without planning, and FFTW's version.
+ * It reads in pieces that stay in cache, or maps the file; converts into an array on huge pages;
+ * transforms; and sums powers in floats, then in doubles. OUTPUT gets the mean spectrum as floats.
+ * It prints the seconds taken, without planning, and the library's version.
  *
  * With 4 taps, for real frames of READ_BYTES or more, the conversion is also the filter of a
  * polyphase filter bank. It reads each block once, into a ring.
  */
+#include "peer_loop.h"
+
 #include <fcntl.h>
-#include <fftw3.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +20,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "jobs/progress.h"
+#include "core/clock.h"
 
 enum { READ_BYTES = 256 << 10, FLOAT_FRAMES = 32, TAPS = 4, RUN = 64 };
+enum { HUGE_PAGE = 2 << 20, STAGGER = 1088 };
 
 typedef struct loop {
     size_t channels;
@@ -33,20 +34,24 @@ typedef struct loop {
     int8_t *bytes;
     float *samples, *bins, *sums;
     double *totals;
-    fftwf_plan plan;
 } loop;
 
-static void require(bool condition, const char *what) {
+void require(bool condition, const char *what) {
     if (!condition) {
         perror(what);
         exit(1);
     }
 }
 
-static void *zeros(size_t bytes) {
-    void *array = NULL;
-    require(posix_memalign(&array, 64, bytes) == 0, "memory");
-    return memset(array, 0, bytes);
+void *zeros(size_t bytes) {
+    /* Each array starts 17 cache lines further into its page, so that they share no cache sets. */
+    static size_t offset;
+    offset += STAGGER;
+    size_t size = (offset + bytes + HUGE_PAGE) / HUGE_PAGE * HUGE_PAGE;
+    char *pages = aligned_alloc(HUGE_PAGE, size);
+    require(pages, "memory");
+    madvise(pages, size, MADV_HUGEPAGE);
+    return (char *)memset(pages, 0, size) + offset;
 }
 
 static void convert(const int8_t *restrict bytes, float *restrict samples, size_t count) {
@@ -91,7 +96,7 @@ static void drain(float *restrict sums, double *restrict totals, size_t channels
     }
 }
 
-static loop prepare(size_t channels, bool real, size_t taps, const char *wisdom) {
+static loop prepare(size_t channels, bool real, size_t taps, bool in_place, const char *wisdom) {
     size_t frame_bytes = 2 * channels;
     loop self = {channels, real, taps,
                  .read_frames = frame_bytes < READ_BYTES ? READ_BYTES / frame_bytes : 1,
@@ -100,17 +105,10 @@ static loop prepare(size_t channels, bool real, size_t taps, const char *wisdom)
     if (taps > 1)
         make_weights(&self);
     self.bytes = zeros(taps * self.read_frames * frame_bytes);
-    self.samples = zeros(frame_bytes * sizeof(float));
-    self.bins = zeros((channels + 1) * sizeof(fftwf_complex));
+    self.samples = zeros((frame_bytes + 2) * sizeof(float));
     self.sums = zeros(channels * sizeof(float));
     self.totals = zeros(channels * sizeof(double));
-    fftwf_import_wisdom_from_filename(wisdom);
-    unsigned flags = FFTW_MEASURE | FFTW_DESTROY_INPUT;
-    fftwf_complex *bins = (fftwf_complex *)self.bins;
-    self.plan = real ? fftwf_plan_dft_r2c_1d((int)(2 * channels), self.samples, bins, flags)
-                     : fftwf_plan_dft_1d((int)channels, (fftwf_complex *)self.samples, bins,
-                                         FFTW_FORWARD, flags);
-    require(self.plan && fftwf_export_wisdom_to_filename(wisdom), wisdom);
+    self.bins = peer_plan(self.samples, channels, real, in_place, wisdom);
     return self;
 }
 
@@ -137,7 +135,7 @@ static size_t integrate(const loop *self, const char *path, size_t header_bytes,
             filter((const int8_t *const[]){blocks[(frame + 1) % TAPS], blocks[(frame + 2) % TAPS],
                                            blocks[(frame + 3) % TAPS], blocks[frame % TAPS]},
                    self->weights, self->samples, frame_bytes);
-        fftwf_execute(self->plan);
+        peer_transform();
         add_powers(self->bins, self->sums, self->channels);
         if ((frame + 1) % FLOAT_FRAMES == 0)
             drain(self->sums, self->totals, self->channels);
@@ -159,19 +157,17 @@ static void write_mean(const loop *self, size_t frames, const char *path) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 9) {
-        fputs("usage: fftw_loop INPUT HEADER_BYTES CHANNELS real|complex WISDOM OUTPUT read|map "
-              "1|4\n",
-              stderr);
+    if (argc != 10) {
+        fputs("the arguments are listed at the top of peer_loop.c\n", stderr);
         return 2;
     }
     static loop self;
     self = prepare(strtoul(argv[3], NULL, 10), strcmp(argv[4], "real") == 0,
-                   strtoul(argv[8], NULL, 10), argv[5]);
+                   strtoul(argv[7], NULL, 10), strcmp(argv[9], "in-place") == 0, argv[5]);
     double start = tw_clock();
     write_mean(&self,
-               integrate(&self, argv[1], strtoul(argv[2], NULL, 10), strcmp(argv[7], "map") == 0),
+               integrate(&self, argv[1], strtoul(argv[2], NULL, 10), strcmp(argv[8], "map") == 0),
                argv[6]);
-    printf("%.6f %s\n", tw_clock() - start, fftwf_version);
+    printf("%.6f %s\n", tw_clock() - start, peer_version());
     return 0;
 }
