@@ -1,6 +1,7 @@
 """Times the image operators beside OpenCV, and prints tables of docs/performance.md.
 
-The contenders take turns in each round. A ratio is the median over the rounds, with its range.
+The contenders take turns in each round. A photograph's figure is the median over the rounds, and a
+table has the geometric mean over the photographs. Each is taken whole, at its own size.
 """
 
 import argparse
@@ -19,12 +20,19 @@ import numpy as np
 from image_library import Image, Pipeline, Step, library, run, step
 from image_operators import OPERATORS, Operator, exact_high_pass, like
 from machine import cpu_name
-from matplotlib import cbook
 
 TURN_SECONDS = 0.01
 # The host of a virtual machine is slow to give an idle CPU a core of its own.
 THREADS_TURN_SECONDS = 0.15
+# From Debian's mate-backgrounds.
+LARGE_PHOTOGRAPHS = Path("/usr/share/backgrounds/mate/nature")
 Times = dict[str, list[float]]
+# A column, and the contenders whose times it divides.
+RATIOS = {
+    "ratio": ("OpenCV", "one"),
+    "share of memcpy": ("memcpy", "one"),
+    "time in place": ("in place", "apart"),
+}
 
 # Table II of the paper on threaded MPI, for 16 Epiphany cores: size, in place, Mpixel/s.
 PAPER = [
@@ -90,16 +98,17 @@ def error_of(operator: Operator, image: Image, ours: Image, theirs: Image) -> fl
     if ours.ndim == 1:
         found = {(x, y) for x, y, _ in ours.tolist()}
         wanted = set(map(tuple, theirs.reshape(-1, 2).tolist()))
-        return len(found ^ wanted) / len(found | wanted)
+        return len(found ^ wanted) / max(len(found | wanted), 1)
     if operator.step.sigma and ours.dtype == np.float32:
         exact = exact_high_pass(image)
         if not np.abs(theirs - exact).max() < 1e-5 * image.max():
             sys.exit("OpenCV's high-pass is not numpy's")
         return float(np.abs(ours - exact).max() / image.max())
-    return float(np.abs(ours - theirs.astype(np.float64)).max() / np.abs(theirs).max())
+    return float(np.abs(ours - theirs.astype(np.float64)).max() / (np.abs(theirs).max() or 1))
 
 
-def race(operator: Operator, image: Image, rounds: int) -> list[str]:
+def race(operator: Operator, image: Image, rounds: int) -> dict[str, float]:
+    """One photograph's figure for each column that the operator has."""
     ours = run(image, operator.step)
     peers = operator.peers(image)
     error = max(error_of(operator, image, ours, peer()) for peer in peers)
@@ -107,7 +116,7 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
         sys.exit(f"{operator.label} differs from OpenCV by {error:.2g}")
     if not np.array_equal(ours, run(image, operator.step, threads=2)):
         sys.exit(f"{operator.label}: two threads give other bits than one")
-    one, two = (Pipeline(image, operator.step, threads=threads) for threads in (1, 2))
+    one = Pipeline(image, operator.step)
     target = like(ours) if one.dtype else None
     contenders = {
         "one": Contender(one.bind(image, target)),
@@ -119,16 +128,40 @@ def race(operator: Operator, image: Image, rounds: int) -> list[str]:
     if operator.moves_memory and target is not None:
         contenders["memcpy"] = Contender(partial(np.copyto, target, image))
     times = take_turns(contenders, rounds)
-    threaded = {"alone": contenders["one"], "two": Contender(two.bind(image, target))}
-    times |= take_turns(threaded, rounds, THREADS_TURN_SECONDS)
-    gains = ratios(times, "OpenCV", "one")
-    cells = [
-        f"{image.size / statistics.median(times[name]) / 1e6:.0f}" for name in ("one", "OpenCV")
+    figures = {
+        "Mpixel/s": image.size / statistics.median(times["one"]) / 1e6,
+        "OpenCV": image.size / statistics.median(times["OpenCV"]) / 1e6,
+        "error": error,
+    }
+    for column, pair in RATIOS.items():
+        if pair[0] in times:
+            figures[column] = statistics.median(ratios(times, *pair))
+    return figures
+
+
+def gain_of_two_threads(operator: Operator, image: Image, rounds: int) -> float:
+    one, two = (Pipeline(image, operator.step, threads=threads) for threads in (1, 2))
+    target = like(run(image, operator.step)) if one.dtype else None
+    both = {"one": Contender(one.bind(image, target)), "two": Contender(two.bind(image, target))}
+    return statistics.median(ratios(take_turns(both, rounds, THREADS_TURN_SECONDS), "one", "two"))
+
+
+def race_on_all(operator: Operator, photographs: list[Image], rounds: int) -> list[str]:
+    images = [photograph.astype(operator.dtype) for photograph in photographs]
+    races = [race(operator, image, rounds) for image in images]
+
+    def mean(column: str, digits: int) -> str:
+        figures = [each[column] for each in races if column in each]
+        return f"{statistics.geometric_mean(figures):.{digits}f}" if figures else ""
+
+    gains = [each["ratio"] for each in races]
+    return [
+        *(operator.label, mean("Mpixel/s", 0), mean("OpenCV", 0)),
+        f"**{mean('ratio', 2)}** ({min(gains):.1f} to {max(gains):.1f})",
+        *(mean("share of memcpy", 2), mean("time in place", 2)),
+        f"{gain_of_two_threads(operator, max(images, key=np.size), rounds):.2f}",
+        f"{max(each['error'] for each in races):.1g}",
     ]
-    cells.append(f"**{statistics.median(gains):.2f}** ({min(gains):.1f} to {max(gains):.1f})")
-    for pair in ("memcpy", "one"), ("in place", "apart"), ("alone", "two"):
-        cells.append(f"{statistics.median(ratios(times, *pair)):.2f}" if pair[0] in times else "")
-    return [*cells, f"{error:.1g}"]
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
@@ -136,15 +169,11 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print("\n".join(f"| {' | '.join(row)} |" for row in rows), flush=True)
 
 
-def print_races(photograph: Image, operators: list[Operator], rounds: int) -> None:
-    for shape in (1080, 1920), (2160, 3840):
-        header = [f"{shape[1]} x {shape[0]}", "Mpixel/s", "OpenCV", "ratio", "share of memcpy"]
-        header += ["time in place", "gain of two threads", "error"]
-        rows = [
-            [each.label, *race(each, tiled(photograph, shape, each.dtype), rounds)]
-            for each in operators
-        ]
-        print_table(header, rows)
+def print_races(photographs: list[Image], operators: list[Operator], rounds: int) -> None:
+    sizes = [photograph.size / 1e6 for photograph in photographs]
+    title = f"{len(photographs)} photographs of {min(sizes):.2g} to {max(sizes):.2g} Mpixel"
+    header = [title, "Mpixel/s", "OpenCV", *RATIOS, "gain of two threads", "error"]
+    print_table(header, [race_on_all(each, photographs, rounds) for each in operators])
 
 
 def print_paper(photograph: Image, rounds: int) -> None:
@@ -213,30 +242,44 @@ def print_memory(photograph: Image) -> None:
     print_table(["extra resident memory at 8192 x 8192, MB", "Twite", "OpenCV"], rows)
 
 
-def default_photograph() -> Path:
-    camera = Path(os.environ.get("TWITE_TEST_DATA", ""), "images", "photos", "camera.png")
-    sample = Path(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
-    return camera if camera.exists() else sample
+def default_folders() -> list[Path]:
+    small = Path(os.environ.get("TWITE_TEST_DATA", ""), "images", "photos")
+    return [LARGE_PHOTOGRAPHS, small] if small.is_dir() else [LARGE_PHOTOGRAPHS]
+
+
+def read_photographs(place: Path) -> list[Image]:
+    photographs: list[Image] = []
+    for path in sorted(place.iterdir()) if place.is_dir() else [place]:
+        photograph = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        if photograph is None:
+            sys.exit(f"{path} is no image")
+        photographs.append(photograph)
+    return photographs or sys.exit(f"{place} is empty")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--photograph", type=Path, default=default_photograph())
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument(
+        "--photograph",
+        type=Path,
+        nargs="+",
+        default=default_folders(),
+        help="pictures, or folders of them; each gets a table",
+    )
     parser.add_argument("--only", metavar="PATTERN", help="time just the operators that match")
     options = parser.parse_args()
-    photograph = cv2.imread(str(options.photograph), cv2.IMREAD_GRAYSCALE)
-    if photograph is None:
-        sys.exit(f"{options.photograph} is no image")
+    collections = [read_photographs(place) for place in options.photograph]
     cv2.setNumThreads(1)
-    isa = library().twite_isa().decode()
-    print(f"{cpu_name()}, {isa}; OpenCV {cv2.__version__}; {options.photograph.name}")
+    print(f"{cpu_name()}, {library().twite_isa().decode()}; OpenCV {cv2.__version__}")
     chosen = [each for each in OPERATORS if re.search(options.only or "", each.label)]
-    print_races(photograph, chosen, options.rounds)
+    for photographs in collections:
+        print_races(photographs, chosen, options.rounds)
     if not options.only:
-        print_paper(photograph, options.rounds)
+        # These tables have sizes of their own, to which one picture is cut or repeated.
+        print_paper(collections[-1][0], options.rounds)
         print_spirals(options.rounds)
-        print_memory(photograph)
+        print_memory(collections[-1][0])
 
 
 if __name__ == "__main__":
