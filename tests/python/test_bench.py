@@ -1,5 +1,6 @@
 """twite bench: what it counts, and its report."""
 
+import html
 import json
 import os
 import pty
@@ -11,7 +12,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from command import assert_refused, report, start, twite
+from command import ROOT, assert_refused, report, start, twite
 from meters import advancing_rapl
 
 QUICK = "--seconds 0.03 --sysfs-root sys"
@@ -79,6 +80,9 @@ def test_every_kernel_has_its_figures_and_the_report_has_them_too():
     *_, theirs, ours = next(row for row in page.rows if row[0] == "Harris, Mpixel/s")
     measured = kernels["harris-f32"]["throughput"][0]["mpixels_per_second"]
     assert (theirs, float(ours)) == ("141.5", pytest.approx(measured, rel=0.006))
+    cited = re.findall(r"^- (.*)", (ROOT / "docs/papers.md").read_text(), re.MULTILINE)
+    assert len(cited) == 4
+    assert all(paper in html.unescape(Path("report.html").read_text()) for paper in cited)
 
 
 @pytest.mark.parametrize(

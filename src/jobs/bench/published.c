@@ -23,19 +23,31 @@ typedef enum metric {
 } metric;
 
 static const struct {
-    const char *title, *remark;
+    const char *title, *citation, *remark;
 } papers[TW_PAPERS] = {
     [FIXED_FFT] = {"The paper on fixed-point FFTs for the SKA",
+                   "J. Hasco\u00ebt, J.-F. Nezan, A. Ensor and B. Dupont de Dinechin, "
+                   "\"Implementation of a Fast Fourier Transform Algorithm onto a Manycore "
+                   "Processor\", DASIP 2015.",
                    "Tables VI and VII: one transform of 2^19 real samples. Its times leave out "
                    "the transfers to the chip. The i7's energy is from its typical 80 W."},
-    [COHERENT_FFT] = {"The paper on an FFT in a coherently attached FPGA",
-                      "Table I and the latency test: 4096 points. Its power is that of a whole "
-                      "POWER8 node, and its latencies are means."},
+    [COHERENT_FFT] =
+        {"The paper on an FFT in a coherently attached FPGA",
+         "H. Giefers, R. Polig and C. Hagleitner, "
+         "\"Accelerating arithmetic kernels with coherent attached FPGA coprocessors\".",
+         "Table I and the latency test: 4096 points. Its power is that of a whole "
+         "POWER8 node, and its latencies are means."},
     [IMAGES] = {"The paper on threaded MPI for image kernels",
+                "J. A. Ross, D. A. Richie and S. J. Park, "
+                "\"Implementing Image Processing Algorithms for the Epiphany Many-Core Coprocessor "
+                "with Threaded MPI\".",
                 "Table II. Its images fit the chip, and its times leave out off-chip memory; ours "
                 "are 1920 x 1080. Its Canny is in float, and links edges by one hop."},
-    [ROOFLINE] = {"The paper on an FPGA's empirical roofline",
-                  "Table 1 and Figure 2, at 200 MHz. Its power is that of the compute module."}};
+    [ROOFLINE] = {
+        "The paper on an FPGA's empirical roofline",
+        "E. Calore and S. F. Schifano, "
+        "\"Energy-Efficiency Evaluation of FPGAs for Floating-Point Intensive Workloads\".",
+        "Table 1 and Figure 2, at 200 MHz. Its power is that of the compute module."}};
 
 static const struct {
     size_t paper;
@@ -116,4 +128,8 @@ const char *tw_published_table(tw_table *table, const tw_bench_result *result, s
                                       : roof_figure(&result->survey, figures[i].metric));
     }
     return papers[paper].remark;
+}
+
+const char *tw_published_citation(size_t paper) {
+    return papers[paper].citation;
 }

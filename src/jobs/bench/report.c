@@ -115,5 +115,8 @@ twite_status tw_write_bench_report(const tw_bench_result *result, const tw_notes
         tw_html_table(&page, &table);
         tw_html_element(&page, "p", tw_table_rows(&table) > 1 ? remark : "");
     }
+    tw_html_element(&page, "h2", "References");
+    for (size_t paper = 0; paper < TW_PAPERS; paper++)
+        tw_html_element(&page, "p", tw_published_citation(paper));
     return tw_html_end(&page);
 }
