@@ -3,12 +3,15 @@
 MAKEFLAGS += --no-print-directory
 PYTHON = build/venv/bin/python
 PACKAGE = -DTWITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
+EVERYTHING = -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON $(PACKAGE)
+ASAN = -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl fpga-sim fpga-report deb demo test test-sanitized test-neon fuzz lint \
-        clean bench bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters \
-        bench-roofline bench-mpi bench-offload bench-python
+.PHONY: all cluster opencl fpga-sim fpga-report deb demo test test-all test-build test-sanitized \
+        test-sanitized-all test-neon fuzz lint lint-all clean bench bench-spectrum bench-inputs \
+        bench-fft bench-fixed bench-image bench-meters bench-roofline bench-mpi bench-offload \
+        bench-python
 .NOTPARALLEL:
 .SILENT:
 
@@ -40,19 +43,27 @@ deb: all
 demo: all
 	scripts/demo
 
-test:
-	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys
-	scripts/install-python tests/requirements.txt
-	scripts/build build -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON \
-	    $(PACKAGE)
+test: test-build
+	$(PYTHON) tests/run.py build --pytest -m 'not slow'
+
+test-all: lint-all test-neon fuzz test-sanitized-all test-build
 	$(PYTHON) tests/run.py build --pytest
 
+test-build:
+	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys
+	scripts/install-python tests/requirements.txt
+	scripts/build build $(EVERYTHING)
+
 test-sanitized:
+	scripts/install-packages build python test opencl
+	scripts/build build/asan $(ASAN)
+	python3 tests/run.py build/asan --tiers ''
+
+test-sanitized-all:
 	scripts/install-packages build test opencl pocl
 	scripts/install-python tests/requirements.txt
-	scripts/build build/asan -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
-	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --numprocesses auto \
-	    --ignore tests/python/package
+	scripts/build build/asan $(ASAN)
+	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --ignore tests/python/package
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
 	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
 	    --pytest -m races --ignore tests/python/package
@@ -69,10 +80,12 @@ fuzz:
 	    -DTWITE_SANITIZE=address,undefined
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_OPTIONS)
 
-lint:
+# It builds where `make test` does, so that the two compile everything once.
+lint lint-all:
 	scripts/install-packages build test extension fuzz lint cluster opencl fpga
 	scripts/install-python .ci/lint-requirements.txt
-	scripts/lint
+	scripts/build build $(EVERYTHING) -DTWITE_BENCH=ON -DTWITE_WERROR=ON
+	scripts/lint $(if $(filter lint-all,$@),--all)
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
        bench-roofline bench-mpi bench-offload bench-python
@@ -85,7 +98,7 @@ bench-spectrum bench-inputs bench-fixed bench-fft:
 	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
 
 bench-image: all
-	scripts/install-packages python
+	scripts/install-packages python photographs
 	scripts/install-python bench/requirements.txt
 	$(PYTHON) bench/image.py $(BENCH_OPTIONS)
 

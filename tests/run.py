@@ -1,4 +1,7 @@
-"""Runs a build's C tests on every tier and, if asked, the Python tests. Ends with one count."""
+"""Runs a build's C tests on every tier and, if asked, the Python tests. Ends with one count.
+
+The tests share out among all CPUs. Before the count come the skips, by their reason.
+"""
 
 import argparse
 import os
@@ -9,8 +12,10 @@ import sys
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
+CPUS = len(os.sched_getaffinity(0))
 TIER_FLAGS = {"neon": "asimd", "avx2": "avx2", "avx512": "avx512bw"}
 KNOWN_LEAKS = Path(__file__).resolve().with_name("leaks.supp")
 SANITIZER_OPTIONS = {
@@ -27,8 +32,19 @@ def native_tiers():
     return ["generic", *(tier for tier, flag in TIER_FLAGS.items() if flag in flags)]
 
 
-def summary(counts):
-    return ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped"))
+@dataclass
+class Tally:
+    passed: int = 0
+    failed: int = 0
+    skips: Counter[str] = field(default_factory=Counter)  # By reason.
+
+    def __add__(self, other):
+        return Tally(
+            self.passed + other.passed, self.failed + other.failed, self.skips + other.skips
+        )
+
+    def __str__(self):
+        return f"{self.passed} passed, {self.failed} failed, {self.skips.total()} skipped"
 
 
 def run_program(program, tier, launcher):
@@ -43,32 +59,43 @@ def run_program(program, tier, launcher):
         errors="replace",
         timeout=600,
     )
-    counts = Counter()
-    for verdict, rest in re.findall(r"^(ok|not ok) \d+(.*)", result.stdout, re.MULTILINE):
-        counts["skipped" if "# SKIP" in rest else "passed" if verdict == "ok" else "failed"] += 1
+    tally = Tally()
+    verdicts = re.findall(r"^(ok|not ok) \d+(.*)", result.stdout, re.MULTILINE)
+    for verdict, rest in verdicts:
+        if "# SKIP" in rest:
+            tally.skips[f"{program.name}: {rest.partition('# SKIP')[2].strip()}"] += 1
+        elif verdict == "ok":
+            tally.passed += 1
+        else:
+            tally.failed += 1
     planned = sum(map(int, re.findall(r"^1\.\.(\d+)", result.stdout, re.MULTILINE)))
-    if not counts["failed"] and (result.returncode != 0 or not 0 < planned == counts.total()):
-        counts["failed"] += 1
-    name = f"{program.name} on {tier}" if tier else program.name
-    lines = result.stdout.splitlines()
-    shown = [line for line in lines if "# SKIP" in line or (counts["failed"] and line[:2] != "ok")]
-    print("\n".join([f"{name} -> {summary(counts)}", *shown]), flush=True)
-    return counts
+    if not tally.failed and (result.returncode != 0 or not 0 < planned == len(verdicts)):
+        tally.failed += 1
+    if tally.failed:
+        name = f"{program.name} on {tier}" if tier else program.name
+        shown = [line for line in result.stdout.splitlines() if not line.startswith("ok")]
+        print("\n".join([f"{name} -> {tally}", *shown]), flush=True)
+    return tally
 
 
 def run_pytest(build, launcher, arguments):
     report = build / "pytest.xml"
     report.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "pytest", "-q", "-rsfE", f"--junitxml={report}", *arguments]
-    environment = {**os.environ, "TWITE_BUILD": str(build)}
+    command = [sys.executable, "-m", "pytest", "-q", "-rfE", f"--junitxml={report}"]
+    command += [f"--numprocesses={CPUS}", "--dist=worksteal", *arguments]
+    # The idle threads of numpy's BLAS spin, on the CPUs that the other workers need.
+    environment = {**os.environ, "TWITE_BUILD": str(build), "OPENBLAS_NUM_THREADS": "1"}
     status = subprocess.run([*launcher, *command], env=environment).returncode
-    counts = Counter()
+    tally = Tally()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
-        tags = {child.tag for child in case}
-        failed = tags & {"failure", "error"}
-        counts["failed" if failed else "skipped" if "skipped" in tags else "passed"] += 1
-    counts["failed"] = counts["failed"] or int(status != 0)
-    return counts
+        if {child.tag for child in case} & {"failure", "error"}:
+            tally.failed += 1
+        elif (skip := case.find("skipped")) is not None:
+            tally.skips[skip.get("message")] += 1
+        else:
+            tally.passed += 1
+    tally.failed = tally.failed or int(status != 0)
+    return tally
 
 
 def main():
@@ -84,12 +111,16 @@ def main():
 
     programs = sorted((options.build / "test-programs").iterdir())
     runs = [(program, tier, options.launcher) for program in programs for tier in options.tiers]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        counts = sum(pool.map(lambda run: run_program(*run), runs), Counter())
+    print(f"Running {len(programs)} C test programs", flush=True)
+    with ThreadPoolExecutor(CPUS) as pool:
+        tally = sum(pool.map(lambda run: run_program(*run), runs), Tally())
     if options.pytest is not None:
-        counts += run_pytest(options.build, options.launcher, options.pytest)
-    print(summary(counts))
-    return 1 if counts["failed"] or not counts["passed"] else 0
+        print(f"C: {tally}", flush=True)
+        tally += run_pytest(options.build, options.launcher, options.pytest)
+    for reason, count in tally.skips.most_common():
+        print(f"{count:4} skipped: {reason}")
+    print(tally)
+    return 1 if tally.failed or not tally.passed else 0
 
 
 if __name__ == "__main__":

@@ -38,6 +38,11 @@ def start(arguments, **options):
     return subprocess.Popen(words(arguments), **{**pipes, **options})
 
 
+def with_twite_on_the_path():
+    """An environment for scripts."""
+    return {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+
+
 def folder_content():
     return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 

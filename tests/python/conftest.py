@@ -1,9 +1,26 @@
 import os
+import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from command import ROOT
 from meters import build_nvml
+
+RELEASE = "6e1bc8c"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A step should share no factor with the lengths of a test's lists of parameters. The sample
+    then walks through all of them."""
+    cases_seen = Counter()
+    for item in items:
+        if sampled := item.get_closest_marker("sampled"):
+            if cases_seen[item.function] % sampled.args[0]:
+                item.add_marker("slow")
+            cases_seen[item.function] += 1
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +47,23 @@ def images():
     if not os.environ.get("TWITE_TEST_DATA"):
         pytest.skip("TWITE_TEST_DATA does not name a folder of real images")
     return Path(os.environ["TWITE_TEST_DATA"]) / "images"
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The released commit's files."""
+    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+    if archive.returncode != 0:
+        pytest.skip(f"the released manual is in commit {RELEASE}, which this checkout lacks")
+    folder = tmp_path_factory.mktemp("released")
+    subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True)
+    return folder
+
+
+@pytest.fixture(params=["today", "released"])
+def manual(request):
+    """A folder with README.md, docs and examples, whose programs must run on today's build."""
+    return ROOT if request.param == "today" else request.getfixturevalue("released")
 
 
 @pytest.fixture(scope="session")

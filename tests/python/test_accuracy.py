@@ -25,6 +25,7 @@ def spectrum_of(data, flags, isa=""):
 @pytest.mark.parametrize(
     "tone", [0, 16 * np.sqrt(2), 80], ids=["noise", "equal-tone", "strong-tone"]
 )
+@pytest.mark.sampled(5)
 def test_the_main_job(rng, tone, frames, record_property):
     times = np.arange(frames * 2**19)
     data, samples = pack(noise(rng, times.size) + tone * np.cos(0.7754 * times), "ri8")
@@ -39,7 +40,10 @@ def test_the_main_job(rng, tone, frames, record_property):
 @pytest.mark.parametrize("dtype", ["ri8", "ci8"])
 @pytest.mark.parametrize(
     "bits",
-    [pytest.param(bits, marks=[pytest.mark.unsanitized] * (bits > 21)) for bits in range(3, 25)],
+    [
+        *range(3, 22),
+        *(pytest.param(n, marks=[pytest.mark.unsanitized, pytest.mark.slow]) for n in (22, 23, 24)),
+    ],
 )
 def test_every_size(rng, bits, dtype):
     channels = 2**bits
@@ -64,6 +68,7 @@ def test_any_channel_count(rng, channels, dtype):
 @pytest.mark.parametrize("channels", [32, 45, 16384])
 @pytest.mark.parametrize("window", WINDOWS)
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.sampled(5)
 def test_every_type_and_window_in_two_polarisations(rng, dtype, window, channels):
     signal = noise(rng, (7 * frame_length(channels, dtype) + 5, 2), dtype) * [1, 2]
     data, samples = pack(signal, dtype)
@@ -82,6 +87,7 @@ def test_white_noise_reads_its_variance(rng, window):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_a_long_integration_does_not_drift():
     frame, _ = pack(100 * np.cos(2 * np.pi * 3 / 16 * np.arange(16) + 0.3), "ri8")
     once = spectrum_of(frame, "--dtype ri8 --channels 8")

@@ -21,12 +21,12 @@ WIDER = {np.float32: np.float64, np.float64: np.longdouble}
 LENGTHS = {
     "1 to 512": range(1, 513),
     "513 to 1024": range(513, 1025),
-    "powers of two": [2**power for power in range(11, 22)],
+    "powers of two": [2**power for power in range(11, 20)],
+    "millions": [2**20, 2**21, 10**6, 3240000],
     "2^24": [2**24],
     "factors to 7": [
         *(1280, 1536, 1920, 2000, 3072, 5040, 6000, 7168, 12288, 20480, 28672, 44100, 48000),
-        *(3**7, 3**9, 3**11, 5**5, 5**7, 7**4, 7**6, 2 * 3**8, 11025, 98304, 10**5, 10**6),
-        3240000,
+        *(3**7, 3**9, 3**11, 5**5, 5**7, 7**4, 7**6, 2 * 3**8, 11025, 98304, 10**5),
     ],
     "factors to 61": [
         *(1331, 2310, 11 * 256, 13 * 1024, 61 * 64, 61 * 256, 59 * 61, 2 * 47 * 53, 17**3),
@@ -37,6 +37,7 @@ LENGTHS = {
         *(65521, 65537, 127 * 1024, 524287),
     ],
 }
+LARGE = ["513 to 1024", "millions", "2^24"]
 
 
 def has_factor_over_7(length):
@@ -103,7 +104,9 @@ def ratios(length, dtype):
 
 
 @pytest.mark.parametrize("dtype", WIDER)
-@pytest.mark.parametrize("group", LENGTHS)
+@pytest.mark.parametrize(
+    "group", [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE)) for name in LENGTHS]
+)
 def test_the_error_is_within_its_bound(group, dtype):
     if np.finfo(WIDER[dtype]).eps == np.finfo(dtype).eps:
         pytest.skip("long double is no wider than double here")
@@ -119,6 +122,7 @@ def test_the_error_is_within_its_bound(group, dtype):
 @pytest.mark.parametrize("dtype", WIDER)
 @pytest.mark.parametrize("length", [512, 1024, 1920, 3072, 4096, 16384])
 @pytest.mark.parametrize("name", ["fft", "ifft", "irfft"])
+@pytest.mark.sampled(5)
 def test_a_batch_that_is_streamed_past_the_caches_is_right(name, length, dtype):
     rows = 2**21 // length + 3
     noise = np.random.default_rng(length).standard_normal((rows, 2 * length), dtype)

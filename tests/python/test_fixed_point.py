@@ -159,6 +159,7 @@ def test_a_window_costs_weak_noise_nothing_even_with_a_spike_under_it(rng, dtype
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_a_long_integration_has_no_spurs():
     source = start(f"synth -o - --samples {4096 * MAIN}")
     sinks = [start(f"spectrum - -o {a}.npy --channels 262144 --arith {a}") for a in ("f32", "q15")]

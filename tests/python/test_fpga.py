@@ -75,6 +75,7 @@ def test_it_has_no_spectrometer():
     assert_refused("spectrum in.dada -o out.npy --device fpga-sim", 1, "no spectrometer")
 
 
+@pytest.mark.slow
 def test_its_roofline_follows_from_one_number_a_clock():
     result = report("roofline --device fpga-sim:mhz=200 --sysfs-root sys --plot roofs.png")
     assert result["simulated"]
@@ -82,6 +83,7 @@ def test_its_roofline_follows_from_one_number_a_clock():
     assert result["bandwidth_gbs"]["DRAM"] == pytest.approx(16 * 0.2, rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_benchmark_follows_the_clock_and_the_link():
     flags = "--batch 1Mi --seconds 0.01 --sysfs-root sys"
     _, row = report(f"bench offload --device fpga-sim:mhz=100,latency_ns=0 {flags}")["devices"]

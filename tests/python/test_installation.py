@@ -78,15 +78,16 @@ def test_the_libraries_have_sonames_and_no_path_of_the_build(libraries):
         assert str(BUILD) not in dynamic
 
 
-def test_the_examples_build_with_find_package(prefix):
-    build_with_cmake(next(prefix.glob("**/examples")), f"-DCMAKE_PREFIX_PATH={prefix}")
+def test_the_examples_build_with_find_package(manual, prefix):
+    examples = next(prefix.glob("**/examples")) if manual == ROOT else manual / "examples"
+    build_with_cmake(examples, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_program_finds_the_tone("made/strongest_line")
     assert run("made/convolve") == "1 5 10 10 5 1\n"
 
 
-def write_mpi_example():
+def write_mpi_example(manual):
     """Returns what it prints."""
-    page = (ROOT / "docs/mpi.md").read_text()
+    page = (manual / "docs/mpi.md").read_text()
     Path("ring.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
     return re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
 
@@ -96,8 +97,8 @@ def write_project(*lines):
     Path("CMakeLists.txt").write_text("\n".join([*start, *lines, ""]))
 
 
-def test_every_target_of_the_cmake_package_links(prefix):
-    printed = write_mpi_example()
+def test_every_target_of_the_cmake_package_links(manual, prefix):
+    printed = write_mpi_example(manual)
     sources = {"static": EXAMPLE, "mpi": "ring.c", "mpi_static": "ring.c", "fftw3": "plan.c"}
     Path("plan.c").write_text("#include <fftw3.h>\nint main(void) { return !fftw_malloc(8); }\n")
     write_project(
@@ -112,8 +113,8 @@ def test_every_target_of_the_cmake_package_links(prefix):
 
 
 @pytest.mark.parametrize("linking", [(), ("--static",)])
-def test_programs_build_with_pkg_config(libraries, linking):
-    printed = write_mpi_example()
+def test_programs_build_with_pkg_config(manual, libraries, linking):
+    printed = write_mpi_example(manual)
     for name, file in ("twite", EXAMPLE), ("twite-mpi", "ring.c"):
         query = ["pkg-config", "--cflags", "--libs", *linking, name]
         flags = run(*query, PKG_CONFIG_PATH=libraries / "pkgconfig").split()
@@ -163,6 +164,7 @@ def test_completion(prefix, line, expected):
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="this system has no dpkg")
+@pytest.mark.slow
 def test_the_deb_runs_and_depends_on_what_it_links():
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd())
     (deb,) = Path().glob("twite_*.deb")
@@ -174,6 +176,7 @@ def test_the_deb_runs_and_depends_on_what_it_links():
     assert_command_finds_the_tone("root/usr/bin/twite")
 
 
+@pytest.mark.slow
 def test_fetch_content_gives_the_core_library_alone(source):
     page = (ROOT / "docs/install.md").read_text()
     recipe = re.search(r"```cmake\n(include\(FetchContent.*?)```", page, re.DOTALL)[1]
@@ -194,6 +197,7 @@ print(json.dumps([int(twite.spectrum(samples, channels=262144).argmax()), twite.
 """
 
 
+@pytest.mark.slow
 def test_a_wheel_installs_with_numpy_alone(source):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     run(*pip, "wheel", source, CMAKE_BUILD_PARALLEL_LEVEL=len(os.sched_getaffinity(0)))

@@ -1,6 +1,5 @@
 """What the README, the help and the library promise."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -11,22 +10,20 @@ import soundfile
 from astropy import units
 from astropy.time import Time
 from baseband import vdif
-from command import BUILD, ROOT, twite
+from command import BUILD, ROOT, twite, with_twite_on_the_path
 from oracle import read_fil
 from PIL import Image
+
+COMMANDS = ["", "spectrum", "channelize", "info", "synth", "fft", "image"]
+COMMANDS += ["energy", "roofline", "bench", "devices"]
+LIBRARIES = ["libtwite", "libtwite-mpi", "libtwite_fftw3"]
 
 
 def output_of(*command):
     return subprocess.check_output(command, text=True)
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        *("", "spectrum", "channelize", "info", "synth", "fft", "image"),
-        *("energy", "roofline", "bench", "devices"),
-    ],
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_and_its_flags_are_in_the_manual(command):
     text = twite(f"{command} --help").stdout.decode()
     assert "Examples:\n  twite" in text
@@ -41,12 +38,10 @@ def exported_by(library):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["libtwite", "libtwite-mpi", "libtwite_fftw3"])
-def test_no_symbol_has_gone_and_each_new_one_is_listed(name):
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_the_exports_are_those_listed(name):
     listed = set((ROOT / f"packaging/symbols/{name}.txt").read_text().split())
-    exported = exported_by(f"{name}.so")
-    assert listed - exported == set(), "programs that call these would no longer start"
-    assert exported - listed == set(), "list these, if they are to be kept for good"
+    assert exported_by(f"{name}.so") == listed
 
 
 @pytest.mark.unsanitized
@@ -68,8 +63,8 @@ def test_the_library_needs_only_the_c_library():
 @pytest.mark.parametrize(
     "name", ["library", "fft", "arithmetic", "image-library", "roofline", "offload"]
 )
-def test_the_example_in_the_manual_runs(name):
-    page = (ROOT / f"docs/{name}.md").read_text()
+def test_the_example_in_the_manual_runs(manual, name):
+    page = (manual / f"docs/{name}.md").read_text()
     Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
     flags = [f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-Wall", "-Werror"]
     output_of("cc", "example.c", *flags, "-ltwite", "-lm", "-o", "example")
@@ -78,12 +73,11 @@ def test_the_example_in_the_manual_runs(name):
 
 def run_script(script):
     receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
-    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", receiver + script], env=environment, check=True)
+    subprocess.run(["sh", "-ec", receiver + script], env=with_twite_on_the_path(), check=True)
 
 
-def test_the_guide_runs_as_printed():
-    page = (ROOT / "docs/guide.md").read_text()
+def test_the_guide_runs_as_printed(manual):
+    page = (manual / "docs/guide.md").read_text()
     run_script("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
     header, _ = read_fil("obs.fil")
     assert (header["nifs"], header["nbits"], header["tsamp"]) == (1, 8, pytest.approx(64e-6))
@@ -93,7 +87,7 @@ def test_the_guide_runs_as_printed():
 
 
 @pytest.mark.unsanitized
-def test_the_readmes_commands_run_as_printed(rng):
+def test_the_readmes_commands_run_as_printed(manual, rng):
     """Those that build or install are `.ci/run`'s steps, and those of test_installation."""
     twite("synth -o obs.dada --samples 2Mi")
     voltages = rng.normal(size=(160000, 8))
@@ -105,7 +99,7 @@ def test_the_readmes_commands_run_as_printed(rng):
     soundfile.write("song.wav", voltages[:, 0] / 8, 8000)
     Image.fromarray(rng.integers(0, 256, (40, 60, 3), np.uint8)).save("photo.jpg")
     Path("build").symlink_to(BUILD)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (manual / "README.md").read_text(), re.DOTALL)
     script = "".join(block for block in blocks if "build/twite " in block)
     run_script(script)
     outputs = re.findall(r"(?:-o|--plot) (\S+)", script)

@@ -15,6 +15,7 @@ from layouts import noise
 import twite.fft
 
 
+@pytest.mark.slow
 def test_scipys_own_tests_pass():
     folder = Path(scipy.fft.__file__).parent
     files = [*folder.glob("**/tests/test_basic.py"), folder / "tests/test_multithreading.py"]
