@@ -102,7 +102,8 @@ OPERATORS = [
     Operator("Canny in L2", "u1", step("canny", low=50, high=150, l2=1), canny(l2=True)),
     Operator("Harris, u8", "u1", step("harris"), harris, 1e-5),
     Operator("Harris, f32", "f4", step("harris"), harris, 1e-5),
-    Operator("corner list, u8", "u1", step("corners", distance=10), corners, 0.01),
+    # A smooth picture has many scores that tie but for their rounding.
+    Operator("corner list, u8", "u1", step("corners", distance=10), corners, 0.03),
     Operator("Gaussian 3 x 3, u8", "u1", step("gaussian"), gaussian(0), 0, True),
     Operator("Gaussian, sigma 1.4, u8", "u1", step("gaussian", sigma=1.4), gaussian(1.4)),
     Operator("Gaussian, sigma 5, u8", "u1", step("gaussian", sigma=5), gaussian(5)),
