@@ -1,4 +1,4 @@
-"""Synthesises the designs for UltraScale+, and estimates a roofline: for docs/performance.md.
+"""Synthesises the designs for UltraScale+, and estimates a roofline: docs/performance-systems.md.
 
 Nothing is placed or routed, so the clock is an assumption.
 """

@@ -1,4 +1,4 @@
-"""Threaded MPI beside Open MPI, two ranks beside one, and a projection, for docs/performance.md.
+"""Threaded MPI beside Open MPI, two ranks beside one, and a projection: performance-systems.md.
 
 The contenders take turns in each round. A ratio is the median over the rounds, with its range.
 """

@@ -1,5 +1,6 @@
 /* Jobs through the queue beside the same work called directly, in turns: the tables of
- * docs/performance.md. The peer on OpenCL is VkFFT on whole buffers, with nothing of ours between.
+ * docs/performance-systems.md. The peer on OpenCL is VkFFT on whole buffers, with nothing of ours
+ * between.
  *
  * Usage: offload_race [ROUNDS [MIB]] */
 #define VKFFT_BACKEND 3

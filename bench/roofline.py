@@ -1,4 +1,4 @@
-"""Compares the roofs with likwid-bench's on x86-64, and prints a table of docs/performance.md.
+"""Compares the roofs with likwid-bench's on x86-64, for docs/performance-systems.md.
 
 The two take turns in each round. A ratio is the median over the rounds, with its range.
 """
