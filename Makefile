@@ -46,7 +46,7 @@ demo: all
 test: test-build
 	$(PYTHON) tests/run.py build --pytest -m 'not slow'
 
-test-all: lint-all test-neon fuzz test-sanitized-all test-build
+test-all: demo lint-all test-neon fuzz test-sanitized-all test-build
 	$(PYTHON) tests/run.py build --pytest
 
 test-build:

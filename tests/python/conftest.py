@@ -1,6 +1,5 @@
 import os
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,18 @@ RELEASE = "6e1bc8c"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A step should share no factor with the lengths of a test's lists of parameters. The sample
-    then walks through all of them."""
-    cases_seen = Counter()
+    """A case of a sampled test is slow unless it is the first with some value of a parameter. Three
+    seeds count as one value."""
+    seen = set()
     for item in items:
-        if sampled := item.get_closest_marker("sampled"):
-            if cases_seen[item.function] % sampled.args[0]:
+        if item.get_closest_marker("sampled"):
+            values = {
+                (item.function, name, repr(value // 3 if name == "seed" else value))
+                for name, value in item.callspec.params.items()
+            }
+            if values <= seen:
                 item.add_marker("slow")
-            cases_seen[item.function] += 1
+            seen |= values
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ def spectrum_of(data, flags, isa=""):
 @pytest.mark.parametrize(
     "tone", [0, 16 * np.sqrt(2), 80], ids=["noise", "equal-tone", "strong-tone"]
 )
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_the_main_job(rng, tone, frames, record_property):
     times = np.arange(frames * 2**19)
     data, samples = pack(noise(rng, times.size) + tone * np.cos(0.7754 * times), "ri8")
@@ -68,7 +68,7 @@ def test_any_channel_count(rng, channels, dtype):
 @pytest.mark.parametrize("channels", [32, 45, 16384])
 @pytest.mark.parametrize("window", WINDOWS)
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_every_type_and_window_in_two_polarisations(rng, dtype, window, channels):
     signal = noise(rng, (7 * frame_length(channels, dtype) + 5, 2), dtype) * [1, 2]
     data, samples = pack(signal, dtype)

@@ -78,7 +78,7 @@ def channelize(flags, **options):
         if "f32" not in dtype or arith == "f32"
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_every_type_and_window_matches_numpy(rng, dtype, arith, window):
     for pols, sideband in [(1, "lower"), (2, "upper")]:
         samples = record(noise(rng, (5 * frame_length(1024, dtype) + 7, pols), dtype), dtype)
@@ -104,7 +104,7 @@ def test_every_type_and_window_matches_numpy(rng, dtype, arith, window):
         (2**18, "q15"),
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_any_size_on_every_instruction_set(rng, isa, channels, arith):
     environment = {**os.environ, "TWITE_ISA": isa}
     for dtype, sideband in [("ri8", "upper"), ("ci8", "lower"), ("ci8", "upper")]:

@@ -53,7 +53,7 @@ def test_what_baseband_writes(rng, channels, lower):
 @pytest.mark.parametrize("select", [[0, 1], [1], [1, 0]], ids=str)
 @pytest.mark.parametrize(("steps", "coarse"), [(4096, 19), (256, 2500)], ids=["narrow", "wide"])
 @pytest.mark.parametrize("order", ["tpf", "tfp", "heaps"])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_every_order_width_and_selection(rng, order, steps, coarse, select):
     samples = integers(rng, (steps, 2, coarse))
     write_channels(samples, order, ORDER=None if order == "heaps" else order.upper())

@@ -67,7 +67,6 @@ def assert_transforms(device, samples, flags="", transform=np.fft.fft, length=No
         (2**18, "c8", "", np.fft.fft),
     ],
 )
-@pytest.mark.sampled(3)
 def test_fft_is_within_twice_the_cpus_bound(rng, length, dtype, flags, transform):
     samples = signal_of(rng, (max(2**14 // length, 2), length), dtype)
     for device in DEVICES:
@@ -76,7 +75,6 @@ def test_fft_is_within_twice_the_cpus_bound(rng, length, dtype, flags, transform
 
 @native
 @pytest.mark.parametrize("vendor", ["10DE", "1002", "8086"])
-@pytest.mark.sampled(3)
 def test_the_transforms_that_vkfft_writes_for_each_make_of_card(rng, vendor):
     card = {**with_fault("card"), "FAULT_VENDOR": vendor}
     assert_transforms("opencl", signal_of(rng, (3, 16384), "c8"), env=card)
@@ -105,7 +103,7 @@ def test_our_kernels_are_clean_under_oclgrind():
     ("dtype", "channels", "integrate", "taps"),
     [("ri8", 262144, 2, 1), ("cu8", 100, 33, 4), ("rf32_le", 64, None, 2)],
 )
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_spectrum_is_numpys(rng, device, dtype, channels, integrate, taps):
     data, samples = pack(noise(rng, 2_500_000 if channels > 1000 else 200_000, dtype), dtype)
     Path("in.raw").write_bytes(data)
@@ -126,7 +124,7 @@ def test_spectrum_is_numpys(rng, device, dtype, channels, integrate, taps):
         "--channels 16 --integrate 1 --blank-dc --also more.npy:128:all",
     ],
 )
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_losses_products_and_flags_are_the_cpus_from_a_file_or_a_pipe(rng, device, flags):
     frames, _ = test_vdif.record(rng, 1500, threads=(1, 0))
     frames[100:130, 0, 0] |= 1 << 31
@@ -212,7 +210,6 @@ def test_one_binary_works_without_a_platform_or_the_module(rng, monkeypatch):
 
 @native
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.sampled(3)
 def test_a_batch_larger_than_the_devices_memory_is_split(rng, mode):
     samples = signal_of(rng, (2501, 1024), "c8")
     assert samples.nbytes > 16 << 20
@@ -228,7 +225,7 @@ def test_a_batch_larger_than_the_devices_memory_is_split(rng, mode):
 @native
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(("fault", "after"), [("wait", 4), ("launch", 14)])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_a_device_that_fails_in_a_run_leaves_only_right_spectra(mode, fault, after):
     write_dada("in.dada", bytes([3, 253]) * (40 << 20))
     twite("spectrum in.dada -o cpu.fil --channels 64 --integrate 4096 --window hann")
@@ -255,8 +252,9 @@ def test_an_interrupt_keeps_the_finished_spectra():
 
 
 @native
-@pytest.mark.parametrize(("device", "fault"), [("coherent", ""), ("opencl", "card")])
-@pytest.mark.sampled(2)
+@pytest.mark.parametrize(
+    ("device", "fault"), [("coherent", ""), pytest.param("opencl", "card", marks=pytest.mark.slow)]
+)
 def test_a_devices_roofline(device, fault):
     flags = "--seconds 0.1 --sysfs-root sys --idle 0 --plot roofs.png --point own:1G:1G:1h"
     with advancing_rapl(Path("sys"), 40):

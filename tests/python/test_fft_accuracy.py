@@ -122,7 +122,7 @@ def test_the_error_is_within_its_bound(group, dtype):
 @pytest.mark.parametrize("dtype", WIDER)
 @pytest.mark.parametrize("length", [512, 1024, 1920, 3072, 4096, 16384])
 @pytest.mark.parametrize("name", ["fft", "ifft", "irfft"])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_a_batch_that_is_streamed_past_the_caches_is_right(name, length, dtype):
     rows = 2**21 // length + 3
     noise = np.random.default_rng(length).standard_normal((rows, 2 * length), dtype)

@@ -28,7 +28,7 @@ def forward(array):
 
 @pytest.mark.parametrize("byte_order", "<>")
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_every_type_in_either_byte_order_and_memory_order(rng, dtype, byte_order):
     array = noise(rng, (3, 5, 70), byte_order + dtype)
     for stored in array, np.asfortranarray(array):

@@ -70,7 +70,7 @@ def test_the_small_gaussian(images):
 
 
 @pytest.mark.parametrize("sigma", [1e-3, 0.1, 0.25, 0.5, 0.8, 1.25, 1.4, 2.75, 5, 23.3, 130])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_gaussians_of_any_sigma(images, sigma):
     for image in images if sigma < 20 else images[: 3 * len(SHAPES) + 1]:
         blur = step("gaussian", sigma=sigma)
@@ -103,7 +103,7 @@ THRESHOLDS = [(50, 150), (150, 50), (80, 80), (0, 0), (10.7, 399.5), (-5, 40), (
 
 @pytest.mark.parametrize("l2", [False, True])
 @pytest.mark.parametrize(("low", "high"), THRESHOLDS)
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_canny(images, low, high, l2):
     for image in images:
         canny = {"low": low, "high": high, "l2": l2}

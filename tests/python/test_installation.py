@@ -16,7 +16,7 @@ from command import BUILD, ROOT, twite
 pytestmark = pytest.mark.unsanitized
 
 TONE = "synth --samples 32Mi --rate 1G --tone 125M:2"
-EXAMPLE = ROOT / "examples/strongest_line.c"
+EXAMPLE = "examples/strongest_line.c"
 
 
 def run(*command, stdin=None, cwd=None, **variables):
@@ -99,7 +99,12 @@ def write_project(*lines):
 
 def test_every_target_of_the_cmake_package_links(manual, prefix):
     printed = write_mpi_example(manual)
-    sources = {"static": EXAMPLE, "mpi": "ring.c", "mpi_static": "ring.c", "fftw3": "plan.c"}
+    sources = {
+        "static": manual / EXAMPLE,
+        "mpi": "ring.c",
+        "mpi_static": "ring.c",
+        "fftw3": "plan.c",
+    }
     Path("plan.c").write_text("#include <fftw3.h>\nint main(void) { return !fftw_malloc(8); }\n")
     write_project(
         "find_package(twite REQUIRED)",
@@ -115,7 +120,7 @@ def test_every_target_of_the_cmake_package_links(manual, prefix):
 @pytest.mark.parametrize("linking", [(), ("--static",)])
 def test_programs_build_with_pkg_config(manual, libraries, linking):
     printed = write_mpi_example(manual)
-    for name, file in ("twite", EXAMPLE), ("twite-mpi", "ring.c"):
+    for name, file in ("twite", manual / EXAMPLE), ("twite-mpi", "ring.c"):
         query = ["pkg-config", "--cflags", "--libs", *linking, name]
         flags = run(*query, PKG_CONFIG_PATH=libraries / "pkgconfig").split()
         run("cc", file, *linking, *flags, "-o", name)
@@ -181,7 +186,8 @@ def test_fetch_content_gives_the_core_library_alone(source):
     page = (ROOT / "docs/install.md").read_text()
     recipe = re.search(r"```cmake\n(include\(FetchContent.*?)```", page, re.DOTALL)[1]
     write_project(
-        f'add_executable(my_program "{EXAMPLE}")', recipe.replace("path/to/twite", f'"{source}"')
+        f'add_executable(my_program "{ROOT / EXAMPLE}")',
+        recipe.replace("path/to/twite", f'"{source}"'),
     )
     build_with_cmake(".", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON")
     assert_program_finds_the_tone("made/my_program")

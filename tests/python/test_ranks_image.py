@@ -43,7 +43,6 @@ LISTS = ["corners", "gaussian harris corners:distance=0,quality=0.001", "corners
 
 
 @pytest.mark.parametrize("steps", STEPS)
-@pytest.mark.sampled(3)
 def test_each_step_has_the_bits_of_one_thread(rng, steps):
     np.save("in.npy", scene(rng, 211, 307))
     assert_same_as_one_thread("threads", COUNTS, f"image in.npy out.npy {steps}")
@@ -67,14 +66,14 @@ def test_corners_are_those_of_one_thread(rng, steps, output):
         "out.csv corners",
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_either_kind_of_rank_has_the_bits_of_one_thread(rng, kind, job):
     np.save("in.npy", scene(rng, 211, 307))
     assert_same_as_one_thread(kind, COUNTS, f"image in.npy {job}")
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_random_chains_on_any_shape(seed):
     """Tiles may be empty, or thinner than their halos."""
     rng = np.random.default_rng(seed)
@@ -99,7 +98,7 @@ def faint_spiral(height, width):
 
 @both_kinds
 @pytest.mark.parametrize("count", COUNTS)
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_a_spiral_that_crosses_every_rank_is_found_whole(kind, count):
     pixels = faint_spiral(401, 403)
     np.save("in.npy", pixels)
@@ -112,7 +111,7 @@ def test_a_spiral_that_crosses_every_rank_is_found_whole(kind, count):
 
 @both_kinds
 @pytest.mark.parametrize("name", ["in.png", "in.jpg", "in.tif", "in.fits", "in.pgm", "tiles.fits"])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_every_format_is_read(rng, kind, name):
     pixels = scene(rng, 1111, 1030)
     if name == "tiles.fits":
@@ -178,7 +177,7 @@ def test_damage_that_one_rank_meets_ends_the_job_with_one_message(rng, kind):
         ("cut.png out.png canny", 1, "cut.png"),
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_a_failure_of_the_leader_is_told_once(rng, kind, arguments, status, phrase):
     for name in "in.pgm", "cut.png":
         save(name, scene(rng, 900, 900))

@@ -33,14 +33,14 @@ def write_noise(rng, count=1_000_003, path="in.dada", **keys):
     "flags",
     ["", "--taps 4 --integrate 200 --also fast.fil:8:3 --also fine.npy:512:all --kurtosis 3"],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_either_kind_of_rank_has_the_bits_of_one_thread(rng, kind, flags):
     write_noise(rng, 3_000_003)
     assert_same_as_one_thread(kind, COUNTS, f"spectrum in.dada -o out.npy --channels 64 {flags}")
 
 
 @pytest.mark.parametrize("seed", range(30))
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_random_options(seed):
     rng = np.random.default_rng(seed)
     write_noise(rng, 4 * rng.integers(200_000, 300_000), NPOL=2, NDIM=rng.choice([1, 2]))

@@ -133,7 +133,7 @@ def test_images_mean_the_same(today):
 
 
 @pytest.mark.parametrize("name", stored("*.summary.json"))
-def test_summaries_keep_their_keys(today, name):
+def test_summaries_keep_their_keys_and_values(today, name):
     def key_paths(value, path=""):
         if isinstance(value, list):
             return {found for each in value for found in key_paths(each, f"{path}[]")}
@@ -142,3 +142,5 @@ def test_summaries_keep_their_keys(today, name):
 
     new, old = (json.loads((each / name).read_text()) for each in (today, STORED))
     assert key_paths(old) <= key_paths(new)
+    of_the_run = ["seconds", "realtime_factor", "isa", "threads", "plan", "notes", "input"]
+    assert_keeps(new, old, but=[*of_the_run, "files", "tones", "from", "mpixels_per_second"])

@@ -3,11 +3,16 @@
 The released manual's programs run in the tests that take the fixture `manual`.
 """
 
+import ast
+import json
 import re
 
 import pytest
 from command import ROOT, twite
-from test_project import COMMANDS, LIBRARIES, exported_by
+from test_project import LIBRARIES, exported_by
+
+# From the released `twite COMMAND --help`.
+RELEASED_OPTIONS = json.loads((ROOT / "tests/released/options.json").read_text())
 
 
 def words_in(*paths):
@@ -15,17 +20,27 @@ def words_in(*paths):
 
 
 def announced():
-    breaks = re.findall(
-        r"^### Breaks\n(.*?)(?=^#|\Z)", (ROOT / "CHANGELOG.md").read_text(), re.S | re.M
-    )
-    return set(re.findall(r"`(-*\w[\w-]*)", "".join(breaks)))
+    """The names in the bold opening of each break, and not those of its upgrade step."""
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    breaks = "".join(re.findall(r"^### Breaks\n(.*?)(?=^#|\Z)", changelog, re.S | re.M))
+    openings = re.findall(r"^- \*\*(.*?)\*\*", breaks, re.S | re.M)
+    return set(re.findall(r"`(-*\w[\w-]*)", " ".join(openings)))
 
 
-def test_every_option_stays(released):
-    shown = {word for word in words_in(released / "docs/commands.md") if word.startswith("--")}
-    helps = "".join(twite(f"{command} --help").stdout.decode() for command in COMMANDS)
-    assert len(shown) > 60
-    assert shown - set(re.findall(r"--[\w-]+", helps)) - announced() == set()
+@pytest.mark.parametrize("command", RELEASED_OPTIONS)
+def test_every_option_stays(command):
+    today = re.findall(r"--[\w-]+", twite(f"{command} --help").stdout.decode())
+    assert set(RELEASED_OPTIONS[command].split()) - set(today) - announced() == set()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("module", ["__init__", "fft/__init__", "image"])
+def test_every_name_of_the_package_stays(released, module):
+    def public_names(folder):
+        source = (folder / f"python/twite/{module}.py").read_text()
+        return set(ast.literal_eval(re.search(r"__all__ = (\[.*?\])", source, re.S)[1]))
+
+    assert public_names(released) - public_names(ROOT) - announced() == set()
 
 
 @pytest.mark.unsanitized

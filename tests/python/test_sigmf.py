@@ -44,7 +44,7 @@ def record_with_sigmf(rng, dtype, streams, steps=3000):
 
 @pytest.mark.parametrize("number", NUMBERS)
 @pytest.mark.parametrize(("kind", "streams"), [("r", 2), ("c", 1)])
-@pytest.mark.sampled(3)
+@pytest.mark.sampled
 def test_every_datatype_also_as_raw_samples(rng, kind, streams, number):
     _, samples = record_with_sigmf(rng, kind + number, streams)
     twite(f"{SPECTRUM} --products ppqq")

@@ -30,7 +30,7 @@ def write_wav(samples, before=b"", after=b"", size=None, whole=None):
 
 @pytest.mark.parametrize("subtype", BITS)
 @pytest.mark.parametrize(("container", "meaning"), [("WAV", ""), ("WAVEX", "real"), ("RF64", "qi")])
-@pytest.mark.sampled(5)
+@pytest.mark.sampled
 def test_what_soundfile_writes(rng, subtype, container, meaning):
     bits = min(BITS[subtype], 32)
     pairs = integers(rng, (3001, 2), "r", 2 ** (bits - 1))
