@@ -10,6 +10,9 @@
 typedef twite_mpi_comm MPI_Comm;
 typedef twite_mpi_datatype MPI_Datatype;
 typedef twite_mpi_op MPI_Op;
+typedef twite_mpi_aint MPI_Aint;
+typedef twite_mpi_offset MPI_Offset;
+typedef twite_mpi_count MPI_Count;
 typedef twite_mpi_request MPI_Request;
 typedef twite_mpi_status MPI_Status;
 
@@ -60,6 +63,14 @@ typedef twite_mpi_status MPI_Status;
 #define MPI_FLOAT_INT TWITE_MPI_FLOAT_INT
 #define MPI_DOUBLE_INT TWITE_MPI_DOUBLE_INT
 #define MPI_LONG_INT TWITE_MPI_LONG_INT
+#define MPI_SHORT_INT TWITE_MPI_SHORT_INT
+#define MPI_LONG_DOUBLE_INT TWITE_MPI_LONG_DOUBLE_INT
+#define MPI_C_LONG_DOUBLE_COMPLEX TWITE_MPI_C_LONG_DOUBLE_COMPLEX
+#define MPI_WCHAR TWITE_MPI_WCHAR
+#define MPI_PACKED TWITE_MPI_PACKED
+#define MPI_AINT TWITE_MPI_AINT
+#define MPI_OFFSET TWITE_MPI_OFFSET
+#define MPI_COUNT TWITE_MPI_COUNT
 #define MPI_OP_NULL TWITE_MPI_OP_NULL
 #define MPI_SUM TWITE_MPI_SUM
 #define MPI_PROD TWITE_MPI_PROD

@@ -4,8 +4,12 @@
  * mpi.h in this folder gives them their standard names.
  *
  * A call means what the MPI standard says. Errors are fatal, as they are there by default: the
- * ranks end, and twite_mpiexec() returns. Only a rank's own thread may make calls; on any other
- * they fail with TWITE_MPI_ERR_OTHER, and the reason is in twite_error_message().
+ * ranks end, and twite_mpiexec() returns.
+ *
+ * The process's main thread is rank 0 of a job of its own, with no other rank. An error there has
+ * no caller to return to, so it prints one line and ends the process with status 1, or with the
+ * code of MPI_Abort. On a thread that is no rank, calls fail with TWITE_MPI_ERR_OTHER, and the
+ * reason is in twite_error_message().
  */
 #ifndef TWITE_MPI_H
 #define TWITE_MPI_H
@@ -53,6 +57,9 @@ TWITE_API twite_status twite_mpiexec(int ranks, twite_mpi_function *function, vo
 typedef int twite_mpi_comm;
 typedef int twite_mpi_datatype;
 typedef int twite_mpi_op;
+typedef ptrdiff_t twite_mpi_aint;
+typedef long long twite_mpi_offset;
+typedef long long twite_mpi_count;
 typedef struct twite_mpi_transfer *twite_mpi_request;
 
 typedef struct twite_mpi_status {
@@ -103,7 +110,15 @@ enum {
     TWITE_MPI_2INT,
     TWITE_MPI_FLOAT_INT,
     TWITE_MPI_DOUBLE_INT,
-    TWITE_MPI_LONG_INT
+    TWITE_MPI_LONG_INT,
+    TWITE_MPI_SHORT_INT,
+    TWITE_MPI_LONG_DOUBLE_INT,
+    TWITE_MPI_C_LONG_DOUBLE_COMPLEX,
+    TWITE_MPI_WCHAR,
+    TWITE_MPI_PACKED,
+    TWITE_MPI_AINT,
+    TWITE_MPI_OFFSET,
+    TWITE_MPI_COUNT
 };
 
 enum {

@@ -74,13 +74,21 @@ typedef bool combine_fn(twite_mpi_op op, void *results, const void *operands, si
     X(DOUBLE, double, ARITHMETIC ORDER)                                                            \
     X(LONG_DOUBLE, long double, ARITHMETIC ORDER)                                                  \
     X(C_FLOAT_COMPLEX, float _Complex, ARITHMETIC)                                                 \
-    X(C_DOUBLE_COMPLEX, double _Complex, ARITHMETIC)
+    X(C_DOUBLE_COMPLEX, double _Complex, ARITHMETIC)                                               \
+    X(C_LONG_DOUBLE_COMPLEX, long double _Complex, ARITHMETIC)                                     \
+    X(WCHAR, wchar_t, INTEGER)                                                                     \
+    X(PACKED, unsigned char, BITS)                                                                 \
+    X(AINT, twite_mpi_aint, INTEGER)                                                               \
+    X(OFFSET, twite_mpi_offset, INTEGER)                                                           \
+    X(COUNT, twite_mpi_count, INTEGER)
 
 EACH_SCALAR(DEFINE)
 DEFINE_PAIR(int_int, int)
 DEFINE_PAIR(float_int, float)
 DEFINE_PAIR(double_int, double)
 DEFINE_PAIR(long_int, long)
+DEFINE_PAIR(short_int, short)
+DEFINE_PAIR(long_double_int, long double)
 
 #define ENTRY(name, type, cases)                                                                   \
     [TWITE_MPI_##name -                                                                            \
@@ -93,8 +101,12 @@ static const struct datatype {
     const char *name;
     size_t extent, size; /* A pair's size leaves out its padding. */
     combine_fn *combine;
-} datatypes[] = {PAIR_ENTRY(2INT, int_int, int), PAIR_ENTRY(FLOAT_INT, float_int, float),
-                 PAIR_ENTRY(DOUBLE_INT, double_int, double), PAIR_ENTRY(LONG_INT, long_int, long),
+} datatypes[] = {PAIR_ENTRY(2INT, int_int, int),
+                 PAIR_ENTRY(FLOAT_INT, float_int, float),
+                 PAIR_ENTRY(DOUBLE_INT, double_int, double),
+                 PAIR_ENTRY(LONG_INT, long_int, long),
+                 PAIR_ENTRY(SHORT_INT, short_int, short),
+                 PAIR_ENTRY(LONG_DOUBLE_INT, long_double_int, long double),
                  EACH_SCALAR(ENTRY)};
 
 static const struct datatype *datatype_of(tw_rank *self, twite_mpi_datatype type) {

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -16,7 +17,27 @@ enum { DEFAULT_BUFFER_BYTES = 32 << 10 };
 
 static _Thread_local tw_rank *current;
 
+/* Makes the main thread rank 0 of 1. That job lasts as long as the process. */
+static void start_main_rank(const char *call) {
+    static _Alignas(TW_APART_BYTES) char buffer[DEFAULT_BUFFER_BYTES];
+    static tw_rank rank;
+    static tw_world world = {1,
+                             &rank,
+                             {sizeof world.options, .buffer_bytes = sizeof buffer},
+                             .is_process = true,
+                             .exit_status = EXIT_FAILURE,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .all_stopped = PTHREAD_COND_INITIALIZER,
+                             .started = 1};
+    rank = (tw_rank){
+        .buffer = buffer, .world = &world, .call = call, .woken = PTHREAD_COND_INITIALIZER};
+    current = &rank;
+    tw_make_first_comms(&rank);
+}
+
 tw_rank *tw_enter(const char *call) {
+    if (!current && syscall(SYS_gettid) == getpid())
+        start_main_rank(call);
     /* The cleanup handlers of a failed job's ranks may still make calls. */
     tw_rank *self = current && !current->stopped ? current : NULL;
     if (self)
@@ -183,6 +204,8 @@ int twite_mpi_finalize(void) {
 int twite_mpi_abort(twite_mpi_comm comm, int code) {
     (void)comm;
     TW_ENTER(self, "MPI_Abort");
+    if (self->world->is_process)
+        self->world->exit_status = code;
     tw_rank_fail(self, TWITE_ERROR_STOPPED, "aborted with code %d", code);
 }
 

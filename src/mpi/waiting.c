@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
@@ -107,6 +108,10 @@ void tw_rank_retire(tw_rank *self) {
 
 void tw_rank_leave(tw_rank *self) {
     stop(self, true);
+    if (self->world->is_process) {
+        fprintf(stderr, "twite-mpi: %s\n", self->world->message);
+        exit(self->world->exit_status);
+    }
     pthread_exit(NULL);
 }
 

@@ -84,6 +84,9 @@ typedef struct tw_world {
     twite_mpi_function *function;
     void *argument;
     bool has_own_cpus; /* One for each rank. */
+    /* Its one rank is the main thread, so a failure ends the process, with `exit_status`. */
+    bool is_process;
+    int exit_status;
     atomic_bool failed;
 
     _Alignas(TW_APART_BYTES) pthread_mutex_t lock;
@@ -111,7 +114,8 @@ static inline void tw_require(tw_rank *self, const void *pointer, const char *na
         tw_rank_fail(self, TWITE_ERROR_ARGUMENT, "%s is NULL", name);
 }
 
-/* Ends a rank of a failed job, once no other can touch its memory. */
+/* Ends a rank of a failed job, once no other can touch its memory. On the main thread it prints the
+ * reason and ends the process. */
 _Noreturn void tw_rank_leave(tw_rank *self);
 
 /* For a rank that ends of itself. */

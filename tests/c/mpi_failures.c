@@ -2,6 +2,8 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
 #include <time.h>
 
 #include "c/testing.h"
@@ -142,6 +144,12 @@ TEST(an_abort_ends_every_rank_and_the_next_job_runs) {
     assert_ok(twite_mpiexec(1, one_fails, NULL, NULL));
 }
 
+static void *call_without_a_rank(void *refused) {
+    *(bool *)refused = MPI_Barrier(MPI_COMM_WORLD) == MPI_ERR_OTHER &&
+                       strstr(twite_error_message(), "not a running rank");
+    return NULL;
+}
+
 static int wrong_call(void *which) {
     static float number;
     static MPI_Request request;
@@ -179,7 +187,11 @@ TEST(a_wrong_call_is_named) {
                                   "MPI_Irecv is still pending"};
     for (int i = 0; i < 9; i++)
         assert_fails(twite_mpiexec(1, wrong_call, &i, NULL), TWITE_ERROR_ARGUMENT, faults[i]);
-    assert_fails(MPI_Barrier(MPI_COMM_WORLD), MPI_ERR_OTHER, "not a running rank");
+    pthread_t other;
+    bool refused = false;
+    assert_int_equal(pthread_create(&other, NULL, call_without_a_rank, &refused), 0);
+    pthread_join(other, NULL);
+    assert_true(refused);
     assert_fails(twite_mpiexec(0, one_fails, NULL, NULL), TWITE_ERROR_ARGUMENT, "from 1 to 1024");
     twite_mpi_options options = {sizeof options, .buffer_bytes = 255};
     assert_fails(twite_mpiexec(1, one_fails, NULL, &options), TWITE_ERROR_ARGUMENT, "from 256");

@@ -1,3 +1,4 @@
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <time.h>
@@ -73,6 +74,52 @@ static void every_operation_reduces(const world *self) {
     unsigned short most = self->rank ? 40000 : 1;
     MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_UNSIGNED_SHORT, MPI_MAX, MPI_COMM_WORLD);
     REQUIRE(most == (self->size > 1 ? 40000 : 1));
+}
+
+static void the_rarer_datatypes_have_their_sizes(const world *self) {
+    (void)self;
+    const struct {
+        MPI_Datatype type;
+        size_t size;
+    } types[] = {{MPI_SHORT_INT, sizeof(short) + sizeof(int)},
+                 {MPI_LONG_DOUBLE_INT, sizeof(long double) + sizeof(int)},
+                 {MPI_C_LONG_DOUBLE_COMPLEX, sizeof(long double _Complex)},
+                 {MPI_WCHAR, sizeof(wchar_t)},
+                 {MPI_PACKED, 1},
+                 {MPI_AINT, sizeof(MPI_Aint)},
+                 {MPI_OFFSET, sizeof(MPI_Offset)},
+                 {MPI_COUNT, sizeof(MPI_Count)}};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        int size = 0;
+        MPI_Type_size(types[i].type, &size);
+        REQUIRE((size_t)size == types[i].size);
+    }
+}
+
+static void the_rarer_datatypes_reduce(const world *self) {
+    int last = self->size - 1;
+    struct {
+        short value;
+        int rank;
+    } least[] = {{(short)-self->rank, self->rank}, {7, self->rank}};
+    MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_SHORT_INT, MPI_MINLOC, MPI_COMM_WORLD);
+    REQUIRE(least[0].value == -last && least[0].rank == last && least[1].rank == 0);
+    struct {
+        long double value;
+        int rank;
+    } most[] = {{self->rank, self->rank}, {-self->rank, self->rank}};
+    MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_LONG_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    REQUIRE(most[0].value == last && most[0].rank == last && most[1].rank == 0);
+    long double parts[] = {1, -2};
+    MPI_Allreduce(MPI_IN_PLACE, parts, 1, MPI_C_LONG_DOUBLE_COMPLEX, MPI_SUM, MPI_COMM_WORLD);
+    REQUIRE(parts[0] == self->size && parts[1] == -2 * self->size);
+    MPI_Aint address = -1;
+    MPI_Offset offset = (MPI_Offset)1 << 40;
+    MPI_Count count = (MPI_Count)self->rank << 40;
+    MPI_Allreduce(MPI_IN_PLACE, &address, 1, MPI_AINT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &offset, 1, MPI_OFFSET, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_COUNT, MPI_MAX, MPI_COMM_WORLD);
+    REQUIRE(address == -self->size && offset >> 40 == self->size && count >> 40 == last);
 }
 
 static void equal_pieces_are_scattered_and_gathered(const world *self) {
@@ -202,6 +249,8 @@ static void communicators_and_collectives_keep_their_messages_apart(const world 
 const check collective_checks[] = {CHECK(nobody_leaves_a_barrier_before_all_have_come),
                                    CHECK(any_root_broadcasts_and_reduces),
                                    CHECK(every_operation_reduces),
+                                   CHECK(the_rarer_datatypes_have_their_sizes),
+                                   CHECK(the_rarer_datatypes_reduce),
                                    CHECK(equal_pieces_are_scattered_and_gathered),
                                    CHECK(uneven_pieces_are_scattered_and_gathered),
                                    CHECK(all_send_to_all),

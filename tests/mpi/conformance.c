@@ -55,8 +55,10 @@ int main(void) {
             return 1;
         }
     }
+    /* The main thread is a job of one rank. */
+    int status = rank_main(&reports);
     printf("1..%d\n", reports);
-    return 0;
+    return status;
 }
 
 #else

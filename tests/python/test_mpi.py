@@ -41,6 +41,46 @@ def test_the_example_in_the_manual_runs_under_both():
     assert output_of(*MPIRUN, "-n", "4", "./cluster") == printed
 
 
+ALONE = """
+#include <mpi.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    int rank = -1, size = -1, sum = -1;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Allreduce(&(int){5}, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    printf("rank %d of %d has %d", rank, size, sum);
+    char fault = argc > 1 ? *argv[1] : 0;
+    if (fault == 'a')
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    if (fault == 's')
+        MPI_Send(&sum, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    if (fault == 'r')
+        MPI_Recv(&sum, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+"""
+
+
+@pytest.mark.unsanitized
+def test_main_is_rank_0_of_1_and_its_errors_end_the_process():
+    Path("alone.c").write_text(ALONE)
+    output_of("cc", "alone.c", *flags_for_threads(), "-o", "threads")
+    output_of("mpicc", "alone.c", "-o", "cluster")
+    printed = output_of(*MPIRUN, "-n", "1", "./cluster")
+    assert output_of("./threads") == printed == "rank 0 of 1 has 5"
+    for fault, status, phrase in [
+        ("abort", 7, "aborted with code 7"),
+        ("send", 1, "rank 0 in MPI_Send"),
+        ("receive", 1, "deadlock"),
+    ]:
+        result = finish(["./threads", fault])
+        (line,) = result.stderr.splitlines()
+        assert (result.returncode, result.stdout.decode()) == (status, printed)
+        assert phrase in line
+
+
 INNER = """
 #include <mpi.h>
 static int add_ranks(void *sum) {
