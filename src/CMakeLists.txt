@@ -241,6 +241,7 @@ add_library(twite_jobs STATIC
   jobs/gain.c
   jobs/image.c
   jobs/image_output.c
+  jobs/image_range.c
   jobs/image_view.c
   jobs/integral.c
   jobs/metering.c

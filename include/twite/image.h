@@ -86,7 +86,8 @@ typedef struct twite_image_step {
     double sigma; /**< In pixels. */
 
     /** Magnitudes of the gradient, in the input's units and in either order. An edge is above the
-     * lower one, and joined to a pixel above the higher. */
+     * lower one, and joined to a pixel above the higher. They have no default: 0 and 0 keep every
+     * ridge of the gradient. For pixels from 0 to 255, 50 and 150 are usual. */
     double low, high;
     int l2;      /**< Nonzero: the magnitude is sqrt(gx^2 + gy^2), not |gx| + |gy|. */
     int blur;    /**< Nonzero: the 3 x 3 Gaussian comes first. */

@@ -1,5 +1,6 @@
 #include "cli/image_steps.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,7 +105,7 @@ static const struct kind {
     {"gx", {.operation = TWITE_IMAGE_GRADIENT_X}, {{0}}},
     {"gy", {.operation = TWITE_IMAGE_GRADIENT_Y}, {{0}}},
     {"canny",
-     {.operation = TWITE_IMAGE_CANNY, .low = 50, .high = 150},
+     {.operation = TWITE_IMAGE_CANNY, .low = (double)NAN, .high = (double)NAN},
      {{"low", parse_number, FIELD(low)},
       {"high", parse_number, FIELD(high)},
       {"l2", parse_flag, FIELD(l2)},

@@ -6,6 +6,10 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/interrupt.h"
+#include "jobs/image_range.h"
+
+/* Canny's default thresholds, for pixels that span 255. */
+enum { DEFAULT_LOW = 50, DEFAULT_HIGH = 150 };
 
 typedef struct job {
     const tw_image_request *request;
@@ -16,6 +20,7 @@ typedef struct job {
 
     /* These are kept while frames have the same shape. */
     tw_image_shape shape;
+    double span; /* The widest range of their values so far; 0 if it is not needed. */
     twite_pipeline *pipeline;
     twite_pipeline_info info;
     tw_arena arena;
@@ -27,12 +32,38 @@ typedef struct job {
     double started, reported;
 } job;
 
-static void copy_steps(const tw_image_request *request, twite_pixel_type source,
-                       twite_image_step *steps) {
-    bool bytes = source == TWITE_PIXEL_U8;
+static double scaled_threshold(double threshold, double span) {
+    return span > 0 ? threshold * span / UINT8_MAX : threshold;
+}
+
+/* Only the first Canny step sees the input's units, since it gives bytes. */
+static const twite_image_step *step_that_follows_span(const job *self) {
+    const tw_image_request *request = self->request;
+    if (self->reader.shape.type == TWITE_PIXEL_U8)
+        return NULL;
+    for (const twite_image_step *step = request->steps; step < request->steps + request->step_count;
+         step++) {
+        if (step->operation == TWITE_IMAGE_CANNY)
+            return isnan(step->low) || isnan(step->high) ? step : NULL;
+    }
+    return NULL;
+}
+
+static void fill_thresholds(twite_image_step *step, double span) {
+    if (isnan(step->low))
+        step->low = scaled_threshold(DEFAULT_LOW, span);
+    if (isnan(step->high))
+        step->high = scaled_threshold(DEFAULT_HIGH, span);
+}
+
+static void copy_steps(const job *self, twite_image_step *steps) {
+    const tw_image_request *request = self->request;
+    const twite_image_step *follower = step_that_follows_span(self);
+    bool bytes = self->shape.type == TWITE_PIXEL_U8;
     for (size_t i = 0; i < request->step_count; i++) {
         twite_image_step *step = &steps[i];
         *step = request->steps[i];
+        fill_thresholds(step, &request->steps[i] == follower ? self->span : 0);
         bool saturates = step->operation == TWITE_IMAGE_SOBEL && bytes && !step->l2;
         if (!saturates)
             step->type = TWITE_PIXEL_DEFAULT;
@@ -62,7 +93,7 @@ static size_t rows_before_pipeline(const job *self) {
 static twite_status make_pipeline(job *self) {
     tw_image_shape shape = self->shape;
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
-    copy_steps(self->request, shape.type, steps);
+    copy_steps(self, steps);
     twite_pipeline_options options = {.size = sizeof options,
                                       .width = shape.width,
                                       .height = shape.height,
@@ -139,7 +170,6 @@ static twite_status pass_rows(job *self, char *pixels, size_t rows) {
 /* Leaves the rows that it has read in `*first_rows`. */
 static twite_status adopt_shape(job *self, char **first_rows) {
     release_pipeline(self);
-    self->shape = self->reader.shape;
     size_t rows = rows_before_pipeline(self);
     *first_rows = tw_image_hold(&self->reader, rows, tw_row_bytes(self->shape));
     if (!*first_rows)
@@ -148,12 +178,11 @@ static twite_status adopt_shape(job *self, char **first_rows) {
     return make_pipeline(self);
 }
 
-static twite_status stream_frame(job *self) {
+static twite_status stream_frame(job *self, bool is_new) {
     tw_image_reader *reader = &self->reader;
     tw_image_shape shape = reader->shape;
     char *first_rows = NULL;
-    if (shape.width != self->shape.width || shape.height != self->shape.height ||
-        shape.type != self->shape.type)
+    if (is_new)
         TW_TRY(adopt_shape(self, &first_rows));
     tw_image_shape written = self->shape;
     if (!self->output.corners)
@@ -173,15 +202,34 @@ static twite_status stream_frame(job *self) {
                                 : TWITE_OK;
 }
 
+/* Takes the next frame's shape and span, and tells whether either is new. The span of a stream only
+ * grows, so that the noise of a dark frame does not pass for edges. */
+static twite_status survey_frame(job *self, bool *is_new) {
+    tw_image_shape shape = self->reader.shape;
+    *is_new = shape.width != self->shape.width || shape.height != self->shape.height ||
+              shape.type != self->shape.type;
+    self->shape = shape;
+    if (*is_new)
+        self->span = 0;
+    if (!step_that_follows_span(self))
+        return TWITE_OK;
+    double span = 0;
+    TW_TRY(tw_image_measure_span(&self->reader, &span));
+    *is_new = *is_new || span > self->span;
+    self->span = fmax(self->span, span);
+    return TWITE_OK;
+}
+
 static twite_status pass_frame(job *self) {
+    bool is_new = false;
+    TW_TRY(survey_frame(self, &is_new));
     tw_image_engine engine = self->request->engine;
     if (!engine.pass)
-        return stream_frame(self);
-    self->shape = self->reader.shape;
+        return stream_frame(self, is_new);
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
-    copy_steps(self->request, self->shape.type, steps);
+    copy_steps(self, steps);
     self->frame =
-        (tw_image_frame){&self->reader, &self->output, steps, report_rows, .context = self};
+        (tw_image_frame){&self->reader, &self->output, steps, is_new, report_rows, .context = self};
     return engine.pass(engine.context, &self->frame);
 }
 
@@ -227,6 +275,16 @@ static void note_scaling(const tw_image_output *output, tw_notes *notes) {
                 output->black, output->white);
 }
 
+static void note_thresholds(const job *self, tw_notes *notes) {
+    const twite_image_step *follower = step_that_follows_span(self);
+    if (!follower || self->span == 0)
+        return;
+    twite_image_step step = *follower;
+    fill_thresholds(&step, self->span);
+    tw_note(notes, "canny: the pixels span %.7g, so the thresholds %s low=%.7g,high=%.7g",
+            self->span, self->output.frames > 1 ? "rose to" : "are", step.low, step.high);
+}
+
 static twite_status run(job *self, tw_notes *notes) {
     const tw_image_request *request = self->request;
     tw_image_output *output = &self->output;
@@ -249,6 +307,7 @@ static twite_status run(job *self, tw_notes *notes) {
             tw_image_output_keep_part(output);
         return status;
     }
+    note_thresholds(self, notes);
     note_scaling(output, notes);
     return tw_image_output_commit(output);
 }

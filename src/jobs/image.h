@@ -11,6 +11,7 @@ typedef struct tw_image_frame {
     tw_image_reader *reader;
     tw_image_output *output;
     const twite_image_step *steps; /* As a pipeline takes them. */
+    bool is_new; /* Its shape or its steps differ from those of the frame before. */
     /* Takes the rows that have been read, and those that have been written. */
     void (*report)(void *context, size_t rows_read, size_t rows_written);
     void *context;
@@ -30,7 +31,8 @@ typedef struct tw_image_request {
     const char *input, *output;
     const char *input_format, *output_format; /* Or NULL. */
     bool force;
-    /* A Sobel step's `type` counts only where it would otherwise saturate to U8. */
+    /* A Sobel step's `type` counts only where it would otherwise saturate to U8. A threshold of
+     * Canny that is NaN takes its default, which follows the range of the pixels. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
     size_t threads; /* 0 for the CPUs allowed. */

@@ -18,6 +18,7 @@ typedef struct order {
     tw_image_shape shape; /* All zeros once there are no more frames. */
     bool all_read;        /* Each rank reads its own rows. */
     uint64_t file_bytes;
+    bool is_new; /* The tiles of the frame before will not do. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
 } order;
@@ -29,7 +30,7 @@ typedef struct rank_job {
     order order;
     tw_notes notes;
 
-    /* These are kept while frames have the same shape. */
+    /* These are kept while frames have the same shape and steps. */
     tw_image_shape shape;
     tw_tiles tiles;
     bool equipped;
@@ -204,8 +205,7 @@ static twite_status adopt_shape(rank_job *self) {
 /* A header alone must not cost much, so the pipelines are made once the pixels are there. */
 static twite_status pass_frame(rank_job *self) {
     const order *next = &self->order;
-    if (next->shape.width != self->shape.width || next->shape.height != self->shape.height ||
-        next->shape.type != self->shape.type)
+    if (next->is_new)
         TW_TRY(adopt_shape(self));
     TW_TRY(load(self));
     if (!self->equipped)
@@ -234,7 +234,7 @@ static twite_status lead_frame(void *context, tw_image_frame *frame) {
     const tw_image_reader *reader = frame->reader;
     self->frame = frame;
     self->order = (order){reader->shape, can_all_read(self, reader), reader->source.file.size,
-                          .step_count = self->request->step_count};
+                          frame->is_new, .step_count = self->request->step_count};
     memcpy(self->order.steps, frame->steps, self->order.step_count * sizeof *frame->steps);
     tw_team_broadcast(self->team, &self->order, sizeof self->order, 0);
     TW_TRY(pass_frame(self));

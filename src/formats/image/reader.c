@@ -102,6 +102,7 @@ static void release_image(tw_image_reader *reader) {
     if (reader->state && reader->format->decoder.close)
         reader->format->decoder.close(reader);
     tw_arena_free(&reader->arena);
+    tw_spool_close(&reader->copy);
     *reader = (tw_image_reader){.source = reader->source,
                                 .format = reader->format,
                                 .notes = reader->notes,
@@ -144,10 +145,14 @@ void tw_image_close(tw_image_reader *reader) {
     tw_input_close(&reader->source.file);
 }
 
+static twite_status check_interrupt(const tw_image_reader *reader) {
+    return tw_interrupted() ? TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted", name_of(reader))
+                            : TWITE_OK;
+}
+
 static twite_status read_stored_row(tw_image_reader *reader, void *row) {
     const tw_image_decoder *decoder = &reader->format->decoder;
-    if (tw_interrupted())
-        return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted", name_of(reader));
+    TW_TRY(check_interrupt(reader));
     TW_TRY(decoder->read_row(reader, reader->stored_row, row));
     bool last = ++reader->stored_row == reader->stored.height;
     return last && decoder->finish ? decoder->finish(reader) : TWITE_OK;
@@ -155,7 +160,10 @@ static twite_status read_stored_row(tw_image_reader *reader, void *row) {
 
 twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows) {
     size_t row_bytes = tw_row_bytes(reader->stored);
-    if (is_held_whole(reader)) {
+    if (reader->reads_copy) {
+        TW_TRY(check_interrupt(reader));
+        TW_TRY(tw_spool_read(&reader->copy, pixels, rows * row_bytes));
+    } else if (is_held_whole(reader)) {
         while (reader->stored_row < reader->stored.height)
             TW_TRY(read_stored_row(reader, reader->unturned + reader->stored_row * row_bytes));
         tw_orient_rows(reader->unturned, reader->stored, reader->orientation, reader->row, rows,
@@ -168,6 +176,8 @@ twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows) {
             if (mirrored)
                 tw_orient_rows(reader->unturned, one_row, reader->orientation, 0, 1, row);
         }
+        if (reader->copy.file)
+            TW_TRY(tw_spool_write(&reader->copy, pixels, rows * row_bytes));
     }
     reader->row += rows;
     return TWITE_OK;
@@ -184,6 +194,21 @@ twite_status tw_image_seek(tw_image_reader *reader, size_t row) {
         reader->stored_row = row;
     reader->row = row;
     return TWITE_OK;
+}
+
+twite_status tw_image_allow_rewind(tw_image_reader *reader) {
+    if (reader->seeks || is_held_whole(reader))
+        return TWITE_OK;
+    return tw_spool_open(&reader->copy,
+                         (uint64_t)reader->shape.height * tw_row_bytes(reader->shape));
+}
+
+twite_status tw_image_rewind(tw_image_reader *reader) {
+    if (!reader->copy.file)
+        return tw_image_seek(reader, 0);
+    reader->reads_copy = true;
+    reader->row = 0;
+    return tw_spool_rewind(&reader->copy);
 }
 
 bool tw_image_reads_in_parts(const tw_image_reader *reader) {

@@ -6,6 +6,7 @@
 #include "formats/image/format.h"
 #include "formats/image/pixels.h"
 #include "formats/image/source.h"
+#include "formats/spool.h"
 #include "formats/text.h"
 
 /* All zeros is a reader that can be closed. It must not move while it is open. */
@@ -31,6 +32,10 @@ struct tw_image_reader {
     size_t stored_row; /* The next one. */
     char *unturned;    /* A stored row, or all of them. */
     bool rounded;
+
+    tw_spool
+        copy; /* Of the rows that were read, where they are wanted again and cannot be sought. */
+    bool reads_copy; /* Rows now come from that copy. */
 };
 
 /* `format_name` may be NULL. The reader must be closed even on failure. */
@@ -45,6 +50,13 @@ twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows);
 /* Makes `row` the next one. Where a file can only be read in order, the rows before it are decoded
  * and dropped, and there is no way back. */
 twite_status tw_image_seek(tw_image_reader *reader, size_t row);
+
+/* Before the first row: lets the image be read twice. If the file can only be read in order, the
+ * rows are set aside as they are read. */
+twite_status tw_image_allow_rewind(tw_image_reader *reader);
+
+/* After that call and the last row: makes the first row the next one. */
+twite_status tw_image_rewind(tw_image_reader *reader);
 
 /* Whether some rows can be read without the others. */
 bool tw_image_reads_in_parts(const tw_image_reader *reader);
