@@ -2,9 +2,14 @@
 
 #include <stdlib.h>
 
+#include "call.h"
+#include "fft/workspace.h"
 #include "twite/fft.h"
 
 enum { MOST_IDLE_WORKSPACES = 8 };
+
+/* A transform with a smaller result ends too soon to need a watch for Ctrl-C. */
+enum { WATCHED_BYTES = 32 << 20 };
 
 static const char capsule_name[] = "twite.fft";
 
@@ -151,27 +156,44 @@ static bool holds_exponents(const Py_buffer *view, size_t count) {
            ((size_t)view->len == count * sizeof(int16_t) && PyBuffer_IsContiguous(view, 'C'));
 }
 
+static twite_status execute(const transform *self, twite_fft_workspace *workspace,
+                            const arrays *given) {
+    if (self->batch > 0)
+        return twite_fft_execute_fixed(self->plan, workspace, given->source.buf,
+                                       given->source_exponents.buf, given->target.buf,
+                                       given->target_exponents.buf);
+    return twite_fft_execute(self->plan, workspace, given->source.buf, given->target.buf);
+}
+
+static twite_status execute_watched(const transform *self, twite_fft_workspace *workspace,
+                                    const arrays *given, tw_watch watch) {
+    twite_status status = tw_fft_workspace_watch(self->plan, workspace, watch);
+    if (status != TWITE_OK)
+        return status;
+    status = execute(self, workspace, given);
+    tw_fft_workspace_watch(self->plan, workspace, (tw_watch){0});
+    return status;
+}
+
 static PyObject *run(transform *self, const arrays *given) {
     if (!has_layout(&given->source, &self->source) || !has_layout(&given->target, &self->target) ||
         !holds_exponents(&given->source_exponents, self->batch * self->info.input_blocks) ||
         !holds_exponents(&given->target_exponents, self->batch * self->info.output_blocks))
         return PyErr_Format(PyExc_ValueError, "the plan was made for other arrays");
     twite_fft_workspace *workspace = self->idle_count > 0 ? self->idle[--self->idle_count] : NULL;
-    PyThreadState *state = PyEval_SaveThread();
+    tw_call call;
+    tw_watch watch = tw_call_begin(&call);
     twite_status status =
         workspace ? TWITE_OK : twite_fft_workspace_create(self->plan, self->threads, &workspace);
-    if (status == TWITE_OK && self->batch > 0)
-        status = twite_fft_execute_fixed(self->plan, workspace, given->source.buf,
-                                         given->source_exponents.buf, given->target.buf,
-                                         given->target_exponents.buf);
-    else if (status == TWITE_OK)
-        status = twite_fft_execute(self->plan, workspace, given->source.buf, given->target.buf);
-    PyEval_RestoreThread(state);
+    if (status == TWITE_OK)
+        status = given->target.len < WATCHED_BYTES ? execute(self, workspace, given)
+                                                   : execute_watched(self, workspace, given, watch);
+    bool completed = tw_call_end(&call);
     if (workspace && self->idle_count < MOST_IDLE_WORKSPACES)
         self->idle[self->idle_count++] = workspace;
     else
         twite_fft_workspace_destroy(workspace);
-    return tw_none_or_raise(status);
+    return completed ? tw_none_or_raise(status) : NULL;
 }
 
 /* It takes its arguments apart itself, since a short transform is quicker than a parser. */

@@ -1,5 +1,7 @@
 #include "module.h"
 
+#include "call.h"
+#include "image/pipeline.h"
 #include "twite/image.h"
 
 enum { MOST_STEPS = 2 };
@@ -61,9 +63,12 @@ static PyObject *corners_of(const twite_pipeline *pipeline) {
 
 static PyObject *run(twite_pipeline *pipeline, const twite_image *source,
                      const twite_image *target) {
-    PyThreadState *state = PyEval_SaveThread();
+    tw_call call;
+    tw_pipeline_watch(pipeline, tw_call_begin(&call));
     twite_status status = twite_pipeline_run(pipeline, source, target);
-    PyEval_RestoreThread(state);
+    tw_pipeline_watch(pipeline, (tw_watch){0});
+    if (!tw_call_end(&call))
+        return NULL;
     return status == TWITE_OK && !target ? corners_of(pipeline) : tw_none_or_raise(status);
 }
 

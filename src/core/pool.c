@@ -14,6 +14,8 @@
  * sooner. */
 enum { WATCH_NANOSECONDS = 50000 };
 
+enum { BRIEF_NANOSECONDS = 100000000, SECOND_NANOSECONDS = 1000000000 };
+
 typedef struct worker {
     tw_pool *pool;
     pthread_t thread;
@@ -235,4 +237,23 @@ void tw_pool_wait(tw_pool *pool, const tw_task *task) {
     for (bool watched = false; task->pending;)
         take_turn(pool, 0, &pool->task_done, &watched);
     pthread_mutex_unlock(&pool->lock);
+}
+
+bool tw_pool_wait_briefly(tw_pool *pool, const tw_task *task) {
+    if (pool->worker_count == 1)
+        return true;
+    pthread_mutex_lock(&pool->lock);
+    for (bool watched = false; task->pending && !watched;)
+        take_turn(pool, 0, &pool->task_done, &watched);
+    if (task->pending) {
+        struct timespec end;
+        clock_gettime(CLOCK_REALTIME, &end);
+        end.tv_nsec += BRIEF_NANOSECONDS;
+        end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
+        end.tv_nsec %= SECOND_NANOSECONDS;
+        pthread_cond_timedwait(&pool->task_done, &pool->lock, &end);
+    }
+    bool done = !task->pending;
+    pthread_mutex_unlock(&pool->lock);
+    return done;
 }

@@ -42,4 +42,8 @@ void tw_pool_spread(tw_pool *pool);
 bool tw_pool_is_done(tw_pool *pool, const tw_task *task);
 void tw_pool_wait(tw_pool *pool, const tw_task *task);
 
+/* As tw_pool_wait(), but it sleeps for a tenth of a second at most. Returns whether the task is
+ * done. */
+bool tw_pool_wait_briefly(tw_pool *pool, const tw_task *task);
+
 #endif

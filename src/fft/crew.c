@@ -10,6 +10,9 @@
 /* Pieces for each thread: enough that one which starts late or runs slowly holds up no other. */
 enum { PIECES = 16 };
 
+/* A watch is asked before each piece, so then there are at least this many in all. */
+enum { WATCHED_PIECES = 128 };
+
 /* A thread's share of the pieces. It takes them from the front, so from job to job it finds the
  * same data in its caches. Threads that have finished take them from the back. */
 typedef struct share {
@@ -25,6 +28,7 @@ struct tw_crew {
     size_t bytes; /* That each helper has. */
     tw_task *tasks;
     tw_scratch *scratches; /* By worker. The caller's is set for each job. */
+    tw_watch watch;
 
     tw_job_fn *job;
     const void *context;
@@ -45,9 +49,12 @@ static bool claim(share *from, bool front, size_t *piece) {
 
 static void take_pieces(tw_crew *crew, size_t worker) {
     for (size_t i = 0; i < crew->threads; i++) {
-        for (size_t piece = 0; claim(&crew->shares[(worker + i) % crew->threads], i == 0, &piece);)
-            crew->job(crew->context, piece * crew->piece,
-                      tw_min((piece + 1) * crew->piece, crew->count), &crew->scratches[worker]);
+        for (size_t piece = 0;
+             claim(&crew->shares[(worker + i) % crew->threads], i == 0, &piece);) {
+            if (!tw_is_abandoned(&crew->watch))
+                crew->job(crew->context, piece * crew->piece,
+                          tw_min((piece + 1) * crew->piece, crew->count), &crew->scratches[worker]);
+        }
     }
 }
 
@@ -56,6 +63,17 @@ static void help(void *argument, size_t worker) {
     if (worker > 0)
         tw_fp_mode_restore(crew->mode);
     take_pieces(crew, worker);
+}
+
+/* A watch may learn that it should give up only on the caller's thread. */
+static void await_helper(tw_crew *crew, const tw_task *task) {
+    while (crew->watch.abandoned && !tw_pool_wait_briefly(crew->pool, task))
+        tw_is_abandoned(&crew->watch);
+    tw_pool_wait(crew->pool, task);
+}
+
+void tw_crew_watch(tw_crew *crew, tw_watch watch) {
+    crew->watch = watch;
 }
 
 size_t tw_crew_threads(const tw_crew *crew) {
@@ -68,7 +86,8 @@ void tw_crew_share(const tw_scratch *scratch, size_t count, tw_job_fn *job, cons
     crew->job = job;
     crew->context = context;
     crew->count = count;
-    crew->piece = tw_divide_up(count, crew->threads * PIECES);
+    crew->piece = tw_divide_up(
+        count, tw_max(crew->threads * PIECES, crew->watch.abandoned ? WATCHED_PIECES : 1));
     crew->mode = tw_fp_mode_current();
     size_t pieces = tw_divide_up(count, crew->piece);
     for (size_t i = 0, first = 0, end = 0; i < crew->threads; i++, first = end) {
@@ -82,7 +101,7 @@ void tw_crew_share(const tw_scratch *scratch, size_t count, tw_job_fn *job, cons
         tw_pool_submit(crew->pool, &crew->tasks[i]);
     take_pieces(crew, 0);
     for (size_t i = 0; i < helpers; i++)
-        tw_pool_wait(crew->pool, &crew->tasks[i]);
+        await_helper(crew, &crew->tasks[i]);
 }
 
 twite_status tw_crew_start(tw_arena *arena, size_t threads, size_t bytes, tw_crew **started) {

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "core/prefetch.h"
+#include "core/watch.h"
 #include "twite/core.h"
 
 typedef struct tw_crew tw_crew;
@@ -22,12 +23,15 @@ typedef struct tw_scratch_sizes {
     size_t helper_stack; /* For each thread but the caller. */
 } tw_scratch_sizes;
 
-/* Starts `threads` - 1 helpers, one or more, with `bytes` of memory each. On failure too, call
+/* Starts `threads` - 1 helpers, perhaps none, with `bytes` of memory each. On failure too, call
  * tw_crew_stop() before `arena` is freed. */
 twite_status tw_crew_start(tw_arena *arena, size_t threads, size_t bytes, tw_crew **started);
 
 /* Takes NULL. */
 void tw_crew_stop(tw_crew *crew);
+
+/* Once the watch gives up, the crew's jobs skip the items that are left. */
+void tw_crew_watch(tw_crew *crew, tw_watch watch);
 
 /* Divides each helper's memory for a plan. Returns the crew, or NULL if it has too little. */
 tw_crew *tw_crew_equip(tw_crew *crew, tw_scratch_sizes sizes);

@@ -8,11 +8,12 @@
 #include "core/fp_mode.h"
 #include "core/sized.h"
 #include "fft/plan.h"
+#include "fft/workspace.h"
 
 struct twite_fft_workspace {
     char *memory; /* A plan's buffer, then its stack. */
     size_t bytes;
-    tw_crew *crew; /* NULL on one thread. */
+    tw_crew *crew; /* NULL on one thread, unless it has had a watch. */
     tw_arena arena;
 };
 
@@ -94,6 +95,17 @@ void twite_fft_workspace_destroy(twite_fft_workspace *workspace) {
     tw_crew_stop(workspace->crew);
     tw_arena_free(&workspace->arena);
     free(workspace);
+}
+
+twite_status tw_fft_workspace_watch(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                                    tw_watch watch) {
+    tw_crew *crew = workspace->crew;
+    if (!crew)
+        TW_TRY(tw_crew_start(&workspace->arena, 1, plan->sizes.buffer + plan->sizes.helper_stack,
+                             &crew));
+    workspace->crew = crew;
+    tw_crew_watch(crew, watch);
+    return TWITE_OK;
 }
 
 static inline bool overlap(const twite_fft_plan *plan, const void *input, const void *output) {

@@ -38,6 +38,15 @@ int tw_interrupted(void) {
     return caught;
 }
 
+static bool has_caught(void *context) {
+    (void)context;
+    return caught != 0;
+}
+
+tw_watch tw_interrupt_watch(void) {
+    return (tw_watch){.abandoned = has_caught};
+}
+
 void tw_interrupt_end(void) {
     if (caught) {
         signal(caught, SIG_DFL);

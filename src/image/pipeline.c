@@ -109,8 +109,10 @@ void tw_pipeline_end_linking(twite_pipeline *pipeline) {
     pipeline->finished = true;
 }
 
-void tw_pipeline_watch(twite_pipeline *pipeline, int (*abandoned)(void)) {
-    pipeline->runner.abandoned = abandoned;
+void tw_pipeline_watch(twite_pipeline *pipeline, tw_watch watch) {
+    pipeline->plan.watch = watch;
+    if (pipeline->runner.team.crew)
+        tw_crew_watch(pipeline->runner.team.crew, watch);
 }
 
 static twite_status require(const void *argument, const char *name) {
@@ -153,6 +155,8 @@ static void run_chain(const twite_pipeline *self, tw_run run) {
 }
 
 static twite_status finish(const twite_pipeline *self, tw_barrier *barrier) {
+    if (tw_is_abandoned(&self->plan.watch))
+        return TWITE_OK;
     tw_fp_mode mode = tw_fp_mode_enter();
     twite_status status = barrier->finish(barrier, &self->runner.team);
     tw_fp_mode_restore(mode);

@@ -9,8 +9,8 @@ const tw_image_plan *tw_pipeline_plan(const twite_pipeline *pipeline);
 /* Closes the planes of Canny, and spares the first pull its search: nothing is left to link. */
 void tw_pipeline_end_linking(twite_pipeline *pipeline);
 
-/* Once `abandoned` returns other than 0, which must last, the steps make no more rows. The calls
- * still succeed, and their results are worthless. */
-void tw_pipeline_watch(twite_pipeline *pipeline, int (*abandoned)(void));
+/* Once the watch gives up, the steps make no more rows. The calls still succeed, and their results
+ * are worthless. */
+void tw_pipeline_watch(twite_pipeline *pipeline, tw_watch watch);
 
 #endif

@@ -90,6 +90,7 @@ typedef struct tw_image_plan {
     tw_image_size size;
     tw_isa isa;
     size_t most_threads;
+    tw_watch watch;        /* It is asked before each row or strip. */
     twite_pixel_type type; /* Of the rows so far; TWITE_PIXEL_DEFAULT if they are not pixels. */
     tw_chain chains[TWITE_IMAGE_MAX_STEPS + 1];
     size_t chain_count;

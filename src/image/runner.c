@@ -85,6 +85,10 @@ static size_t *taken_by(const band *self, const tw_stage *stage) {
     return (void *)(self->memory + stage->taken_offset);
 }
 
+static bool is_abandoned(const band *self) {
+    return tw_is_abandoned(&self->whole->runner->plan->watch);
+}
+
 static void make_row(const band *self, const tw_stage *stage, tw_row_task *task);
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain is long.
@@ -106,8 +110,12 @@ static void make_row(const band *self, const tw_stage *stage, tw_row_task *task)
     if (stage->previous || self->whole->run->source) {
         size_t newest = task->y + stage->reach;
         size_t *taken = taken_by(self, stage);
-        for (; *taken < tw_min(newest, stage->size.height); ++*taken)
+        /* The first row of a wide blur takes thousands of rows of the stage before. */
+        for (; *taken < tw_min(newest, stage->size.height); ++*taken) {
+            if (is_abandoned(self))
+                return;
             stage->take(stage, state, *taken, input_row(self, stage, *taken));
+        }
         if (newest < stage->size.height)
             task->newest = input_row(self, stage, (*taken)++);
         task->source_ahead = stage->previous ? 0 : self->source_ahead;
@@ -135,10 +143,6 @@ static size_t rows_ahead(const twite_image *view) {
 
 static ptrdiff_t ahead_in(const twite_image *view) {
     return view && tw_view_is_packed(view) ? (ptrdiff_t)rows_ahead(view) * view->row_stride : 0;
-}
-
-static bool is_abandoned(const band *self) {
-    return self->whole->runner->abandoned && self->whole->runner->abandoned();
 }
 
 static void fill_barrier(const band *self, const tw_stage *last, const twite_image *rows) {

@@ -11,7 +11,6 @@ typedef struct tw_runner {
     size_t progress_offset, source_offset, result_offset;
     char *seams;    /* In place: copies of the source's rows on both sides of each band's start. */
     uint64_t image; /* Counts them, so that no thread goes on from its place in an earlier one. */
-    int (*abandoned)(void); /* Asked before each row, unless it is NULL. */
 } tw_runner;
 
 /* Makes the threads and their memory, once the plan has all its stages. On failure too, call

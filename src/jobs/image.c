@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/interrupt.h"
+#include "image/pipeline.h"
 #include "jobs/image_range.h"
 
 /* Canny's default thresholds, for pixels that span 255. */
@@ -106,6 +107,7 @@ static twite_status make_pipeline(job *self) {
         return TW_FAIL(status, "%s: these steps on %zu x %zu pixels: %s",
                        self->reader.source.file.name, shape.width, shape.height,
                        twite_error_message());
+    tw_pipeline_watch(self->pipeline, tw_interrupt_watch());
     self->info = (twite_pipeline_info){.size = sizeof self->info};
     TW_TRY(twite_pipeline_describe(self->pipeline, &self->info));
     TW_TRY(tw_image_check_memory(&self->reader, self->info.memory));
@@ -136,14 +138,19 @@ static void report_progress(job *self) {
     report_rows(self, self->reader.row, self->rows_pulled);
 }
 
+/* An interrupt cuts the pipeline's calls short, so what they have made must not be used. */
+static twite_status unless_interrupted(twite_status status) {
+    if (tw_interrupted())
+        return TW_FAIL(TWITE_ERROR_STOPPED, "interrupted");
+    return status;
+}
+
 static twite_status pull_ready_rows(job *self) {
     twite_image strip = {self->target, self->shape.width, self->info.strip_rows,
                          .type = self->info.type};
     while (!self->output.corners && self->rows_pulled < self->shape.height) {
-        if (tw_interrupted())
-            return TW_FAIL(TWITE_ERROR_STOPPED, "interrupted");
         size_t rows = 0;
-        TW_TRY(twite_pipeline_pull(self->pipeline, &strip, &rows));
+        TW_TRY(unless_interrupted(twite_pipeline_pull(self->pipeline, &strip, &rows)));
         if (rows == 0)
             break;
         TW_TRY(tw_image_output_add(&self->output, self->target, rows));
@@ -160,7 +167,7 @@ static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
         twite_image strip = {pixels + pushed * tw_row_bytes(shape), shape.width, rows - pushed,
                              .type = shape.type};
-        TW_TRY(twite_pipeline_push(self->pipeline, &strip, &taken));
+        TW_TRY(unless_interrupted(twite_pipeline_push(self->pipeline, &strip, &taken)));
         TW_TRY(pull_ready_rows(self));
     }
     report_progress(self);

@@ -153,7 +153,7 @@ static twite_status equip_leg(tw_tiles *self, tw_leg *leg) {
         options.height = area_of(self, leg).height;
     }
     TW_TRY(twite_pipeline_create(&options, &leg->pipeline));
-    tw_pipeline_watch(leg->pipeline, tw_interrupted);
+    tw_pipeline_watch(leg->pipeline, tw_interrupt_watch());
     twite_pipeline_info info = {.size = sizeof info};
     TW_TRY(twite_pipeline_describe(leg->pipeline, &info));
     self->memory = tw_saturating_sum(self->memory, info.memory);

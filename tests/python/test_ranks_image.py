@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import tifffile
 from astropy.io import fits
-from command import assert_refused, wait_until
+from command import assert_refused, start, wait_until
 from image_files import noise, pgm, save, scene
 from on_ranks import (
     COUNTS,
@@ -216,6 +216,21 @@ def test_an_interrupt_does_not_wait_for_the_end_of_a_tile(output, last):
             job.kill()
     assert job.returncode == -signal.SIGINT
     assert "interrupted before the image was whole" in message
+    assert [path.name for path in Path().iterdir()] == ["in.npy"]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("flags", ["--threads 1", "--threads 2", "--ranks 2"])
+def test_an_interrupt_does_not_wait_for_the_first_row_of_wide_blurs(flags):
+    np.save("in.npy", np.zeros((4000, 1024), np.uint16))
+    with start(f"image in.npy out.npy {'gaussian:sigma=1000 ' * 8} {flags}") as job:
+        try:
+            wait_until(lambda: cpu_ticks(job) > 20)
+            job.send_signal(signal.SIGINT)
+            job.communicate(timeout=3)
+        finally:
+            job.kill()
+    assert job.returncode == -signal.SIGINT
     assert [path.name for path in Path().iterdir()] == ["in.npy"]
 
 

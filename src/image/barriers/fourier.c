@@ -20,6 +20,7 @@ typedef struct tw_fourier {
     tw_barrier barrier;
     tw_stage reader;
     const tw_pointwise_kernels *kernels;
+    const tw_watch *watch;
     bool high_pass;
     tw_line_filter along, down;
     const tw_fourier_peers *peers; /* Or NULL. */
@@ -83,7 +84,7 @@ static void filter_rows(const void *context, size_t index, size_t end, const tw_
     size_t lines = self->kernels->strip_lines;
     size_t width = tw_padded_width(self->reader.size);
     float *strip = (void *)(own->buffer + self->strip_offset);
-    for (; index < end; index++) {
+    for (; index < end && !tw_is_abandoned(self->watch); index++) {
         for (size_t x = 0; x < width; x += TILE_WIDTH) {
             size_t count = tw_min(TILE_WIDTH, width - x);
             const char *rows[TW_MOST_STRIP_LINES];
@@ -108,7 +109,7 @@ static void filter_rows(const void *context, size_t index, size_t end, const tw_
 static void filter_columns(const void *context, size_t index, size_t end, const tw_scratch *own) {
     const pass *job = context;
     size_t pitch = job->owner->strip_pitch;
-    for (; index < end; index++)
+    for (; index < end && !tw_is_abandoned(job->owner->watch); index++)
         filter_strip(job->owner, &job->owner->down, job->strips + index * pitch, own->buffer,
                      job->strips + (index + 1) * pitch, pitch * sizeof(float));
 }
@@ -197,6 +198,7 @@ twite_status tw_plan_fourier_filter(tw_image_plan *plan, double sigma, bool high
         .pixel_bytes = sizeof(float), .state_bytes = width * sizeof(float), .give = give};
     tw_plan_barrier(plan, &self->barrier, &self->reader, TWITE_PIXEL_F32);
     self->kernels = tw_pointwise_kernels_for(plan->isa);
+    self->watch = &plan->watch;
     self->high_pass = high_pass;
     plan->fourier = self;
     size_t lines = self->kernels->strip_lines;
