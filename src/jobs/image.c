@@ -74,6 +74,15 @@ static void copy_steps(const job *self, twite_image_step *steps) {
     }
 }
 
+/* The span of a stream only grows, so that the noise of a dark frame does not pass for edges.
+ * Returns whether it has grown. */
+static bool widen_span(job *self, double span) {
+    bool grows = span > self->span;
+    if (grows)
+        self->span = span;
+    return grows;
+}
+
 static void release_pipeline(job *self) {
     twite_pipeline_destroy(self->pipeline);
     self->pipeline = NULL;
@@ -175,7 +184,7 @@ static twite_status pass_rows(job *self, char *pixels, size_t rows) {
 }
 
 /* Leaves the rows that it has read in `*first_rows`. */
-static twite_status adopt_shape(job *self, char **first_rows) {
+static twite_status renew_pipeline(job *self, char **first_rows) {
     release_pipeline(self);
     size_t rows = rows_before_pipeline(self);
     *first_rows = tw_image_hold(&self->reader, rows, tw_row_bytes(self->shape));
@@ -188,9 +197,14 @@ static twite_status adopt_shape(job *self, char **first_rows) {
 static twite_status stream_frame(job *self, bool is_new) {
     tw_image_reader *reader = &self->reader;
     tw_image_shape shape = reader->shape;
+    if (step_that_follows_span(self)) {
+        tw_image_ranges ranges;
+        TW_TRY(tw_ranges_of_reader(reader, &ranges));
+        is_new = widen_span(self, tw_ranges_span(ranges)) || is_new;
+    }
     char *first_rows = NULL;
     if (is_new)
-        TW_TRY(adopt_shape(self, &first_rows));
+        TW_TRY(renew_pipeline(self, &first_rows));
     tw_image_shape written = self->shape;
     if (!self->output.corners)
         written.type = self->info.type;
@@ -209,34 +223,29 @@ static twite_status stream_frame(job *self, bool is_new) {
                                 : TWITE_OK;
 }
 
-/* Takes the next frame's shape and span, and tells whether either is new. The span of a stream only
- * grows, so that the noise of a dark frame does not pass for edges. */
-static twite_status survey_frame(job *self, bool *is_new) {
-    tw_image_shape shape = self->reader.shape;
-    *is_new = shape.width != self->shape.width || shape.height != self->shape.height ||
-              shape.type != self->shape.type;
-    self->shape = shape;
-    if (*is_new)
-        self->span = 0;
-    if (!step_that_follows_span(self))
-        return TWITE_OK;
-    double span = 0;
-    TW_TRY(tw_image_measure_span(&self->reader, &span));
-    *is_new = *is_new || span > self->span;
-    self->span = fmax(self->span, span);
-    return TWITE_OK;
+static void take_span(void *context, double span, twite_image_step *steps) {
+    widen_span(context, span);
+    copy_steps(context, steps);
 }
 
 static twite_status pass_frame(job *self) {
-    bool is_new = false;
-    TW_TRY(survey_frame(self, &is_new));
+    tw_image_shape shape = self->reader.shape;
+    bool is_new = shape.width != self->shape.width || shape.height != self->shape.height ||
+                  shape.type != self->shape.type;
+    self->shape = shape;
+    if (is_new)
+        self->span = 0;
     tw_image_engine engine = self->request->engine;
     if (!engine.pass)
         return stream_frame(self, is_new);
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     copy_steps(self, steps);
-    self->frame =
-        (tw_image_frame){&self->reader, &self->output, steps, is_new, report_rows, .context = self};
+    self->frame = (tw_image_frame){&self->reader,
+                                   &self->output,
+                                   steps,
+                                   report_rows,
+                                   step_that_follows_span(self) ? take_span : NULL,
+                                   .context = self};
     return engine.pass(engine.context, &self->frame);
 }
 

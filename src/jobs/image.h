@@ -11,9 +11,11 @@ typedef struct tw_image_frame {
     tw_image_reader *reader;
     tw_image_output *output;
     const twite_image_step *steps; /* As a pipeline takes them. */
-    bool is_new; /* Its shape or its steps differ from those of the frame before. */
     /* Takes the rows that have been read, and those that have been written. */
     void (*report)(void *context, size_t rows_read, size_t rows_written);
+    /* NULL, unless a step follows the range of the pixels. The engine then calls it before it runs
+     * the steps, with tw_ranges_span() of the frame, and it writes the steps anew. */
+    void (*take_span)(void *context, double span, twite_image_step *steps);
     void *context;
 
     /* The engine sets these. */

@@ -7,28 +7,27 @@
 
 enum { STRIP_BYTES = 128 << 10 };
 
-/* It is empty while `low` is the greater. */
-typedef struct range {
-    float low, high;
-} range;
+static const tw_image_ranges empty = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
 
 typedef struct survey {
-    range all;    /* Of the finite pixels. */
-    range shared; /* Of the values that two neighbours both reach. */
+    tw_image_ranges *ranges;
+    size_t rows;   /* That it has seen. */
+    float *values; /* The last two of them, each with a NaN before it and after it. */
+    tw_arena arena;
 } survey;
 
-static void add_pixel(survey *self, float value, const float neighbours[4]) {
-    self->all = (range){fminf(self->all.low, value), fmaxf(self->all.high, value)};
+static void add_pixel(tw_image_ranges *self, float value, const float neighbours[4]) {
+    self->all = (tw_range){fminf(self->all.low, value), fmaxf(self->all.high, value)};
     for (size_t i = 0; i < 4; i++) {
         if (isfinite(neighbours[i]))
-            self->shared = (range){fminf(self->shared.low, fmaxf(value, neighbours[i])),
-                                   fmaxf(self->shared.high, fminf(value, neighbours[i]))};
+            self->shared = (tw_range){fminf(self->shared.low, fmaxf(value, neighbours[i])),
+                                      fmaxf(self->shared.high, fminf(value, neighbours[i]))};
     }
 }
 
-/* Both rows have a NaN before their first pixel and after their last. Each pair of neighbours is
- * seen once, from the later of the two. */
-static void add_row(survey *self, const float *above, const float *row, size_t width) {
+/* Each pair of neighbours is seen once, from the later of the two. A pixel inside the shared range
+ * can widen neither range. */
+static void add_row(tw_image_ranges *self, const float *above, const float *row, size_t width) {
     for (size_t x = 1; x <= width; x++) {
         if ((row[x] < self->shared.low || row[x] > self->shared.high) && isfinite(row[x]))
             add_pixel(self, row[x],
@@ -36,37 +35,59 @@ static void add_row(survey *self, const float *above, const float *row, size_t w
     }
 }
 
-static twite_status read_rows(survey *self, tw_image_reader *reader, tw_arena *arena) {
-    tw_image_shape shape = reader->shape;
-    size_t row_bytes = tw_row_bytes(shape);
-    size_t strip_rows = tw_clamp(STRIP_BYTES / row_bytes, 1, shape.height);
-    size_t pitch = shape.width + 2;
-    char *strip = tw_arena_array(arena, strip_rows, row_bytes);
-    float *values = tw_arena_array(arena, 2 * pitch, sizeof *values);
-    if (arena->failed)
-        return TWITE_ERROR_MEMORY;
-    for (size_t y = 0; y < shape.height; y++) {
-        if (y % strip_rows == 0)
-            TW_TRY(tw_image_read(reader, strip, tw_min(strip_rows, shape.height - y)));
-        /* This waits for the first rows, since a header alone must not cost much memory. */
-        for (size_t i = 0; y == 0 && i < 2 * pitch; i++)
-            values[i] = NAN;
-        float *row = values + y % 2 * pitch;
-        tw_npy_convert(strip + y % strip_rows * row_bytes, tw_pixel_number(shape.type), shape.width,
-                       row + 1, tw_pixel_number(TWITE_PIXEL_F32));
-        add_row(self, values + (y + 1) % 2 * pitch, row, shape.width);
+static twite_status add_strip(survey *self, const twite_image *strip) {
+    size_t pitch = strip->width + 2;
+    if (!self->values) {
+        self->values = tw_arena_array(&self->arena, 2 * pitch, sizeof(float));
+        if (!self->values)
+            return TWITE_ERROR_MEMORY;
+        for (size_t i = 0; i < 2 * pitch; i++)
+            self->values[i] = NAN;
+    }
+    for (size_t y = 0; y < strip->height; y++, self->rows++) {
+        float *row = self->values + self->rows % 2 * pitch;
+        tw_npy_convert(tw_view_row(strip, y), tw_pixel_number(strip->type), strip->width, row + 1,
+                       tw_pixel_number(TWITE_PIXEL_F32));
+        add_row(self->ranges, self->values + (self->rows + 1) % 2 * pitch, row, strip->width);
     }
     return TWITE_OK;
 }
 
-twite_status tw_image_measure_span(tw_image_reader *reader, double *span) {
+static twite_status read_strips(survey *self, tw_image_reader *reader) {
+    tw_image_shape shape = reader->shape;
+    size_t row_bytes = tw_row_bytes(shape);
+    size_t most_rows = tw_clamp(STRIP_BYTES / row_bytes, 1, shape.height);
+    twite_image strip = {tw_arena_array(&self->arena, most_rows, row_bytes), shape.width,
+                         .type = shape.type, .row_stride = (ptrdiff_t)row_bytes};
+    if (!strip.pixels)
+        return TWITE_ERROR_MEMORY;
+    while (reader->row < shape.height) {
+        strip.height = tw_min(most_rows, shape.height - reader->row);
+        TW_TRY(tw_image_read(reader, strip.pixels, strip.height));
+        TW_TRY(add_strip(self, &strip));
+    }
+    return TWITE_OK;
+}
+
+twite_status tw_ranges_of_reader(tw_image_reader *reader, tw_image_ranges *ranges) {
+    *ranges = empty;
     TW_TRY(tw_image_allow_rewind(reader));
-    survey found = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
-    tw_arena arena = {0};
-    twite_status status = read_rows(&found, reader, &arena);
-    tw_arena_free(&arena);
+    survey self = {.ranges = ranges};
+    twite_status status = read_strips(&self, reader);
+    tw_arena_free(&self.arena);
     TW_TRY(status);
-    range chosen = found.shared.high > found.shared.low ? found.shared : found.all;
-    *span = fmax((double)chosen.high - (double)chosen.low, 0);
     return tw_image_rewind(reader);
+}
+
+twite_status tw_ranges_of_view(const twite_image *view, tw_image_ranges *ranges) {
+    *ranges = empty;
+    survey self = {.ranges = ranges};
+    twite_status status = view->width > 0 ? add_strip(&self, view) : TWITE_OK;
+    tw_arena_free(&self.arena);
+    return status;
+}
+
+double tw_ranges_span(tw_image_ranges ranges) {
+    tw_range chosen = ranges.shared.high > ranges.shared.low ? ranges.shared : ranges.all;
+    return fmax((double)chosen.high - (double)chosen.low, 0);
 }

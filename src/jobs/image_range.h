@@ -4,11 +4,25 @@
 
 #include "formats/image/reader.h"
 
-/* Reads the whole image, and goes back to its first row. `*span` is its greatest value less its
- * least, or 0 if it has no two finite values.
- *
- * A pixel counts only as far as one of its 8 neighbours goes too, so that a hot or dead pixel does
- * not widen the span. Such lone pixels do count where the rest of the image is flat. */
-twite_status tw_image_measure_span(tw_image_reader *reader, double *span);
+/* It is empty while `low` is the greater. */
+typedef struct tw_range {
+    float low, high;
+} tw_range;
+
+/* Parts of an image that overlap by a pixel have together exactly the ranges of the whole. */
+typedef struct tw_image_ranges {
+    tw_range all;    /* Of the finite pixels. */
+    tw_range shared; /* Of the values that a pixel and one of its 8 neighbours both reach. */
+} tw_image_ranges;
+
+/* Reads the whole image, and goes back to its first row. */
+twite_status tw_ranges_of_reader(tw_image_reader *reader, tw_image_ranges *ranges);
+
+/* The view may be empty. Its pixels are packed, and its `row_stride` is set. */
+twite_status tw_ranges_of_view(const twite_image *view, tw_image_ranges *ranges);
+
+/* The greatest value less the least, or 0 if there are no two. A hot or dead pixel, whose value no
+ * neighbour shares, counts only where the rest of the image is flat. */
+double tw_ranges_span(tw_image_ranges ranges);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "jobs/image_range.h"
 #include "ranks/jobs.h"
 #include "ranks/tiles.h"
 
@@ -18,9 +19,9 @@ typedef struct order {
     tw_image_shape shape; /* All zeros once there are no more frames. */
     bool all_read;        /* Each rank reads its own rows. */
     uint64_t file_bytes;
-    bool is_new; /* The tiles of the frame before will not do. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
+    bool follows_span; /* The thresholds of the steps depend on the range of the pixels. */
 } order;
 
 typedef struct rank_job {
@@ -30,7 +31,7 @@ typedef struct rank_job {
     order order;
     tw_notes notes;
 
-    /* These are kept while frames have the same shape and steps. */
+    /* These are kept while frames have the same shape. */
     tw_image_shape shape;
     tw_tiles tiles;
     bool equipped;
@@ -202,12 +203,39 @@ static twite_status adopt_shape(rank_job *self) {
     return tw_team_agree(self->team, self->strip ? TWITE_OK : TWITE_ERROR_MEMORY);
 }
 
+static void join_range(tw_team *team, tw_range *range) {
+    tw_team_reduce(team, &range->low, MPI_FLOAT, MPI_MIN);
+    tw_team_reduce(team, &range->high, MPI_FLOAT, MPI_MAX);
+}
+
+/* Each rank measures its tile with a rim of one pixel, for which Canny's halo has room. */
+static twite_status follow_span(rank_job *self) {
+    tw_tiles *tiles = &self->tiles;
+    tw_grid_fill_halo(&tiles->grid, &tiles->source, 1);
+    twite_image view = {0};
+    if (!tw_is_empty(tiles->grid.tile))
+        view = tw_patch_view(&tiles->source, tw_grid_around(&tiles->grid, tiles->grid.tile, 1));
+    tw_image_ranges ranges;
+    TW_TRY(agree(self, tw_ranges_of_view(&view, &ranges)));
+    join_range(self->team, &ranges.all);
+    join_range(self->team, &ranges.shared);
+    if (self->frame)
+        self->frame->take_span(self->frame->context, tw_ranges_span(ranges), self->order.steps);
+    tw_team_broadcast(self->team, self->order.steps, sizeof self->order.steps, 0);
+    if (tw_tiles_set_thresholds(tiles, self->order.steps, self->order.step_count))
+        self->equipped = false;
+    return TWITE_OK;
+}
+
 /* A header alone must not cost much, so the pipelines are made once the pixels are there. */
 static twite_status pass_frame(rank_job *self) {
     const order *next = &self->order;
-    if (next->is_new)
+    if (next->shape.width != self->shape.width || next->shape.height != self->shape.height ||
+        next->shape.type != self->shape.type)
         TW_TRY(adopt_shape(self));
     TW_TRY(load(self));
+    if (next->follows_span)
+        TW_TRY(follow_span(self));
     if (!self->equipped)
         TW_TRY(check_memory(self, tw_tiles_equip(&self->tiles)));
     self->equipped = true;
@@ -233,8 +261,9 @@ static twite_status lead_frame(void *context, tw_image_frame *frame) {
     rank_job *self = context;
     const tw_image_reader *reader = frame->reader;
     self->frame = frame;
-    self->order = (order){reader->shape, can_all_read(self, reader), reader->source.file.size,
-                          frame->is_new, .step_count = self->request->step_count};
+    self->order =
+        (order){reader->shape, can_all_read(self, reader), reader->source.file.size,
+                .step_count = self->request->step_count, .follows_span = frame->take_span != NULL};
     memcpy(self->order.steps, frame->steps, self->order.step_count * sizeof *frame->steps);
     tw_team_broadcast(self->team, &self->order, sizeof self->order, 0);
     TW_TRY(pass_frame(self));

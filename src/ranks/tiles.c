@@ -110,6 +110,7 @@ static twite_status make_patches(tw_tiles *self, twite_pixel_type type, bool kee
     char *pixels[TW_COUNT(pixel_bytes)];
     for (size_t i = 0; i < TW_COUNT(pixels); i++)
         pixels[i] = make_pixels(self, area, pixel_bytes[i]);
+    self->patch_memory = self->memory;
     self->result = self->source = (tw_patch){pixels[0], area, type};
     for (tw_leg *leg = self->legs; leg < self->legs + self->leg_count; leg++) {
         leg->source = self->result;
@@ -127,11 +128,32 @@ twite_status tw_tiles_open(tw_tiles *self, tw_team *team, const twite_pipeline_o
                                                   : status);
 }
 
-void tw_tiles_close(tw_tiles *self) {
+static void release_legs(tw_tiles *self) {
     for (size_t i = 0; i < self->leg_count; i++) {
-        twite_pipeline_destroy(self->legs[i].pipeline);
-        tw_stripes_close(&self->legs[i].stripes);
+        tw_leg *leg = &self->legs[i];
+        twite_pipeline_destroy(leg->pipeline);
+        tw_stripes_close(&leg->stripes);
+        leg->pipeline = NULL;
+        leg->stripes = (tw_stripes){0};
     }
+    self->memory = self->patch_memory;
+}
+
+bool tw_tiles_set_thresholds(tw_tiles *self, const twite_image_step *steps, size_t count) {
+    bool changed = false;
+    for (size_t i = 0; i < count; i++) {
+        twite_image_step *own = &self->steps[i];
+        changed = changed || own->low != steps[i].low || own->high != steps[i].high;
+        own->low = steps[i].low;
+        own->high = steps[i].high;
+    }
+    if (changed)
+        release_legs(self);
+    return changed;
+}
+
+void tw_tiles_close(tw_tiles *self) {
+    release_legs(self);
     tw_grid_close(&self->grid);
     tw_arena_free(&self->arena);
 }

@@ -17,6 +17,7 @@ typedef struct tw_tiles {
     size_t threads;
     size_t memory; /* About the most bytes that this rank takes, by what has been made so far. */
 
+    size_t patch_memory; /* The part of `memory` that is there before it is equipped. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS + 1];
     struct tw_leg *legs;
     size_t leg_count;
@@ -32,6 +33,10 @@ void tw_tiles_close(tw_tiles *self);
 
 /* Makes the pipelines, before the first run. */
 twite_status tw_tiles_equip(tw_tiles *self);
+
+/* Takes the thresholds of these steps, which are otherwise those that it was opened with. Returns
+ * whether any has changed; it must then be equipped anew. */
+bool tw_tiles_set_thresholds(tw_tiles *self, const twite_image_step *steps, size_t count);
 
 /* An interrupt cuts it short, and may leave wrong pixels with no failure. */
 twite_status tw_tiles_run(tw_tiles *self);

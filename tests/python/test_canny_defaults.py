@@ -92,6 +92,14 @@ def test_the_thresholds_of_a_stream_never_fall(picture):
 @both_kinds
 def test_ranks_take_the_same_thresholds(picture, kind):
     Path("in.pgm").write_bytes(video_of(picture))
-    assert_same_as_one_thread(kind, [3], "image in.pgm out.pgm gaussian canny")
+    assert_same_as_one_thread(kind, [3], "image in.pgm out.pgm lowpass:sigma=1 canny")
     save("in.png", stretched(picture, "u2", 16))
     assert_same_as_one_thread(kind, [2], "image in.png out.png canny")
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (24, 24)])
+def test_neighbours_count_across_the_corner_of_four_tiles(rng, shape):
+    pixels = rng.random(shape, "f4")
+    pixels[11:13, 11:13] += 3 * np.eye(2)[: shape[0] // 12, : shape[1] // 12]
+    save("in.npy", pixels)
+    assert_same_as_one_thread("threads", [4], "image in.npy out.npy lowpass:sigma=1 canny")
