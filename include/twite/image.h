@@ -54,11 +54,11 @@ typedef enum twite_image_operation {
     /** `low`, `high`, `l2`, `blur`, `one_hop`. Its gradients repeat the border's pixels. U8: 255 on
      * edges and 0 elsewhere. */
     TWITE_IMAGE_CANNY = 5,
-    /** `measure`, `block`, `gaussian_window`, `k`. A score for each pixel; F32. Integer pixels are
-     * first divided by the largest value of their type. */
+    /** `measure`, `block`, `gaussian_window`, `k`, `full_scale`. A score for each pixel; F32. */
     TWITE_IMAGE_HARRIS = 6,
     /** `quality`, `distance`, `max_corners`. The last step: it gives a list, and no image. Right
-     * after TWITE_IMAGE_HARRIS it takes those scores; otherwise the smaller eigenvalue, block 3. */
+     * after TWITE_IMAGE_HARRIS it takes those scores; otherwise the smaller eigenvalue, block 3,
+     * with its own `full_scale`. */
     TWITE_IMAGE_CORNERS = 7,
     /** `sigma`, above 0. Multiplies the spectrum by exp(-2 pi^2 sigma^2 f^2), with f in cycles a
      * pixel, so borders are periodic. Pixels that are not finite are left out, and become NaN. F32.
@@ -103,6 +103,10 @@ typedef struct twite_image_step {
     double quality;     /**< A corner scores above this share of the best. Default 0.01. */
     double distance;    /**< No corner is nearer than this to a stronger one. */
     size_t max_corners; /**< Default: all. */
+
+    /** Corner measures divide the pixels by this, so that their fourth powers fit a float. From
+     * 1e-36 to 1e36. Default: the largest value of an integer type, or 1 for F32. */
+    double full_scale;
 } twite_image_step;
 
 typedef struct twite_corner {

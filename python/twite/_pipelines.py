@@ -1,5 +1,6 @@
 """Runs arrays through the library's image pipelines, which it caches."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,24 @@ def apply(image: ArrayLike, step: Step, out: Array | None, threads: int | None) 
 def list_corners(
     image: ArrayLike, scores: Step, corners: Step, threads: int | None
 ) -> NDArray[np.float32]:
+    """Scores hold the fourth power of the pixels. If that may have left the range of a float, the
+    pixels are measured, and scaled if need be."""
     source = _readable(image)
+    found = _list_corners(source, scores, corners, threads)
+    if source.dtype.kind != "f" or (len(found) and 1e-15 < found[0, 2] < 1e15):
+        return found
+    present = source[np.abs(source) < 1e38]
+    span = float(present.max()) - float(present.min()) if present.size else 0
+    if span == 0 or 2**-24 <= span < 2**28:
+        return found
+    with np.errstate(over="ignore", under="ignore"):
+        scaled = np.ldexp(source, 1 - math.frexp(span)[1])
+    return _list_corners(scaled, scores, corners, threads)
+
+
+def _list_corners(
+    source: Array, scores: Step, corners: Step, threads: int | None
+) -> NDArray[np.float32]:
     key, pipeline, _, size = _pipeline(source, threads, scores, corners)
     found = np.frombuffer(
         _core.pipeline_run(pipeline, source, _TYPES[source.dtype], None, 0), _CORNER

@@ -113,7 +113,8 @@ def corners(
     """The corners of `cv2.goodFeaturesToTrack`, strongest first, as rows of (x, y, score).
 
     Each scores above `quality` times the best, and lies at least `distance` pixels from a stronger
-    one. `max` limits their number, unless it is 0. The scores are those of `harris`.
+    one. `max` limits their number, unless it is 0. The scores are those of `harris`. Floats whose
+    range is too small or large for float32 scores are first scaled to a range between 1 and 2.
     """
     if not quality > 0:
         raise ValueError(f"quality is {quality}; it must be above 0")

@@ -21,6 +21,13 @@ static twite_status refuse(const char *name, const char *field, double value, co
 #define REQUIRE(field, holds, rule)                                                                \
     TW_TRY((holds) ? TWITE_OK : refuse(name, #field, (double)step->field, rule))
 
+static twite_status check_full_scale(const twite_image_step *step, const char *name) {
+    REQUIRE(full_scale,
+            step->full_scale == 0 || (step->full_scale >= 1e-36 && step->full_scale <= 1e36),
+            "0, or from 1e-36 to 1e36");
+    return TWITE_OK;
+}
+
 static twite_status check_step(const twite_image_step *step, const char *name) {
     REQUIRE(type, (unsigned)step->type <= TWITE_PIXEL_F32, "a twite_pixel_type");
     switch (step->operation) {
@@ -41,11 +48,11 @@ static twite_status check_step(const twite_image_step *step, const char *name) {
                 "a twite_corner_measure");
         REQUIRE(block, step->block <= TWITE_IMAGE_MAX_BLOCK, UP_TO(TWITE_IMAGE_MAX_BLOCK));
         REQUIRE(k, fabs(step->k) <= 1e6, "from -1e6 to 1e6");
-        return TWITE_OK;
+        return check_full_scale(step, name);
     case TWITE_IMAGE_CORNERS:
         REQUIRE(quality, step->quality >= 0 && step->quality <= 1, "from 0 to 1");
         REQUIRE(distance, step->distance >= 0, "0 or more");
-        return TWITE_OK;
+        return check_full_scale(step, name);
     case TWITE_IMAGE_LOWPASS:
     case TWITE_IMAGE_HIGHPASS:
         REQUIRE(sigma, step->sigma > 0 && isfinite(step->sigma), "finite and above 0");
@@ -92,8 +99,9 @@ static twite_status plan_canny(tw_image_plan *plan, const twite_image_step *step
 
 static twite_status plan_corners(tw_image_plan *plan, const twite_image_step *step, bool scored) {
     if (!scored)
-        TW_TRY(tw_plan_corner_measure(
-            plan, &(twite_image_step){.measure = TWITE_CORNER_EIGEN, .block = DEFAULT_BLOCK}));
+        TW_TRY(tw_plan_corner_measure(plan, &(twite_image_step){.measure = TWITE_CORNER_EIGEN,
+                                                                .block = DEFAULT_BLOCK,
+                                                                .full_scale = step->full_scale}));
     return tw_plan_corners(plan, step);
 }
 

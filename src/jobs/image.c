@@ -37,24 +37,36 @@ static double scaled_threshold(double threshold, double span) {
     return span > 0 ? threshold * span / UINT8_MAX : threshold;
 }
 
-/* Only the first Canny step sees the input's units, since it gives bytes. */
+/* Corner scores hold the fourth power of the pixels, which must fit a float. Where it does, pixels
+ * are taken as they are, and this is 0. */
+static double full_scale_for(double span) {
+    bool fits = span == 0 || (span >= 0x1p-24 && span < 0x1p28);
+    return fits ? 0 : ldexp(1, ilogb(fmin(fmax(span, 0x1p-119), 0x1p119)));
+}
+
+/* It is a Canny step with a default threshold, or the step that scores floats for a list of
+ * corners. Later steps do not see the input's units. */
 static const twite_image_step *step_that_follows_span(const job *self) {
-    const tw_image_request *request = self->request;
-    if (self->reader.shape.type == TWITE_PIXEL_U8)
-        return NULL;
-    for (const twite_image_step *step = request->steps; step < request->steps + request->step_count;
-         step++) {
-        if (step->operation == TWITE_IMAGE_CANNY)
-            return isnan(step->low) || isnan(step->high) ? step : NULL;
+    const twite_image_step *end = self->request->steps + self->request->step_count;
+    bool lists_floats = self->output.corners && self->shape.type == TWITE_PIXEL_F32;
+    for (const twite_image_step *step = self->request->steps; step < end; step++) {
+        if (step->operation == TWITE_IMAGE_CANNY) {
+            bool has_default = isnan(step->low) || isnan(step->high);
+            return has_default && self->shape.type != TWITE_PIXEL_U8 ? step : NULL;
+        }
+        if (lists_floats &&
+            (step->operation == TWITE_IMAGE_HARRIS || step->operation == TWITE_IMAGE_CORNERS))
+            return step;
     }
     return NULL;
 }
 
-static void fill_thresholds(twite_image_step *step, double span) {
+static void fill_defaults(twite_image_step *step, double span) {
     if (isnan(step->low))
         step->low = scaled_threshold(DEFAULT_LOW, span);
     if (isnan(step->high))
         step->high = scaled_threshold(DEFAULT_HIGH, span);
+    step->full_scale = full_scale_for(span);
 }
 
 static void copy_steps(const job *self, twite_image_step *steps) {
@@ -64,7 +76,7 @@ static void copy_steps(const job *self, twite_image_step *steps) {
     for (size_t i = 0; i < request->step_count; i++) {
         twite_image_step *step = &steps[i];
         *step = request->steps[i];
-        fill_thresholds(step, &request->steps[i] == follower ? self->span : 0);
+        fill_defaults(step, &request->steps[i] == follower ? self->span : 0);
         bool saturates = step->operation == TWITE_IMAGE_SOBEL && bytes && !step->l2;
         if (!saturates)
             step->type = TWITE_PIXEL_DEFAULT;
@@ -291,14 +303,19 @@ static void note_scaling(const tw_image_output *output, tw_notes *notes) {
                 output->black, output->white);
 }
 
-static void note_thresholds(const job *self, tw_notes *notes) {
+static void note_span(const job *self, tw_notes *notes) {
     const twite_image_step *follower = step_that_follows_span(self);
     if (!follower || self->span == 0)
         return;
     twite_image_step step = *follower;
-    fill_thresholds(&step, self->span);
-    tw_note(notes, "canny: the pixels span %.7g, so the thresholds %s low=%.7g,high=%.7g",
-            self->span, self->output.frames > 1 ? "rose to" : "are", step.low, step.high);
+    fill_defaults(&step, self->span);
+    if (step.operation == TWITE_IMAGE_CANNY)
+        tw_note(notes, "canny: the pixels span %.7g, so the thresholds %s low=%.7g,high=%.7g",
+                self->span, self->output.frames > 1 ? "rose to" : "are", step.low, step.high);
+    else if (step.full_scale > 0)
+        tw_note(notes,
+                "corners: the pixels span %.7g, so they are divided by %.7g for their scores",
+                self->span, step.full_scale);
 }
 
 static twite_status run(job *self, tw_notes *notes) {
@@ -323,7 +340,7 @@ static twite_status run(job *self, tw_notes *notes) {
             tw_image_output_keep_part(output);
         return status;
     }
-    note_thresholds(self, notes);
+    note_span(self, notes);
     note_scaling(output, notes);
     return tw_image_output_commit(output);
 }

@@ -16,10 +16,15 @@ typedef struct survey {
     tw_arena arena;
 } survey;
 
+/* Maps often mark a missing pixel with the lowest or highest float, or a number near it. */
+static bool is_present(float value) {
+    return fabsf(value) < 1e38F;
+}
+
 static void add_pixel(tw_image_ranges *self, float value, const float neighbours[4]) {
     self->all = (tw_range){fminf(self->all.low, value), fmaxf(self->all.high, value)};
     for (size_t i = 0; i < 4; i++) {
-        if (isfinite(neighbours[i]))
+        if (is_present(neighbours[i]))
             self->shared = (tw_range){fminf(self->shared.low, fmaxf(value, neighbours[i])),
                                       fmaxf(self->shared.high, fminf(value, neighbours[i]))};
     }
@@ -29,7 +34,7 @@ static void add_pixel(tw_image_ranges *self, float value, const float neighbours
  * can widen neither range. */
 static void add_row(tw_image_ranges *self, const float *above, const float *row, size_t width) {
     for (size_t x = 1; x <= width; x++) {
-        if ((row[x] < self->shared.low || row[x] > self->shared.high) && isfinite(row[x]))
+        if ((row[x] < self->shared.low || row[x] > self->shared.high) && is_present(row[x]))
             add_pixel(self, row[x],
                       (const float[]){row[x - 1], above[x - 1], above[x], above[x + 1]});
     }

@@ -11,7 +11,7 @@ typedef struct tw_range {
 
 /* Parts of an image that overlap by a pixel have together exactly the ranges of the whole. */
 typedef struct tw_image_ranges {
-    tw_range all;    /* Of the finite pixels. */
+    tw_range all;    /* Of the pixels between -1e38 and 1e38. */
     tw_range shared; /* Of the values that a pixel and one of its 8 neighbours both reach. */
 } tw_image_ranges;
 

@@ -21,7 +21,7 @@ typedef struct order {
     uint64_t file_bytes;
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
-    bool follows_span; /* The thresholds of the steps depend on the range of the pixels. */
+    bool follows_span; /* The settings of a step depend on the range of the pixels. */
 } order;
 
 typedef struct rank_job {
@@ -208,7 +208,7 @@ static void join_range(tw_team *team, tw_range *range) {
     tw_team_reduce(team, &range->high, MPI_FLOAT, MPI_MAX);
 }
 
-/* Each rank measures its tile with a rim of one pixel, for which Canny's halo has room. */
+/* Each rank measures its tile with a rim of one pixel, for which that step's halo has room. */
 static twite_status follow_span(rank_job *self) {
     tw_tiles *tiles = &self->tiles;
     tw_grid_fill_halo(&tiles->grid, &tiles->source, 1);
@@ -222,7 +222,7 @@ static twite_status follow_span(rank_job *self) {
     if (self->frame)
         self->frame->take_span(self->frame->context, tw_ranges_span(ranges), self->order.steps);
     tw_team_broadcast(self->team, self->order.steps, sizeof self->order.steps, 0);
-    if (tw_tiles_set_thresholds(tiles, self->order.steps, self->order.step_count))
+    if (tw_tiles_set_scales(tiles, self->order.steps, self->order.step_count))
         self->equipped = false;
     return TWITE_OK;
 }

@@ -44,7 +44,8 @@ static size_t copy_steps(twite_image_step *steps, const twite_image_step *given,
         (count > 1 && given[count - 2].operation == TWITE_IMAGE_HARRIS))
         return count;
     steps[count - 1] =
-        (twite_image_step){sizeof *steps, TWITE_IMAGE_HARRIS, .measure = TWITE_CORNER_EIGEN};
+        (twite_image_step){sizeof *steps, TWITE_IMAGE_HARRIS, .measure = TWITE_CORNER_EIGEN,
+                           .full_scale = given[count - 1].full_scale};
     steps[count] = given[count - 1];
     return count + 1;
 }
@@ -139,13 +140,15 @@ static void release_legs(tw_tiles *self) {
     self->memory = self->patch_memory;
 }
 
-bool tw_tiles_set_thresholds(tw_tiles *self, const twite_image_step *steps, size_t count) {
+bool tw_tiles_set_scales(tw_tiles *self, const twite_image_step *steps, size_t count) {
     bool changed = false;
     for (size_t i = 0; i < count; i++) {
         twite_image_step *own = &self->steps[i];
-        changed = changed || own->low != steps[i].low || own->high != steps[i].high;
+        changed = changed || own->low != steps[i].low || own->high != steps[i].high ||
+                  own->full_scale != steps[i].full_scale;
         own->low = steps[i].low;
         own->high = steps[i].high;
+        own->full_scale = steps[i].full_scale;
     }
     if (changed)
         release_legs(self);

@@ -34,9 +34,9 @@ void tw_tiles_close(tw_tiles *self);
 /* Makes the pipelines, before the first run. */
 twite_status tw_tiles_equip(tw_tiles *self);
 
-/* Takes the thresholds of these steps, which are otherwise those that it was opened with. Returns
- * whether any has changed; it must then be equipped anew. */
-bool tw_tiles_set_thresholds(tw_tiles *self, const twite_image_step *steps, size_t count);
+/* Takes the thresholds and full scales of these steps, which are otherwise those that it was opened
+ * with. Returns whether any has changed; it must then be equipped anew. */
+bool tw_tiles_set_scales(tw_tiles *self, const twite_image_step *steps, size_t count);
 
 /* An interrupt cuts it short, and may leave wrong pixels with no failure. */
 twite_status tw_tiles_run(tw_tiles *self);

@@ -243,6 +243,7 @@ TEST(bad_options_are_named) {
                {IMAGE_STEP(GAUSSIAN, .sigma = (double)NAN), "sigma"},
                {IMAGE_STEP(HIGHPASS, .sigma = 0), "above 0"},
                {IMAGE_STEP(CANNY, .high = (double)NAN), "high"},
+               {IMAGE_STEP(HARRIS, .full_scale = -1), "full_scale"},
                {IMAGE_STEP(HARRIS, .block = 256), "to 255"},
                {IMAGE_STEP(HARRIS, .measure = 4), "measure"},
                {IMAGE_STEP(CORNERS, .quality = 1.5), "quality"},

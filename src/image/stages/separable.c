@@ -184,7 +184,8 @@ static double full_scale(twite_pixel_type type) {
 
 twite_status tw_plan_corner_measure(tw_image_plan *plan, const twite_image_step *step) {
     size_t block = step->block;
-    double scale = 1 / (4 * (double)block * full_scale(plan->type));
+    double unit = step->full_scale > 0 ? step->full_scale : full_scale(plan->type);
+    double scale = 1 / (4 * (double)block * unit);
     TW_TRY(tw_plan_rolling(plan, TW_ROLLING_GRADIENTS, (float)scale, TWITE_PIXEL_DEFAULT));
     float *weights = tw_plan_array(plan, block, sizeof *weights);
     if (!weights)

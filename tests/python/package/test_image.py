@@ -160,3 +160,11 @@ GRAY = np.zeros((8, 8), np.uint8)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("gain", [2**-90, 2**-60, 2**40])
+@pytest.mark.parametrize("measure", ["eigen", "harris"])
+def test_corners_of_floats_of_any_range(gain, measure):
+    x = noise((60, 80), "u1").astype("f4")
+    expected = cv2.goodFeaturesToTrack(x, 9, 0.01, 10, useHarrisDetector=measure == "harris")
+    assert np.array_equal(image.corners(x * gain, 9, measure=measure)[:, :2], expected[:, 0])

@@ -1,4 +1,4 @@
-"""Canny's default thresholds follow the range of the pixels. OpenCV on bytes is the oracle."""
+"""Canny's defaults and corners follow the range of the pixels. OpenCV on bytes is the oracle."""
 
 from pathlib import Path
 
@@ -63,6 +63,7 @@ def test_lone_and_missing_pixels_do_not_move_the_thresholds(picture):
     pixels = stretched(picture, "f4", 2**-8)
     pixels[10, 10], pixels[50, 0], pixels[0, 70] = 1e6, -1e6, 1e3
     pixels[20:24, 20:30], pixels[30:34, 30:34], pixels[40:44, 40:44] = np.nan, np.inf, -np.inf
+    pixels[60:64, 60:64] = np.finfo("f4").min
     save("in.npy", pixels)
     expected = through("in.npy", f"canny:low={50 / 256},high={150 / 256}")
     assert np.count_nonzero(expected) > 500
@@ -103,3 +104,13 @@ def test_neighbours_count_across_the_corner_of_four_tiles(rng, shape):
     pixels[11:13, 11:13] += 3 * np.eye(2)[: shape[0] // 12, : shape[1] // 12]
     save("in.npy", pixels)
     assert_same_as_one_thread("threads", [4], "image in.npy out.npy lowpass:sigma=1 canny")
+
+
+@pytest.mark.parametrize("gain", [2**-90, 2**-60, 1, 2**40])
+@pytest.mark.parametrize("steps", ["corners:max=9", "harris corners:max=9"])
+def test_corners_of_floats_of_any_range(picture, gain, steps):
+    save("in.npy", stretched(picture, "f4", gain))
+    assert_same_as_one_thread("threads", [4], f"image in.npy out.csv {steps}")
+    assert bool(twite(f"image in.npy out.csv {steps}").stderr) == (gain != 1)
+    expected = cv2.goodFeaturesToTrack(picture, 9, 0.01, 10, useHarrisDetector="harris" in steps)
+    assert np.array_equal(np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, :2], expected[:, 0])
