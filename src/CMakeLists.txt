@@ -65,6 +65,7 @@ add_library(twite_objects OBJECT
   measure/energy/battery.c
   measure/energy/energy.c
   measure/energy/gauge.c
+  measure/energy/grace.c
   measure/energy/hwmon.c
   measure/energy/meter.c
   measure/energy/nvml.c

@@ -224,6 +224,57 @@ def test_a_card_is_added_to_the_package_but_an_apu_is_not():
     assert result["joules"] == pytest.approx(90 * result["seconds"] + 7)
 
 
+def grace(sockets, **watts):
+    """Returns the meters' folders. ACPI's driver keeps its files with the device."""
+    meters = {}
+    for socket in range(sockets):
+        for name, power in watts.items():
+            meters[name, socket] = folder(
+                f"sys/class/hwmon/hwmon{len(meters)}/device",
+                name="power_meter",
+                power1_oem_info=f"{name} Power Socket {socket}",
+                power1_average=(power + socket) * 10**6,
+            )
+    return meters
+
+
+def test_every_socket_of_a_grace_is_added_once_and_so_is_a_card(monkeypatch):
+    grace(2, CPU=60, Grace=100, SysIO=5)
+    result = measure()
+    assert (result["watts"], result["notes"]) == (pytest.approx(201), [])
+    remark = result["domains"]["power_meter/CPU Power Socket 1"]["remark"]
+    assert remark == "a part of power_meter/Grace Power Socket 1"
+    assert measure(flags="--idle 0 --total CPU*")["watts"] == pytest.approx(121)
+    monkeypatch.setenv("STAND_IN_CARDS", "2")
+    assert counted(measure())[2:] == ["gpu0", "gpu1"]
+
+
+def test_a_grace_hopper_module_holds_its_socket_and_its_gpu(monkeypatch):
+    monkeypatch.setenv("STAND_IN_CARDS", "3")
+    grace(4, Module=500, Grace=100, CPU=60, SysIO=5)
+    result = measure()
+    assert (result["watts"], result["notes"]) == (pytest.approx(2006), [])
+    for inner in "Grace*", "CPU*", "gpu0":
+        total = f"--total Module*,{inner}"
+        assert_refused(f"energy --sysfs-root sys {total} -- touch ran", 2, "overlap")
+
+
+@pytest.mark.parametrize("reading", ["", 0])
+def test_a_grace_socket_stands_in_for_a_module_that_shows_nothing(reading):
+    put(grace(2, Module=500, Grace=100, CPU=60)["Module", 1] / "power1_average", reading)
+    result = measure()
+    assert result["watts"] == pytest.approx(601)
+    assert ("hwmon3" if reading == "" else "Module Power Socket 1") in result["notes"][0]
+
+
+def test_a_second_supply_is_not_left_out_silently():
+    for number in range(2):
+        chip(number, "power_meter", power1_average=20 * 10**6)
+    assert "first of 2 meters" in measure()["notes"][0]
+    result = measure(flags="--idle 0 --total power_meter*")
+    assert (result["watts"], result["notes"]) == (pytest.approx(40), [])
+
+
 def test_batteries_count_while_they_discharge():
     first = battery(power_now=9 * 10**6)
     battery("BAT1", voltage_now=12 * 10**6, current_now=-500000)

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "measure/energy/grace.h"
 #include "measure/energy/meter.h"
 
 /* Channels 4 to 7 of an INA3221 are shunt voltages and a sum, not rails. */
@@ -169,8 +170,10 @@ static twite_status add_chip(void *context, const char *folder, const char *entr
 }
 
 static twite_status find_chips(const char *root, tw_domains *domains) {
-    return tw_sysfs_each(tw_sysfs_file(root, "class/hwmon").text, add_chip,
-                         &(chip){.root = root, .domains = domains});
+    TW_TRY(tw_sysfs_each(tw_sysfs_file(root, "class/hwmon").text, add_chip,
+                         &(chip){.root = root, .domains = domains}));
+    tw_nest_grace_meters(domains);
+    return TWITE_OK;
 }
 
 const tw_meter tw_hwmon_meter = {"hwmon", find_chips, tw_domain_read_files, NULL};

@@ -36,6 +36,7 @@ typedef struct tw_domain {
     void *device;
     tw_cover cover;
     size_t other;
+    bool holds_nvidia_cards;        /* As a Grace Hopper module does. */
     bool is_counter;                /* Of energy. Otherwise a reading is a power. */
     double unit;                    /* Joules or watts in 1 of a reading. */
     int64_t range;                  /* Where a counter wraps; 0 if that is unknown. */

@@ -58,9 +58,9 @@ static bool is_known_to_hold(const tw_domains *domains, const tw_domain *outer,
                              const tw_domain *inner) {
     outer = original(domains, outer);
     inner = original(domains, inner);
-    if (inner->cover == TW_COVERS_PART && inner != outer)
+    while (inner->cover == TW_COVERS_PART && inner != outer)
         inner = original(domains, &domains->list[inner->other]);
-    if (inner == outer)
+    if (inner == outer || (outer->holds_nvidia_cards && inner->meter == &tw_nvml_meter))
         return true;
     if (inner->cover == outer->cover)
         return false;
@@ -104,6 +104,22 @@ static size_t take(tw_domains *domains, tw_cover cover, size_t most) {
     return taken;
 }
 
+static bool is_held_by_total(const tw_domains *domains, const tw_domain *domain) {
+    for (size_t i = 0; i < domains->count; i++) {
+        if (domains->list[i].in_total && is_known_to_hold(domains, &domains->list[i], domain))
+            return true;
+    }
+    return false;
+}
+
+static void take_cards(tw_domains *domains) {
+    for (size_t i = 0; i < domains->count; i++) {
+        tw_domain *card = &domains->list[i];
+        if (!card->error && card->cover == TW_COVERS_CARD && !is_held_by_total(domains, card))
+            card->in_total = true;
+    }
+}
+
 /* Returns the cover that the total is built on. */
 static tw_cover take_own_choice(tw_domains *domains) {
     tw_cover base = TW_COVERS_PROCESSOR;
@@ -111,7 +127,7 @@ static tw_cover take_own_choice(tw_domains *domains) {
         base++;
     size_t taken = take(domains, base, base == TW_COVERS_SUPPLY ? 1 : SIZE_MAX);
     if (base <= TW_COVERS_APU)
-        take(domains, TW_COVERS_CARD, SIZE_MAX);
+        take_cards(domains);
     if (taken == 0 && count_readable(domains, TW_COVERS_UNKNOWN) == 1)
         take(domains, TW_COVERS_UNKNOWN, 1);
     return base;
@@ -136,6 +152,8 @@ static const tw_domain *missed(const tw_domains *domains, tw_cover base, bool ha
     for (const tw_domain *next = domains->list; next < domains->list + domains->count; next++) {
         bool is_wanted =
             next->cover <= base || (next->cover == TW_COVERS_CARD && base <= TW_COVERS_APU);
+        if (next->cover == TW_COVERS_CARD && is_held_by_total(domains, next))
+            continue;
         if (next->error && (!has_total || (is_wanted && next->cover != TW_COVERS_BATTERY)))
             return next;
     }
@@ -161,6 +179,12 @@ twite_status tw_choose_total(tw_domains *domains, const char *patterns, const ch
     const tw_domain *unread = patterns ? NULL : missed(domains, base, has_total);
     if (unread)
         memcpy(problem, unread->remark, TW_REMARK_BYTES);
+    else if (base == TW_COVERS_SUPPLY && count_readable(domains, base) > 1)
+        snprintf(
+            problem, TW_REMARK_BYTES,
+            "only the first of %zu meters of the supply is counted; if each measures a part of "
+            "the machine, name them all as the total",
+            count_readable(domains, base));
     else if (domains->count == 0)
         snprintf(problem, TW_REMARK_BYTES, "no meter found: %s %s, and there is no NVIDIA card",
                  root,
