@@ -181,6 +181,7 @@ add_library(twite_jobs STATIC
   formats/log/lines.c
   formats/log/names.c
   formats/log/reader.c
+  formats/log/torn.c
   formats/radio/byte_powers.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c

@@ -62,7 +62,7 @@ static json_t *log_as_json(const tw_energy_job *job) {
     const tw_log *log = &job->log;
     const tw_json_field fields[] = {
         {"rows", tw_json_count(log->rows)},
-        {"rows_left_out", tw_json_count(log->empty_rows + log->damaged_rows + !!log->torn_line)},
+        {"rows_left_out", tw_json_count(tw_log_rows_left_out(log))},
         {"seconds", tw_json_number(job->integral.run.seconds)},
         {"gap_seconds", tw_json_number(job->integral.gap_seconds)},
         {"time_column", tw_json_text(log->columns.names[TW_TIME])},

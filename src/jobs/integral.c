@@ -1,6 +1,9 @@
 #include "jobs/integral.h"
 
+#include <math.h>
 #include <stdbool.h>
+
+#include "jobs/median.h"
 
 static const double gap_steps = 10;
 
@@ -32,27 +35,53 @@ static double watts_of(const tw_instant_rows *rows, bool leaving) {
     return leaving ? rows->last_watts : rows->first_watts;
 }
 
-static void watch_for_gap(tw_integral *self, double seconds_in_run) {
-    double step = (self->latest.time - self->previous.time) / self->previous.count;
-    if (self->usual_step == 0)
-        self->usual_step = step;
-    if (step > gap_steps * self->usual_step) {
-        step = gap_steps * self->usual_step;
-        if (seconds_in_run > 0 && self->gaps++ == 0)
-            self->first_gap = self->previous.time;
-        self->gap_seconds += seconds_in_run;
+static void watch_for_gap(tw_integral *self, const tw_log_step *step) {
+    double longest = gap_steps * self->usual_step;
+    if (step->seconds_per_row > longest) {
+        if (step->seconds_in_run > 0 && self->gaps++ == 0)
+            self->first_gap = step->from;
+        self->gap_seconds += step->seconds_in_run;
     }
-    self->usual_step += (step - self->usual_step) / 8;
+    self->usual_step += (fmin(step->seconds_per_row, longest) - self->usual_step) / 8;
+}
+
+/* The usual step starts as the lower median, so that of two steps the longer can be a gap. */
+static void judge_opening(tw_integral *self) {
+    double lengths[TW_OPENING_STEPS];
+    size_t count = self->opening_count;
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = self->opening[i].seconds_per_row;
+    qsort(lengths, count, sizeof *lengths, tw_by_value);
+    self->usual_step = lengths[(count - 1) / 2];
+    for (size_t i = 0; i < count; i++)
+        watch_for_gap(self, &self->opening[i]);
+    self->opening_count = 0;
+}
+
+static void add_step(tw_integral *self) {
+    const tw_instant_rows *from = &self->previous;
+    const tw_instant_rows *to = &self->latest;
+    if (from->count == 0)
+        return;
+    tw_power_segment segment = {from->time, to->time, watts_of(from, true), watts_of(to, false)};
+    add_to_span(&self->idle, self->trace, &segment);
+    /* A log may begin late in a tick of a coarse clock, and then has few rows at its first time. */
+    double rows = from->time == self->first_time ? fmax(from->count, to->count) : from->count;
+    tw_log_step step = {from->time, (to->time - from->time) / rows,
+                        add_to_span(&self->run, self->trace, &segment)};
+    if (self->usual_step > 0) {
+        watch_for_gap(self, &step);
+        return;
+    }
+    self->opening[self->opening_count++] = step;
+    if (self->opening_count == TW_OPENING_STEPS)
+        judge_opening(self);
 }
 
 void tw_integral_finish(tw_integral *integral) {
-    if (integral->previous.count == 0)
-        return;
-    tw_power_segment segment = {integral->previous.time, integral->latest.time,
-                                watts_of(&integral->previous, true),
-                                watts_of(&integral->latest, false)};
-    add_to_span(&integral->idle, integral->trace, &segment);
-    watch_for_gap(integral, add_to_span(&integral->run, integral->trace, &segment));
+    add_step(integral);
+    if (integral->opening_count > 0)
+        judge_opening(integral);
 }
 
 void tw_integral_add(tw_integral *integral, double time, double watts) {
@@ -60,7 +89,7 @@ void tw_integral_add(tw_integral *integral, double time, double watts) {
     if (latest->count == 0)
         integral->first_time = time;
     if (latest->count == 0 || time > latest->time) {
-        tw_integral_finish(integral);
+        add_step(integral);
         integral->previous = *latest;
         *latest = (tw_instant_rows){.time = time, .first_watts = watts};
     }

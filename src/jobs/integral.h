@@ -18,13 +18,24 @@ typedef struct tw_instant_rows {
     double count, first_watts, last_watts, sum_watts;
 } tw_instant_rows;
 
+/* The time from one instant of a log to the next. */
+typedef struct tw_log_step {
+    double from;
+    double seconds_per_row, seconds_in_run;
+} tw_log_step;
+
+enum { TW_OPENING_STEPS = 16 };
+
 /* Zeros are a start, once the spans are set. */
 typedef struct tw_integral {
     tw_span idle, run;
     tw_power_trace *trace; /* Or NULL. It gets both spans. */
     tw_instant_rows previous, latest;
     double first_time;
-    double usual_step; /* Between rows. */
+    /* The first steps wait here until there are enough to tell what is usual. */
+    tw_log_step opening[TW_OPENING_STEPS];
+    size_t opening_count;
+    double usual_step; /* Between rows. It is 0 while the first steps wait. */
     uint64_t gaps;     /* In the run: steps of over ten times the usual, which a line bridges. */
     double gap_seconds, first_gap;
 } tw_integral;

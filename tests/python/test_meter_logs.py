@@ -125,6 +125,7 @@ def test_every_dialect_gives_the_same_joules(content):
             12.5,
         ),
         ("current (A)\n1\n1\n3\n", "--rate 2 --volts 2", 3),
+        ("watts\nNaN\nNaN\n1\n1\n5\n5\n", "--rate 1 --from 2 --to 3", 1),
         ("1,5\n1,5\n", "--rate 1 --power-column 1 --power-unit W", 1),
         ('t_s,watts\n0,"1,250"\n2,"1,250"\n', "--decimal-comma", 2.5),
         (PLAIN, "--scale log=-2", -25),
@@ -161,6 +162,81 @@ def test_what_is_left_out_is_noted(content, flags, note):
     result = read(content, flags)
     assert result["joules"] == pytest.approx(12.5)
     assert note in result["notes"][0]
+
+
+def steady(times):
+    return "t_s,watts\n" + "".join(f"{time},5\n" for time in times)
+
+
+@pytest.mark.parametrize(
+    ("times", "flags", "gap_seconds"),
+    [
+        ([0, *range(3600, 3620)], "", 3600),
+        ([0, 3600, 3601], "", 3600),
+        ([0, 100, 200, *range(300, 340)], "", 300),
+        ([0, *range(3600, 3620)], "--from 3000", 600),
+        ([0, *range(3600, 3620)], "--from 3600", 0),
+        ([*range(5), *range(104, 140)], "", 100),
+        ([0, 0.001, *range(1, 40)], "", 0),
+        ([0, *sorted([1, 2, 3] * 100)], "", 0),
+    ],
+)
+def test_the_first_steps_are_judged_by_those_that_follow(times, flags, gap_seconds):
+    result = read(steady(times), flags)
+    assert result["log"]["gap_seconds"] == gap_seconds
+    assert len(result["notes"]) == (gap_seconds > 0)
+
+
+NUMBERED = "--time-column 1 --time-unit s --power-column 2 --power-unit W"
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "rows"),
+    [
+        *(
+            (PLAIN.replace("0.0,", f"{row}\n0.0,"), "", 1)
+            for row in [",5", "NaN,5", "NaN,NaN", "#N/A,5", "7", "0x,5x", "-1"]
+        ),
+        (DIALECTS["units row"].replace("0.0,", ",1,5\n,1,5\n0.0,"), "", 2),
+        (table("state,t_s,watts\non,-1,?", "on,{t},{p}"), "", 1),
+        ("-2,5\n-1,5\n" + PLAIN, "", 2),
+        (table("-1,5x", "{t},{p}"), NUMBERED, 1),
+    ],
+)
+def test_no_first_row_is_left_out_silently(content, flags, rows):
+    result = read(content, flags)
+    assert (result["joules"], result["log"]["rows_left_out"]) == (pytest.approx(12.5), rows)
+    (note,) = result["notes"]
+    assert f"left out {rows} row" in note
+
+
+@pytest.mark.parametrize(
+    ("rows", "left_out", "note"),
+    [
+        ("t_s,watts 0,5.25 1,6.75 2,6.5", 0, None),
+        ("t_s,watts 0.0,5.25 1.0,6.75 2.0,6.5", 0, None),
+        ("t_s,watts 0,5.5 1,6.5 2,6", 0, None),
+        ("t_s,watts 0,9 1,100 2,10", 0, None),
+        ("t_s,watts,celsius 0,5,30.50 1,5,30.50 2,5,3", 0, None),
+        ("t_s,watts,remark 0,5,start 1,5 2,5", 0, None),
+        ("t_s,watts 0,100 1,100 2,10", 0, "kept the last line, 4"),
+        ("t_s,watts 0,5.50 1,6.75 2,6.5", 1, "cut short"),
+        ("t_s,watts 0,5.5 1,6.5 2,6.", 1, "cut short"),
+        ("t_s,watts 0,5.5e-03 1,6.5e-03 2,6.5e-0", 1, "cut short"),
+        ("t_s,watts,celsius 0,15,30 1,15,30 2,1", 1, "cut short"),
+        ("watts,t_s 5,9 5,10 5,1", 1, "cut short"),
+        pytest.param(
+            "t_s,watts " + "".join(f"{time},5.25 " for time in range(50)) + "50,5.2",
+            1,
+            "cut short",
+            id="many rows of one length",
+        ),
+    ],
+)
+def test_a_last_line_is_torn_only_if_the_rows_above_show_it(rows, left_out, note):
+    result = read(rows.replace(" ", "\n"))
+    assert result["log"]["rows_left_out"] == left_out
+    assert [note in line for line in result["notes"]] == ([True] if note else [])
 
 
 @pytest.mark.parametrize(
@@ -248,7 +324,8 @@ def test_a_serial_device_is_read_while_the_command_runs():
     wait_until(Path("started").exists)
     os.write(meter, b"11,4\r\n1\xff,?\r\n12,4\r\n13,")
     result = json.loads(process.communicate(timeout=60)[1])
-    assert (result["joules"], result["watts"], result["log"]["rows_left_out"]) == (7, 3.5, 1)
+    assert (result["joules"], result["watts"], result["log"]["rows_left_out"]) == (7, 3.5, 2)
+    assert "left out line 1" in result["notes"][0]
     assert termios.tcgetattr(device) == found
     os.close(meter)
     os.close(device)

@@ -160,12 +160,54 @@ twite_status tw_heading_refuse(const tw_log_heading *heading) {
                    heading->first_nameless);
 }
 
-twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t number,
-                            const tw_log_hints *hints, tw_log_columns *columns, bool *found) {
-    *found = false;
-    line += strspn(line, " ");
-    if (!line[strspn(line, "\"\t;,| ")])
-        return TWITE_OK;
+/* Whether some cell starts as a number does, or says that it has none. */
+static bool may_be_row(const char *line) {
+    if (*line == '#' && strncmp(line, "#N/A", 4) != 0)
+        return false;
+    for (const char *next = line; *next; next += strcspn(next, separators)) {
+        next += strspn(next, "\"\t;,| +-.");
+        char word[8];
+        snprintf(word, sizeof word, "%.*s", (int)strcspn(next, "\"\t;,| "), next);
+        if (isdigit((unsigned char)*word) || (*word && tw_cell_is_blank(word)))
+            return true;
+    }
+    return false;
+}
+
+static void count_passed_line(tw_log_heading *heading, const char *line) {
+    if (!may_be_row(line))
+        return;
+    char separator = separator_of(line, 2);
+    tw_log_line row;
+    if (separator)
+        split(&row, line, separator);
+    if (separator && count_values(&row.cells) == row.cells.count)
+        heading->plain_rows++;
+    else
+        heading->doubtful_rows++;
+}
+
+/* `names_line` is the number of the line that has the names, if any has. */
+static uint64_t count_rows_passed(const tw_log_heading *heading, uint64_t names_line,
+                                  char separator) {
+    uint64_t titles = 0;
+    bool follows_names = false;
+    for (size_t i = heading->count - tw_min(heading->count, TW_KEPT_LINES); i < heading->count;
+         i++) {
+        size_t place = i % TW_KEPT_LINES;
+        tw_log_line kept;
+        split(&kept, heading->lines[place], separator);
+        bool is_names = heading->numbers[place] == names_line;
+        if (is_names || (follows_names && is_units_row(&kept.cells)))
+            titles = heading->doubtful_through[place];
+        follows_names = is_names;
+    }
+    return heading->plain_rows + heading->doubtful_rows - titles;
+}
+
+static twite_status try_as_first_row(tw_log_heading *heading, const char *line, uint64_t number,
+                                     const tw_log_hints *hints, tw_log_columns *columns,
+                                     bool *found) {
     /* A title may hold one number, but does not start with it. */
     bool starts_as_row = isdigit((unsigned char)line[strspn(line, "\"+-")]);
     char separator = (char)(*line == '#' ? 0 : separator_of(line, 2));
@@ -185,8 +227,11 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
     split(&first, line, separator);
     size_t index = 0;
     bool has_names = find_names(&names, heading, separator, first.cells.count, hints);
-    if (has_one_value && hints->rate == 0 &&
-        (!has_names || names.names.cells.count != first.cells.count))
+    /* A row of one cell shows no separator, so the names above it may not have been split. */
+    const tw_cells *named = &names.names.cells;
+    bool fits_names = has_names && named->count == first.cells.count &&
+                      (named->count > 1 || !strpbrk(named->list[0], ",;|"));
+    if (has_one_value && hints->rate == 0 && !fits_names)
         return TWITE_OK;
     if (!has_names) {
         names.line = number;
@@ -203,9 +248,26 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
                                 .named = names.names.cells.count,
                                 .index = {TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN}};
     twite_status status = tw_choose_columns(&names, &first.cells, number, hints, columns, found);
+    if (*found)
+        heading->rows_passed = count_rows_passed(heading, names.line, separator);
     if (status != TWITE_ERROR_ARGUMENT || starts_as_row)
         return status;
     /* An instrument's settings, such as "Range,300,20", look like a row under the line before. */
     snprintf(heading->objection, sizeof heading->objection, "%s", twite_error_message());
     return ++heading->nameless_rows < MOST_NAMELESS_ROWS ? TWITE_OK : status;
+}
+
+twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t number,
+                            const tw_log_hints *hints, tw_log_columns *columns, bool *found) {
+    *found = false;
+    line += strspn(line, " ");
+    if (!line[strspn(line, "\"\t;,| ")])
+        return TWITE_OK;
+    size_t place = heading->count % TW_KEPT_LINES;
+    TW_TRY(try_as_first_row(heading, line, number, hints, columns, found));
+    if (!*found)
+        count_passed_line(heading, line);
+    if (heading->numbers[place] == number)
+        heading->doubtful_through[place] = heading->doubtful_rows;
+    return TWITE_OK;
 }

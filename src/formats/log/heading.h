@@ -13,6 +13,11 @@ typedef struct tw_log_heading {
     uint64_t numbers[TW_KEPT_LINES];
     size_t nameless_rows; /* Lines of numbers that had no names above them. */
     uint64_t first_nameless;
+    /* Lines of nothing but values are rows wherever they stand. Other lines with a number in them
+     * are rows if they come below the names, and titles if above. */
+    uint64_t plain_rows, doubtful_rows;
+    uint64_t doubtful_through[TW_KEPT_LINES]; /* `doubtful_rows` just after each kept line. */
+    uint64_t rows_passed;                     /* Above the first row, once that is found. */
     char objection[512]; /* Why the latest line that may have been a title was no row. */
 } tw_log_heading;
 

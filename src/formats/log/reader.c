@@ -127,6 +127,12 @@ static verdict read_time(tw_log *log, const tw_cells *cells, const char *cell, d
     return damaged(log, cell, "is not a time like those above");
 }
 
+/* A row that is left out took its time too. Without names, the early ones may have been titles. */
+static uint64_t rows_before(const tw_log *log) {
+    return (log->columns.named ? log->early_rows : 0) + log->rows + log->empty_rows +
+           log->damaged_rows;
+}
+
 static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, double *watts) {
     const tw_log_columns *columns = &log->columns;
     /* Cells would then be taken from the wrong columns. */
@@ -139,7 +145,7 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, dou
         return damaged(log, cells->list[0], "starts a row whose cells do not match the columns");
     *watts = log->hints.volts != 0 ? log->hints.volts : 1;
     if (log->hints.rate != 0)
-        *seconds = (double)(log->rows + log->empty_rows + log->damaged_rows) / log->hints.rate;
+        *seconds = (double)rows_before(log) / log->hints.rate;
     verdict result = GOOD;
     for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES && result != DAMAGED;
          quantity++) {
@@ -155,18 +161,6 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double *seconds, dou
         result = own > result ? own : result;
     }
     return result;
-}
-
-/* Editors leave the last line ending out too, so a last number counts as cut only if it has fewer
- * decimals than the one above it, or is that one's beginning. */
-static bool is_torn(const tw_log *log, const tw_cells *cells) {
-    if (cells->count < log->columns.count)
-        return true;
-    const char *cell = cells->list[cells->count - 1];
-    const char *above = log->last_cell;
-    size_t decimals = strlen(cell) - strcspn(cell, ".,");
-    return decimals < strlen(above) - strcspn(above, ".,") ||
-           (strlen(cell) < strlen(above) && strncmp(cell, above, strlen(cell)) == 0);
 }
 
 static bool repeats_names(const tw_log *log, const tw_cells *cells) {
@@ -202,7 +196,10 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
     if (is_blank_or_comment(line))
         return TWITE_OK;
     tw_split_cells(line, log->columns.separator, &cells);
-    if (log->lines.unterminated && is_torn(log, &cells)) {
+    tw_last_line ending = log->lines.unterminated
+                              ? tw_judge_last_line(&log->endings, &log->columns, &cells)
+                              : TW_LINE_WHOLE;
+    if (ending == TW_LINE_TORN) {
         log->torn_line = log->lines.number;
         return TWITE_OK;
     }
@@ -219,15 +216,23 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
         return refuse_damage(log);
     if (result != GOOD)
         return TWITE_OK;
-    if (log->rows > 0 && seconds < log->seconds)
+    bool runs_backwards = log->rows > 0 && seconds < log->seconds;
+    /* A time in the last column that has lost its end is too early. */
+    if (runs_backwards && log->lines.unterminated &&
+        log->columns.index[TW_TIME] == cells.count - 1) {
+        log->torn_line = log->lines.number;
+        return TWITE_OK;
+    }
+    if (runs_backwards)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "line %" PRIu64 ": time runs backwards, from %.15g s to %.15g s; split the "
                        "log there, or sort it",
                        log->lines.number, log->seconds, seconds);
     if (log->columns.label < cells.count)
         watch_label(log, cells.list[log->columns.label]);
-    const char *last = cells.list[cells.count - 1];
-    *(char *)mempcpy(log->last_cell, last, strnlen(last, sizeof log->last_cell - 1)) = '\0';
+    if (ending == TW_LINE_MAY_BE_TORN)
+        log->short_line = log->lines.number;
+    tw_row_endings_add(&log->endings, &cells);
     log->seconds = seconds;
     log->rows++;
     sink(context, seconds, watts);
@@ -240,11 +245,15 @@ static twite_status take_line(tw_log *log, char *line, tw_log_sink *sink, void *
         bool may_be_cut = log->lines.is_serial && log->lines.number == 1 &&
                           !line[strspn(line, "0123456789+-.:eE\t;,| ")];
         bool found = false;
-        if (!may_be_cut)
+        if (may_be_cut)
+            log->joined_midway = !is_blank_or_comment(line);
+        else
             TW_TRY(tw_heading_add(log->heading, line, log->lines.number, &log->hints, &log->columns,
                                   &found));
         if (!found)
             return TWITE_OK;
+        log->early_rows = log->heading->rows_passed;
+        log->first_line = log->lines.number;
         free(log->heading);
         log->heading = NULL;
     }
@@ -282,6 +291,14 @@ twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
                 "%s: by line %" PRIu64 ", column %zu shows several meters in turn; they are not "
                 "added, so keep the rows of one",
                 name, log->mingled_line, log->columns.label + 1);
+    if (log->joined_midway)
+        tw_note(notes, "%s: left out line 1, since the device may have been in the middle of it",
+                name);
+    if (log->early_rows)
+        tw_note(notes,
+                "%s: left out %" PRIu64 " row%s above line %" PRIu64
+                ", for lack of a time, a value or the columns' names",
+                name, log->early_rows, log->early_rows == 1 ? "" : "s", log->first_line);
     if (log->damaged_rows)
         tw_note(notes, "%s: left out %" PRIu64 " line%s, from line %" PRIu64 ", where %s", name,
                 log->damaged_rows, log->damaged_rows == 1 ? "" : "s", log->first_damaged,
@@ -292,5 +309,10 @@ twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
     if (log->torn_line)
         tw_note(notes, "%s: left out the last line, %" PRIu64 ", which is cut short", name,
                 log->torn_line);
+    if (log->short_line)
+        tw_note(notes,
+                "%s: kept the last line, %" PRIu64 ", though it has no ending and fewer digits "
+                "than any row above; remove it if it was cut short",
+                name, log->short_line);
     return TWITE_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "formats/log/heading.h"
 #include "formats/log/lines.h"
+#include "formats/log/torn.h"
 #include "formats/text.h"
 
 /* Times never fall. Dates and clock times count from the first row. */
@@ -26,7 +27,10 @@ typedef struct tw_log {
     tw_log_date date; /* Of the latest row that had a time. */
     char first_label[64];
     bool label_changed;
-    char last_cell[32]; /* Of the latest row. */
+    tw_row_endings endings;
+    uint64_t short_line; /* The last line, if it was kept though it may be torn; or 0. */
+    uint64_t first_line, early_rows; /* Where reading began, and the rows left out above that. */
+    bool joined_midway;              /* A device's first line was left out, as it may be a part. */
 } tw_log;
 
 /* The log must be closed even on failure. */
@@ -38,6 +42,11 @@ twite_status tw_log_read_some(tw_log *log, tw_log_sink *sink, void *context);
 
 static inline bool tw_log_ended(const tw_log *log) {
     return log->lines.file.ended;
+}
+
+static inline uint64_t tw_log_rows_left_out(const tw_log *log) {
+    return log->early_rows + log->empty_rows + log->damaged_rows + (log->torn_line ? 1 : 0) +
+           (log->joined_midway ? 1 : 0);
 }
 
 /* After the last read: fails if there were no rows, and notes what was left out. */
