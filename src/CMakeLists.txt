@@ -226,6 +226,7 @@ add_library(twite_jobs STATIC
   jobs/bench/device_roofs.c
   jobs/bench/device_timing.c
   jobs/bench/instance.c
+  jobs/bench/load.c
   jobs/bench/offload.c
   jobs/bench/published.c
   jobs/bench/report.c

@@ -73,6 +73,7 @@ if(TWITE_OPENCL)
 endif()
 if(TWITE_COMMANDS)
   twite_add_test(formats twite_jobs)
+  twite_add_test(load twite_jobs)
   twite_add_test(row_seeking twite_jobs)
 endif()
 

@@ -129,7 +129,7 @@ static json_t *result_as_json(const tw_bench_result *result) {
                                     {"kernels", kernels},
                                     {"interrupted", json_boolean(tw_interrupted())},
                                     {NULL, NULL}};
-    return tw_json_object(fields);
+    return tw_with_load(tw_json_object(fields), &result->survey.load);
 }
 
 static void print_result(FILE *stream, const tw_bench_result *result) {

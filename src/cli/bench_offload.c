@@ -62,7 +62,7 @@ static json_t *result_as_json(const tw_offload_result *result) {
                                     {"devices", devices},
                                     {"interrupted", json_boolean(tw_interrupted())},
                                     {NULL, NULL}};
-    return tw_json_object(fields);
+    return tw_with_load(tw_json_object(fields), &result->load);
 }
 
 static void print_speeds(FILE *stream, const tw_offload_result *result, size_t size) {
@@ -147,6 +147,7 @@ twite_status tw_bench_offload(const tw_offload_bench *request, bool json, tw_con
     if (json)
         return tw_console_json(console, result_as_json(&result));
     FILE *stream = tw_console_results(console);
+    tw_print_load(stream, &result.load);
     for (const tw_offload_row *row = result.rows; row < result.rows + result.count; row++)
         tw_print_line(stream, "%s: %s", row->device.name, row->device.description);
     for (size_t size = 0; size < TW_OFFLOAD_SIZES; size++)

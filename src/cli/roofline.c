@@ -98,7 +98,7 @@ static json_t *result_as_json(const tw_survey *survey) {
     json_object_set_new(object, "points", points);
     json_object_set_new(object, "trials", trials_as_json(survey));
     json_object_set_new(object, "interrupted", json_boolean(tw_interrupted()));
-    return object;
+    return tw_with_load(object, &survey->load);
 }
 
 twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {

@@ -28,9 +28,21 @@ tw_survey_request tw_default_survey(tw_console *console) {
         .seconds = 3, .metering = tw_default_metering(), .observer = tw_console_observer(console)};
 }
 
+void tw_print_load(FILE *stream, const tw_load *load) {
+    if (load->busy)
+        tw_print_line(stream, "%s.", load->warning);
+}
+
+json_t *tw_with_load(json_t *object, const tw_load *load) {
+    json_object_set_new(object, "busy", json_boolean(load->busy));
+    json_object_set_new(object, "other_cpus", tw_json_number(load->other_cpus));
+    return object;
+}
+
 void tw_print_roofline(FILE *stream, const tw_survey *survey) {
     tw_survey_heading heading = tw_heading_of(survey);
     tw_print_line(stream, "%s", heading.machine);
+    tw_print_load(stream, &survey->load);
     if (*heading.meter)
         tw_print_line(stream, "%s", heading.meter);
     tw_table table;

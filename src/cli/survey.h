@@ -14,6 +14,12 @@ tw_survey_request tw_default_survey(tw_console *console);
 /* Prints what was measured on, the roofs, and the points beneath them. */
 void tw_print_roofline(FILE *stream, const tw_survey *survey);
 
+/* Prints nothing unless the machine was busy. */
+void tw_print_load(FILE *stream, const tw_load *load);
+
+/* Adds `busy` and `other_cpus` to an object, and returns it. */
+json_t *tw_with_load(json_t *object, const tw_load *load);
+
 /* The machine and its roofs. */
 json_t *tw_roofs_as_json(const tw_survey *survey);
 

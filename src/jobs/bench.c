@@ -63,6 +63,7 @@ twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *resu
         TW_TRY(tw_survey_add_workload(survey, kernel->workload, kernel->throughputs, notes));
         kernel->place = survey->points[survey->point_count - 1].place;
     }
+    tw_survey_judge_load(survey, notes);
     if (result->count < count)
         tw_note(notes, "interrupted after %zu of %zu kernels", result->count, count);
     return request->survey.output ? tw_write_bench_report(result, notes, &survey->output)

@@ -31,6 +31,7 @@ twite_status tw_roofline_run(const tw_roofline_request *request, tw_survey *surv
     TW_TRY(tw_survey_open(survey, &request->survey, 0,
                           request->survey.device ? TW_DEVICE_POINTS : steps, notes));
     TW_TRY((survey->device ? tw_add_device_points : add_workloads)(survey, notes));
+    tw_survey_judge_load(survey, notes);
     for (size_t i = 0; i < request->point_count; i++) {
         const tw_user_point *given = &request->points[i];
         twite_roofline_point point = {sizeof point, given->flops, given->bytes,

@@ -48,8 +48,9 @@ twite_status tw_draw_bars(const tw_bar_figure *figure, tw_output_file *file,
             axis.to = fmax(axis.to, 1.1 * group->values[series]);
     }
     snprintf(axis.label, sizeof axis.label, "%s (%s)", figure->quantity, figure->unit);
+    int height = TOP + (int)box.height + BOTTOM;
     tw_canvas canvas;
-    tw_canvas_begin(&canvas, file, format, WIDTH, TOP + (int)box.height + BOTTOM);
+    tw_canvas_begin(&canvas, file, format, WIDTH, height + (*figure->warning ? 2 * GAP : 0));
     cairo_t *cairo = canvas.cairo;
     tw_draw_axis(cairo, box, &axis, TW_SIDE_BOTTOM, true);
     double y = TOP + GAP;
@@ -70,5 +71,6 @@ twite_status tw_draw_bars(const tw_bar_figure *figure, tw_output_file *file,
     }
     tw_draw_frame(cairo, box);
     draw_legend(cairo, figure);
+    tw_draw_warning(cairo, LEFT, height + GAP / 2.0, figure->warning);
     return tw_canvas_end(&canvas);
 }

@@ -15,7 +15,8 @@ typedef struct tw_bar_figure {
     const char *quantity, *unit;
     const char *series[TW_BAR_SERIES];
     const tw_bar_group *groups;
-    size_t count; /* 1 or more. */
+    size_t count;        /* 1 or more. */
+    const char *warning; /* Shown below the axis. It may be empty. */
 } tw_bar_figure;
 
 twite_status tw_draw_bars(const tw_bar_figure *figure, tw_output_file *file,

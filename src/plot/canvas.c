@@ -104,3 +104,10 @@ double tw_draw_text(cairo_t *cairo, double x, double y, double align, const char
     cairo_new_path(cairo);
     return extents.x_advance;
 }
+
+void tw_draw_warning(cairo_t *cairo, double x, double y, const char *text) {
+    cairo_save(cairo);
+    tw_set_colour(cairo, (tw_colour){0.8, 0, 0});
+    tw_draw_text(cairo, x, y, 0, text);
+    cairo_restore(cairo);
+}

@@ -40,4 +40,7 @@ void tw_set_colour(cairo_t *cairo, tw_colour colour);
  * left end, 0.5 for its middle, 1 for its right end. */
 double tw_draw_text(cairo_t *cairo, double x, double y, double align, const char *text);
 
+/* Draws text in red, from the left, for a figure that cannot be trusted. */
+void tw_draw_warning(cairo_t *cairo, double x, double y, const char *text);
+
 #endif

@@ -261,6 +261,7 @@ twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *
     else
         snprintf(title, sizeof title, "Roofline: %s", figure->cpu);
     cairo_set_font_size(self.cairo, 15);
-    tw_draw_text(self.cairo, LEFT, TOP / 2.0, 0, title);
+    tw_draw_text(self.cairo, LEFT, *figure->warning ? TOP / 2.0 - LINE / 2.0 : TOP / 2.0, 0, title);
+    tw_draw_warning(self.cairo, LEFT, TOP / 2.0 + LINE / 2.0, figure->warning);
     return tw_canvas_end(&canvas);
 }

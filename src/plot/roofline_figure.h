@@ -19,6 +19,7 @@ typedef struct tw_roofline_figure {
     const twite_roofline_info *roofs;
     const tw_roofline_mark *marks;
     size_t mark_count;
+    const char *warning; /* Shown under the title. It may be empty. */
 } tw_roofline_figure;
 
 twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *file,

@@ -57,6 +57,7 @@ def test_each_roof_is_the_best_of_a_sweep_over_flops_and_working_sets():
         assert trial["gflops"] / trial["gbs"] == pytest.approx(trial["flops_per_element"] / moved)
     assert result["gflops_per_watt"] == {"f32": None, "f64": None}
     assert result["energy"] is None
+    assert result["busy"] == any("the machine was busy, so" in note for note in result["notes"])
 
 
 def innermost_loop(path, function):

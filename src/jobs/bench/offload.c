@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/cpus.h"
 #include "formats/interrupt.h"
 #include "formats/machine.h"
 #include "jobs/bench/device_timing.h"
@@ -28,6 +29,7 @@ static twite_status time_size(job *self, size_t length, const twite_device_info 
     size_t batch = bytes / (2 * sizeof(float) * length);
     double gigaflops = 5e-9 * (double)(length * batch) * log2((double)length);
     tw_item_times times;
+    tw_load_look(&self->result->load);
     TW_TRY(tw_fft_task(&self->task, self->device, length, batch));
     TW_TRY(tw_time_items(&self->task, seconds, self->metering, &times));
     *figures = (tw_offload_figures){gigaflops / times.median, NAN, .energy = times.energy,
@@ -113,7 +115,11 @@ twite_status tw_offload_bench_run(const tw_offload_bench *request, tw_offload_re
     TW_TRY(tw_metering_open(&request->survey->metering, &metering, notes));
     result->metered = tw_metering_has_total(metering);
     job self = {request, result, .metering = result->metered ? metering : NULL};
+    /* An OpenCL device may be the CPUs themselves, all of them. */
+    tw_load_start(&result->load, tw_cpus_allowed());
     twite_status status = add_rows(&self, notes);
+    if (status == TWITE_OK)
+        tw_load_finish(&result->load, notes);
     tw_metering_close(metering);
     return status;
 }

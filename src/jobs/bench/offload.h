@@ -35,6 +35,7 @@ typedef struct tw_offload_row {
 typedef struct tw_offload_result {
     size_t batch_bytes;
     bool metered;
+    tw_load load;
     size_t count;
     tw_offload_row rows[TW_MOST_OFFLOAD_ROWS];
 } tw_offload_result;

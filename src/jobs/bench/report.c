@@ -20,6 +20,7 @@ static const struct {
 
 static void write_heading(tw_html *page, const tw_survey *survey, const tw_notes *notes) {
     char text[TW_NOTE_BYTES];
+    tw_html_element(page, "h2", survey->load.warning);
     time_t now = time(NULL);
     struct tm utc;
     strftime(text, sizeof text,
@@ -83,7 +84,8 @@ static void write_area(tw_html *page, tw_table *table, const tw_bench_result *re
                             tw_area_unit(area),
                             {"1 thread", within, across},
                             groups,
-                            collect_bars(result, area, groups)};
+                            collect_bars(result, area, groups),
+                            result->survey.load.warning};
     if (figure.count == 0)
         return;
     tw_html_element(page, "h2", areas[area].title);

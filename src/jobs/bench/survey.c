@@ -37,7 +37,14 @@ static void read_cpu_name(char *name, size_t size) {
         fclose(file);
 }
 
+/* A simulation counts its own clock's cycles, so no load can change its figures. */
+static bool is_simulated(const tw_survey *self) {
+    return self->device_info.simulated_hz > 0;
+}
+
 static void report(tw_survey *self, double steps_done, const char *activity) {
+    if (!is_simulated(self))
+        tw_load_look(&self->load);
     double now = tw_clock();
     if (now - self->last_report < TW_PROGRESS_SECONDS)
         return;
@@ -104,8 +111,8 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
         TW_TRY(tw_output_open(&survey->output, request->output,
                               (tw_output_rules){.force = request->force}));
     TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
-    survey->metered =
-        tw_metering_has_total(survey->metering) && survey->device_info.simulated_hz == 0;
+    survey->metered = tw_metering_has_total(survey->metering) && !is_simulated(survey);
+    tw_load_start(&survey->load, survey->threads);
     twite_roofline_options options = {sizeof options, roof_threads ? roof_threads : survey->threads,
                                       request->seconds, report_sweep, survey};
     twite_status status = survey->device ? tw_measure_device_roofs(survey)
@@ -116,6 +123,11 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
     survey->roofs.size = sizeof survey->roofs;
     TW_TRY(twite_roofline_describe(survey->roofline, &survey->roofs));
     return survey->metered && !survey->device ? sustain_peaks(survey) : TWITE_OK;
+}
+
+void tw_survey_judge_load(tw_survey *survey, tw_notes *notes) {
+    if (!is_simulated(survey))
+        tw_load_finish(&survey->load, notes);
 }
 
 void tw_survey_close(tw_survey *survey) {
@@ -154,6 +166,6 @@ twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *worklo
 }
 
 tw_roofline_figure tw_survey_figure(const tw_survey *survey) {
-    return (tw_roofline_figure){survey->cpu, survey->roofline, &survey->roofs, survey->points,
-                                survey->point_count};
+    return (tw_roofline_figure){survey->cpu,    survey->roofline,    &survey->roofs,
+                                survey->points, survey->point_count, survey->load.warning};
 }

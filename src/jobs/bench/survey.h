@@ -4,6 +4,7 @@
 #define TW_JOBS_BENCH_SURVEY_H
 
 #include "formats/output_file.h"
+#include "jobs/bench/load.h"
 #include "jobs/bench/timing.h"
 #include "jobs/progress.h"
 #include "plot/roofline_figure.h"
@@ -45,6 +46,7 @@ typedef struct tw_survey {
     tw_output_file output;
     tw_metering *metering;
     bool metered; /* There is a total to read. */
+    tw_load load;
 
     twite_roofline *roofline;
     twite_roofline_info roofs;
@@ -68,6 +70,9 @@ bool tw_survey_roof_progress(tw_survey *survey, double share);
 
 /* Shows that the next measurement starts. False after an interrupt. */
 bool tw_survey_step(tw_survey *survey, const char *activity);
+
+/* Call it after the last measurement. It notes a machine that was too busy to measure. */
+void tw_survey_judge_load(tw_survey *survey, tw_notes *notes);
 
 /* Puts a kernel on the roofline. `name` must last. */
 twite_status tw_survey_add_point(tw_survey *survey, const char *name,
