@@ -265,6 +265,7 @@ def test_a_last_line_is_torn_only_if_the_rows_above_show_it(rows, left_out, note
         (stamped(*(f"13/13/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "a date"]),
         (stamped("1/14/2024 9:00", "1/13/2024 9:01", "1/13/2024 9:02"), 1, ["line 3", "backwards"]),
         (stamped("12:00", "12:01", "12:03"), 1, ["line 2", "h:mm:ss"]),
+        ("t_s,index,watts\n0,0,9\n0,1,1\n1,0,9\n1,1,1\n2,0,9\n", 1, ["line 4", "several meters"]),
         ("time (s),watts\n0,1\n", 1, ["two times"]),
         ("", 1, ["no rows"]),
         pytest.param("x" * 200000, 1, ["line 1 is longer"], id="no lines"),
@@ -273,6 +274,11 @@ def test_a_last_line_is_torn_only_if_the_rows_above_show_it(rows, left_out, note
 def test_a_doubtful_log_names_the_line_or_the_flag(content, status, phrases):
     Path("log").write_text(content)
     assert_refused("energy --log log", status, "log: ", *phrases)
+
+
+def test_phases_that_come_back_are_not_refused_as_several_meters():
+    rows = (f"{time},{'run' if time // 3 % 2 else 'idle'},5\n" for time in range(21))
+    assert read("t_s,name,watts\n" + "".join(rows))["joules"] == pytest.approx(100)
 
 
 def test_idle_power_comes_from_just_before_the_window():

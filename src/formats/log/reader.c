@@ -185,10 +185,19 @@ static bool is_blank_or_comment(const char *line) {
 static void watch_label(tw_log *log, const char *label) {
     if (log->rows == 0)
         snprintf(log->first_label, sizeof log->first_label, "%s", label);
-    if (strncmp(label, log->first_label, sizeof log->first_label - 1) != 0)
-        log->label_changed = true;
-    else if (log->label_changed && !log->mingled_line)
+    bool is_first = strncmp(label, log->first_label, sizeof log->first_label - 1) == 0;
+    if (is_first && log->label_differs && log->label_returns++ == 0)
         log->mingled_line = log->lines.number;
+    log->first_label_rows += is_first;
+    log->label_differs = !is_first;
+}
+
+/* The names of a run's phases come back too, and so does a count that wraps, but far more rarely.
+ */
+static bool meters_take_turns(const tw_log *log) {
+    enum { MOST_METERS = 16 };
+    return log->label_returns >= 2 && log->label_returns + 1 == log->first_label_rows &&
+           (log->label_returns + 1) * MOST_METERS >= log->rows;
 }
 
 static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *context) {
@@ -286,6 +295,11 @@ twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
                        "%s: line %" PRIu64 ": the comma could mark decimals or thousands; give "
                        "--decimal-comma, or save the log without thousands separators",
                        name, log->doubtful_line);
+    if (meters_take_turns(log))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: by line %" PRIu64 ", column %zu shows several meters in turn; keep the "
+                       "rows of one, as nvidia-smi does with -i",
+                       name, log->mingled_line, log->columns.label + 1);
     if (log->mingled_line)
         tw_note(notes,
                 "%s: by line %" PRIu64 ", column %zu shows several meters in turn; they are not "

@@ -26,7 +26,8 @@ typedef struct tw_log {
     tw_utc first_instant;
     tw_log_date date; /* Of the latest row that had a time. */
     char first_label[64];
-    bool label_changed;
+    bool label_differs;                       /* The latest row has another label than the first. */
+    uint64_t first_label_rows, label_returns; /* Rows with that label, and those after another. */
     tw_row_endings endings;
     uint64_t short_line; /* The last line, if it was kept though it may be torn; or 0. */
     uint64_t first_line, early_rows; /* Where reading began, and the rows left out above that. */
