@@ -10,7 +10,7 @@
 #include <vkFFT.h>
 
 #include "core/clock.h"
-#include "jobs/median.h"
+#include "core/median.h"
 #include "twite/offload.h"
 
 enum { MOST_ROUNDS = 99, CALLS = 201, MODES = 3 };

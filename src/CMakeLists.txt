@@ -183,6 +183,7 @@ add_library(twite_jobs STATIC
   formats/log/reader.c
   formats/log/torn.c
   formats/radio/byte_powers.c
+  formats/radio/byte_scales.c
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c
@@ -207,6 +208,7 @@ add_library(twite_jobs STATIC
   formats/radio/sigproc.c
   formats/radio/spectra.c
   formats/radio/succession.c
+  formats/radio/telescopes.c
   formats/radio/vdif.c
   formats/radio/vdif_frame.c
   formats/radio/vdif_order.c
@@ -240,21 +242,27 @@ add_library(twite_jobs STATIC
   jobs/energy_log.c
   jobs/feed.c
   jobs/fft.c
+  jobs/fixed_noise.c
   jobs/framing.c
   jobs/gain.c
+  jobs/gap_filler.c
   jobs/image.c
   jobs/image_output.c
   jobs/image_range.c
   jobs/image_view.c
   jobs/integral.c
+  jobs/levels.c
   jobs/metering.c
+  jobs/numbered_files.c
   jobs/resolution.c
+  jobs/resolution_notes.c
   jobs/roofline.c
   jobs/signal_generator.c
   jobs/spectrum.c
   jobs/subject.c
   jobs/synth.c
   jobs/tones.c
+  jobs/voltage_check.c
   jobs/voltage_feed.c)
 target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
 

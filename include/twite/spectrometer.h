@@ -134,7 +134,9 @@ typedef struct twite_spectrometer_options {
     /** The most coarse channels that a source is asked for at once. Default: all. Where they lie
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */
     size_t source_channels;
-    int blank_dc; /**< Nonzero: the DC of each coarse channel takes the mean of its neighbours. */
+    /** Nonzero: the DC of each coarse channel, and the channels that the window or the filter
+     * spreads it into, take the mean of their neighbours. */
+    int blank_dc;
     /** Nonzero promises that no source loses steps of one stream alone. For product I, two streams
      * of integers then share their sums, at a power of two from 4096 channels up. That halves the
      * sums' memory, saves time, and changes the last bits. If a stream loses a frame all the same,

@@ -26,7 +26,7 @@ _LEAST_KURTOSIS_FRAMES = 8
 _GO_ON, _FLUSH, _FINISH = range(3)
 
 # Python sees Ctrl-C between pieces. Those that must be converted are small, to stay in the cache.
-_PIECE_BYTES_A_THREAD = 1 << 28
+_PIECE_BYTES_A_THREAD = 1 << 26
 _CONVERTED_BYTES = 1 << 21
 
 
@@ -247,7 +247,8 @@ def spectrum(
         two streams, and give four products.
     arith: "q15" transforms integers in 16-bit fixed point.
     kurtosis: leaves out what is this many standard deviations from noise in spectral kurtosis.
-    blank_dc: gives each DC channel the mean of its neighbours.
+    blank_dc: gives each DC channel, and those that the window spreads it into, the mean of
+        their neighbours.
     sideband: "lower" if frequency falls with the bin. The channels are then reversed.
     iq: the samples have a last axis of real and imaginary parts, as an SDR's integers do.
     threads: by default the CPUs allowed. They do not change the result.

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/survey.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -105,10 +106,16 @@ twite_status tw_bench_mpi(const tw_mpi_bench *given, bool json, tw_console *cons
             "%zu ranks share %zu CPU%s, so their times include waiting for one; the counts hold",
             tw_max(request.ranks, 2), cpus, cpus == 1 ? "" : "s");
     result self = {.ranks = request.ranks};
+    tw_load load;
+    tw_load_start(&load, tw_max(request.ranks, 2));
     TW_TRY(tw_time_messages(&request, &self.models));
+    tw_load_look(&load);
     TW_TRY(tw_time_rank_kernels(&request, self.kernels));
+    tw_load_finish(&load, &console->notes);
     if (json)
-        return tw_console_json(console, result_as_json(&self));
-    print_result(tw_console_results(console), &self);
+        return tw_console_json(console, tw_with_load(result_as_json(&self), &load));
+    FILE *stream = tw_console_results(console);
+    tw_print_load(stream, &load);
+    print_result(stream, &self);
     return TWITE_OK;
 }

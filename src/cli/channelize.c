@@ -15,7 +15,8 @@ typedef struct arguments {
 
 static const tw_option value_options[] = {
     {"bits", "8|32", tw_parse_bits, FIELD(bits),
-     .help = "of each part: 8 (default in .dada), or float"},
+     .help = "of each part (default in .dada: 8 where that\nkeeps every channel, and otherwise "
+             "floats)"},
     {"gain", "G", tw_parse_gain, FIELD(gain),
      .help =
          "8 bits store G times the value (default: chosen\nfrom the noise of the first frames)"},
@@ -25,6 +26,8 @@ static const tw_option file_options[] = {
     {"output", "FILE", tw_parse_text, FIELD(framing.output), ".dada or .npy; - streams .dada", 'o'},
     {"output-format", "NAME", tw_parse_text, FIELD(framing.output_format),
      .help = "dada or npy, whatever the name says"},
+    {"output-order", "tpf|tfp", tw_parse_order, FIELD(order),
+     .help = "of a .dada: tpf for baseband (default), or tfp\nfor dspsr"},
     {"force", NULL, tw_parse_switch, FIELD(framing.force), .help = "replace files that exist"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};

@@ -84,6 +84,7 @@ static json_t *file_as_json(const tw_written *file, const tw_file_summary *own) 
         {"bits", tw_json_count(file->bits)},
         {"gain", tw_json_number(file->gain)},
         {"clipped_share", tw_json_number(file->clipped_share)},
+        {"underflow_share", tw_json_number(file->underflow_share)},
         {NULL, NULL}};
     return merged(tw_json_object(fields), own->as_json(own->context, file));
 }
@@ -121,9 +122,12 @@ static void print_file(FILE *stream, const tw_written *file) {
     tw_print_line(stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->name, file->spectra,
                   file->spectra == 1 ? "spectrum" : "spectra", file->channels,
                   file->channels == 1 ? "" : "s", steps, tw_interrupted() ? ", interrupted" : "");
+    char scale[48] = "with a scale for each channel";
+    if (!isnan(file->gain))
+        snprintf(scale, sizeof scale, "at a gain of %.6g", file->gain);
     if (file->bits == 8)
-        tw_print_line(stream, "8 bits at a gain of %.6g: %.3g%% of the values clipped", file->gain,
-                      100 * file->clipped_share);
+        tw_print_line(stream, "8 bits %s: %.3g%% of the values clipped, %.3g%% underflowed", scale,
+                      100 * file->clipped_share, 100 * file->underflow_share);
 }
 
 static void print_speed(FILE *stream, const tw_framing_result *result) {

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "formats/number.h"
 
-static twite_status parse_order(const char *text, void *field) {
+twite_status tw_parse_order(const char *text, void *field) {
     int choice = 0;
     TW_TRY(tw_parse_choice(text, (const char *const[]){"tpf", "tfp", NULL}, &choice));
     *(tw_order *)field = (tw_order)(TW_ORDER_TPF + choice);
@@ -70,7 +70,7 @@ const tw_option tw_reading_options[] = {
      .help = "only these streams or threads, as 4,5 or 0-3"},
     {"skip", "SECONDS", parse_skip, FIELD(skip), .help = "start this far into the recording"},
     {"duration", "SECONDS", tw_parse_duration, FIELD(duration), .help = "read no more than this"},
-    {"order", "tpf|tfp", parse_order, FIELD(reading.order),
+    {"order", "tpf|tfp", tw_parse_order, FIELD(reading.order),
      .help =
          "PSRDADA channels: polarisation slower than\nfrequency (baseband), or quicker (dspsr)"},
     {"signed", NULL, tw_parse_switch, FIELD(reading.is_signed),

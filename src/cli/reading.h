@@ -12,4 +12,6 @@ static inline tw_operands tw_reading_operands(tw_reader_request *request) {
     return (tw_operands){&request->paths, &request->path_count};
 }
 
+tw_value_parser tw_parse_order; /* tw_order */
+
 #endif

@@ -80,7 +80,9 @@ static twite_status parse_kurtosis(const char *text, void *field) {
 static twite_status parse_products(const char *text, void *field) {
     int choice = 0;
     TW_TRY(tw_parse_choice(text, tw_products_names, &choice));
-    *(twite_products *)field = (twite_products)choice;
+    tw_spectrum_request *request = &((arguments *)field)->request;
+    request->products = (twite_products)choice;
+    request->has_products = true;
     return TWITE_OK;
 }
 
@@ -102,12 +104,12 @@ static const tw_option spectra_options[] = {
     {"integrate", "K|all", parse_integrate, .help = "frames in a spectrum (default all)"},
     {"tsamp", "SECONDS", tw_parse_duration, FIELD(tsamp),
      .help = "the same as a time, rounded to whole frames"},
-    {"products", "NAME", parse_products, FIELD(products),
+    {"products", "NAME", parse_products,
      .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
     {"kurtosis", "SIGMA", parse_kurtosis, FIELD(kurtosis),
      .help = "leave out what is not like noise, as 3"},
     {"blank-dc", NULL, tw_parse_switch, FIELD(blank_dc),
-     .help = "replace each DC channel by its neighbours' mean"},
+     .help = "replace each DC spike by its neighbours' mean"},
     {0}};
 
 static const tw_option file_options[] = {
@@ -116,7 +118,8 @@ static const tw_option file_options[] = {
     {"also", "FILE:N:K", parse_also, .help = "also write N channels, K frames a spectrum"},
     {"bits", "8|32", tw_parse_bits, FIELD(bits), .help = "of each value in a .fil (default 32)"},
     {"gain", "G", tw_parse_gain, FIELD(gain),
-     .help = "8 bits store G times the value (default: chosen\nfrom the first spectrum)"},
+     .help =
+         "8 bits store G times the value (default: a\nscale for each channel, in FILE.scales.npy)"},
     {"mask", "FILE", tw_parse_text, FIELD(mask), .help = "save the flags of --kurtosis, as .npy"},
     {"plot", "FILE", tw_parse_text, FIELD(plot),
      .help = "also draw the spectra: .png, .svg or .pdf"},

@@ -162,6 +162,7 @@ twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
         return TWITE_OK;
     if (!request->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "synth: needs an output; give -o FILE");
+    TW_TRY(tw_recording_take_labels(&request->recording, &request->recording));
     tw_recording_complete(&request->recording);
     TW_TRY(settle_length(&parsed));
 

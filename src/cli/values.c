@@ -1,6 +1,9 @@
 #include "cli/values.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "formats/number.h"
@@ -108,6 +111,59 @@ static twite_status parse_sideband(const char *text, void *field) {
     return TWITE_OK;
 }
 
+static twite_status parse_name(const char *text, char name[TW_NAME_BYTES]) {
+    /* A PSRDADA header has no way to keep a # from starting a comment. */
+    if (!*text || strlen(text) >= TW_NAME_BYTES / 2 || strchr(text, '#'))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "a name of 1 to %d bytes, with no #",
+                       TW_NAME_BYTES / 2 - 1);
+    tw_clean_text(name, TW_NAME_BYTES, text);
+    return TWITE_OK;
+}
+
+static twite_status parse_source(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.source = "--source";
+    return parse_name(text, recording->source);
+}
+
+static twite_status parse_telescope(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.telescope = "--telescope";
+    return parse_name(text, recording->telescope);
+}
+
+/* Sexagesimal, or a number of degrees that ends in "deg". `unit` is the first field's, in degrees.
+ */
+static bool parse_angle(const char *text, double unit, double *angle) {
+    char number[64];
+    size_t length = strlen(text);
+    if (length <= 3 || length >= sizeof number || strcmp(text + length - 3, "deg") != 0)
+        return tw_parse_sexagesimal(text, angle) &&
+               (unit == 1 || strpbrk(text, ": ") || *angle == 0);
+    snprintf(number, sizeof number, "%.*s", (int)length - 3, text);
+    if (!tw_parse_decimal(number, angle))
+        return false;
+    *angle /= unit;
+    return true;
+}
+
+static twite_status parse_right_ascension(const char *text, void *field) {
+    tw_recording *recording = field;
+    double *hours = &recording->right_ascension;
+    recording->origins.right_ascension = "--ra";
+    if (parse_angle(text, 15, hours) && *hours >= 0 && *hours < 24)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "hours as 05:34:31.97, or degrees as 83.633deg");
+}
+
+static twite_status parse_declination(const char *text, void *field) {
+    tw_recording *recording = field;
+    recording->origins.declination = "--dec";
+    if (parse_angle(text, 1, &recording->declination) && fabs(recording->declination) <= 90)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "degrees from -90 to 90, as -47:15:09.1 or -47.25");
+}
+
 const tw_option tw_recording_options[] = {
     {"dtype", "TYPE", parse_dtype,
      .help = "a SigMF type: ri8, ru8, ri16_le, rf32_le (real),\nci8, cu8, ci16_le, cf32_le "
@@ -117,4 +173,9 @@ const tw_option tw_recording_options[] = {
     {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},
     {"start", "TIME", parse_start, .help = "time of the first sample, in ISO 8601 (UTC)"},
     {"sideband", "SIDE", parse_sideband, .help = "upper (default) or lower"},
+    {"source", "NAME", parse_source, .help = "what was observed"},
+    {"ra", "ANGLE", parse_right_ascension,
+     .help = "its J2000 position, as 05:34:31.97 or 83.633deg"},
+    {"dec", "ANGLE", parse_declination, .help = "and as 22:00:52.1 or 22.014"},
+    {"telescope", "NAME", parse_telescope, .help = "as GBT, Parkes or JBO"},
     {0}};

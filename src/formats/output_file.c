@@ -74,12 +74,15 @@ static twite_status open_direct(tw_output_file *file, const char *path, tw_outpu
 
 static twite_status create_part(tw_output_file *file, const char *part_path,
                                 tw_output_rules rules) {
-    /* One that exists is in use, or holds what a failed run saved. */
+    /* One that exists is in use, or holds what a failed run saved, or is empty. */
     struct stat old;
     if (stat(part_path, &old) == 0)
         TW_TRY(check_not_in_use(file->name, &old, rules));
+    bool found = lstat(part_path, &old) == 0;
+    bool empty = found && S_ISREG(old.st_mode) && old.st_size == 0;
+    rules.force |= empty || file->is_side_file;
     TW_TRY(tw_output_check_replaceable(part_path, rules));
-    bool found = rules.force && lstat(part_path, &old) == 0;
+    found &= rules.force;
     file->inherited =
         found && S_ISREG(old.st_mode) && old.st_nlink == 1 && access(part_path, W_OK) == 0;
     if (found && !file->inherited)
@@ -91,6 +94,7 @@ static twite_status create_part(tw_output_file *file, const char *part_path,
     if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return TW_FAIL(TWITE_ERROR_IO, "%s: another run is writing it; name another output",
                        file->name);
+    file->inherited &= !empty;
     return TWITE_OK;
 }
 
@@ -116,8 +120,7 @@ static twite_status open_part(tw_output_file *file, const char *path, tw_output_
     return status;
 }
 
-twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules) {
-    *file = (tw_output_file){.descriptor = -1, .rules = rules};
+static twite_status open_output(tw_output_file *file, const char *path, tw_output_rules rules) {
     if (!*path)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "the output's name is empty");
     file->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
@@ -131,6 +134,16 @@ twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_ru
     return tw_write_queue_init(&file->queue, file->descriptor, !file->seekable) == 0
                ? TWITE_OK
                : TW_OUT_OF_MEMORY();
+}
+
+twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules) {
+    *file = (tw_output_file){.descriptor = -1, .rules = rules};
+    return open_output(file, path, rules);
+}
+
+twite_status tw_output_open_side(tw_output_file *file, const char *path, tw_output_rules rules) {
+    *file = (tw_output_file){.descriptor = -1, .rules = rules, .is_side_file = true};
+    return open_output(file, path, rules);
 }
 
 twite_status tw_output_refuse_terminal(const tw_output_file *file) {
@@ -148,7 +161,18 @@ static twite_status checked(const tw_output_file *file, int error) {
 }
 
 twite_status tw_output_flush(tw_output_file *file) {
-    return checked(file, tw_write_queue_flush(&file->queue));
+    TW_TRY(checked(file, tw_write_queue_flush(&file->queue)));
+    if (!file->rewound || file->size == 0)
+        return TWITE_OK;
+    file->rewound = false;
+    return ftruncate(file->descriptor, (off_t)file->size) == 0 ? TWITE_OK : failed(file, "write");
+}
+
+twite_status tw_output_rewind(tw_output_file *file) {
+    TW_TRY(tw_output_flush(file));
+    file->rewound |= file->size > 0;
+    file->size = file->queue.written = 0;
+    return lseek(file->descriptor, 0, SEEK_SET) == 0 ? TWITE_OK : failed(file, "write");
 }
 
 static twite_status make_room(tw_output_file *file, size_t bytes) {

@@ -27,7 +27,9 @@ typedef struct tw_output_file {
     int descriptor;
     tw_output_rules rules;
     bool inherited; /* NAME.part is an earlier run's, and is left alone until there is data. */
+    bool is_side_file;
     bool seekable;
+    bool rewound; /* The file may be longer than `size`. */
     tw_write_queue queue;
     uint64_t size; /* Bytes given so far. */
 } tw_output_file;
@@ -44,6 +46,10 @@ twite_status tw_output_check_replaceable(const char *path, tw_output_rules rules
 /* The output must be closed even on failure. */
 twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules);
 
+/* For a file that describes another output. Its NAME.part is worth nothing alone, so an earlier one
+ * does not block it. */
+twite_status tw_output_open_side(tw_output_file *file, const char *path, tw_output_rules rules);
+
 /* For an output that is not text. */
 twite_status tw_output_refuse_terminal(const tw_output_file *file);
 
@@ -55,6 +61,9 @@ twite_status tw_output_write_through(tw_output_file *file, const void *data, siz
 
 /* Replaces bytes that have been flushed, in a seekable output. */
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
+
+/* Starts a NAME.part anew. The old bytes stay until they are written over, or the next flush. */
+twite_status tw_output_rewind(tw_output_file *file);
 
 /* Flushes, and gives the file its name. */
 twite_status tw_output_commit(tw_output_file *file);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "jobs/voltage_feed.h"
@@ -13,6 +14,7 @@ typedef struct job {
     const tw_channelize_request *request;
     const tw_spectra_format *format;
     size_t bits;
+    bool is_trial; /* 8 bits were not asked for, and give way to floats if they spoil a channel. */
     tw_framing framing;
     tw_isa isa;
     tw_arena arena;
@@ -34,6 +36,13 @@ static twite_status choose_form(job *self) {
     if (request->bits == 32 && request->gain > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--gain scales 8-bit output only; leave out --gain or --bits 32");
+    if (npy && request->order == TW_ORDER_TFP)
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "%s: a .npy is by time, polarisation and channel, so --output-order tfp does "
+            "not apply; write .dada",
+            output);
+    self->is_trial = !npy && request->bits == 0 && request->gain == 0;
     self->bits = npy || request->bits == 32 ? 32 : 8;
     return TWITE_OK;
 }
@@ -63,6 +72,23 @@ static twite_status plan(job *self) {
     return tw_channelizer_init(&self->channelizer, &self->arena, self->isa, *options);
 }
 
+/* A trial that fails is done again, which a pipe at either end does not allow. */
+static void check_trial_can_repeat(job *self) {
+    const tw_framing *framing = &self->framing;
+    const char *output = framing->request->output;
+    bool rereads = framing->reader.steps != TW_UNKNOWN_STEPS &&
+                   strcmp(framing->request->input.paths[0], "-") != 0;
+    if (!self->is_trial ||
+        (rereads && (!tw_output_is_direct(output) || strcmp(output, "/dev/null") == 0)))
+        return;
+    self->is_trial = false;
+    self->bits = 32;
+    tw_note(framing->notes,
+            "%s: holds floats, since with a pipe it cannot be known beforehand whether 8 bits keep "
+            "every channel; give --bits 8 if they do",
+            strcmp(output, "-") == 0 ? "standard output" : output);
+}
+
 static twite_status open_output(job *self) {
     tw_framing *framing = &self->framing;
     const tw_frame_shape *shape = &self->channelizer.options.shape;
@@ -70,6 +96,8 @@ static twite_status open_output(job *self) {
     self->axes = tw_framing_axes(framing, shape);
     self->axes.kind = TW_VALUES_VOLTAGES;
     self->axes.bits = self->bits;
+    self->axes.frames = 1;
+    self->axes.channels_before_pols = self->request->order == TW_ORDER_TFP;
     self->axes.gain = self->bits == 8 ? self->request->gain : 1;
     self->axes.expected_spectra = steps == TW_UNKNOWN_STEPS ? 0 : tw_frames_in(shape, steps);
     char *name = NULL;
@@ -99,6 +127,17 @@ static void add_notes(const job *self, const tw_written *written) {
         tw_note(framing->notes,
                 "%s: %.3g%% of the values were clipped; give a --gain below %.3g, or --bits 32",
                 written->name, 100 * written->clipped_share, written->gain);
+    if (written->underflow_share > 0)
+        tw_note(framing->notes,
+                "%s: %.3g%% of the values underflowed, with an error within 20 dB of their "
+                "channel's power; give a --gain above %.3g, or --bits 32",
+                written->name, 100 * written->underflow_share, written->gain);
+    if (self->format == &tw_dada_voltages_format && self->request->order == TW_ORDER_UNSAID &&
+        written->products > 1 && written->channels > 1)
+        tw_note(framing->notes,
+                "%s: is in the order that baseband reads; dspsr would scramble it, and needs "
+                "--output-order tfp",
+                written->name);
     tw_framing_note_band(framing);
     if (self->format == &tw_dada_voltages_format && !written->has_start)
         tw_note(framing->notes, "%s: the start time is unknown, so it is MJD 0; give --start",
@@ -122,6 +161,7 @@ static twite_status commit(job *self) {
     written->lost_samples = counts->lost_frames * tw_block_steps(shape);
     written->clipped_share =
         (double)counts->clipped / (2 * (double)counts->valid_rows * (double)shape->channels);
+    written->underflow_share = self->totals.underflow_share;
     framing->result->lost_samples += written->lost_samples;
     add_notes(self, written);
     return TWITE_OK;
@@ -132,9 +172,15 @@ static twite_status run(job *self, tw_channelize_result *result, tw_notes *notes
     TW_TRY(choose_form(self));
     TW_TRY(tw_framing_open(framing, &self->request->framing, &result->framing, notes));
     TW_TRY(plan(self));
+    check_trial_can_repeat(self);
     do {
         TW_TRY(open_output(self));
-        TW_TRY(tw_voltage_feed_run(framing, &self->channelizer, &self->writer, &self->totals));
+        TW_TRY(tw_voltage_feed_run(framing, &self->channelizer, &self->writer, self->is_trial,
+                                   &self->totals));
+        if (self->totals.spoiled) {
+            tw_spectra_discard(&self->writer);
+            return TWITE_OK;
+        }
         TW_TRY(commit(self));
         tw_spectra_close(&self->writer);
         tw_framing_retune(framing);
@@ -146,12 +192,34 @@ static twite_status run(job *self, tw_channelize_result *result, tw_notes *notes
     return TWITE_OK;
 }
 
-twite_status tw_channelize_run(const tw_channelize_request *request, tw_channelize_result *result,
-                               tw_notes *notes) {
+static twite_status run_once(const tw_channelize_request *request, tw_channelize_result *result,
+                             tw_notes *notes, bool *spoiled) {
     job self = {.request = request};
     twite_status status = run(&self, result, notes);
+    *spoiled = self.totals.spoiled;
     tw_arena_free(&self.arena);
     tw_spectra_close(&self.writer);
     tw_reader_close(&self.framing.reader);
+    return status;
+}
+
+twite_status tw_channelize_run(const tw_channelize_request *request, tw_channelize_result *result,
+                               tw_notes *notes) {
+    double started = tw_clock();
+    bool spoiled = false;
+    TW_TRY(run_once(request, result, notes, &spoiled));
+    if (!spoiled)
+        return TWITE_OK;
+    tw_channelize_request in_floats = *request;
+    in_floats.bits = 32;
+    /* The tunings that the trial finished are replaced too. */
+    in_floats.framing.force |= result->framing.file_count > 0;
+    tw_framing_free(&result->framing);
+    tw_note(notes,
+            "%s: holds floats, since in 8 bits some channel's error would be within 20 dB of its "
+            "power; --bits 8 insists",
+            request->framing.output);
+    twite_status status = run_once(&in_floats, result, notes, &spoiled);
+    result->framing.seconds = tw_clock() - started;
     return status;
 }

@@ -6,12 +6,14 @@
 
 typedef struct tw_channelize_request {
     tw_framing_request framing;
-    size_t bits; /* 8 or 32; 0 for the format's default. */
+    size_t bits; /* 8 or 32; 0 for 8 where that is sure to keep every channel. */
+    tw_order order;
     double gain; /* 0 to have one chosen. */
 } tw_channelize_request;
 
 typedef struct tw_channelize_result {
-    /* A clipped share is of the real and imaginary parts that were not lost. */
+    /* A clipped share is of the real and imaginary parts that were not lost, and an underflow
+     * share of the channels whose rounding error is not 20 dB under their power. */
     tw_framing_result framing;
     const char *format;
 } tw_channelize_result;

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "fft/q15/transform.h"
 #include "formats/interrupt.h"
+#include "jobs/numbered_files.h"
 
 const char *const tw_window_names[] = {"rect", "hann", "hamming", "blackman-harris", NULL};
 
@@ -82,6 +83,11 @@ tw_spectra_axes tw_framing_axes(const tw_framing *self, const tw_frame_shape *sh
      * number of complex bins lie evenly around the centre, and so does a band that is not cut. */
     bool centred = shape->channels == 1 || (!shape->real && shape->channels % 2);
     double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
+    double frame_seconds = (double)tw_block_steps(shape) / recording->rate;
+    /* A filter bank's frame is centred on the middle of its taps. */
+    tw_utc start = recording->start;
+    if (shape->taps > 1 && recording->origins.start && recording->origins.rate)
+        tw_utc_add(&start, (double)(shape->taps - 1) / 2 * frame_seconds);
     return (tw_spectra_axes){.recording = recording,
                              .streams = &self->reader.streams,
                              .input_name = self->reader.name,
@@ -92,7 +98,9 @@ tw_spectra_axes tw_framing_axes(const tw_framing *self, const tw_frame_shape *sh
                              .lowest_frequency =
                                  recording->centre - recording->bandwidth / 2 + inset * width,
                              .channel_width = width,
-                             .frame_seconds = (double)tw_block_steps(shape) / recording->rate,
+                             .frame_seconds = frame_seconds,
+                             .has_start = recording->origins.start,
+                             .start = start,
                              .bits = 32,
                              .gain = 1};
 }
@@ -156,18 +164,6 @@ tw_output_rules tw_framing_rules(tw_framing *self) {
     return (tw_output_rules){self->request->force, &self->reader.claims};
 }
 
-/* obs.fil, then obs_0001.fil, which sorts after it. */
-static twite_status numbered_name(const char *path, size_t number, char **name) {
-    const char *dot = strrchr(tw_base_name(path), '.');
-    int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
-    int length = number ? asprintf(name, "%.*s_%04zu%s", stem, path, number, path + stem)
-                        : asprintf(name, "%s", path);
-    if (length >= 0)
-        return TWITE_OK;
-    *name = NULL;
-    return TW_OUT_OF_MEMORY();
-}
-
 twite_status tw_framing_name(tw_framing *self, const char *path, char **name) {
     *name = NULL;
     bool direct = tw_output_is_direct(path);
@@ -178,12 +174,22 @@ twite_status tw_framing_name(tw_framing *self, const char *path, char **name) {
                        self->reader.name, self->result->samples);
     for (size_t i = 1; self->tuning == 0 && !direct && i <= self->reader.retunes; i++) {
         char *later = NULL;
-        TW_TRY(numbered_name(path, i, &later));
+        TW_TRY(tw_numbered_name(path, i, &later));
         twite_status status = tw_output_check_replaceable(later, tw_framing_rules(self));
         free(later);
         TW_TRY(status);
     }
-    return numbered_name(path, direct ? 0 : self->tuning, name);
+    return tw_numbered_name(path, direct ? 0 : self->tuning, name);
+}
+
+void tw_framing_clear_earlier(tw_framing *self, const tw_output_file *file,
+                              const char *side_suffix) {
+    if (!self->request->force || !file->part_path)
+        return;
+    if (self->tuning == 0)
+        tw_remove_later_tunings(file->name, side_suffix, &self->reader.claims, self->notes);
+    if (side_suffix)
+        tw_remove_output(file->name, side_suffix, &self->reader.claims);
 }
 
 void tw_framing_report(const tw_framing *self) {
@@ -208,6 +214,9 @@ void tw_framing_note_band(const tw_framing *self) {
 twite_status tw_framing_commit(tw_framing *self, tw_spectra_writer *writer, tw_written **written) {
     tw_framing_result *result = self->result;
     const tw_spectra_axes *axes = writer->axes;
+    TW_TRY(tw_spectra_finish(writer));
+    tw_framing_clear_earlier(self, &writer->file, writer->format->side_suffix);
+    TW_TRY(tw_spectra_commit(writer));
     tw_written *longer = reallocarray(result->files, result->file_count + 1, sizeof *longer);
     if (!longer)
         return TW_OUT_OF_MEMORY();
@@ -219,18 +228,18 @@ twite_status tw_framing_commit(tw_framing *self, tw_spectra_writer *writer, tw_w
                              .frames = writer->frames,
                              .products = axes->products,
                              .channels = axes->channels,
-                             .has_start = self->recording.origins.start,
-                             .start = self->recording.start,
+                             .has_start = axes->has_start,
+                             .start = axes->start,
                              .time_step = tw_spectra_interval(writer),
                              .lowest_frequency = axes->lowest_frequency,
                              .channel_width = axes->channel_width,
                              .bits = axes->bits,
-                             .gain = writer->gain > 0 ? writer->gain : 1,
+                             .gain = writer->gain > 0 ? writer->gain : (double)NAN,
                              .clipped_share = (double)writer->clipped / values,
+                             .underflow_share = (double)writer->underflowed / values,
                              .flagged_share = NAN};
     if (!(*written)->name)
         return TW_OUT_OF_MEMORY();
-    TW_TRY(tw_spectra_commit(writer));
     result->seconds = tw_clock() - self->started;
     return TWITE_OK;
 }

@@ -33,7 +33,8 @@ typedef struct tw_written {
     double time_step, lowest_frequency, channel_width;
     uint64_t lost_samples; /* In frames that were not valid. */
     size_t bits;
-    double gain, clipped_share;
+    double gain; /* NaN where each channel has a scale of its own. */
+    double clipped_share, underflow_share;
     double flagged_share; /* NaN without kurtosis. */
     bool has_tones;       /* They were looked for. */
     size_t tone_count;
@@ -105,6 +106,11 @@ tw_output_rules tw_framing_rules(tw_framing *self);
 /* The name of an output for this tuning, which the caller frees. At the first, it also checks that
  * the names for the later ones are free. */
 twite_status tw_framing_name(tw_framing *self, const char *path, char **name);
+
+/* Before an output of this tuning is committed. With --force, it removes what an earlier run left
+ * beside the file that this one replaces. */
+void tw_framing_clear_earlier(tw_framing *self, const tw_output_file *file,
+                              const char *side_suffix);
 
 void tw_framing_report(const tw_framing *self);
 

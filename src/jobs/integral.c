@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "jobs/median.h"
+#include "core/median.h"
 
 static const double gap_steps = 10;
 

@@ -7,13 +7,18 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "jobs/fixed_noise.h"
 #include "plot/spectrum_figure.h"
+#include "spectrometer/preview.h"
 
-/* The gain that is chosen keeps noise far below it. */
-static const double notable_clipped_share = 1e-4;
+/* A kill then costs a long integration less than 5 s. */
+static const double draft_seconds = 4;
 
-/* Beyond this, the test suits the data badly, whatever interference there is. */
-static const double notable_flagged_share = 0.5;
+/* Slow drafts, as of millions of lines of CSV, come less often, to take no more of the time. */
+static const double most_draft_share = 0.1;
+
+/* Fixed point's noise is estimated for the first spectrum of every so many. */
+enum { SPECTRA_A_NOISE_CHECK = 16 };
 
 static void count_frames(tw_resolution *self, const twite_spectrum *spectrum) {
     const tw_recording *recording = &self->framing->recording;
@@ -32,23 +37,127 @@ static void count_frames(tw_resolution *self, const twite_spectrum *spectrum) {
     self->lost_frames += spectrum->lost_frames;
 }
 
-static twite_status write_spectrum(tw_resolution *self, const twite_spectrum *spectrum) {
-    count_frames(self, spectrum);
-    for (size_t i = 0; spectrum->flags && i < self->mask_axes.products * spectrum->channels; i++)
-        self->flags_raised += spectrum->flags[i];
-    if (self->overview.means)
-        tw_overview_add(&self->overview, spectrum);
-    TW_TRY(tw_spectra_write(&self->writer, spectrum->values, spectrum->frames));
-    return self->mask.format ? tw_spectra_write(&self->mask, spectrum->flags, spectrum->frames)
-                             : TWITE_OK;
+/* Closes an output that has failed, keeping what it can. */
+static void give_up(tw_resolution *self, tw_spectra_writer *writer, twite_status status) {
+    tw_outputs_state *outputs = self->outputs;
+    if (status == TWITE_OK)
+        return;
+    if (writer)
+        tw_spectra_close(writer);
+    if (writer == &self->writer && !self->failed) {
+        self->failed = true;
+        outputs->working--;
+    }
+    if (outputs->working > 0)
+        tw_note(self->framing->notes, "%s; the other outputs go on", twite_error_message());
+    if (outputs->status != TWITE_OK)
+        return;
+    outputs->status = status;
+    snprintf(outputs->message, sizeof outputs->message, "%s", twite_error_message());
+}
+
+static twite_status write_values(void *context, const float *marked, const float *filled) {
+    tw_resolution *self = context;
+    if (self->overview.means && !self->has_draft)
+        tw_overview_add(&self->overview, marked);
+    if (!self->failed)
+        give_up(self, &self->writer, tw_spectra_write(&self->writer, marked, filled, self->frames));
+    return TWITE_OK;
+}
+
+static bool can_lose_values(const tw_resolution *self) {
+    const tw_reader *reader = &self->framing->reader;
+    return !reader->file.format->gapless || reader->request->path_count > 1 ||
+           self->shape.type == TWITE_SAMPLE_F32 || self->request->kurtosis > 0;
+}
+
+static twite_status start_filler(tw_resolution *self) {
+    const tw_spectra_axes *axes = &self->axes;
+    bool fills = self->format->cannot_mark_gaps && can_lose_values(self);
+    tw_gap_filler_free(&self->filler);
+    if (!fills && !self->adds_streams)
+        return TWITE_OK;
+    return tw_gap_filler_init(
+        &self->filler,
+        (tw_gap_options){self->adds_streams ? axes->summed_streams : axes->products,
+                         axes->signed_products, axes->channels, self->adds_streams, fills,
+                         self->own.integrate ? (double)self->own.integrate * axes->frame_seconds
+                                             : (double)INFINITY,
+                         write_values, self});
+}
+
+static void write_spectrum(tw_resolution *self, const twite_spectrum *spectrum, bool is_draft) {
+    if (self->has_draft && !self->failed)
+        give_up(self, &self->writer, tw_spectra_rewind(&self->writer));
+    if (self->has_draft)
+        give_up(self, &self->writer, start_filler(self));
+    self->has_draft = is_draft;
+    self->frames = spectrum->frames;
+    if (self->filler.entries && !self->filler.arena.failed)
+        tw_gap_filler_add(&self->filler, spectrum->values, spectrum->flags);
+    else
+        write_values(self, spectrum->values, spectrum->values);
+}
+
+static void estimate_fixed_noise(tw_resolution *self, const twite_spectrum *spectrum) {
+    size_t powers = spectrum->products - self->axes.signed_products;
+    self->fixed_noise_share =
+        fmax(self->fixed_noise_share,
+             tw_fixed_noise_share(&self->shape, spectrum->values,
+                                  powers * self->framing->recording.coarse_channels));
 }
 
 static int receive_spectrum(void *context, const twite_spectrum *spectrum) {
     tw_resolution *self = context;
-    self->write_status = write_spectrum(self, spectrum);
-    if (self->write_status != TWITE_OK)
-        snprintf(self->write_message, sizeof self->write_message, "%s", twite_error_message());
-    return self->write_status != TWITE_OK;
+    count_frames(self, spectrum);
+    for (size_t i = 0; spectrum->flags && i < self->mask_axes.products * spectrum->channels; i++)
+        self->flags_raised += spectrum->flags[i];
+    if (self->shape.precision == TWITE_Q15 && spectrum->index % SPECTRA_A_NOISE_CHECK == 0)
+        estimate_fixed_noise(self, spectrum);
+    write_spectrum(self, spectrum, false);
+    if (self->mask.format)
+        give_up(self, &self->mask,
+                tw_spectra_write(&self->mask, spectrum->flags, NULL, spectrum->frames));
+    return self->outputs->working == 0;
+}
+
+void tw_resolution_finish(tw_resolution *self) {
+    if (self->filler.entries && !self->filler.arena.failed)
+        tw_gap_filler_finish(&self->filler);
+    if (!self->failed)
+        give_up(self, &self->writer, tw_spectra_finish(&self->writer));
+}
+
+static int receive_draft(void *context, const twite_spectrum *spectrum) {
+    tw_resolution *self = context;
+    bool any_valid = false;
+    for (size_t i = 0; i < spectrum->inputs; i++)
+        any_valid = any_valid || spectrum->valid_frames[i] > 0;
+    if (any_valid) {
+        write_spectrum(self, spectrum, true);
+        tw_resolution_finish(self);
+    }
+    return 0;
+}
+
+twite_status tw_resolution_save(tw_resolution *self) {
+    double now = tw_clock();
+    if (self->own.integrate == 0 && self->writer.file.part_path && now >= self->next_draft) {
+        /* With no memory for a draft, the run can still end well. */
+        tw_spectrometer_preview(self->spectrometer, receive_draft, self);
+        self->next_draft = now + fmax(draft_seconds, (tw_clock() - now) / most_draft_share);
+    }
+    if (!self->failed)
+        give_up(self, &self->writer, tw_spectra_flush(&self->writer));
+    if (self->mask.format)
+        give_up(self, &self->mask, tw_spectra_flush(&self->mask));
+    return self->outputs->working > 0 ? TWITE_OK : self->outputs->status;
+}
+
+void tw_resolution_salvage(tw_resolution *self) {
+    if (self->own.integrate == 0 && !self->failed)
+        tw_spectrometer_preview(self->spectrometer, receive_draft, self);
+    tw_resolution_finish(self);
 }
 
 static twite_status round_tsamp(tw_resolution *self) {
@@ -80,6 +189,15 @@ static twite_status check_products(const tw_resolution *self) {
     const tw_spectrum_request *request = self->request;
     const char *name = tw_products_names[request->products];
     size_t streams = self->framing->recording.pols;
+    const tw_reader *reader = &self->framing->reader;
+    if (reader->file.format == &tw_vdif_format && streams > TW_MOST_POLS &&
+        !request->has_products && reader->request->reading.select.count == 0)
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "%s: has %zu threads, which are usually different bands; give --select with "
+            "those of one band, --products ppqq for each apart, or --products i for their "
+            "sum",
+            reader->name, streams);
     if (request->products < TWITE_PRODUCTS_COHERENCE)
         return TWITE_OK;
     if (streams != 2)
@@ -95,12 +213,16 @@ static twite_status check_products(const tw_resolution *self) {
 }
 
 twite_status tw_resolution_plan(tw_resolution *self, const tw_spectrum_request *request,
-                                tw_framing *framing, tw_resolution_request own, bool is_main) {
-    *self = (tw_resolution){request, framing, own, .is_main = is_main};
+                                tw_framing *framing, tw_outputs_state *outputs,
+                                tw_resolution_request own, bool is_main) {
+    *self = (tw_resolution){request, framing, outputs, own, .is_main = is_main};
     TW_TRY(tw_spectra_format_for(own.output, is_main ? request->framing.output_format : NULL,
                                  &self->format));
     TW_TRY(tw_framing_shape(framing, own.channels, &self->shape));
     TW_TRY(check_products(self));
+    self->adds_streams =
+        request->products == TWITE_PRODUCTS_I && framing->recording.pols > 1 &&
+        (framing->reader.file.loses_streams || self->shape.type == TWITE_SAMPLE_F32);
     if (is_main && request->tsamp > 0)
         TW_TRY(round_tsamp(self));
     if (is_main && request->kurtosis > 0 && self->own.integrate > 0 &&
@@ -125,10 +247,13 @@ static void lay_out_axes(tw_resolution *self) {
     uint64_t steps = tw_framing_known_steps(self->framing);
     uint64_t frames = steps == TW_UNKNOWN_STEPS ? 0 : tw_frames_in(&self->shape, steps);
     axes->expected_spectra = self->own.integrate ? frames / self->own.integrate : frames > 0;
+    axes->frames = self->own.integrate;
     self->mask_axes = *axes;
     self->mask_axes.kind = TW_VALUES_FLAGS;
     self->mask_axes.bits = 8;
     twite_products products = self->request->products;
+    if (products == TWITE_PRODUCTS_I || products == TWITE_PRODUCTS_STOKES)
+        axes->summed_streams = axes->products;
     if (kinds[products].count) {
         axes->products = kinds[products].count;
         axes->signed_products = kinds[products].count - kinds[products].powers;
@@ -183,7 +308,7 @@ static twite_status make_spectrometer(tw_resolution *self) {
         .complex_samples = !self->shape.real,
         .lower_sideband = recording->lower_sideband,
         .window = self->shape.window,
-        .products = request->products,
+        .products = self->adds_streams ? TWITE_PRODUCTS_PPQQ : request->products,
         .precision = self->shape.precision,
         .sink = receive_spectrum,
         .sink_context = self,
@@ -202,17 +327,16 @@ static twite_status make_spectrometer(tw_resolution *self) {
 twite_status tw_resolution_open(tw_resolution *self) {
     self->lost_frames = self->flags_raised = self->gapped_spectra = 0;
     memset(self->valid_frames, 0, sizeof self->valid_frames);
-    self->any_valid = false;
+    self->any_valid = self->has_draft = false;
+    self->fixed_noise_share = 0;
+    self->next_draft = tw_clock() + draft_seconds;
     lay_out_axes(self);
-    TW_TRY(open_spectra(self, &self->writer, self->format, self->own.output, &self->axes));
+    if (!self->failed)
+        TW_TRY(open_spectra(self, &self->writer, self->format, self->own.output, &self->axes));
     if (self->is_main)
         TW_TRY(open_extras(self));
+    TW_TRY(start_filler(self));
     return self->spectrometer ? TWITE_OK : make_spectrometer(self);
-}
-
-twite_status tw_resolution_flush(tw_resolution *self) {
-    TW_TRY(tw_spectra_flush(&self->writer));
-    return self->mask.format ? tw_spectra_flush(&self->mask) : TWITE_OK;
 }
 
 twite_status tw_resolution_check(tw_resolution *self) {
@@ -224,83 +348,16 @@ twite_status tw_resolution_check(tw_resolution *self) {
     return tw_framing_all_lost(self->framing);
 }
 
-/* A dead polarisation, or a thread id that is only a damaged header, takes the sum with it. */
-static void note_sparse_streams(const tw_resolution *self, const char *name) {
-    const tw_streams *streams = &self->framing->reader.streams;
-    uint64_t most = 0;
-    for (size_t i = 0; i < streams->count; i++)
-        most = self->valid_frames[i] > most ? self->valid_frames[i] : most;
-    tw_streams sparse = {0};
-    tw_streams others = {0};
-    for (size_t i = 0; i < streams->count; i++) {
-        tw_streams *kind = self->valid_frames[i] < most - most / 2 ? &sparse : &others;
-        kind->ids[kind->count++] = streams->ids[i];
-    }
-    char ids[2][TW_NAME_BYTES];
-    if (sparse.count > 0)
-        tw_note(self->framing->notes,
-                "%s: most of stream%s %s is lost; for the rest alone give --select '%s'", name,
-                sparse.count == 1 ? "" : "s", tw_streams_text(&sparse, ids[0]),
-                tw_streams_text(&others, ids[1]));
-}
-
-static void note_losses(const tw_resolution *self, const tw_written *written, const char *name) {
-    char gaps[128] = "";
-    if (self->gapped_spectra)
-        snprintf(gaps, sizeof gaps, "; %" PRIu64 " of %" PRIu64 " spectra %s where none is left",
-                 self->gapped_spectra, written->spectra,
-                 self->format == &tw_sigproc_format ? "repeat the one before" : "are NaN");
-    tw_note(self->framing->notes,
-            "%s: %s in %" PRIu64 " of %" PRIu64 " frames, which are left out of the mean%s", name,
-            tw_framing_loss_cause(self->framing), self->lost_frames,
-            written->spectra * written->frames, gaps);
-    if (self->is_main)
-        note_sparse_streams(self, name);
-}
-
-static void add_notes(const tw_resolution *self, const tw_written *written) {
-    const tw_framing *framing = self->framing;
-    bool one_to_one = framing->result->file_count == 1 && framing->reader.request->path_count == 1;
-    const char *name = one_to_one ? framing->reader.name : written->name;
-    uint64_t frames = written->spectra * written->frames;
-    uint64_t left_out = tw_frames_in(&self->shape, framing->steps) - frames;
-    if (left_out)
-        tw_note(framing->notes,
-                "%s: the last, incomplete spectrum (%" PRIu64 " of %" PRIu64 " frames) is left out",
-                name, left_out, written->frames);
-    if (self->lost_frames)
-        note_losses(self, written, name);
-    if (self->request->kurtosis > 0 && written->frames < TWITE_KURTOSIS_MIN_FRAMES)
-        tw_note(framing->notes, "%s: --kurtosis flags nothing in spectra of fewer than %d frames",
-                written->name, TWITE_KURTOSIS_MIN_FRAMES);
-    if (written->flagged_share >= notable_flagged_share)
-        tw_note(framing->notes,
-                "%s: --kurtosis left out %.3g%% of the values; a burst or a drift in gain costs a "
-                "whole spectrum, so give fewer frames with --integrate, or more sigmas",
-                written->name, 100 * written->flagged_share);
-    if (written->clipped_share >= notable_clipped_share)
-        tw_note(framing->notes,
-                "%s: %.3g%% of the values were clipped; give a --gain below %.3g, or --bits 32",
-                written->name, 100 * written->clipped_share, written->gain);
-    if (self->format != &tw_sigproc_format)
-        return;
-    if (written->spectra == 1 && self->is_main)
-        tw_note(framing->notes,
-                "%s: holds one spectrum; for a time series give %s--tsamp or --integrate",
-                written->name, self->own.integrate ? "a smaller " : "");
-    if (!written->has_start && framing->tuning == 0)
-        tw_note(framing->notes, "%s: the start time is unknown, so tstart is 0; give --start",
-                written->name);
-}
-
 static twite_status draw(tw_resolution *self) {
     tw_figure_format format = TW_FIGURE_PNG;
     TW_TRY(tw_figure_format_for(self->request->plot, &format));
-    twite_status drawn = tw_draw_spectrum_figure(&self->plot, format, &self->overview, &self->axes,
-                                                 self->writer.frames);
-    return drawn == TWITE_OK ? drawn
-                             : TW_FAIL(drawn, "%s; the spectra are whole, in %s",
-                                       twite_error_message(), self->writer.file.name);
+    tw_framing_clear_earlier(self->framing, &self->plot, NULL);
+    twite_status drawn =
+        tw_draw_spectrum_figure(&self->plot, format, &self->overview, &self->axes, self->frames);
+    return drawn == TWITE_OK || self->failed
+               ? drawn
+               : TW_FAIL(drawn, "%s; the spectra are whole, in %s", twite_error_message(),
+                         self->writer.file.name);
 }
 
 /* Of the noisiest stream that has any. */
@@ -314,14 +371,14 @@ static uint64_t fewest_frames(const tw_resolution *self) {
     return (fewest - 1) / recording->coarse_channels + 1;
 }
 
-twite_status tw_resolution_commit(tw_resolution *self) {
+static twite_status commit_spectra(tw_resolution *self) {
     tw_written *written = NULL;
     TW_TRY(tw_framing_commit(self->framing, &self->writer, &written));
     written->lost_samples = self->lost_frames * tw_block_steps(&self->shape);
     if (self->request->kurtosis > 0)
         written->flagged_share = (double)self->flags_raised / (double)written->spectra /
                                  (double)(self->mask_axes.products * written->channels);
-    add_notes(self, written);
+    tw_resolution_note(self, written);
     if (!self->is_main)
         return TWITE_OK;
     self->framing->result->lost_samples += written->lost_samples;
@@ -329,12 +386,22 @@ twite_status tw_resolution_commit(tw_resolution *self) {
     if (written->has_tones)
         written->tone_count = tw_find_tones(&self->overview, fewest_frames(self), written->tones,
                                             self->request->tones);
-    if (self->mask.format)
-        TW_TRY(tw_spectra_commit(&self->mask));
-    return self->request->plot ? draw(self) : TWITE_OK;
+    return TWITE_OK;
+}
+
+void tw_resolution_commit(tw_resolution *self) {
+    if (!self->failed)
+        give_up(self, &self->writer, commit_spectra(self));
+    if (self->mask.format) {
+        tw_framing_clear_earlier(self->framing, &self->mask.file, self->mask.format->side_suffix);
+        give_up(self, &self->mask, tw_spectra_commit(&self->mask));
+    }
+    if (self->plot.name)
+        give_up(self, NULL, draw(self));
 }
 
 void tw_resolution_close(tw_resolution *self) {
+    tw_gap_filler_free(&self->filler);
     tw_overview_free(&self->overview);
     tw_output_close(&self->plot);
     tw_spectra_close(&self->writer);

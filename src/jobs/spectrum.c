@@ -1,5 +1,6 @@
 #include "jobs/spectrum.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/error.h"
@@ -14,6 +15,7 @@ typedef struct job {
     tw_framing framing;
     tw_resolution resolutions[1 + TW_MOST_ALSO];
     size_t count;
+    tw_outputs_state outputs;
 } job;
 
 static tw_resolution_request resolution_at(const tw_spectrum_request *request, size_t index) {
@@ -57,7 +59,7 @@ static twite_status save_and_report(void *context) {
     job *self = context;
     tw_framing_report(&self->framing);
     for (size_t i = 0; i < self->count; i++)
-        TW_TRY(tw_resolution_flush(&self->resolutions[i]));
+        TW_TRY(tw_resolution_save(&self->resolutions[i]));
     return TWITE_OK;
 }
 
@@ -72,12 +74,13 @@ static twite_status compute(job *self, bool *retuned) {
     tw_feeder feeder = self->request.feeder;
     twite_status status = feeder.run ? feeder.run(feeder.context, &feed) : tw_feed_run(&feed);
     *retuned = feed.retuned;
-    for (size_t i = 0; i < self->count; i++) {
-        const tw_resolution *resolution = &self->resolutions[i];
-        if (resolution->write_status != TWITE_OK)
-            return TW_FAIL(resolution->write_status, "%s", resolution->write_message);
-    }
-    return status;
+    if (self->outputs.working == 0)
+        return TW_FAIL(self->outputs.status, "%s", self->outputs.message);
+    char cause[2 * TW_NOTE_BYTES];
+    snprintf(cause, sizeof cause, "%s", twite_error_message());
+    for (size_t i = 0; i < self->count; i++)
+        (status == TWITE_OK ? tw_resolution_finish : tw_resolution_salvage)(&self->resolutions[i]);
+    return status == TWITE_OK ? status : TW_FAIL(status, "%s", cause);
 }
 
 /* An output that has nothing costs only a note, as long as some other output or tuning has more. */
@@ -89,10 +92,11 @@ static twite_status commit(job *self, bool is_last) {
     for (size_t i = 0; i < self->count; i++) {
         tw_resolution *resolution = &self->resolutions[i];
         char name[TW_NAME_BYTES];
-        tw_clean_text(name, sizeof name, resolution->writer.file.name);
+        tw_clean_text(name, sizeof name,
+                      resolution->failed ? resolution->own.output : resolution->writer.file.name);
         twite_status status = tw_resolution_check(resolution);
         if (status == TWITE_OK)
-            TW_TRY(tw_resolution_commit(resolution));
+            tw_resolution_commit(resolution);
         else if (worthwhile)
             tw_note(framing->notes, "%s is not written: %s", name, twite_error_message());
         else
@@ -111,8 +115,8 @@ static twite_status run(job *self, tw_framing_result *result, tw_notes *notes) {
         TW_TRY(tw_open_device(request->device, &framing->device, &result->device));
     for (size_t i = 0; i < self->count; i++) {
         tw_resolution_request own = resolution_at(request, i);
-        twite_status status =
-            tw_resolution_plan(&self->resolutions[i], request, framing, own, i == 0);
+        twite_status status = tw_resolution_plan(&self->resolutions[i], request, framing,
+                                                 &self->outputs, own, i == 0);
         if (status == TWITE_ERROR_ARGUMENT && i > 0)
             return TW_FAIL(status, "--also %s: %s", own.output, twite_error_message());
         TW_TRY(status);
@@ -122,6 +126,10 @@ static twite_status run(job *self, tw_framing_result *result, tw_notes *notes) {
         TW_TRY(commit(self, !retuned));
         tw_framing_note_band(framing);
     }
+    if (self->outputs.status != TWITE_OK)
+        return TW_FAIL(self->outputs.status, "%s%s", self->outputs.message,
+                       self->count > 1 && result->file_count > 0 ? "; the other spectra are whole"
+                                                                 : "");
     twite_spectrometer_info info = {.size = sizeof info};
     TW_TRY(twite_spectrometer_describe(self->resolutions[0].spectrometer, &info));
     result->taps = self->resolutions[0].shape.taps;
@@ -137,7 +145,7 @@ twite_status tw_spectrum_run(const tw_spectrum_request *request, tw_framing_resu
         return TW_OUT_OF_MEMORY();
     self->request = *request;
     self->request.framing.input.reading.once = request->also_count > 0;
-    self->count = 1 + request->also_count;
+    self->outputs.working = self->count = 1 + request->also_count;
     twite_status status = run(self, result, notes);
     for (size_t i = 0; i < self->count; i++)
         tw_resolution_free(&self->resolutions[i]);

@@ -22,10 +22,11 @@ typedef struct tw_spectrum_request {
     uint64_t integrate;               /* 0 for all, or for `tsamp` to decide where that is not 0. */
     double tsamp;
     twite_products products;
-    double kurtosis; /* Standard deviations, or 0. */
+    bool has_products; /* The user has chosen them. */
+    double kurtosis;   /* Standard deviations, or 0. */
     bool blank_dc;
     size_t bits;  /* Of a .fil: 8, or else 32. */
-    double gain;  /* Of 8 bits; 0 to have one chosen. */
+    double gain;  /* Of 8 bits; 0 for a scale for each channel. */
     size_t tones; /* The most to list. */
     tw_resolution_request also[TW_MOST_ALSO];
     size_t also_count;

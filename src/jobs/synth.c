@@ -159,7 +159,7 @@ static twite_status write_recording(job *self, double started) {
     const tw_synth_request *request = self->request;
     size_t step_bytes = tw_recording_step_bytes(&request->recording);
     char header[TW_DADA_USUAL_HEADER_BYTES];
-    tw_dada_compose(header, &request->recording, request->samples * step_bytes, "");
+    tw_dada_compose(header, &request->recording, request->samples * step_bytes, "twite", "");
     TW_TRY(tw_output_write(&self->file, header, self->format == DADA ? sizeof header : 0));
     double reported = 0;
     for (uint64_t block = 0; self->samples < request->samples && !tw_interrupted(); block++) {
@@ -174,7 +174,7 @@ static twite_status write_recording(job *self, double started) {
     }
     TW_TRY(tw_output_flush(&self->file));
     if (self->format == DADA && self->samples < request->samples && self->file.seekable) {
-        tw_dada_compose(header, &request->recording, self->samples * step_bytes, "");
+        tw_dada_compose(header, &request->recording, self->samples * step_bytes, "twite", "");
         TW_TRY(tw_output_patch(&self->file, 0, header, sizeof header));
     }
     return tw_output_commit(&self->file);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/integer.h"
-#include "jobs/median.h"
+#include "core/median.h"
 
 /* The floor is the median of a block of channels; a peak is the highest within REACH of it. */
 enum { BLOCK = 128, REACH = 2 };

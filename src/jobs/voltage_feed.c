@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "formats/interrupt.h"
 #include "jobs/gain.h"
+#include "jobs/voltage_check.h"
 
 /* A batch has this many bytes of samples, or one frame. It is still in L2 when it is transformed,
  * and has values enough for a steady gain. */
@@ -30,6 +31,7 @@ typedef struct feed {
     const tw_channelizer *channelizer;
     const tw_frame_shape *shape;
     tw_spectra_writer *writer;
+    bool is_trial;
     tw_voltage_totals *totals;
     tw_arena arena;
     tw_pool *pool;
@@ -40,6 +42,10 @@ typedef struct feed {
     tw_stretch waiting; /* What no batch has taken yet. */
     twite_status fetch_status;
     double next_checkpoint;
+    /* For 8 bits. A batch that clips, or has a row of zeros, is made again in floats. */
+    tw_voltage_check check;
+    float *exact;
+    char *exact_scratch;
 } feed;
 
 static void run_batch(void *argument, size_t worker) {
@@ -79,7 +85,19 @@ static twite_status start(feed *self) {
         tw_ring_init(&work->samples, arena, self->shape, channelizer->options.streams,
                      channelizer->options.coarse_channels, blocks);
     }
+    if (self->writer->axes->bits == 8) {
+        self->exact =
+            tw_arena_array(arena, self->batch_frames, tw_channelizer_output_bytes(channelizer, 32));
+        self->exact_scratch = tw_arena_array(arena, channelizer->bins.scratch_bytes, 1);
+        tw_voltage_check_init(&self->check, arena, tw_channelizer_inputs(channelizer),
+                              self->shape->channels);
+    }
     return arena->failed ? TWITE_ERROR_MEMORY : tw_pool_create(threads, &self->pool);
+}
+
+/* After an interrupt there is no time to start again, so what has been written is kept. */
+static bool trial_has_failed(const feed *self) {
+    return self->is_trial && self->check.spoiled && !tw_interrupted();
 }
 
 /* What a pipe has given already still counts after an interrupt. */
@@ -123,6 +141,17 @@ static twite_status stage(feed *self, double deadline) {
     return TWITE_OK;
 }
 
+static void check_batch(feed *self, const batch *work, size_t frames) {
+    const int8_t *bytes = (const int8_t *)work->output;
+    bool needs_exact = (self->is_trial && work->counts.clipped > 0) ||
+                       tw_has_zero_row(&self->check, bytes, frames);
+    if (needs_exact)
+        tw_channelizer_run(self->channelizer, &work->samples, frames,
+                           (tw_voltage_form){32, self->writer->gain}, (char *)self->exact,
+                           self->exact_scratch);
+    tw_voltage_check_add(&self->check, bytes, needs_exact ? self->exact : NULL, frames);
+}
+
 static twite_status write_batch(feed *self, batch *work) {
     size_t frames = work->frames;
     if (frames == 0)
@@ -133,6 +162,8 @@ static twite_status write_batch(feed *self, batch *work) {
     counts->valid_rows += work->counts.valid_rows;
     counts->lost_frames += work->counts.lost_frames;
     counts->clipped += work->counts.clipped;
+    if (self->exact)
+        check_batch(self, work, frames);
     return tw_spectra_write_voltages(self->writer, work->output, frames);
 }
 
@@ -197,7 +228,8 @@ static size_t count_blank_frames(feed *self, const float *rows, size_t frames) {
 
 /* The gain comes from the batch that starts with the first frame that is not blank. That batch
  * stays staged. The frames before it are zeros at any gain, so their number is all that is kept. */
-static twite_status settle_gain(feed *self, float *rows) {
+static twite_status settle_gain(feed *self) {
+    float *rows = self->exact;
     const tw_channelizer *channelizer = self->channelizer;
     const tw_voltage_counts *counts = &self->totals->counts;
     uint64_t blank = 0;
@@ -227,28 +259,35 @@ static twite_status settle_gain(feed *self, float *rows) {
 
 static twite_status run(feed *self) {
     TW_TRY(start(self));
-    if (self->writer->gain == 0) {
-        tw_arena temporary = {0};
-        float *rows = tw_arena_array(&temporary, self->batch_frames,
-                                     tw_channelizer_output_bytes(self->channelizer, 32));
-        twite_status status = rows ? settle_gain(self, rows) : TWITE_ERROR_MEMORY;
-        tw_arena_free(&temporary);
-        TW_TRY(status);
-    }
+    if (self->writer->gain == 0)
+        TW_TRY(settle_gain(self));
     do {
         TW_TRY(stage(self, self->next_checkpoint));
         TW_TRY(submit(self));
         TW_TRY(checkpoint(self));
-    } while (!has_ended(self));
+    } while (!has_ended(self) && !trial_has_failed(self));
     self->totals->retuned = self->waiting.retuned;
-    return write_all(self);
+    TW_TRY(write_all(self));
+    if (self->exact)
+        tw_voltage_check_finish(&self->check);
+    self->totals->spoiled = trial_has_failed(self);
+    if (self->check.judged > 0)
+        self->totals->underflow_share =
+            (double)self->check.underflowed / (double)self->check.judged;
+    return TWITE_OK;
 }
 
 twite_status tw_voltage_feed_run(tw_framing *framing, const tw_channelizer *channelizer,
-                                 tw_spectra_writer *writer, tw_voltage_totals *totals) {
+                                 tw_spectra_writer *writer, bool is_trial,
+                                 tw_voltage_totals *totals) {
     *totals = (tw_voltage_totals){0};
-    feed self = {framing, channelizer, &channelizer->options.shape,
-                 writer,  totals,      .next_checkpoint = tw_clock() + TW_PROGRESS_SECONDS};
+    feed self = {framing,
+                 channelizer,
+                 &channelizer->options.shape,
+                 writer,
+                 is_trial,
+                 totals,
+                 .next_checkpoint = tw_clock() + TW_PROGRESS_SECONDS};
     twite_status status = run(&self);
     tw_pool_destroy(self.pool);
     tw_arena_free(&self.arena);

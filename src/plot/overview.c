@@ -48,13 +48,13 @@ static void add_strongest(const tw_overview *overview, const float *values, tw_m
     }
 }
 
-void tw_overview_add(tw_overview *overview, const twite_spectrum *spectrum) {
+void tw_overview_add(tw_overview *overview, const float *values) {
     if (overview->spectra == TW_WATERFALL_ROWS * overview->spectra_per_row)
         merge_rows(overview);
     size_t row = (size_t)(overview->spectra++ / overview->spectra_per_row);
     for (size_t i = 0; i < overview->products * overview->channels; i++)
-        add_power(&overview->means[i], spectrum->values[i]);
+        add_power(&overview->means[i], values[i]);
     for (size_t product = 0; product < overview->products; product++)
-        add_strongest(overview, spectrum->values + product * overview->channels,
+        add_strongest(overview, values + product * overview->channels,
                       overview->cells + row * overview->columns);
 }

@@ -30,7 +30,7 @@ typedef struct tw_overview {
 /* Only the first `products` of a spectrum are kept. */
 twite_status tw_overview_init(tw_overview *overview, size_t products, size_t channels);
 void tw_overview_free(tw_overview *overview);
-void tw_overview_add(tw_overview *overview, const twite_spectrum *spectrum);
+void tw_overview_add(tw_overview *overview, const float *values);
 
 /* These are NaN where nothing was valid. */
 static inline double tw_overview_mean(const tw_overview *overview, size_t product, size_t channel) {

@@ -132,8 +132,8 @@ static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_sp
 
     char start[TW_UTC_TEXT_BYTES] = "";
     uint64_t all_frames = frames * overview->spectra;
-    if (recording->origins.start)
-        tw_utc_format(recording->start, 3, start);
+    if (axes->has_start)
+        tw_utc_format(axes->start, 3, start);
     char taps[32] = "";
     if (axes->taps > 1)
         snprintf(taps, sizeof taps, "%zu taps, ", axes->taps);

@@ -151,3 +151,32 @@ twite_status tw_combiner_finish(tw_combiner *combiner, tw_unit *unit, size_t fra
     combiner->spectra = 0;
     return status;
 }
+
+/* Zeros where there is no `original`. */
+static void *copy_of(tw_arena *arena, const void *original, size_t count, size_t size) {
+    void *copy = count > 0 ? tw_arena_array(arena, count, size) : NULL;
+    return copy && original ? memcpy(copy, original, count * size) : copy;
+}
+
+twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *unit, size_t frames,
+                                 twite_spectrum_sink *sink, void *context) {
+    tw_layout layout = *combiner->layout;
+    layout.options.sink = sink;
+    layout.options.sink_context = context;
+    size_t sums = layout.planes * combiner->backend->sums_size;
+    size_t squares = combiner->squares ? layout.inputs * combiner->backend->sums_size : 0;
+    tw_arena arena = {0};
+    tw_combiner copy = *combiner;
+    copy.layout = &layout;
+    copy.totals = copy_of(&arena, combiner->totals, sums, sizeof(double));
+    copy.squares = copy_of(&arena, combiner->squares, squares, sizeof(double));
+    copy.valid_frames = copy_of(&arena, combiner->valid_frames, layout.inputs, sizeof(uint64_t));
+    tw_unit last = frames > 0 ? *unit : (tw_unit){0};
+    last.sums = copy_of(&arena, last.sums, sums, sizeof(float));
+    last.squares = copy_of(&arena, last.squares, squares, sizeof(double));
+    last.valid_frames = copy_of(&arena, last.valid_frames, layout.inputs, sizeof(uint32_t));
+    twite_status status =
+        arena.failed ? TWITE_ERROR_MEMORY : tw_combiner_finish(&copy, &last, frames);
+    tw_arena_free(&arena);
+    return status;
+}

@@ -25,4 +25,9 @@ twite_status tw_combiner_add(tw_combiner *combiner, tw_unit *unit);
  * integration if it is of all frames, and starts anew. */
 twite_status tw_combiner_finish(tw_combiner *combiner, tw_unit *unit, size_t frames);
 
+/* Gives `sink` what tw_combiner_finish() would deliver now, and changes nothing. With no frames,
+ * the unit is not read. */
+twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *unit, size_t frames,
+                                 twite_spectrum_sink *sink, void *context);
+
 #endif

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/sized.h"
 #include "fft/q15/transform.h"
+#include "spectrometer/window.h"
 
 enum { DEFAULT_CHANNELS = 1024 };
 
@@ -127,6 +128,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
     layout->inputs = options->streams * options->coarse_channels;
     layout->crossed = is_crossed(options);
     layout->merged = false;
+    layout->dc_reach = options->blank_dc ? tw_window_dc_reach(&layout->shape) : 0;
     layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;
     layout->products =
         options->products == TWITE_PRODUCTS_I ? 1 : layout->planes / options->coarse_channels;

@@ -27,6 +27,7 @@ typedef struct tw_layout {
     uint64_t integration_frames;     /* More than any input has, where all are integrated. */
     size_t unit_frames;              /* The last unit of an integration may have fewer. */
     uint64_t integration_units;
+    size_t dc_reach; /* The channels on either side of DC that are blanked with it. */
 } tw_layout;
 
 /* What a backend makes of a unit. But for `frames`, all zeros before its first frame. */

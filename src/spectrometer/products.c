@@ -26,9 +26,14 @@ static void cross_streams(const twite_spectrometer_options *options, float *mean
 static void blank_dc(const tw_backend *backend, float *means) {
     const tw_frame_shape *shape = &backend->layout->shape;
     size_t dc = shape->real ? 0 : shape->channels / 2;
-    float below = means[backend->places[dc > 0 ? dc - 1 : dc + 1]];
-    float above = means[backend->places[dc + 1 < shape->channels ? dc + 1 : dc - 1]];
-    means[backend->places[dc]] = below / 2 + above / 2;
+    /* One channel at least stays. */
+    size_t reach = tw_min(backend->layout->dc_reach, (shape->channels - 2) / (shape->real ? 1 : 2));
+    size_t first = dc - tw_min(dc, reach);
+    size_t end = dc + reach + 1;
+    float below = means[backend->places[first > 0 ? first - 1 : end]];
+    float above = means[backend->places[end < shape->channels ? end : first - 1]];
+    for (size_t channel = first; channel < end; channel++)
+        means[backend->places[channel]] = below / 2 + above / 2;
 }
 
 static void reverse(float *values, size_t count) {

@@ -340,6 +340,13 @@ twite_status tw_scheduler_finish(tw_scheduler *scheduler) {
     return TWITE_OK;
 }
 
+twite_status tw_scheduler_preview(const tw_scheduler *scheduler, twite_spectrum_sink *sink,
+                                  void *context) {
+    /* What stopped the work has left the open unit half done. */
+    tw_unit_place end = scheduler->stopped_by ? (tw_unit_place){0} : open_place(scheduler);
+    return tw_combiner_preview(scheduler->combiner, end.unit, end.frame, sink, context);
+}
+
 static size_t default_threads(const tw_scheduler *scheduler, size_t task_units) {
     const tw_layout *layout = scheduler->layout;
     size_t blocks = task_units * layout->unit_frames + history_blocks(scheduler);

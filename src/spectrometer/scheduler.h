@@ -60,4 +60,8 @@ twite_status tw_scheduler_add(tw_scheduler *scheduler, tw_supply supply, uint64_
 twite_status tw_scheduler_flush(tw_scheduler *scheduler);
 twite_status tw_scheduler_finish(tw_scheduler *scheduler);
 
+/* As tw_spectrometer_preview(). */
+twite_status tw_scheduler_preview(const tw_scheduler *scheduler, twite_spectrum_sink *sink,
+                                  void *context);
+
 #endif

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/sized.h"
 #include "spectrometer/parts.h"
+#include "spectrometer/preview.h"
 #include "spectrometer/scheduler.h"
 #include "spectrometer/separate.h"
 
@@ -169,6 +170,11 @@ twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer) {
 twite_status twite_spectrometer_finish(twite_spectrometer *spectrometer) {
     TW_TRY(check_running(spectrometer));
     return tw_scheduler_finish(&spectrometer->scheduler);
+}
+
+twite_status tw_spectrometer_preview(const twite_spectrometer *self, twite_spectrum_sink *sink,
+                                     void *context) {
+    return tw_scheduler_preview(&self->scheduler, sink, context);
 }
 
 const tw_layout *tw_spectrometer_layout(const twite_spectrometer *self) {

@@ -43,6 +43,22 @@ double tw_window_energy(const tw_frame_shape *shape) {
     return sum * spacing;
 }
 
+size_t tw_window_dc_reach(const tw_frame_shape *shape) {
+    enum { PLACES = 64, MOST_REACH = 8 };
+    double spacing = (double)tw_block_steps(shape) / PLACES;
+    /* The weights are even about their middle, so cosines give their whole response. */
+    double responses[1 + MOST_REACH] = {0};
+    for (size_t i = 0; i < shape->taps * PLACES; i++) {
+        double weight = tw_window_at(shape, (double)i * spacing);
+        for (size_t channel = 0; channel <= MOST_REACH; channel++)
+            responses[channel] += weight * cos(2 * M_PI * (double)(channel * i) / PLACES);
+    }
+    size_t reach = MOST_REACH;
+    while (reach > 0 && fabs(responses[reach]) < pow(10, -65.0 / 20) * responses[0])
+        reach--;
+    return reach;
+}
+
 twite_status tw_window_fixed_transform(tw_q15_transform *transform, tw_arena *arena,
                                        twite_window window) {
     if (window == TWITE_WINDOW_RECT)

@@ -16,6 +16,9 @@ double tw_window_at(const tw_frame_shape *shape, double step);
 /* The sum of the squared weights. */
 double tw_window_energy(const tw_frame_shape *shape);
 
+/* How many channels on either side get more than -65 dB of a constant's power; 8 at most. */
+size_t tw_window_dc_reach(const tw_frame_shape *shape);
+
 /* Makes a forward transform weigh its input. */
 twite_status tw_window_fixed_transform(tw_q15_transform *transform, tw_arena *arena,
                                        twite_window window);

@@ -140,3 +140,13 @@ def read_fil(content):
     assert header["foff"] < 0
     rows = np.frombuffer(content[position:], {8: "u1", 32: "<f4"}[header["nbits"]])
     return header, rows.reshape(-1, header["nifs"], header["nchans"])
+
+
+def read_scaled_fil(path):
+    """The powers of an 8-bit .fil, by the recipe of docs/formats.md, and each one's step."""
+    codes = read_fil(path)[1]
+    powers, steps = np.full((2, *codes.shape), np.nan)
+    for first, product, channel, offset, scale in np.load(f"{path}.scales.npy"):
+        later = np.s_[int(first) :, int(product), int(channel)]
+        powers[later], steps[later] = offset + scale * codes[later], scale
+    return powers, steps

@@ -194,13 +194,13 @@ def test_the_automatic_gain_aims_at_the_noise(rng, dtype, sigma, channels):
 def test_a_strong_tone_saturates_and_leaves_the_gain_alone(rng, arith):
     tone = 100 * np.cos(2 * np.pi * 100 / 2048 * np.arange(1 << 17) + 2.5)
     samples = record(tone + noise(rng, len(tone), sigma=4), "ri8")
-    summary = channelize(f"-o out.dada --dtype ri8 --arith {arith}")
+    summary = channelize(f"-o out.dada --bits 8 --dtype ri8 --arith {arith}")
     parts = read_dada("out.dada")[1]
     assert np.all(parts[:, 0, 100] == [-127, 127])
     assert 16 < parts[:, 0, 101:].std() < 20
     assert np.abs(parts - parts_of(summary["gain"] * voltages(samples, 1024)))[:, 0, 101:].max() < 9
     assert summary["clipped_share"] == pytest.approx(1 / 1024)
-    result = twite(f"channelize in.bin {RAW} -o /dev/null --dtype ri8 --arith {arith}")
+    result = twite(f"channelize in.bin {RAW} -o /dev/null --bits 8 --dtype ri8 --arith {arith}")
     assert b"0.0977%" in result.stdout
     assert "--gain" in result.stderr
 
@@ -211,7 +211,7 @@ def test_a_strong_tone_saturates_and_leaves_the_gain_alone(rng, arith):
 def test_a_tone_without_noise_fills_the_range_and_silence_stays_zero(dtype, arith):
     amplitude = 30000 if "16" in dtype else 100
     record(amplitude * np.exp(2j * np.pi * 37 / 1024 * np.arange(8192)), dtype)
-    flags = f"-o out.dada --dtype {dtype} --arith {arith}"
+    flags = f"-o out.dada --bits 8 --dtype {dtype} --arith {arith}"
     assert channelize(flags)["clipped_share"] == 0
     assert read_dada("out.dada")[1].max() == 120
     record(np.zeros(8192), dtype)
@@ -238,7 +238,7 @@ def test_lost_and_silent_frames_keep_their_place_and_are_left_out_of_the_gain(rn
     parts = read_dada("out.dada")[1]
     assert np.abs(parts - parts_of(summary["gain"] * expected)).max() < 0.501
     assert 16 < parts[600:].std() < 20
-    twite(f"channelize - -o pipe.dada {RAW} {flags}", input=frames.tobytes())
+    twite(f"channelize - -o pipe.dada --bits 8 {RAW} {flags}", input=frames.tobytes())
     assert Path("pipe.dada").read_bytes() == Path("out.dada").read_bytes()
 
 
@@ -248,6 +248,7 @@ def test_threads_and_pipes_give_the_same_bytes(rng, size, extension):
     record(noise(rng, (1500001, 2)) * np.linspace(0.5, 2, 1500001)[:, None], "ri8")
     data = Path("in.bin").read_bytes()
     flags = f"{RAW} --dtype ri8 --pols 2 --channels {size} --output-format {extension} --force"
+    flags += " --bits 8" * (extension == "dada")
     expected = twite(f"channelize in.bin -o - {flags} --threads 1").stdout
     for threads in [1, 2, 5]:
         twite(f"channelize in.bin -o file {flags} --threads {threads}")
@@ -284,7 +285,7 @@ def test_ctrl_c_ends_a_stream_from_a_file_at_a_whole_frame():
     Path("in.bin").touch()
     os.truncate("in.bin", 1 << 36)
     with start(
-        f"channelize in.bin -o - {RAW} --dtype ri8 --threads 2 --json", bufsize=0
+        f"channelize in.bin -o - {RAW} --dtype ri8 --bits 8 --threads 2 --json", bufsize=0
     ) as process:
         first = process.stdout.read(1)
         process.send_signal(signal.SIGINT)
@@ -304,7 +305,7 @@ def test_a_disk_that_fills_leaves_whole_frames_in_the_part_file(rng, extension, 
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000)),
     )
     part = f"out.{extension}.part"
-    assert (result.returncode, sorted(os.listdir())) == (1, ["in.bin", part])
+    assert (result.returncode, set(os.listdir()) - {"out.npy.json.part"}) == (1, {"in.bin", part})
     assert part in result.stderr
     channelize(f"-o whole.{extension} --dtype ri8")
     if extension == "npy":

@@ -87,7 +87,7 @@ def test_a_burst_is_left_out_of_every_product_that_has_it_and_of_the_plot(rng):
     assert summary["tones"] == []
     twite(f"{command} -o out.fil --products stokes")
     rows = read_fil("out.fil")[1][..., ::-1]
-    assert np.argwhere(rows[1] == rows[0]).tolist() == [[i, 77] for i in range(4)]
+    assert rows[1, :, 77] == pytest.approx((rows[0, :, 77] + rows[2, :, 77]) / 2)
 
 
 def test_silence_is_not_flagged():
@@ -103,7 +103,7 @@ def test_flagging_nearly_everything_gets_a_note(rng):
     signal.astype("<f4").tofile("in.raw")
     flags = "--dtype cf32 --rate 1M --channels 16 --kurtosis 3 --bits 8"
     summary = report(f"spectrum in.raw -o out.fil {flags} --plot out.png")
-    assert (summary["flagged_share"], summary["gain"]) == (1, 1)
+    assert summary["flagged_share"] == 1
     assert "left out 100% of the values" in summary["notes"][0]
     calmer = report(f"spectrum in.raw -o calmer.fil {flags} --integrate 512")
     assert not any("--kurtosis" in note for note in calmer["notes"])

@@ -116,14 +116,13 @@ def test_what_an_unknown_rate_leaves_unknown_is_null(rng):
     assert_refused("spectrum in.bin -o out.csv --dtype ci8 --tsamp 1", 2, "--rate")
 
 
-def test_a_lost_spectrum_repeats_the_one_before_in_a_filterbank(rng):
+def test_a_lost_spectrum_takes_the_mean_of_the_others_in_a_filterbank(rng):
     signal = noise(rng, 48)
     signal[20] = np.nan
     write_dada("in.dada", pack(signal, "rf32_le")[0], NBIT=32)
     twite("spectrum in.dada -o out.fil --channels 8 --integrate 1 --plot out.png")
     first, second, third = read_fil("out.fil")[1]
-    assert np.array_equal(first, second)
-    assert not np.array_equal(second, third)
+    assert second == pytest.approx((first + third) / 2)
 
 
 @recording

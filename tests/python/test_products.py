@@ -124,7 +124,7 @@ def test_tones_are_found_beside_a_dead_polarisation(rng):
     flags = "--dtype rf32 --pols 2 --channels 128 --products ppqq --tones 3"
     summary = report(f"spectrum in.raw -o out.npy {flags}")
     assert [tone["channel"] for tone in summary["tones"]] == [32]
-    assert "most of stream 1 is lost" in summary["notes"][-1]
+    assert "stream 1 has no valid sample" in summary["notes"][-1]
 
 
 def test_refusals(rng):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.time import Time
 from command import ROOT, report, twite, with_twite_on_the_path
 from image_files import assert_same, load, through
 from oracle import bins, read_axes, read_fil, relative_error, unpack
@@ -96,7 +97,11 @@ def assert_keeps(actual, expected, but=()):
 @pytest.mark.parametrize("name", [name[:-5] for name in stored("*.npy.json")])
 def test_npy_and_its_axes_mean_the_same(today, name):
     assert_close(np.load(today / name), np.load(STORED / name))
-    assert_keeps(read_axes(today / name), read_axes(STORED / name), but=["input", "twite"])
+    new, old = read_axes(today / name), read_axes(STORED / name)
+    assert_keeps(new, old, but=["input", "twite", "start_utc"])
+    # As CHANGELOG.md says, a start now includes the filter bank's delay.
+    delay = (old["taps"] - 1) / 2 * old["time_step_s"] / old.get("integrate", 1)
+    assert (Time(new["start_utc"]) - Time(old["start_utc"])).sec == pytest.approx(delay, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", stored("*.fil"))

@@ -7,7 +7,16 @@ import blimpy
 import numpy as np
 import pytest
 from command import assert_refused, report, twite, words
-from oracle import noise, pack, read_axes, read_fil, relative_error, spectra, write_dada
+from oracle import (
+    noise,
+    pack,
+    read_axes,
+    read_fil,
+    read_scaled_fil,
+    relative_error,
+    spectra,
+    write_dada,
+)
 
 
 def record(signal):
@@ -87,19 +96,24 @@ def test_noise_in_8_bits_keeps_its_shape_and_hardly_clips(rng, integrate):
     samples = record(noise(rng, 4000 * 256))
     summary = report(f"spectrum in.dada -o out.fil --channels 128 --integrate {integrate} --bits 8")
     header, rows = read_fil("out.fil")
-    levels = summary["gain"] * spectra(samples, 128, integrate)[..., ::-1]
-    assert header["nbits"] == 8
-    assert np.abs(rows - np.minimum(levels, 255)).max() < 0.501
-    assert summary["clipped_share"] < 1e-4
-    assert rows.std() > 3
+    powers, steps = read_scaled_fil("out.fil")
+    errors = np.abs(powers - spectra(samples, 128, integrate)[..., ::-1]) / steps
+    assert (header["nbits"], summary["gain"]) == (8, None)
+    assert errors[rows < 255].max() < 0.501
+    assert summary["clipped_share"] < {1: 4e-3, 16: 1e-4, 1000: 1e-9}[integrate]
+    assert rows.std() == pytest.approx(21.25, rel=0.3)
     assert np.array_equal(blimpy.Waterfall("out.fil").data.astype(np.uint8), rows)
 
 
-def test_a_strong_tone_in_8_bits_saturates_and_is_reported(rng):
+def test_a_strong_tone_saturates_one_gain_and_is_kept_by_the_scales(rng):
     steps = np.arange(64 * 256)
     record(noise(rng, len(steps), sigma=4) + 100 * np.cos(2 * np.pi * 40 * steps / 256))
     command = "spectrum in.dada -o out.fil --channels 128 --integrate 16 --bits 8 --force"
+    assert report(command)["clipped_share"] == 0
+    assert read_scaled_fil("out.fil")[0][:, 0, 87] == pytest.approx(100**2 * 256 / 4, rel=0.02)
+    command += " --gain 4"
     summary = report(command)
+    assert not Path("out.fil.scales.npy").exists()
     assert np.argwhere(read_fil("out.fil")[1][:, 0] == 255).tolist() == [[i, 87] for i in range(4)]
     assert summary["clipped_share"] == 1 / 128
     assert any("clipped" in note and "--gain" in note for note in summary["notes"])
@@ -110,8 +124,11 @@ def test_a_strong_tone_in_8_bits_saturates_and_is_reported(rng):
 def test_signed_products_in_8_bits_lie_around_128(rng):
     record(noise(rng, (64 * 256, 2)))
     command = "spectrum in.dada --channels 128 --integrate 16 --products stokes"
-    gain = report(f"{command} -o out.fil --bits 8 --also floats.npy:128:16")["gain"]
-    levels = gain * np.load("floats.npy")[..., ::-1]
+    twite(f"{command} -o out.fil --bits 8 --gain 0.15 --also floats.npy:128:16")
+    twite(f"{command} -o scaled.fil --bits 8")
+    powers, steps = read_scaled_fil("scaled.fil")
+    assert (np.abs(powers - np.load("floats.npy")[..., ::-1]) / steps).max() < 0.501
+    levels = 0.15 * np.load("floats.npy")[..., ::-1]
     levels[:, 1:] = 128 + levels[:, 1:] / 2
     assert np.abs(read_fil("out.fil")[1] - levels).max() < 0.501
 

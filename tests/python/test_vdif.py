@@ -186,16 +186,35 @@ def test_a_late_thread_is_kept_or_named(rng):
 
 def test_a_stream_that_is_mostly_lost_is_named(rng):
     frames, _ = record(rng, 20, (0, 1))
-    frames[7, 1, 3] |= 16 << 16
+    frames[4:, 1, 0] |= 1 << 31
     command = f"spectrum {save(frames)} --channels 512 --integrate 2 --force"
     losses, sparse = report(f"{command} -o out.npy")["notes"]
-    assert np.isnan(np.load("out.npy")).all(axis=(1, 2)).sum() == 9
-    assert "9 of 10 spectra are NaN" in losses
-    assert "most of stream 17 is lost" in sparse
-    assert "--select '0-1'" in sparse
-    assert "9 of 10 spectra repeat" in report(f"{command} -o out.fil")["notes"][0]
-    (losses,) = report(f"{command} -o out.npy --select 0-1")["notes"]
-    assert losses.endswith("1 of 20 frames, which are left out of the mean")
+    assert np.isnan(np.load("out.npy")).all(axis=(1, 2)).sum() == 8
+    assert "8 of 10 spectra are NaN" in losses
+    assert "stream 1 is mostly lost" in sparse
+    assert "8 of 10 spectra take each" in report(f"{command} -o out.fil")["notes"][0]
+
+
+@pytest.mark.parametrize("damaged", [[0], [7], [19], [3, 9, 15]])
+def test_a_thread_in_stray_headers_is_damage(rng, damaged):
+    frames, _ = record(rng, 20, (0, 1))
+    frames[damaged, 1, 3] |= 16 << 16
+    command = f"spectrum {save(frames)} --channels 512 --integrate 2 -o out.npy"
+    assert "thread 17" in report(command)["notes"][0]
+    assert report("info in.vdif")["streams"] == [0, 1]
+    frames[damaged, 1, 0] |= 1 << 31
+    twite(f"spectrum {save(frames)} --channels 512 --integrate 2 -o invalid.npy")
+    assert np.array_equal(np.load("out.npy"), np.load("invalid.npy"))
+
+
+def test_more_than_two_threads_are_summed_only_when_asked(rng):
+    command = f"spectrum {save(record(rng, 4, (0, 1, 2))[0])} --channels 16 --force -o out.npy"
+    assert_refused(command, 2, "3 threads", "--select", "--products i")
+    twite(f"{command} --products ppqq")
+    apart = np.load("out.npy")
+    for asked in "--products i", "--select 0-2":
+        twite(f"{command} {asked}")
+        assert np.load("out.npy")[:, 0] == pytest.approx(apart.sum(1))
 
 
 def test_a_cut_last_frame_is_left_out(rng):

@@ -23,7 +23,8 @@ static twite_status write_header(tw_spectra_writer *writer) {
     return put(writer, "\n");
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const void *row) {
+static twite_status write_row(tw_spectra_writer *writer, const void *row, const float *filled) {
+    (void)filled;
     const float *values = row;
     const tw_spectra_axes *axes = writer->axes;
     bool units = has_units(writer);

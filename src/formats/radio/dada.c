@@ -256,8 +256,10 @@ static bool read_angle(parser *dada, const char *key, double lowest, double high
 static void read_labels(parser *dada) {
     tw_recording *recording = &dada->file->recording;
     tw_fields_read_names(&dada->fields, "SOURCE", "TELESCOPE");
-    if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
-        read_angle(dada, "DEC", -90, 90, &recording->declination))
+    if (recording->origins.right_ascension && recording->origins.declination)
+        recording->origins.position = recording->origins.right_ascension;
+    else if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
+             read_angle(dada, "DEC", -90, 90, &recording->declination))
         recording->origins.position = "RA, DEC";
     if (!tw_field_find(&dada->fields, "FILE_SIZE") ||
         !tw_field_is_count(&dada->fields, 0, UINT64_MAX, &dada->layout.promised_bytes))
@@ -313,4 +315,5 @@ const tw_radio_format tw_dada_format = {.name = "dada",
                                         .recognise = recognise,
                                         .open = open_file,
                                         .next = tw_interleaved_next,
-                                        .fetch = tw_interleaved_fetch};
+                                        .fetch = tw_interleaved_fetch,
+                                        .gapless = true};

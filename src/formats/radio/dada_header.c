@@ -101,7 +101,7 @@ static const char *angle_line(const tw_recording *recording, const char *key, do
 }
 
 void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording *recording,
-                     uint64_t data_bytes, const char *more) {
+                     uint64_t data_bytes, const char *instrument, const char *more) {
     char size[LINE_BYTES] = "";
     if (data_bytes)
         snprintf(size, sizeof size, "FILE_SIZE    %" PRIu64 "\n", data_bytes);
@@ -129,7 +129,7 @@ void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording
              "SOURCE       %s\n"
              "TELESCOPE    %s\n"
              "%s%s"
-             "INSTRUMENT   twite\n"
+             "INSTRUMENT   %s\n"
              "FREQ         %.17g\n"
              "BW           %.17g\n"
              "TSAMP        %.17g\n"
@@ -142,7 +142,7 @@ void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording
              day_fraction + 1, ascii_name(recording->source, names[0]),
              ascii_name(recording->telescope, names[1]),
              angle_line(recording, "RA", recording->right_ascension, angles[0]),
-             angle_line(recording, "DEC", recording->declination, angles[1]),
+             angle_line(recording, "DEC", recording->declination, angles[1]), instrument,
              recording->centre / 1e6,
              (recording->lower_sideband ? -recording->bandwidth : recording->bandwidth) / 1e6,
              1e6 / recording->rate, dtype->bits, dtype->complex_samples ? 2 : 1, recording->pols,

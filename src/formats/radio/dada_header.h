@@ -23,6 +23,6 @@ bool tw_dada_find(tw_dada_text header, const char *key, tw_dada_value *value);
 /* Writes the header of a file that holds `data_bytes` of the recording, or 0 if that is
  * unknown. `more` is further whole lines, or empty. */
 void tw_dada_compose(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_recording *recording,
-                     uint64_t data_bytes, const char *more);
+                     uint64_t data_bytes, const char *instrument, const char *more);
 
 #endif

@@ -1,5 +1,7 @@
-/* Complex spectra as PSRDADA, in the order time, polarisation, channel, which baseband reads. */
+/* Complex spectra as PSRDADA, in the order time, polarisation, channel, which baseband reads, or
+ * time, channel, polarisation, which dspsr does. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/error.h"
 #include "formats/radio/dada_header.h"
@@ -13,10 +15,11 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
                        "%s: a PSRDADA file holds one or two polarisations, not %zu streams; pick "
                        "them with --select, or write .npy",
                        writer->file.name, writer->axes->products);
-    if (writer->axes->recording->origins.rate)
-        return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a PSRDADA file needs the sample rate; give --rate",
-                   writer->file.name);
+    if (!writer->axes->recording->origins.rate)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: a PSRDADA file needs the sample rate; give --rate", writer->file.name);
+    writer->bytes = malloc(tw_spectra_row_bytes(writer->axes));
+    return writer->bytes ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 /* `rows` is 0 if it is unknown. */
@@ -30,9 +33,13 @@ static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectr
     /* Readers take FREQ to be midway between the centres of the first channel and the last. */
     output.centre = axes->lowest_frequency + (double)(axes->channels - 1) / 2 * axes->channel_width;
     output.lower_sideband = false;
+    output.start = axes->start;
     char more[96];
-    snprintf(more, sizeof more, "ORDER        TPF\nGAIN         %.17g\n", writer->gain);
-    tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(axes), more);
+    snprintf(more, sizeof more, "ORDER        %s\nGAIN         %.17g\n",
+             axes->channels_before_pols ? "TFP" : "TPF", writer->gain);
+    /* dspsr has an unpacker of floats for its own name alone. */
+    const char *instrument = axes->channels_before_pols && axes->bits == 32 ? "dspsr" : "twite";
+    tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(axes), instrument, more);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {

@@ -16,14 +16,7 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_outp
                        "a file, or %s",
                        writer->file.name,
                        writer->axes->kind == TW_VALUES_VOLTAGES ? ".dada" : ".fil");
-    if (!writer->file.part_path)
-        return TWITE_OK;
-    char *side_path = NULL;
-    if (asprintf(&side_path, "%s.json", path) < 0)
-        return TW_OUT_OF_MEMORY();
-    twite_status status = tw_output_open(&writer->side_file, side_path, rules);
-    free(side_path);
-    return status;
+    return tw_spectra_open_side_file(writer, path, rules);
 }
 
 static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes *axes,
@@ -36,11 +29,15 @@ static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes 
 
 static twite_status write_header(tw_spectra_writer *writer) {
     char header[TW_NPY_HEADER_BYTES];
-    make_header(header, writer->axes, writer->file.seekable ? 0 : writer->axes->expected_spectra);
+    /* A rewound file has a whole spectrum at every moment. */
+    uint64_t rows = writer->file.rewound ? 1 : 0;
+    make_header(header, writer->axes,
+                writer->file.seekable ? rows : writer->axes->expected_spectra);
     return tw_output_write(&writer->file, header, sizeof header);
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const void *values) {
+static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
+    (void)filled;
     return tw_output_write(&writer->file, values, tw_spectra_row_bytes(writer->axes));
 }
 
@@ -65,8 +62,8 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
          json_pack("[sss]", "time", axes->kind == TW_VALUES_POWERS ? "product" : "pol", "channel")},
         {"shape", json_pack("[ooo]", tw_json_count(writer->spectra), tw_json_count(axes->products),
                             tw_json_count(axes->channels))},
-        {"start_utc", tw_json_utc(tw_recording_start(recording))},
-        {"start_mjd", tw_json_mjd(tw_recording_start(recording))},
+        {"start_utc", tw_json_utc(axes->has_start ? &axes->start : NULL)},
+        {"start_mjd", tw_json_mjd(axes->has_start ? &axes->start : NULL)},
         {"time_step_s", tw_json_number(tw_spectra_interval(writer))},
         {"products", products},
         {"streams", streams},
@@ -89,6 +86,10 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
 }
 
 static twite_status describe(tw_spectra_writer *writer) {
+    if (writer->side_file.part_path)
+        TW_TRY(tw_output_rewind(&writer->side_file));
+    else if (writer->spectra == 0)
+        return TWITE_OK;
     char *text = tw_json_dump(axes_as_json(writer));
     if (!text)
         return TW_OUT_OF_MEMORY();
@@ -103,4 +104,5 @@ const tw_spectra_format tw_npy_spectra_format = {.name = "npy",
                                                  .write_header = write_header,
                                                  .write_row = write_row,
                                                  .count_rows = count_rows,
-                                                 .describe = describe};
+                                                 .describe = describe,
+                                                 .side_suffix = ".json"};

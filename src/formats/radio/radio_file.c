@@ -104,6 +104,7 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
     }
     file->format = format;
     TW_TRY(format->open(file));
+    TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
     return file->selected.count ? TWITE_OK : tw_radio_select(file);
 }

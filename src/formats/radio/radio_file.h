@@ -102,6 +102,7 @@ typedef struct tw_radio_format {
     twite_status (*read_on)(tw_radio_file *file, const char *next_path);
     /* Optional. It also follows an open that failed. */
     void (*close)(tw_radio_file *file);
+    bool gapless; /* One file of it never loses a sample. */
 } tw_radio_format;
 
 extern const tw_radio_format tw_dada_format, tw_guppi_format, tw_raw_format, tw_sigmf_format,

@@ -16,4 +16,5 @@ const tw_radio_format tw_raw_format = {.name = "raw",
                                        .extensions = (const char *const[]){"raw", NULL},
                                        .open = open_file,
                                        .next = tw_interleaved_next,
-                                       .fetch = tw_interleaved_fetch};
+                                       .fetch = tw_interleaved_fetch,
+                                       .gapless = true};

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/error.h"
 #include "core/integer.h"
 #include "formats/text.h"
 
@@ -102,4 +103,29 @@ void tw_recording_complete(tw_recording *recording) {
 
 double tw_recording_zero_frequency(const tw_recording *recording) {
     return recording->centre - centre_offset(recording);
+}
+
+twite_status tw_recording_take_labels(tw_recording *recording, const tw_recording *given) {
+    const tw_origins *flags = &given->origins;
+    if (flags->source) {
+        recording->origins.source = flags->source;
+        memmove(recording->source, given->source, sizeof given->source);
+    }
+    if (flags->telescope) {
+        recording->origins.telescope = flags->telescope;
+        memmove(recording->telescope, given->telescope, sizeof given->telescope);
+    }
+    if (!flags->right_ascension && !flags->declination)
+        return TWITE_OK;
+    bool both = flags->right_ascension && flags->declination;
+    const char *alone = flags->right_ascension ? flags->right_ascension : flags->declination;
+    if (!both && !recording->origins.position)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is half a position; give both --ra and --dec",
+                       alone);
+    if (flags->right_ascension)
+        recording->right_ascension = given->right_ascension;
+    if (flags->declination)
+        recording->declination = given->declination;
+    recording->origins.position = both ? "--ra, --dec" : alone;
+    return TWITE_OK;
 }

@@ -53,6 +53,7 @@ const char *tw_streams_text(const tw_streams *streams, char text[TW_NAME_BYTES])
 typedef struct tw_origins {
     const char *dtype, *pols, *coarse_channels, *rate, *centre, *bandwidth, *sideband, *start;
     const char *source, *telescope, *position;
+    const char *right_ascension, *declination; /* Only flags give one of the two alone. */
 } tw_origins;
 
 /* Flags fill this in first. A reader then fills in only what has no origin yet, so a flag also
@@ -75,6 +76,10 @@ typedef struct tw_recording {
 /* Gives the defaults to what has no origin. With no centre, frequencies are those of the baseband.
  */
 void tw_recording_complete(tw_recording *recording);
+
+/* Lets the source, the telescope and the angles that flags have `given` replace the recording's. It
+ * fails if that leaves half a position. */
+twite_status tw_recording_take_labels(tw_recording *recording, const tw_recording *given);
 
 /* The width of the band that the rate and the type of samples give. */
 double tw_recording_sampled_bandwidth(const tw_recording *recording);

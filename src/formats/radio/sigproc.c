@@ -3,11 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/error.h"
-#include "core/integer.h"
 #include "formats/radio/byte_powers.h"
+#include "formats/radio/telescopes.h"
 #include "formats/text.h"
 
 /* PRESTO reads a string into 80 bytes, its NUL included. */
@@ -55,22 +54,6 @@ static void put_name(header *to, const char *key, const char *name) {
     }
 }
 
-/* PRESTO's numbers. 0 is its "fake". */
-static size_t telescope_id(const char *name) {
-    static const struct {
-        const char *name;
-        size_t id;
-    } known[] = {{"Arecibo", 1}, {"AO", 1},      {"Ooty", 2},     {"Nancay", 3}, {"Parkes", 4},
-                 {"PKS", 4},     {"Jodrell", 5}, {"GBT", 6},      {"GMRT", 7},   {"Effelsberg", 8},
-                 {"ATA", 9},     {"SRT", 10},    {"LOFAR", 11},   {"VLA", 12},   {"CHIME", 20},
-                 {"FAST", 21},   {"MWA", 30},    {"MeerKAT", 64}, {"KAT-7", 65}};
-    for (size_t i = 0; i < TW_COUNT(known); i++) {
-        if (strcasecmp(name, known[i].name) == 0)
-            return known[i].id;
-    }
-    return 0;
-}
-
 /* 12:34:56.7 as 123456.7. Rounding to microseconds first carries a 59.999999999 upward. */
 static double packed_angle(double angle) {
     double seconds = round(fabs(angle) * 3600e6) / 1e6;
@@ -80,15 +63,20 @@ static double packed_angle(double angle) {
 }
 
 static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
-    (void)path;
-    (void)rules;
     const tw_spectra_axes *axes = writer->axes;
     if (!axes->recording->origins.rate)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a .fil file needs the sample rate; give --rate",
                        writer->file.name);
     writer->row = calloc(axes->products * axes->channels, sizeof(float));
-    writer->bytes = axes->bits == 8 ? malloc(tw_spectra_row_bytes(axes)) : NULL;
-    return writer->row && (writer->bytes || axes->bits != 8) ? TWITE_OK : TW_OUT_OF_MEMORY();
+    if (!writer->row)
+        return TW_OUT_OF_MEMORY();
+    if (axes->bits == 32)
+        return TWITE_OK;
+    writer->marked_row = calloc(axes->products * axes->channels, sizeof(float));
+    writer->bytes = malloc(tw_spectra_row_bytes(axes));
+    if (!writer->marked_row || !writer->bytes)
+        return TW_OUT_OF_MEMORY();
+    return axes->gain > 0 ? TWITE_OK : tw_spectra_open_side_file(writer, path, rules);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
@@ -99,8 +87,11 @@ static twite_status write_header(tw_spectra_writer *writer) {
     header to = {.used = 0};
     put_string(&to, "HEADER_START");
     put_name(&to, "rawdatafile", tw_base_name(axes->input_name));
-    put_name(&to, "source_name", recording->source);
-    put_integer(&to, "telescope_id", telescope_id(recording->telescope));
+    /* PRESTO leaves the name and these two angles uninitialised if they are not there. */
+    put_name(&to, "source_name", *recording->source ? recording->source : "unknown");
+    put_double(&to, "az_start", 0);
+    put_double(&to, "za_start", 0);
+    put_integer(&to, "telescope_id", tw_telescope_id(recording->telescope));
     put_integer(&to, "machine_id", 0);
     put_integer(&to, "data_type", 1);
     put_double(&to, "src_raj", placed ? packed_angle(recording->right_ascension) : 0);
@@ -110,35 +101,39 @@ static twite_status write_header(tw_spectra_writer *writer) {
     put_integer(&to, "nchans", axes->channels);
     put_integer(&to, "nifs", axes->products);
     put_integer(&to, "nbits", axes->bits);
-    put_double(&to, "tstart", recording->origins.start ? tw_utc_mjd(recording->start) : 0);
+    put_double(&to, "tstart", axes->has_start ? tw_utc_mjd(axes->start) : 0);
     put_double(&to, "tsamp", tw_spectra_interval(writer));
     put_string(&to, "HEADER_END");
     return tw_output_write(&writer->file, to.bytes, to.used);
 }
 
-/* A NaN would spread through a pulsar search, so a lost value repeats the one before. */
-static void reverse_valid(float *restrict row, const float *restrict values, size_t channels) {
-    for (size_t i = 0; i < channels; i++) {
-        float value = values[channels - 1 - i];
-        float before = row[i];
-        row[i] = isnan(value) ? before : value;
+static const float *reversed(const tw_spectra_axes *axes, const float *restrict values,
+                             float *restrict row) {
+    size_t channels = axes->channels;
+    for (size_t first = 0; first < axes->products * channels; first += channels) {
+        for (size_t i = 0; i < channels; i++)
+            row[first + i] = values[first + channels - 1 - i];
     }
+    return row;
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const void *spectrum) {
-    const float *values = spectrum;
-    size_t channels = writer->axes->channels;
-    size_t count = writer->axes->products * channels;
-    for (size_t first = 0; first < count; first += channels)
-        reverse_valid(writer->row + first, values + first, channels);
-    if (writer->axes->bits == 32)
-        return tw_output_write(&writer->file, writer->row, count * sizeof(float));
-    TW_TRY(tw_round_powers(writer));
-    return tw_output_write(&writer->file, writer->bytes, count);
+static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
+    const tw_spectra_axes *axes = writer->axes;
+    const float *row = reversed(axes, filled, writer->row);
+    if (axes->bits == 32)
+        return tw_output_write(&writer->file, row, tw_spectra_row_bytes(axes));
+    if (axes->gain > 0)
+        return tw_write_at_gain(writer, row);
+    return tw_write_scaled(
+        writer, values == filled ? row : reversed(axes, values, writer->marked_row), row);
 }
 
 const tw_spectra_format tw_sigproc_format = {.name = "fil",
                                              .binary = true,
                                              .prepare = prepare,
                                              .write_header = write_header,
-                                             .write_row = write_row};
+                                             .write_row = write_row,
+                                             .finish_rows = tw_finish_scaled,
+                                             .describe = tw_count_scales,
+                                             .side_suffix = ".scales.npy",
+                                             .cannot_mark_gaps = true};

@@ -21,6 +21,7 @@ typedef struct extent {
     int64_t earliest, latest, highest_number;
     uint64_t first_frame, last_frame;
     int64_t first_stamp, last_stamp;
+    uint64_t run, longest_run, sightings; /* A run has frames of successive times. */
 } extent;
 
 typedef struct survey {
@@ -78,8 +79,14 @@ static twite_status look_at(survey *self, uint64_t first, uint64_t end) {
             if (!tw_vdif_matches(header, vdif->model))
                 continue;
             int64_t stamp = tw_vdif_stamp(vdif, header);
-            widen(&self->threads[tw_vdif_thread(header)],
-                  &(extent){true, stamp, stamp, tw_vdif_number(stamp), first, first, stamp, stamp});
+            extent *thread = &self->threads[tw_vdif_thread(header)];
+            bool follows = thread->seen && llabs(stamp - thread->last_stamp) == 1;
+            widen(thread, &(extent){true, stamp, stamp, tw_vdif_number(stamp), first, first, stamp,
+                                    .last_stamp = stamp});
+            thread->sightings++;
+            thread->run = follows ? thread->run + 1 : 1;
+            if (thread->run > thread->longest_run)
+                thread->longest_run = thread->run;
         }
     }
     return TWITE_OK;
@@ -115,7 +122,23 @@ static twite_status look_at_ends(survey *self, size_t model) {
     return TWITE_OK;
 }
 
+/* A damaged header can name any thread. A true one is common, or has some frames in a row. */
+static void forget_stray_threads(survey *self) {
+    enum { LEAST_RUN = 3, MOST_RARITY = 4 };
+    const tw_streams *select = &self->file->reading->select;
+    uint64_t most = 0;
+    for (size_t id = 0; id < TW_MOST_STREAMS; id++)
+        most = self->threads[id].sightings > most ? self->threads[id].sightings : most;
+    for (size_t id = 0; id < TW_MOST_STREAMS; id++) {
+        extent *thread = &self->threads[id];
+        if (thread->longest_run < LEAST_RUN && thread->sightings * MOST_RARITY <= most &&
+            tw_streams_find(select, id) == select->count)
+            *thread = (extent){0};
+    }
+}
+
 static twite_status choose_threads(survey *self) {
+    forget_stray_threads(self);
     tw_radio_file *file = self->file;
     const tw_streams *select = &file->reading->select;
     const tw_streams *expected = &file->reading->expected;

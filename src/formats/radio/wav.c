@@ -230,4 +230,5 @@ const tw_radio_format tw_wav_format = {.name = "wav",
                                        .recognise = recognise,
                                        .open = open_file,
                                        .next = tw_interleaved_next,
-                                       .fetch = tw_interleaved_fetch};
+                                       .fetch = tw_interleaved_fetch,
+                                       .gapless = true};

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/median.h"
 #include "formats/interrupt.h"
 #include "jobs/bench/scene.h"
 #include "jobs/device.h"
-#include "jobs/median.h"
 
 enum {
     NOISE_BYTES = 64 << 10,

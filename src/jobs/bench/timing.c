@@ -6,11 +6,11 @@
 #include "core/clock.h"
 #include "core/cpus.h"
 #include "core/error.h"
+#include "core/median.h"
 #include "core/pool.h"
 #include "formats/interrupt.h"
 #include "formats/machine.h"
 #include "jobs/bench/instance.h"
-#include "jobs/median.h"
 
 enum { TURNS = 5, LEAST_CALLS = 100, MOST_CALLS = 1 << 20, THREAD_MEGABYTES = 64 };
 

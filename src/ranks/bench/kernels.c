@@ -9,9 +9,9 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "core/median.h"
 #include "formats/interrupt.h"
 #include "jobs/bench/scene.h"
-#include "jobs/median.h"
 #include "ranks/bench/bench.h"
 #include "ranks/spectrum.h"
 #include "ranks/tiles.h"

@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "core/median.h"
 #include "core/memory.h"
 #include "formats/interrupt.h"
-#include "jobs/median.h"
 #include "ranks/bench/bench.h"
 
 /* From the shortest that has a segment, each four times the one before. */

@@ -1,6 +1,6 @@
 /* The middle of some numbers. */
-#ifndef TW_JOBS_MEDIAN_H
-#define TW_JOBS_MEDIAN_H
+#ifndef TW_CORE_MEDIAN_H
+#define TW_CORE_MEDIAN_H
 
 #include <stdlib.h>
 

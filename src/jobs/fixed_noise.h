@@ -1,0 +1,11 @@
+/* Estimates the noise that a fixed-point transform has added to a spectrum. */
+#ifndef TW_JOBS_FIXED_NOISE_H
+#define TW_JOBS_FIXED_NOISE_H
+
+#include "spectrometer/shape.h"
+
+/* Over the floor, which is the median channel, in the worst of `planes` transforms' powers. It is
+ * good to a few dB. A NaN counts as no power. */
+double tw_fixed_noise_share(const tw_frame_shape *shape, const float *powers, size_t planes);
+
+#endif

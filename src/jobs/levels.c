@@ -1,0 +1,182 @@
+#include "jobs/levels.h"
+
+#include <math.h>
+
+enum { BLOCK_SPECTRA = 16, FEWEST_FOR_A_SPREAD = 4 };
+
+/* The mean forgets with this time constant, in spectra. */
+static const double most_evidence = 2048;
+
+/* In standard deviations of a block's mean. Even the skewed powers of single frames pass it in only
+ * a few blocks of a million. */
+static const double odd_deviation = 6;
+
+typedef struct step {
+    uint64_t onset; /* The end of the first block that showed it. */
+    float mean_before;
+    bool ends_a_burst; /* The level before it was brief, and higher. */
+} step;
+
+typedef struct tw_level {
+    float mean, spread, evidence; /* The evidence is the number of values in them. */
+    float odd_mean;
+    uint64_t odd_since; /* The end of an odd block that no usual one has followed, or 0. */
+    bool must_step;     /* The band did so while this channel had no values. */
+    step steps[2];      /* The latest first. */
+} tw_level;
+
+typedef struct block {
+    double count, mean;
+    double spread; /* Infinite if there are too few values to tell. */
+} block;
+
+twite_status tw_levels_init(tw_levels *levels, tw_arena *arena, size_t count, size_t powers) {
+    *levels = (tw_levels){count,
+                          powers,
+                          .sums = tw_arena_array(arena, count, sizeof(double)),
+                          .squares = tw_arena_array(arena, count, sizeof(double)),
+                          .seen = tw_arena_array(arena, count, sizeof(double)),
+                          .channels = tw_arena_array(arena, count, sizeof(tw_level))};
+    return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
+}
+
+static block block_of(const tw_levels *levels, size_t channel) {
+    double count = levels->seen[channel];
+    double mean = levels->sums[channel] / count;
+    double variance = (levels->squares[channel] - count * mean * mean) / (count - 1);
+    return (block){count, mean,
+                   count < FEWEST_FOR_A_SPREAD ? (double)INFINITY
+                                               : sqrt(variance > 0 ? variance : 0)};
+}
+
+static bool can_judge(const tw_level *level, block latest) {
+    return latest.count > 0 && level->evidence >= BLOCK_SPECTRA && !level->must_step;
+}
+
+/* In standard deviations. The block's own spread caps the channel's, which a loud start inflates.
+ */
+static double deviation(const tw_level *level, block latest) {
+    double spread = (double)level->spread;
+    spread = 3 * latest.spread < spread ? 3 * latest.spread : spread;
+    double rounding = 1e-6 * fabs((double)level->mean) + 1e-60;
+    return (latest.mean - (double)level->mean) /
+           (spread * sqrt(1 / latest.count + 1 / (double)level->evidence) + rounding);
+}
+
+static void merge(tw_level *level, block latest) {
+    double evidence = (double)level->evidence;
+    double share = latest.count / (evidence + latest.count);
+    double change = latest.mean - (double)level->mean;
+    double variance = (double)level->spread * (double)level->spread;
+    double own = isinf(latest.spread) ? 0 : latest.spread * latest.spread;
+    level->spread = (float)sqrt((1 - share) * (variance + share * change * change) + share * own);
+    level->mean = (float)((double)level->mean + share * change);
+    evidence += latest.count;
+    level->evidence = (float)(evidence < most_evidence ? evidence : most_evidence);
+    level->odd_since = 0;
+}
+
+static void take_step(tw_level *level, block latest, uint64_t onset) {
+    bool ends_a_burst = level->evidence < TW_LEVELS_DELAY && (double)level->mean > latest.mean;
+    *level = (tw_level){.steps = {{onset, level->mean, ends_a_burst}, level->steps[0]}};
+    merge(level, latest);
+}
+
+/* One odd block is a glitch. Two on one side are a step, unless a single value carries the second.
+ */
+static void judge_channel(tw_level *level, block latest, uint64_t spectrum) {
+    double change = latest.mean - (double)level->mean;
+    if (!can_judge(level, latest) || fabs(deviation(level, latest)) <= odd_deviation) {
+        merge(level, latest);
+    } else if (level->odd_since && (level->odd_mean > level->mean) == (change > 0) &&
+               (isinf(latest.spread) || fabs(change) > 2.5 * latest.spread / sqrt(latest.count))) {
+        take_step(level, latest, level->odd_since);
+    } else {
+        level->odd_since = spectrum;
+        level->odd_mean = (float)latest.mean;
+    }
+}
+
+/* In standard deviations of the sum over the band, which shows what no single channel does. */
+static double band_deviation(const tw_levels *levels) {
+    double sum = 0;
+    double allowance = 0;
+    double count = 0;
+    for (size_t i = 0; i < levels->powers; i++) {
+        block latest = block_of(levels, i);
+        const tw_level *level = &levels->channels[i];
+        if (!can_judge(level, latest))
+            continue;
+        double own = deviation(level, latest);
+        sum += fabs(own) < odd_deviation ? own : copysign(odd_deviation, own);
+        /* A power's mean and spread err together, which biases its deviation by less than this. */
+        allowance += 6 / (double)level->evidence;
+        count++;
+    }
+    return fabs(sum) > allowance ? copysign(fabs(sum) - allowance, sum) / sqrt(count) : 0;
+}
+
+/* Page's cumulative sums. No block counts for more than 3, so a step takes three or more. */
+static bool band_has_stepped(tw_levels *levels, double band) {
+    double bounded = fmax(fmin(band, 4), -4);
+    /* Noise keeps the sums just above 0 for a while, so a clear sign dates the step better. */
+    bool is_odd = fabs(band) > odd_deviation;
+    if (fmax(levels->rise, levels->fall) < 2.5 || (is_odd && !levels->band_was_odd))
+        levels->band_onset = levels->spectra;
+    levels->band_was_odd = is_odd;
+    levels->rise = fmax(levels->rise + bounded - 1, 0);
+    levels->fall = fmax(levels->fall - bounded - 1, 0);
+    if (fmax(levels->rise, levels->fall) <= 8)
+        return false;
+    levels->rise = levels->fall = 0;
+    levels->band_step = levels->spectra;
+    return true;
+}
+
+static void close_block(tw_levels *levels) {
+    double band = band_deviation(levels);
+    bool stepped = band_has_stepped(levels, band);
+    for (size_t i = 0; i < levels->count; i++) {
+        block latest = block_of(levels, i);
+        tw_level *level = &levels->channels[i];
+        if (stepped && level->evidence > 0 && !level->must_step) {
+            level->must_step = true;
+            level->odd_since = levels->band_onset;
+        }
+        if (latest.count > 0 && level->must_step)
+            take_step(level, latest, level->odd_since);
+        else if (latest.count > 0 && (fabs(band) <= odd_deviation || level->evidence == 0))
+            judge_channel(level, latest, levels->spectra);
+        levels->sums[i] = levels->squares[i] = levels->seen[i] = 0;
+    }
+}
+
+void tw_levels_add(tw_levels *levels, const float *values) {
+    double *restrict sums = levels->sums;
+    double *restrict squares = levels->squares;
+    double *restrict seen = levels->seen;
+    for (size_t i = 0, count = levels->count; i < count; i++) {
+        float valid = isnan(values[i]) ? 0.0F : 1.0F;
+        float value = isnan(values[i]) ? 0.0F : values[i];
+        sums[i] += (double)value;
+        squares[i] += (double)value * (double)value;
+        seen[i] += (double)valid;
+    }
+    if (++levels->spectra % BLOCK_SPECTRA == 0)
+        close_block(levels);
+}
+
+float tw_levels_at(const tw_levels *levels, size_t channel, uint64_t spectrum, float value_before) {
+    const tw_level *level = &levels->channels[channel];
+    if (level->evidence == 0)
+        return (float)(levels->sums[channel] / levels->seen[channel]);
+    float mean = level->mean;
+    for (const step *next = level->steps; next < level->steps + 2 && spectrum < next->onset;
+         next++) {
+        /* The step is in the block that showed it, or too late in the one before to show. */
+        bool is_before = spectrum + 2 * (uint64_t)BLOCK_SPECTRA <= next->onset ||
+                         fabsf(value_before - next->mean_before) < fabsf(value_before - mean);
+        mean = is_before && !next->ends_a_burst ? next->mean_before : mean;
+    }
+    return mean;
+}
