@@ -154,7 +154,10 @@ static twite_status commit(job *self) {
     twite_status status = check_output(self);
     if (status != TWITE_OK) {
         tw_note(framing->notes, "%s is not written: %s", name, twite_error_message());
-        return self->totals.retuned || framing->result->file_count > 0 ? TWITE_OK : status;
+        if (!self->totals.retuned && framing->result->file_count == 0)
+            return status;
+        tw_framing_leave_out(framing, framing->request->output);
+        return TWITE_OK;
     }
     tw_written *written = NULL;
     TW_TRY(tw_framing_commit(framing, &self->writer, &written));

@@ -187,9 +187,21 @@ void tw_framing_clear_earlier(tw_framing *self, const tw_output_file *file,
     if (!self->request->force || !file->part_path)
         return;
     if (self->tuning == 0)
-        tw_remove_later_tunings(file->name, side_suffix, &self->reader.claims, self->notes);
+        tw_set_aside_later_tunings(file->name, self->reader.retunes, &self->reader.claims,
+                                   self->notes);
     if (side_suffix)
-        tw_remove_output(file->name, side_suffix, &self->reader.claims);
+        tw_remove_side_file(file->name, side_suffix, &self->reader.claims);
+}
+
+void tw_framing_leave_out(tw_framing *self, const char *path) {
+    char *name = NULL;
+    if (!self->request->force || tw_output_is_direct(path) ||
+        tw_numbered_name(path, self->tuning, &name) != TWITE_OK)
+        return;
+    if (self->tuning == 0)
+        tw_set_aside_later_tunings(name, self->reader.retunes, &self->reader.claims, self->notes);
+    tw_set_aside(name, &self->reader.claims, self->notes);
+    free(name);
 }
 
 void tw_framing_report(const tw_framing *self) {

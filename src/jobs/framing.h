@@ -107,10 +107,13 @@ tw_output_rules tw_framing_rules(tw_framing *self);
  * the names for the later ones are free. */
 twite_status tw_framing_name(tw_framing *self, const char *path, char **name);
 
-/* Before an output of this tuning is committed. With --force, it removes what an earlier run left
- * beside the file that this one replaces. */
+/* Before an output of this tuning is committed. With --force, it sets aside what an earlier run
+ * left beside the file that this one replaces. */
 void tw_framing_clear_earlier(tw_framing *self, const tw_output_file *file,
                               const char *side_suffix);
+
+/* The same for an output that this tuning does not write. */
+void tw_framing_leave_out(tw_framing *self, const char *path);
 
 void tw_framing_report(const tw_framing *self);
 

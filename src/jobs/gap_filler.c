@@ -9,20 +9,23 @@
 /* A gap of w spectra that is filled with a mean of n is a pulse of about sqrt(w / n) sigma. */
 enum { STEADY_SPECTRA = 512 };
 
-/* What waits is lost to a kill, so it is bounded in time as well as in memory. */
-enum { FEWEST_WAITING = 4, MOST_WAITING = 640, MOST_WAITING_BYTES = 64 << 20 };
-static const double most_waiting_seconds = 4;
+enum { FEWEST_WAITING = 4, MOST_WAITING = 640, MOST_WAITING_BYTES = 256 << 20 };
+
+/* What waits is lost to a kill. So a spectrum that lacks only a small part, as after most flagging,
+ * and which can thus make no pulse in the band's sum, waits no longer than this. */
+static const double most_seconds_for_a_small_gap = 4;
+enum { SMALL_GAP_PARTS = 16 };
 
 typedef struct tw_waiting_spectrum {
     uint64_t empty_before;
-    bool whole;       /* It has every value. */
+    bool whole; /* It has every value. */
+    bool small_gap;
     bool has_dropout; /* It lacks a whole product that has been seen. */
 } tw_waiting_spectrum;
 
 twite_status tw_gap_filler_init(tw_gap_filler *self, tw_gap_options options) {
     size_t width = options.products * options.channels;
-    double most = fmin(most_waiting_seconds / options.interval,
-                       MOST_WAITING_BYTES / (double)(width * sizeof(float)));
+    double most = MOST_WAITING_BYTES / (double)(width * sizeof(float));
     *self = (tw_gap_filler){options, .width = width,
                             .capacity = (size_t)fmin(fmax(most, FEWEST_WAITING), MOST_WAITING)};
     tw_arena *arena = &self->arena;
@@ -199,6 +202,9 @@ static bool oldest_is_ready(const tw_gap_filler *self) {
         return false;
     if (!self->options.fills || (oldest->whole && oldest->empty_before == 0))
         return true;
+    if (oldest->small_gap && oldest->empty_before == 0 && self->count >= FEWEST_WAITING &&
+        (double)self->count * self->options.interval >= most_seconds_for_a_small_gap)
+        return true;
     if (oldest->has_dropout && levels->spectra - self->latest_dropout <= TW_LEVELS_DELAY)
         return false;
     return self->count > TW_LEVELS_DELAY &&
@@ -247,7 +253,8 @@ twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const u
     } else {
         bool has_dropout = (missing > 0 || self->seen_streams < self->options.products) &&
                            survey_streams(self, kept);
-        self->entries[slot] = (tw_waiting_spectrum){self->empty_after, missing == 0, has_dropout};
+        self->entries[slot] = (tw_waiting_spectrum){
+            self->empty_after, missing == 0, missing * SMALL_GAP_PARTS <= self->width, has_dropout};
         self->empty_after = 0;
         self->count++;
         tw_levels_add(&self->levels, kept);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BLOCK_SPECTRA = 16, FEWEST_FOR_A_SPREAD = 4 };
+enum { BLOCK_SPECTRA = 16, FEWEST_FOR_A_SPREAD = 4, LONGEST_BURST = 256 };
 
 /* The mean forgets with this time constant, in spectra. */
 static const double most_evidence = 2048;
@@ -14,7 +14,8 @@ static const double odd_deviation = 6;
 typedef struct step {
     uint64_t onset; /* The end of the first block that showed it. */
     float mean_before;
-    bool ends_a_burst; /* The level before it was brief, and higher. */
+    float
+        burst; /* The spectra in the level before it if that was higher, and otherwise infinite. */
 } step;
 
 typedef struct tw_level {
@@ -77,8 +78,8 @@ static void merge(tw_level *level, block latest) {
 }
 
 static void take_step(tw_level *level, block latest, uint64_t onset) {
-    bool ends_a_burst = level->evidence < TW_LEVELS_DELAY && (double)level->mean > latest.mean;
-    *level = (tw_level){.steps = {{onset, level->mean, ends_a_burst}, level->steps[0]}};
+    float burst = (double)level->mean > latest.mean ? level->evidence : INFINITY;
+    *level = (tw_level){.steps = {{onset, level->mean, burst}, level->steps[0]}};
     merge(level, latest);
 }
 
@@ -174,9 +175,12 @@ float tw_levels_at(const tw_levels *levels, size_t channel, uint64_t spectrum, f
     for (const step *next = level->steps; next < level->steps + 2 && spectrum < next->onset;
          next++) {
         /* The step is in the block that showed it, or too late in the one before to show. */
-        bool is_before = spectrum + 2 * (uint64_t)BLOCK_SPECTRA <= next->onset ||
-                         fabsf(value_before - next->mean_before) < fabsf(value_before - mean);
-        mean = is_before && !next->ends_a_burst ? next->mean_before : mean;
+        bool is_near = spectrum + 2 * (uint64_t)BLOCK_SPECTRA > next->onset;
+        bool is_before =
+            !is_near || fabsf(value_before - next->mean_before) < fabsf(value_before - mean);
+        /* A gap must not draw out a burst or a loud start. */
+        bool was_burst = next->burst < (is_near ? LONGEST_BURST : TW_LEVELS_DELAY);
+        mean = is_before && !was_burst ? next->mean_before : mean;
     }
     return mean;
 }

@@ -9,13 +9,16 @@
 /* The caller frees the name. */
 twite_status tw_numbered_name(const char *path, size_t tuning, char **name);
 
-/* Removes `path` and then `suffix`, unless the job uses that file. Says whether it did. */
-bool tw_remove_output(const char *path, const char *suffix, const tw_claims *claims);
+/* Renames a file that the job does not use, and those that describe it, to end in .old. It may be
+ * the user's own and not an earlier run's, so it is never removed. */
+void tw_set_aside(const char *path, const tw_claims *claims, tw_notes *notes);
 
-/* Before `path` is replaced: removes the numbered files of the run that wrote it, and those whose
- * names add `side_suffix`, which may be NULL. The user may have numbered files of their own, so it
- * takes only a series that starts at 1 and was written in order, after `path`. */
-void tw_remove_later_tunings(const char *path, const char *side_suffix, const tw_claims *claims,
-                             tw_notes *notes);
+/* Before `path` is replaced: sets aside its numbered files beyond `last_tuning`. A series that
+ * starts at 0, or that is older than `path`, is not of the run that wrote it, and stays. */
+void tw_set_aside_later_tunings(const char *path, size_t last_tuning, const tw_claims *claims,
+                                tw_notes *notes);
+
+/* Removes `path` and then `suffix`, unless the job uses that file. */
+void tw_remove_side_file(const char *path, const char *suffix, const tw_claims *claims);
 
 #endif

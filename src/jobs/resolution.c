@@ -225,6 +225,12 @@ twite_status tw_resolution_plan(tw_resolution *self, const tw_spectrum_request *
         (framing->reader.file.loses_streams || self->shape.type == TWITE_SAMPLE_F32);
     if (is_main && request->tsamp > 0)
         TW_TRY(round_tsamp(self));
+    if (self->format == &tw_sigproc_format && request->bits == 8 && request->gain == 0 &&
+        self->own.integrate == 0 && tw_output_is_direct(own.output))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: one spectrum in 8 bits is all in its scales, which only a file keeps; "
+                       "give --gain, --bits 32 or --tsamp",
+                       own.output);
     if (is_main && request->kurtosis > 0 && self->own.integrate > 0 &&
         self->own.integrate < TWITE_KURTOSIS_MIN_FRAMES)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,

@@ -73,6 +73,9 @@ static void note_bytes(const tw_resolution *self, const tw_written *written) {
         tw_note(notes, "%s: %.3g%% of the values underflowed, with noise below half a step; %s",
                 written->name, 100 * written->underflow_share,
                 scaled ? cause : "give a higher --gain, or none, or --bits 32");
+    if (scaled && written->spectra == 1 && self->writer.side_file.name)
+        tw_note(notes, "%s: its bytes are flat, and the spectrum is in %s", written->name,
+                self->writer.side_file.name);
     if (scaled && !self->writer.side_file.name)
         tw_note(notes, "%s: is no file, so the channels' scales are not saved beside it",
                 written->name);

@@ -101,6 +101,8 @@ static twite_status commit(job *self, bool is_last) {
             tw_note(framing->notes, "%s is not written: %s", name, twite_error_message());
         else
             return status;
+        if (status != TWITE_OK)
+            tw_framing_leave_out(&self->framing, resolution->own.output);
         tw_resolution_close(resolution);
     }
     return TWITE_OK;

@@ -93,7 +93,7 @@ def test_what_a_run_leaves_before_its_first_spectrum_blocks_no_other():
 
 
 def outputs():
-    return sorted(path.name for path in Path().glob("out*"))
+    return sorted(path.name for path in Path().glob("out*") if ".old" not in path.name)
 
 
 def write_tunings(rng, count):
@@ -103,13 +103,26 @@ def write_tunings(rng, count):
     write_sigmf("in", integers(rng, (64 * count,)), captures)
 
 
+def test_force_sets_aside_the_file_of_a_tuning_that_is_now_too_short(rng):
+    write_tunings(rng, 4)
+    job = "spectrum in.sigmf-meta --channels 8 --force -o out.csv"
+    twite(job)
+    write_sigmf(
+        "in", integers(rng, (64,)), [{"sample_start": i, "frequency": 1e8 + i} for i in (0, 2)]
+    )
+    twite(job)
+    assert outputs() == ["out_0001.csv"]
+
+
 def test_force_leaves_no_file_of_the_run_before(rng):
     job = "spectrum in.sigmf-meta --channels 8 --integrate 1 --force -o out.fil --also out.npy:8:1"
     write_tunings(rng, 4)
     twite(f"{job} --bits 8 --plot out.svg")
     assert len(outputs()) == 20
     write_tunings(rng, 2)
-    assert "removed the 3 numbered files" in twite(f"{job} --plot out.svg").stderr
+    third = Path("out_0003.fil").read_bytes()
+    assert "renamed it" in twite(f"{job} --plot out.svg").stderr
+    assert Path("out_0003.fil.old").read_bytes() == third
     ends = ".fil", ".npy", ".npy.json", ".svg"
     assert outputs() == [stem + end for stem in ("out", "out_0001") for end in ends]
 

@@ -126,6 +126,48 @@ def test_bytes_follow_two_steps_in_quick_succession(rng, factors):
         assert codes[rows].std(0) == pytest.approx(21.25, rel=0.5)
 
 
+@pytest.mark.parametrize("seconds", [1e-3, 1])
+@pytest.mark.parametrize(
+    ("loud", "lost"),
+    [
+        (np.s_[:0], np.s_[:256]),
+        (np.s_[10], np.s_[:10]),
+        (np.s_[0], np.s_[40:50]),
+        (np.s_[1000:1050], np.s_[1070:1100]),
+        (np.s_[1000:1100], np.s_[1100:1600]),
+    ],
+    ids=str,
+)
+def test_a_gap_beside_a_burst_stays_quiet_at_any_pace(rng, seconds, loud, lost):
+    observation = Observation(rng)
+    observation.powers[loud] *= 100
+    observation.lost[lost] = True
+    observation.run(f"-o out.fil --rate {8 * 32 / seconds}")
+    assert (
+        strongest_pulse(observation.deviations(rising(read_fil("out.fil")[1]))[lost], [1, 10]) < 2
+    )
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.2])
+@pytest.mark.parametrize("factor", [0.3, 1.7, 2, 100])
+def test_a_step_of_the_whole_band_is_no_pulse_in_bytes(rng, factor, seconds):
+    observation = Observation(rng, channels=512, frames=16, count=300)
+    observation.powers[133:] *= factor
+    observation.run(f"-o out.fil --bits 8 --rate {16 * 512 / seconds}")
+    series = rising(read_fil("out.fil")[1]).sum(1, dtype=float)
+    assert np.abs(series - np.median(series)).max() < 6 * 21.25 * np.sqrt(512)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("frames", [2, 8])
+def test_scales_from_few_spectra_of_many_channels_make_no_pulse(rng, frames):
+    Path("in.bin").write_bytes(rng.bytes(2**18 * frames * 40))
+    flags = f"--dtype ci8 --rate 1M --channels {2**17} --integrate {frames} --bits 8"
+    twite(f"spectrum in.bin {flags} -o out.fil")
+    series = read_fil("out.fil")[1].sum((1, 2), dtype=float)
+    assert np.abs(series - np.median(series)).max() < 6 * 21.25 * 2**8.5
+
+
 def test_a_true_pulse_keeps_its_height_in_bytes(rng):
     observation = Observation(rng, frames=64)
     observation.powers[1500:1560] *= 1.5

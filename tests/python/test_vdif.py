@@ -207,6 +207,16 @@ def test_a_thread_in_stray_headers_is_damage(rng, damaged):
     assert np.array_equal(np.load("out.npy"), np.load("invalid.npy"))
 
 
+def test_a_sparse_thread_is_kept_and_a_dead_one_is_named(rng):
+    frames, _ = record(rng, 50, (0, 1))
+    frames[np.arange(50) % 5 > 0, 1, 0] |= 1 << 31
+    assert report(f"info {save(frames)}")["streams"] == [0, 1]
+    frames[:, 1, 0] |= 1 << 31
+    summary = report(f"spectrum {save(frames)} --channels 512 --integrate 1 -o out.npy")
+    assert (summary["spectra"], summary["lost_samples"]) == (50, 0)
+    assert summary["notes"] == ["in.vdif: thread 1 has only invalid frames, and is left out"]
+
+
 def test_more_than_two_threads_are_summed_only_when_asked(rng):
     command = f"spectrum {save(record(rng, 4, (0, 1, 2))[0])} --channels 16 --force -o out.npy"
     assert_refused(command, 2, "3 threads", "--select", "--products i")

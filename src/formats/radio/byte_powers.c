@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "core/median.h"
 #include "core/memory.h"
 #include "formats/npy.h"
 #include "formats/radio/byte_scales.h"
@@ -32,6 +33,7 @@ typedef struct tw_byte_scaler {
     float *means, *gains;
     float *sums, *squares; /* For the screening. */
     change *changes;
+    tw_byte_scale *measured;
 } tw_byte_scaler;
 
 static size_t power_count(const tw_spectra_axes *axes) {
@@ -124,14 +126,24 @@ static twite_status set_scale(tw_spectra_writer *writer, size_t channel, tw_byte
     return tw_output_write(&writer->side_file, row, sizeof row);
 }
 
-static twite_status set_first_scales(tw_spectra_writer *writer, size_t rows) {
+static tw_byte_scale scale_in_use(const tw_byte_scaler *self, size_t channel) {
+    return (tw_byte_scale){self->means[channel], steps_a_sigma / self->gains[channel]};
+}
+
+/* From the oldest `rows`. */
+static twite_status set_all_scales(tw_spectra_writer *writer, size_t rows) {
     const tw_spectra_window *window = &writer->scaler->window;
+    tw_byte_scale *scales = writer->scaler->measured;
     for (size_t channel = 0; channel < window->width; channel++) {
-        tw_byte_scale scale = tw_guess_scale(window, window->values[channel]);
-        if (!tw_measure_scale(window, channel, 0, rows, &scale))
-            tw_measure_scale(window, channel, 0, window->count, &scale);
-        TW_TRY(set_scale(writer, channel, scale));
+        scales[channel] =
+            tw_guess_scale(window, window->values[tw_window_row(window, 0) + channel]);
+        if (!tw_measure_scale(window, channel, 0, rows, &scales[channel]))
+            tw_measure_scale(window, channel, 0, window->count, &scales[channel]);
     }
+    for (size_t channel = 0; channel < window->width; channel++)
+        TW_TRY(set_scale(writer, channel,
+                         (tw_byte_scale){scales[channel].mean,
+                                         tw_unbiased_sigma(window, scales, channel, rows)}));
     return TWITE_OK;
 }
 
@@ -202,7 +214,7 @@ static size_t find_changes(tw_byte_scaler *self, size_t ahead, size_t end) {
     for (size_t channel = 0; channel < self->window.width; channel++) {
         float mean = self->sums[channel] / rows;
         float square = self->squares[channel] / rows;
-        tw_byte_scale in_use = {self->means[channel], steps_a_sigma / self->gains[channel]};
+        tw_byte_scale in_use = scale_in_use(self, channel);
         tw_byte_scale next = in_use;
         if ((square >= 2 || square - mean * mean <= 0.25F) &&
             misfits(&self->window, channel, ahead, end, in_use, &next))
@@ -213,6 +225,37 @@ static size_t find_changes(tw_byte_scaler *self, size_t ahead, size_t end) {
     return count;
 }
 
+/* Channels that each found their own row for a step of the whole band would smear it into a pulse,
+ * so some of them vote. The new level lasts from `rows[0]` up to `rows[1]`. */
+static bool find_band_step(const tw_byte_scaler *self, size_t ahead, size_t end, size_t rows[2]) {
+    enum { FEWEST_VOTERS = 4, MOST_VOTERS = 63 };
+    const tw_spectra_window *window = &self->window;
+    double firsts[MOST_VOTERS];
+    double lasts[MOST_VOTERS];
+    size_t voters = 0;
+    size_t rises = 0;
+    size_t falls = 0;
+    for (size_t channel = 0; channel < window->powers;
+         channel += tw_divide_up(window->powers, MOST_VOTERS)) {
+        tw_byte_scale in_use = scale_in_use(self, channel);
+        tw_byte_scale next = in_use;
+        voters += tw_measure_scale(window, channel, ahead, end, &next);
+        bool rose = next.mean > in_use.mean + in_use.sigma;
+        if (!rose && next.mean >= in_use.mean - in_use.sigma && next.sigma >= in_use.sigma / 2)
+            continue;
+        change changes[2];
+        size_t count = place_changes(window, channel, end, in_use, next, changes);
+        firsts[rises + falls] = (double)changes[0].row;
+        lasts[rises + falls] = (double)(count == 2 ? changes[1].row : end);
+        ++*(rose ? &rises : &falls);
+    }
+    if (voters < FEWEST_VOTERS || 2 * tw_max(rises, falls) <= voters)
+        return false;
+    rows[0] = (size_t)tw_median(firsts, rises + falls);
+    rows[1] = (size_t)tw_median(lasts, rises + falls);
+    return rows[0] < rows[1];
+}
+
 /* Writes one block if there are two, and otherwise all the rows. */
 static twite_status write_block(tw_spectra_writer *writer, size_t block) {
     tw_byte_scaler *self = writer->scaler;
@@ -220,8 +263,20 @@ static twite_status write_block(tw_spectra_writer *writer, size_t block) {
     size_t rows = end == 2 * block ? block : end;
     block = tw_min(block, end);
     if (self->written == 0)
-        TW_TRY(set_first_scales(writer, block));
-    size_t count = end > block || self->written > 0 ? find_changes(self, end - block, end) : 0;
+        TW_TRY(set_all_scales(writer, block));
+    bool judges = end > block || self->written > 0;
+    size_t level[2] = {end, end};
+    bool band_steps = judges && find_band_step(self, end - block, end, level);
+    if (band_steps && level[0] < rows) {
+        for (size_t row = 0; row < level[0]; row++)
+            TW_TRY(write_oldest(writer));
+        TW_TRY(set_all_scales(writer, level[1] - level[0]));
+        rows -= level[0];
+        end -= level[0];
+    } else if (band_steps) {
+        end = level[0];
+    }
+    size_t count = judges ? find_changes(self, end - tw_min(block, end), end) : 0;
     const change *next = self->changes;
     for (size_t row = 0; row < rows; row++) {
         for (; next < self->changes + count && next->row == row; next++)
@@ -251,6 +306,7 @@ static twite_status make_scaler(tw_spectra_writer *writer) {
     self->gains = tw_arena_array(arena, width, sizeof(float));
     self->sums = tw_arena_array(arena, width, sizeof(float));
     self->squares = tw_arena_array(arena, width, sizeof(float));
+    self->measured = tw_arena_array(arena, width, sizeof(tw_byte_scale));
     self->changes = tw_arena_array(arena, 2 * width, sizeof(change));
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }

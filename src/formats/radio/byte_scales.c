@@ -82,10 +82,11 @@ bool tw_measure_scale(const tw_spectra_window *window, size_t channel, size_t fi
 }
 
 bool tw_scale_fits(tw_byte_scale in_use, tw_byte_scale measured, size_t rows) {
-    float doubt = 1 + 4 / (float)rows;
-    return fabsf(measured.mean - in_use.mean) <= 2 * doubt * in_use.sigma &&
-           measured.sigma <= 1.5F * doubt * in_use.sigma &&
-           measured.sigma >= in_use.sigma / (2 * doubt);
+    /* Of a million steady channels, hardly one may seem to move: their errors would add up. */
+    float doubt = 12 / (float)rows;
+    return fabsf(measured.mean - in_use.mean) <= (2 + doubt) * in_use.sigma &&
+           measured.sigma <= 1.5F * (1 + doubt) * in_use.sigma &&
+           measured.sigma >= in_use.sigma / (2 + doubt);
 }
 
 /* Of Student's distribution, whose tails let no single glitch decide. */
@@ -109,4 +110,30 @@ size_t tw_find_change(const tw_spectra_window *window, size_t channel, size_t fi
         }
     }
     return change;
+}
+
+/* A sigma that comes from a channel's own values errs with them, which shifts those spectra against
+ * the later ones by about noise_share / rows of it. Over very many channels that adds up to a
+ * pulse. So there a channel takes the sigma of others nearby, if its own agrees. The next ones are
+ * left out, since a window makes their noise alike. */
+float tw_unbiased_sigma(const tw_spectra_window *window, const tw_byte_scale *scales,
+                        size_t channel, size_t rows) {
+    enum { NEAREST = 2, FARTHEST = 9 };
+    float own = scales[channel].sigma;
+    if (2 * sqrt((double)window->channels) * window->noise_share < (double)rows ||
+        window->channels <= 2 * (size_t)FARTHEST)
+        return own;
+    size_t place = channel % window->channels;
+    float sum = 0;
+    float count = 0;
+    for (size_t distance = NEAREST; distance <= FARTHEST; distance++) {
+        bool has_below = place >= distance;
+        bool has_above = place + distance < window->channels;
+        sum += (has_below ? scales[channel - distance].sigma : 0) +
+               (has_above ? scales[channel + distance].sigma : 0);
+        count += (float)(has_below + has_above);
+    }
+    float tolerance = 1.5F + 24 * (float)window->noise_share / sqrtf((float)rows);
+    float nearby = sum / count;
+    return own < tolerance * nearby && nearby < tolerance * own ? nearby : own;
 }

@@ -30,6 +30,10 @@ bool tw_measure_scale(const tw_spectra_window *window, size_t channel, size_t fi
 /* For a channel of which only a stand-in is known. */
 tw_byte_scale tw_guess_scale(const tw_spectra_window *window, float value);
 
+/* The sigma to use for a channel, where every channel's scale was measured on the same `rows`. */
+float tw_unbiased_sigma(const tw_spectra_window *window, const tw_byte_scale *scales,
+                        size_t channel, size_t rows);
+
 /* Whether noise that was measured on `rows` spectra is stored well at the scale in use. */
 bool tw_scale_fits(tw_byte_scale in_use, tw_byte_scale measured, size_t rows);
 

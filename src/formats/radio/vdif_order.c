@@ -104,8 +104,8 @@ static twite_status examine(tw_radio_file *file, uint64_t frame) {
     size_t thread = tw_vdif_thread(header);
     if (own && !vdif->noted_threads[thread] && file->reading->select.count == 0)
         tw_note(file->notes,
-                "%s: thread %zu first appears at byte %ju and is left out, as a damaged header; if "
-                "it is a stream, name it in --select",
+                "%s: thread %zu first appears at byte %ju and is left out; if "
+                "it is a stream and not a damaged header, name it in --select",
                 file->input.name, thread, (uintmax_t)(frame * vdif->frame_bytes));
     vdif->noted_threads[thread] = true;
     int64_t slot = slot_of(vdif, header);

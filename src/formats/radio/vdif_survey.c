@@ -21,7 +21,7 @@ typedef struct extent {
     int64_t earliest, latest, highest_number;
     uint64_t first_frame, last_frame;
     int64_t first_stamp, last_stamp;
-    uint64_t run, longest_run, sightings; /* A run has frames of successive times. */
+    uint64_t sightings;
 } extent;
 
 typedef struct survey {
@@ -31,6 +31,7 @@ typedef struct survey {
     size_t window;   /* In frames. */
     bool complete;   /* Every frame has been seen. */
     extent threads[TW_MOST_STREAMS];
+    uint64_t invalid[TW_MOST_STREAMS]; /* Frames that are sound but for their invalid bit. */
     char piece[PIECE_BYTES];
 } survey;
 
@@ -76,17 +77,16 @@ static twite_status look_at(survey *self, uint64_t first, uint64_t end) {
                              &frames));
         for (size_t i = 0; i < count; i++, first++) {
             tw_vdif_header header = tw_vdif_header_at(frames + i * vdif->frame_bytes);
-            if (!tw_vdif_matches(header, vdif->model))
+            if (!tw_vdif_matches(header, vdif->model)) {
+                header.words[0] &= ~((uint32_t)1 << 31);
+                self->invalid[tw_vdif_thread(header)] += tw_vdif_matches(header, vdif->model);
                 continue;
+            }
             int64_t stamp = tw_vdif_stamp(vdif, header);
             extent *thread = &self->threads[tw_vdif_thread(header)];
-            bool follows = thread->seen && llabs(stamp - thread->last_stamp) == 1;
             widen(thread, &(extent){true, stamp, stamp, tw_vdif_number(stamp), first, first, stamp,
                                     .last_stamp = stamp});
             thread->sightings++;
-            thread->run = follows ? thread->run + 1 : 1;
-            if (thread->run > thread->longest_run)
-                thread->longest_run = thread->run;
         }
     }
     return TWITE_OK;
@@ -122,23 +122,26 @@ static twite_status look_at_ends(survey *self, size_t model) {
     return TWITE_OK;
 }
 
-/* A damaged header can name any thread. A true one is common, or has some frames in a row. */
-static void forget_stray_threads(survey *self) {
-    enum { LEAST_RUN = 3, MOST_RARITY = 4 };
+/* A damaged header can name any thread, so a very rare one is forgotten. Returns how often the most
+ * common one was seen. */
+static uint64_t forget_stray_threads(survey *self) {
+    enum { FEW = 3, RARITY_OF_FEW = 4, RARITY_OF_MANY = 100 };
     const tw_streams *select = &self->file->reading->select;
     uint64_t most = 0;
     for (size_t id = 0; id < TW_MOST_STREAMS; id++)
         most = self->threads[id].sightings > most ? self->threads[id].sightings : most;
     for (size_t id = 0; id < TW_MOST_STREAMS; id++) {
         extent *thread = &self->threads[id];
-        if (thread->longest_run < LEAST_RUN && thread->sightings * MOST_RARITY <= most &&
+        if (thread->sightings * (thread->sightings <= FEW ? RARITY_OF_FEW : RARITY_OF_MANY) <=
+                most &&
             tw_streams_find(select, id) == select->count)
             *thread = (extent){0};
     }
+    return most;
 }
 
 static twite_status choose_threads(survey *self) {
-    forget_stray_threads(self);
+    uint64_t most = forget_stray_threads(self);
     tw_radio_file *file = self->file;
     const tw_streams *select = &file->reading->select;
     const tw_streams *expected = &file->reading->expected;
@@ -153,7 +156,11 @@ static twite_status choose_threads(survey *self) {
         if (self->threads[id].seen || awaited ||
             (is_remnant && tw_streams_find(expected, id) < expected->count))
             file->streams.ids[file->streams.count++] = (uint16_t)id;
-        self->vdif->threads += self->threads[id].seen;
+        bool dead = !self->threads[id].seen && 4 * self->invalid[id] > 3 * most;
+        if (dead && select->count == 0)
+            tw_note(file->notes, "%s: thread %zu has only invalid frames, and is left out",
+                    file->input.name, id);
+        self->vdif->threads += self->threads[id].seen || dead;
         self->vdif->places[id] = -1;
     }
     file->recording.pols = file->streams.count;
