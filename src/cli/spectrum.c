@@ -270,6 +270,9 @@ twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
                         .metering_request = tw_default_metering()};
     tw_framing_result result = {0};
     twite_status status = run(&parsed, argc, argv, console, &result);
+    /* The notes still hold for the outputs that outlived a failure. */
+    if (status != TWITE_OK && parsed.request.also_count > 0 && result.file_count > 0)
+        tw_console_results(console);
     tw_framing_free(&result);
     tw_metering_close(parsed.metering);
     tw_arena_free(&parsed.names);

@@ -72,6 +72,7 @@ def test_a_full_disk_for_one_output_spares_the_others(rng, failing):
     assert "big.fil.part; the other spectra are whole" in result.stderr.splitlines()[-1]
     assert relative_error(np.load("small.npy"), spectra(samples, 8)) < 1e-6
     assert len(read_fil("big.fil.part")[1]) == 255
+    assert "the other outputs go on" in result.stderr
 
 
 def test_what_a_run_leaves_before_its_first_spectrum_blocks_no_other():
