@@ -1,6 +1,7 @@
 #include "jobs/fixed_noise.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/integer.h"
 #include "core/median.h"
@@ -24,6 +25,21 @@ static double sum_of(const float *powers, size_t first, size_t end) {
     for (size_t i = first; i < end; i++)
         sum += powers[i] > 0 ? (double)powers[i] : 0;
     return sum;
+}
+
+/* Positive floats are in the order of their bits, and a maximum of integers is vectorised. */
+float tw_highest_power(const float *powers, size_t count) {
+    const int32_t infinity = 0x7F800000;
+    int32_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits = 0;
+        memcpy(&bits, &powers[i], sizeof bits);
+        bits = bits < infinity ? bits : 0;
+        highest = bits > highest ? bits : highest;
+    }
+    float power = 0;
+    memcpy(&power, &highest, sizeof power);
+    return power;
 }
 
 static double plane_share(const tw_frame_shape *shape, const float *powers) {

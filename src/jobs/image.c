@@ -62,10 +62,11 @@ static const twite_image_step *step_that_follows_span(const job *self) {
 }
 
 static void fill_defaults(twite_image_step *step, double span) {
+    /* A default never passes the threshold that was given; fmin and fmax ignore a NaN. */
     if (isnan(step->low))
-        step->low = scaled_threshold(DEFAULT_LOW, span);
+        step->low = fmin(scaled_threshold(DEFAULT_LOW, span), step->high);
     if (isnan(step->high))
-        step->high = scaled_threshold(DEFAULT_HIGH, span);
+        step->high = fmax(scaled_threshold(DEFAULT_HIGH, span), step->low);
     step->full_scale = full_scale_for(span);
 }
 
@@ -212,7 +213,7 @@ static twite_status stream_frame(job *self, bool is_new) {
     if (step_that_follows_span(self)) {
         tw_image_ranges ranges;
         TW_TRY(tw_ranges_of_reader(reader, &ranges));
-        is_new = widen_span(self, tw_ranges_span(ranges)) || is_new;
+        is_new = widen_span(self, tw_ranges_span(&ranges)) || is_new;
     }
     char *first_rows = NULL;
     if (is_new)

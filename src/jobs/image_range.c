@@ -1,13 +1,16 @@
 #include "jobs/image_range.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/integer.h"
 
 enum { STRIP_BYTES = 128 << 10 };
 
-static const tw_image_ranges empty = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+/* So small a share of the pixels is left out at either end, if it widens the span so many times. */
+static const double outlying_share = 2e-4;
+static const double outlying_widening = 4;
 
 typedef struct survey {
     tw_image_ranges *ranges;
@@ -15,6 +18,27 @@ typedef struct survey {
     float *values; /* The last two of them, each with a NaN before it and after it. */
     tw_arena arena;
 } survey;
+
+static void make_empty(tw_image_ranges *self) {
+    self->all = self->shared = (tw_range){INFINITY, -INFINITY};
+    for (size_t i = 0; i < TW_OCTAVES; i++) {
+        self->octaves.counts[i] = 0;
+        self->octaves.lows[i] = INFINITY;
+        self->octaves.highs[i] = -INFINITY;
+    }
+}
+
+static void count_pixel(tw_octaves *self, float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    size_t exponent = bits >> 23 & 0xFF;
+    size_t octave = bits >> 31 ? TW_OCTAVES / 2 - 1 - exponent : TW_OCTAVES / 2 + exponent;
+    self->counts[octave]++;
+    if (value < self->lows[octave])
+        self->lows[octave] = value;
+    if (value > self->highs[octave])
+        self->highs[octave] = value;
+}
 
 /* Maps often mark a missing pixel with the lowest or highest float, or a number near it. */
 static bool is_present(float value) {
@@ -34,7 +58,10 @@ static void add_pixel(tw_image_ranges *self, float value, const float neighbours
  * can widen neither range. */
 static void add_row(tw_image_ranges *self, const float *above, const float *row, size_t width) {
     for (size_t x = 1; x <= width; x++) {
-        if ((row[x] < self->shared.low || row[x] > self->shared.high) && is_present(row[x]))
+        if (!is_present(row[x]))
+            continue;
+        count_pixel(&self->octaves, row[x]);
+        if (row[x] < self->shared.low || row[x] > self->shared.high)
             add_pixel(self, row[x],
                       (const float[]){row[x - 1], above[x - 1], above[x], above[x + 1]});
     }
@@ -75,7 +102,7 @@ static twite_status read_strips(survey *self, tw_image_reader *reader) {
 }
 
 twite_status tw_ranges_of_reader(tw_image_reader *reader, tw_image_ranges *ranges) {
-    *ranges = empty;
+    make_empty(ranges);
     TW_TRY(tw_image_allow_rewind(reader));
     survey self = {.ranges = ranges};
     twite_status status = read_strips(&self, reader);
@@ -85,14 +112,35 @@ twite_status tw_ranges_of_reader(tw_image_reader *reader, tw_image_ranges *range
 }
 
 twite_status tw_ranges_of_view(const twite_image *view, tw_image_ranges *ranges) {
-    *ranges = empty;
+    make_empty(ranges);
     survey self = {.ranges = ranges};
     twite_status status = view->width > 0 ? add_strip(&self, view) : TWITE_OK;
     tw_arena_free(&self.arena);
     return status;
 }
 
-double tw_ranges_span(tw_image_ranges ranges) {
-    tw_range chosen = ranges.shared.high > ranges.shared.low ? ranges.shared : ranges.all;
-    return fmax((double)chosen.high - (double)chosen.low, 0);
+static double span_of(tw_range range) {
+    return fmax((double)range.high - (double)range.low, 0);
+}
+
+/* Without the octaves at either end that hold only the outlying share. */
+static tw_range bulk_of(const tw_octaves *octaves) {
+    double total = 0;
+    for (size_t i = 0; i < TW_OCTAVES; i++)
+        total += octaves->counts[i];
+    tw_range bulk = {INFINITY, -INFINITY};
+    double below = 0;
+    for (size_t i = 0; i < TW_OCTAVES; below += octaves->counts[i++]) {
+        if (below + octaves->counts[i] > outlying_share * total &&
+            total - below > outlying_share * total)
+            bulk =
+                (tw_range){fminf(bulk.low, octaves->lows[i]), fmaxf(bulk.high, octaves->highs[i])};
+    }
+    return bulk;
+}
+
+double tw_ranges_span(const tw_image_ranges *ranges) {
+    double span = span_of(span_of(ranges->shared) > 0 ? ranges->shared : ranges->all);
+    double bulk = span_of(bulk_of(&ranges->octaves));
+    return bulk > 0 && span > outlying_widening * bulk ? bulk : span;
 }

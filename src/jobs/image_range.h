@@ -9,10 +9,20 @@ typedef struct tw_range {
     float low, high;
 } tw_range;
 
-/* Parts of an image that overlap by a pixel have together exactly the ranges of the whole. */
+enum { TW_OCTAVES = 512 };
+
+/* The pixels by their sign and power of two, in rising order. */
+typedef struct tw_octaves {
+    double counts[TW_OCTAVES];
+    float lows[TW_OCTAVES], highs[TW_OCTAVES];
+} tw_octaves;
+
+/* Parts of an image that overlap by a pixel have together exactly the ranges of the whole, and
+ * parts that do not overlap its octaves. */
 typedef struct tw_image_ranges {
     tw_range all;    /* Of the pixels between -1e38 and 1e38. */
     tw_range shared; /* Of the values that a pixel and one of its 8 neighbours both reach. */
+    tw_octaves octaves;
 } tw_image_ranges;
 
 /* Reads the whole image, and goes back to its first row. */
@@ -22,7 +32,8 @@ twite_status tw_ranges_of_reader(tw_image_reader *reader, tw_image_ranges *range
 twite_status tw_ranges_of_view(const twite_image *view, tw_image_ranges *ranges);
 
 /* The greatest value less the least, or 0 if there are no two. A hot or dead pixel, whose value no
- * neighbour shares, counts only where the rest of the image is flat. */
-double tw_ranges_span(tw_image_ranges ranges);
+ * neighbour shares, counts only where the rest of the image is flat. The same holds for a few
+ * pixels that are far beyond all others, as of a cosmic ray. */
+double tw_ranges_span(const tw_image_ranges *ranges);
 
 #endif

@@ -179,7 +179,7 @@ float tw_levels_at(const tw_levels *levels, size_t channel, uint64_t spectrum, f
         bool is_before =
             !is_near || fabsf(value_before - next->mean_before) < fabsf(value_before - mean);
         /* A gap must not draw out a burst or a loud start. */
-        bool was_burst = next->burst < (is_near ? LONGEST_BURST : TW_LEVELS_DELAY);
+        bool was_burst = next->burst < (float)(is_near ? LONGEST_BURST : TW_LEVELS_DELAY);
         mean = is_before && !was_burst ? next->mean_before : mean;
     }
     return mean;

@@ -17,7 +17,8 @@ static const double draft_seconds = 4;
 /* Slow drafts, as of millions of lines of CSV, come less often, to take no more of the time. */
 static const double most_draft_share = 0.1;
 
-/* Fixed point's noise is estimated for the first spectrum of every so many. */
+/* Fixed point's noise is estimated for the first spectrum of every so many, and for each that is
+ * much the loudest yet. */
 enum { SPECTRA_A_NOISE_CHECK = 16 };
 
 static void count_frames(tw_resolution *self, const twite_spectrum *spectrum) {
@@ -101,6 +102,10 @@ static void write_spectrum(tw_resolution *self, const twite_spectrum *spectrum, 
 
 static void estimate_fixed_noise(tw_resolution *self, const twite_spectrum *spectrum) {
     size_t powers = spectrum->products - self->axes.signed_products;
+    float peak = tw_highest_power(spectrum->values, powers * spectrum->channels);
+    if (spectrum->index % SPECTRA_A_NOISE_CHECK != 0 && peak <= 2 * self->checked_peak)
+        return;
+    self->checked_peak = fmaxf(self->checked_peak, peak);
     self->fixed_noise_share =
         fmax(self->fixed_noise_share,
              tw_fixed_noise_share(&self->shape, spectrum->values,
@@ -112,7 +117,7 @@ static int receive_spectrum(void *context, const twite_spectrum *spectrum) {
     count_frames(self, spectrum);
     for (size_t i = 0; spectrum->flags && i < self->mask_axes.products * spectrum->channels; i++)
         self->flags_raised += spectrum->flags[i];
-    if (self->shape.precision == TWITE_Q15 && spectrum->index % SPECTRA_A_NOISE_CHECK == 0)
+    if (self->shape.precision == TWITE_Q15)
         estimate_fixed_noise(self, spectrum);
     write_spectrum(self, spectrum, false);
     if (self->mask.format)
@@ -335,6 +340,7 @@ twite_status tw_resolution_open(tw_resolution *self) {
     memset(self->valid_frames, 0, sizeof self->valid_frames);
     self->any_valid = self->has_draft = false;
     self->fixed_noise_share = 0;
+    self->checked_peak = 0;
     self->next_draft = tw_clock() + draft_seconds;
     lay_out_axes(self);
     if (!self->failed)

@@ -39,6 +39,7 @@ typedef struct tw_resolution {
     uint64_t gapped_spectra;                /* Those in which some input had no valid frame. */
     bool any_valid;
     double fixed_noise_share; /* The highest that was seen. */
+    float checked_peak;
 } tw_resolution;
 
 /* Makes every check that can come before the work. */

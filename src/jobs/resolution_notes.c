@@ -134,7 +134,8 @@ void tw_resolution_note(const tw_resolution *self, const tw_written *written) {
                 written->name, 100 * written->flagged_share);
     if (self->fixed_noise_share > notable_fixed_noise_share)
         tw_note(framing->notes,
-                "%s: beside so strong a signal, the noise of --arith q15 is about %.2g%% of the "
+                "%s: beside so strong a signal, the noise of --arith q15 is about %.2g%% or more "
+                "of the "
                 "floor; use --arith f32",
                 written->name, fmin(100 * self->fixed_noise_share, 99));
     if (self->format != &tw_sigproc_format)

@@ -205,7 +205,7 @@ int twite_mpi_abort(twite_mpi_comm comm, int code) {
     (void)comm;
     TW_ENTER(self, "MPI_Abort");
     if (self->world->is_process)
-        self->world->exit_status = code;
+        self->world->exit_status = code != 0 && code % 256 == 0 ? 1 : code; /* A byte is kept. */
     tw_rank_fail(self, TWITE_ERROR_STOPPED, "aborted with code %d", code);
 }
 

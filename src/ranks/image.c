@@ -219,8 +219,16 @@ static twite_status follow_span(rank_job *self) {
     TW_TRY(agree(self, tw_ranges_of_view(&view, &ranges)));
     join_range(self->team, &ranges.all);
     join_range(self->team, &ranges.shared);
+    if (!tw_is_empty(tiles->grid.tile))
+        view = tw_patch_view(&tiles->source, tiles->grid.tile);
+    tw_image_ranges own;
+    TW_TRY(agree(self, tw_ranges_of_view(&view, &own)));
+    ranges.octaves = own.octaves;
+    tw_team_reduce_array(self->team, ranges.octaves.counts, TW_OCTAVES, MPI_DOUBLE, MPI_SUM);
+    tw_team_reduce_array(self->team, ranges.octaves.lows, TW_OCTAVES, MPI_FLOAT, MPI_MIN);
+    tw_team_reduce_array(self->team, ranges.octaves.highs, TW_OCTAVES, MPI_FLOAT, MPI_MAX);
     if (self->frame)
-        self->frame->take_span(self->frame->context, tw_ranges_span(ranges), self->order.steps);
+        self->frame->take_span(self->frame->context, tw_ranges_span(&ranges), self->order.steps);
     tw_team_broadcast(self->team, self->order.steps, sizeof self->order.steps, 0);
     if (tw_tiles_set_scales(tiles, self->order.steps, self->order.step_count))
         self->equipped = false;

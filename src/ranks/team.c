@@ -78,10 +78,15 @@ void tw_team_broadcast(tw_team *self, void *data, size_t bytes, int root) {
     count_collective(self, start);
 }
 
-void tw_team_reduce(tw_team *self, void *value, MPI_Datatype type, MPI_Op operation) {
+void tw_team_reduce_array(tw_team *self, void *values, int count, MPI_Datatype type,
+                          MPI_Op operation) {
     double start = tw_team_start_talk(self);
-    MPI_Allreduce(MPI_IN_PLACE, value, 1, type, operation, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, MPI_COMM_WORLD);
     count_collective(self, start);
+}
+
+void tw_team_reduce(tw_team *self, void *value, MPI_Datatype type, MPI_Op operation) {
+    tw_team_reduce_array(self, value, 1, type, operation);
 }
 
 bool tw_team_any(tw_team *self, bool own) {

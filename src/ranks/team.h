@@ -85,6 +85,8 @@ void tw_team_broadcast(tw_team *self, void *data, size_t bytes, int root);
 
 /* Of one element, in place. */
 void tw_team_reduce(tw_team *self, void *value, MPI_Datatype type, MPI_Op operation);
+void tw_team_reduce_array(tw_team *self, void *values, int count, MPI_Datatype type,
+                          MPI_Op operation);
 
 bool tw_team_any(tw_team *self, bool own);
 

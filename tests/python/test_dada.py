@@ -135,7 +135,7 @@ def test_flags_override_and_mend_a_header():
 def test_a_doubtful_value_gets_a_note(keys, phrase):
     write_dada("in.dada", DATA, **keys)
     notes = twite("spectrum in.dada -o out.fil --integrate 1").stderr.splitlines()
-    (note,) = (line for line in notes if not line.startswith("twite: out.fil:"))
+    (note,) = (line for line in notes if "readers will" not in line)
     assert phrase in note
     assert read_fil("out.fil")[0]["foff"] == -50 / 1024
 

@@ -59,6 +59,15 @@ def test_given_thresholds_stay_and_the_note_names_the_rest(picture):
     assert_same(through("in.npy", "canny:low=320", "canny"), cv2.Canny(once, 50, 150))
 
 
+def test_a_cosmic_ray_does_not_move_the_thresholds(picture):
+    pixels = stretched(np.tile(picture, (3, 3)), "u2", 4)
+    pixels[5:7, 5:8] = 65535
+    save("in.npy", pixels)
+    assert_same(through("in.npy", "canny"), through("in.npy", "canny:low=200,high=600"))
+    assert_same_as_one_thread("threads", [4], "image in.npy out.npy canny")
+    assert "low=100,high=100" in twite("image in.npy a.npy canny:high=100").stderr
+
+
 def test_lone_and_missing_pixels_do_not_move_the_thresholds(picture):
     pixels = stretched(picture, "f4", 2**-8)
     pixels[10, 10], pixels[50, 0], pixels[0, 70] = 1e6, -1e6, 1e3

@@ -123,6 +123,15 @@ def test_fixed_point_says_when_its_noise_shows(rng, channels, sigma, amplitude):
     exact = np.load("f32.npy")
     share = np.median(np.abs(np.load("q15.npy") - exact) ** 2) / np.median(np.abs(exact) ** 2)
     notes = report(f"spectrum {job} {flags} --arith q15 -o out.npy")["notes"]
-    if not 0.004 < share < 0.025:  # The estimate is good to a few dB.
+    if not 0.004 < share < 0.025:  # The estimate is rough.
         assert any("--arith f32" in note for note in notes) == (share > 0.01)
     assert (share > 0.004) == (amplitude == 120)
+
+
+def test_fixed_point_notices_a_brief_strong_line(rng):
+    signal = noise(rng, 16 * 8192, sigma=3)
+    signal[3 * 8192 : 5 * 8192] += 20000 * np.cos(0.7754 * np.arange(2 * 8192))
+    flags = "--channels 4096 --window hann --integrate 1 --arith q15"
+    assert (
+        "--arith f32" in twite(f"spectrum {write_raw(signal, 'ri16_le')} {flags} -o out.npy").stderr
+    )

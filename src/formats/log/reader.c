@@ -196,7 +196,7 @@ static void watch_label(tw_log *log, const char *label) {
  */
 static bool meters_take_turns(const tw_log *log) {
     enum { MOST_METERS = 16 };
-    return log->label_returns >= 2 && log->label_returns + 1 == log->first_label_rows &&
+    return log->label_returns >= 2 && 10 * (log->label_returns + 1) >= 9 * log->first_label_rows &&
            (log->label_returns + 1) * MOST_METERS >= log->rows;
 }
 

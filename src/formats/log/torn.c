@@ -40,6 +40,7 @@ void tw_row_endings_add(tw_row_endings *endings, const tw_cells *row) {
     shortest->whole = tw_min(shortest->whole, shape.whole);
     shortest->fraction = tw_min(shortest->fraction, shape.fraction);
     shortest->rest = tw_min(shortest->rest, shape.rest);
+    endings->latest_whole = shape.whole;
     endings->longest_fraction = tw_max(endings->longest_fraction, shape.fraction);
     endings->padded_fraction = tw_max(endings->padded_fraction, padded);
 }
@@ -80,7 +81,8 @@ tw_last_line tw_judge_last_line(const tw_row_endings *endings, const tw_log_colu
     if (!*cell || line->count < endings->fewest_cells || shape.rest < endings->shortest.rest ||
         lacks_decimals(endings, line, shape.fraction))
         return TW_LINE_TORN;
-    return shape.fraction + shape.rest == 0 && shape.whole < endings->shortest.whole
-               ? TW_LINE_MAY_BE_TORN
-               : TW_LINE_WHOLE;
+    if (shape.fraction + shape.rest > 0 || shape.whole >= endings->latest_whole)
+        return TW_LINE_WHOLE;
+    /* To lose both its fraction and a digit is too much for chance. */
+    return endings->longest_fraction > 0 ? TW_LINE_TORN : TW_LINE_MAY_BE_TORN;
 }

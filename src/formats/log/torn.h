@@ -18,6 +18,7 @@ typedef struct tw_row_endings {
     uint64_t rows;
     size_t fewest_cells;
     tw_number_shape shortest; /* The least of each part, over the rows' last cells. */
+    size_t latest_whole;
     size_t longest_fraction;
     size_t padded_fraction; /* The longest fraction that ended in a zero. */
 } tw_row_endings;
