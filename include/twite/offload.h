@@ -139,7 +139,7 @@ TWITE_API twite_status twite_job_poll(twite_device *device, twite_ticket ticket,
 TWITE_API twite_status twite_job_wait(twite_device *device, twite_ticket ticket, double seconds);
 
 /** A spectrometer whose units are made on the device, which must stay open until it is destroyed.
- * Its threads, by default 2 to 4, each fetch the samples of a job and wait for it. Its values are
+ * Its threads, by default 2 to 4, fetch the samples of jobs while others run. Its values are
  * within 1e-5 of the CPU's, and it fails with TWITE_ERROR_DEVICE if the device does. */
 TWITE_API twite_status twite_device_spectrometer_create(twite_device *device,
                                                         const twite_spectrometer_options *options,

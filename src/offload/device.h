@@ -43,7 +43,10 @@ twite_status tw_device_check(const twite_device *device);
 /* Whether these bytes lie in one allocation that has a handle. */
 bool tw_device_owns(twite_device *device, const void *memory, size_t bytes);
 
-/* Submits, waiting for room if it must, and waits for the end. */
+/* Submits, waiting for room if it must. */
+twite_status tw_device_submit(twite_device *device, const twite_job *job, twite_ticket *ticket);
+
+/* The same, and waits for the end. */
 twite_status tw_device_run(twite_device *device, const twite_job *job);
 
 /* For a plan that is in no list and no job. */

@@ -70,10 +70,15 @@ twite_status twite_job_wait(twite_device *device, twite_ticket ticket, double se
                    device->driver.info.name, seconds);
 }
 
+twite_status tw_device_submit(twite_device *device, const twite_job *job, twite_ticket *ticket) {
+    twite_status status = TWITE_OK;
+    while ((status = twite_job_submit(device, job, ticket)) == TWITE_ERROR_BUSY)
+        tw_queue_await(&device->queue, device->queue.next_ticket - TWITE_DEVICE_MAX_JOBS, INFINITY);
+    return status;
+}
+
 twite_status tw_device_run(twite_device *device, const twite_job *job) {
     twite_ticket ticket = 0;
-    twite_status status = TWITE_OK;
-    while ((status = twite_job_submit(device, job, &ticket)) == TWITE_ERROR_BUSY)
-        tw_queue_await(&device->queue, device->queue.next_ticket - TWITE_DEVICE_MAX_JOBS, INFINITY);
-    return status == TWITE_OK ? twite_job_wait(device, ticket, INFINITY) : status;
+    TW_TRY(tw_device_submit(device, job, &ticket));
+    return twite_job_wait(device, ticket, INFINITY);
 }

@@ -37,10 +37,8 @@ static twite_status plan_bins(tw_backend *backend, tw_arena *arena, tw_isa isa) 
     return TWITE_OK;
 }
 
-/* The scratch says which batch is the thread's. */
 static twite_status plan_remote(tw_backend *backend, tw_arena *arena) {
     backend->sums_size = backend->layout->shape.channels;
-    backend->scratch_bytes = sizeof(tw_remote_batch *);
     backend->places = tw_arena_array(arena, backend->sums_size, sizeof *backend->places);
     for (size_t channel = 0; channel < backend->sums_size && backend->places; channel++)
         backend->places[channel] = (uint32_t)channel;
@@ -71,7 +69,6 @@ typedef struct sweep {
     const tw_frames *frames;
     const tw_ring *ring;
     char *scratch;
-    const tw_remote_batch *remote_batch;
     size_t waiting; /* Frames that will share the lanes of a transform. */
     tw_power_frame batch[TW_FFT_MAX_LANES];
 } sweep;
@@ -202,6 +199,7 @@ static void add_from_bins(const sweep *work, const run *part) {
 /* Adds each stretch of valid frames. */
 static void add_run(sweep *work, run part, size_t first_in_unit) {
     size_t streams = tw_layout_joint_streams(work->backend->layout);
+    const tw_remote_batch *batch = work->frames->batch;
     uint64_t valid = tw_frame_bits(part.count);
     for (size_t i = 0; i < streams; i++)
         valid &= find_valid(work, part.stream + i, &part);
@@ -209,12 +207,11 @@ static void add_run(sweep *work, run part, size_t first_in_unit) {
     for (size_t i = 0; i < streams; i++) {
         size_t input = plane_of(work, part.stream + i, part.channel);
         part.unit->valid_frames[input] += (uint32_t)__builtin_popcountll(valid);
-        if (work->remote_batch)
-            tw_remote_put(work->backend->remote, work->remote_batch,
-                          (size_t)(part.unit - work->frames->place.unit), input, work->ring,
-                          part.first, (uint32_t)valid);
+        if (batch)
+            tw_remote_put(work->backend->remote, batch, (size_t)(part.unit - batch->units), input,
+                          work->ring, part.first, (uint32_t)valid);
     }
-    while (valid && !work->remote_batch) {
+    while (valid && !batch) {
         size_t lost = (size_t)__builtin_ctzll(valid);
         part.first += lost;
         part.count = (size_t)__builtin_ctzll(~(valid >> lost));
@@ -233,8 +230,6 @@ tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames,
     sweep work = {backend, frames, frames->ring, .scratch = scratch};
     size_t streams = work.ring->streams / tw_layout_joint_streams(backend->layout);
     tw_unit_place place = frames->place;
-    if (backend->remote)
-        work.remote_batch = tw_remote_claim(backend->remote, (void *)scratch);
     tw_fp_mode mode = tw_fp_mode_enter();
     for (size_t input = 0; input < streams * work.ring->channels; input++) {
         run part = {.stream = input / work.ring->channels, .channel = input % work.ring->channels};
@@ -247,9 +242,6 @@ tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames,
     }
     if (work.waiting)
         run_batch(&work);
-    if (backend->remote)
-        tw_remote_add(backend->remote, work.remote_batch, frames->place.unit,
-                      (size_t)(place.unit - frames->place.unit) + (place.frame > 0));
     tw_fp_mode_restore(mode);
     return place;
 }

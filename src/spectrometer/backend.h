@@ -40,13 +40,14 @@ typedef struct tw_frames {
     size_t upcoming_pitch;
     /* Or NULL. For frames of one unit: says which each input has lost, in place of the ring. */
     const uint32_t *lost;
+    /* For a remote backend, which only puts the frames there. It has room for their units. */
+    const tw_remote_batch *batch;
 } tw_frames;
 
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
                              tw_isa isa, tw_remote *remote);
 
-/* Returns the place after the last frame. A remote backend takes no more units than its batch has.
- */
+/* Returns the place after the last frame. */
 tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames, char *scratch);
 
 #endif

@@ -10,6 +10,9 @@ enum { FETCH_BYTES = 256 << 10, TASK_BYTES = 1 << 20, MOST_TASK_BYTES = 8 << 20 
 /* Frames of one channel are so short that their units, not their samples, would fill the caches. */
 enum { MOST_FETCH_UNITS = 1024 };
 
+/* A device's unit of this size is worth a fetch of its own, straight into the batch. */
+enum { LEAST_DIRECT_BYTES = 32 << 10 };
+
 static const size_t default_memory = (size_t)2 << 30;
 
 typedef struct tw_worker {
@@ -21,6 +24,7 @@ typedef struct tw_slot {
     tw_scheduler *scheduler;
     tw_unit *units; /* Their arrays lie end to end. */
     tw_ring stage;
+    tw_remote_batch *batch; /* Or NULL. */
     /* The slot's latest task. Its frames are in the stage if the supply has no source. */
     tw_task task;
     tw_supply supply;
@@ -36,7 +40,8 @@ static size_t history_blocks(const tw_scheduler *scheduler) {
 static void add_in_place(const tw_slot *slot, const tw_ring *ring, char *scratch) {
     const tw_scheduler *scheduler = slot->scheduler;
     size_t batch_frames = scheduler->backend->batch_frames;
-    tw_frames frames = {ring, slot->frames, slot->place, .upcoming_pitch = ring->pitch};
+    tw_frames frames = {ring, slot->frames, slot->place, .upcoming_pitch = ring->pitch,
+                        .batch = slot->batch};
     /* One batch, on one thread, was written just now. */
     if (slot->frames > batch_frames)
         frames.upcoming =
@@ -49,7 +54,7 @@ static bool fetch_and_add(const tw_slot *slot, tw_ring *ring, char *scratch) {
     const tw_scheduler *scheduler = slot->scheduler;
     const tw_layout *layout = scheduler->layout;
     tw_samples samples = slot->supply.samples;
-    tw_frames frames = {ring, .place = slot->place};
+    tw_frames frames = {ring, .place = slot->place, .batch = slot->batch};
     tw_ring_clear(ring);
     for (size_t done = 0; done < slot->frames; done += frames.count) {
         frames.count = tw_min(scheduler->fetch_frames, slot->frames - done);
@@ -69,49 +74,88 @@ static bool fetch_and_add(const tw_slot *slot, tw_ring *ring, char *scratch) {
     return true;
 }
 
+/* Each unit fetches a filter's history anew, since the device needs it there. */
+static bool fetch_into_batch(const tw_slot *slot, const tw_worker *worker) {
+    const tw_scheduler *scheduler = slot->scheduler;
+    size_t frame_steps = scheduler->layout->frame_steps;
+    tw_ring ring;
+    tw_frames frames = {&ring, .place = slot->place, .batch = slot->batch};
+    for (size_t done = 0, unit = 0; done < slot->frames; done += frames.count, unit++) {
+        ring = tw_remote_ring(scheduler->backend->remote, slot->batch, unit, &worker->fetched);
+        frames.count = tw_min(tw_unit_rest(frames.place), slot->frames - done);
+        tw_samples samples = slot->supply.samples;
+        samples.position += done * frame_steps;
+        if (slot->first_frame >= scheduler->stop_frame ||
+            !tw_ring_fill(&ring, &samples,
+                          (history_blocks(scheduler) + frames.count) * frame_steps))
+            return false;
+        frames.place = tw_backend_add(scheduler->backend, &frames, worker->scratch);
+    }
+    return true;
+}
+
 static void stop_at(tw_scheduler *scheduler, uint64_t frame) {
     uint64_t known = scheduler->stop_frame;
     while (frame < known && !atomic_compare_exchange_weak(&scheduler->stop_frame, &known, frame))
         continue;
 }
 
-static void add_slot(const tw_slot *slot, size_t index) {
-    tw_scheduler *scheduler = slot->scheduler;
+/* False if the source refuses, or has refused an earlier task. */
+static bool add_slot(const tw_slot *slot, const tw_worker *worker) {
+    const tw_scheduler *scheduler = slot->scheduler;
     const tw_layout *layout = scheduler->layout;
-    const tw_worker *worker = &scheduler->workers[index];
     const tw_supply *supply = &slot->supply;
     if (!supply->samples.source) {
         add_in_place(slot, &slot->stage, worker->scratch);
-        return;
+        return true;
     }
     if (supply->memory && layout->inputs == 1) {
         tw_ring given = tw_ring_over(&layout->shape,
                                      supply->memory + supply->samples.position * layout->step_bytes,
                                      history_blocks(scheduler) + slot->frames);
         add_in_place(slot, &given, worker->scratch);
-        return;
+        return true;
     }
+    if (slot->batch && scheduler->backend->remote->format.source_bytes >= LEAST_DIRECT_BYTES)
+        return fetch_into_batch(slot, worker);
     size_t channels = layout->options.coarse_channels;
     for (tw_ring ring = worker->fetched; ring.first_channel < channels;
          ring.first_channel += ring.channels) {
         ring.channels = tw_min(ring.channels, channels - ring.first_channel);
-        if (!fetch_and_add(slot, &ring, worker->scratch)) {
-            stop_at(scheduler, slot->first_frame);
-            return;
-        }
+        if (!fetch_and_add(slot, &ring, worker->scratch))
+            return false;
     }
+    return true;
 }
 
-static twite_status remote_status(const tw_scheduler *scheduler) {
-    const tw_remote *remote = scheduler->backend->remote;
-    return remote ? remote->status : TWITE_OK;
+/* The device goes on after the task has ended. */
+static bool start_batch(const tw_slot *slot, const tw_worker *worker) {
+    const tw_layout *layout = slot->scheduler->layout;
+    tw_remote *remote = slot->scheduler->backend->remote;
+    uint64_t later_units = tw_layout_unit_of(layout, slot->first_frame + slot->frames - 1) -
+                           tw_layout_unit_of(layout, slot->first_frame);
+    slot->batch->units = slot->place.unit;
+    return add_slot(slot, worker) && tw_remote_start(remote, slot->batch, (size_t)later_units + 1);
 }
 
 static void run_task(void *argument, size_t index) {
     const tw_slot *slot = argument;
-    add_slot(slot, index);
-    if (remote_status(slot->scheduler) != TWITE_OK)
+    if (!(slot->batch ? start_batch : add_slot)(slot, &slot->scheduler->workers[index]))
         stop_at(slot->scheduler, slot->first_frame);
+}
+
+static bool is_done(const tw_slot *slot) {
+    const tw_remote *remote = slot->scheduler->backend->remote;
+    return tw_pool_is_done(slot->scheduler->pool, &slot->task) &&
+           (!remote || slot->batch->running == 0 || remote->has_ended(remote, slot->batch));
+}
+
+/* Until the slot's units have the sums of its latest task. */
+static void wait_for(const tw_slot *slot) {
+    tw_scheduler *scheduler = slot->scheduler;
+    tw_pool_wait(scheduler->pool, &slot->task);
+    if (slot->batch && !tw_remote_collect(scheduler->backend->remote, slot->batch))
+        stop_at(scheduler, slot->first_frame);
 }
 
 static tw_slot *slot_at(const tw_scheduler *scheduler, uint64_t number) {
@@ -153,7 +197,7 @@ static twite_status stopped(tw_scheduler *scheduler, const char *callback) {
 /* Combines the units of the oldest slot whose frames have all been handed out. */
 static twite_status combine_oldest(tw_scheduler *scheduler) {
     const tw_slot *slot = slot_at(scheduler, oldest_slot(scheduler));
-    tw_pool_wait(scheduler->pool, &slot->task);
+    wait_for(slot);
     uint64_t end = tw_layout_first_frame(scheduler->layout, scheduler->next_unit);
     for (size_t i = scheduler->next_unit % scheduler->slot_units; i < scheduler->slot_units; i++) {
         end += slot->units[i].frames;
@@ -177,7 +221,7 @@ static twite_status combine_ready(tw_scheduler *scheduler) {
     while (oldest_slot(scheduler) < scheduler->open_slot) {
         bool all_in_use = scheduler->open_slot - oldest_slot(scheduler) == scheduler->slot_count;
         const tw_slot *oldest = slot_at(scheduler, oldest_slot(scheduler));
-        if (!all_in_use && !tw_pool_is_done(scheduler->pool, &oldest->task))
+        if (!all_in_use && !is_done(oldest))
             break;
         TW_TRY(combine_oldest(scheduler));
     }
@@ -247,7 +291,7 @@ static twite_status empty_stage(tw_scheduler *scheduler) {
         tw_ring_carry(&slot->stage, frames, open_stage(scheduler));
         return TWITE_OK;
     }
-    tw_pool_wait(scheduler->pool, &slot->task);
+    wait_for(slot);
     tw_ring_drop(&slot->stage, frames);
     return TWITE_OK;
 }
@@ -304,10 +348,11 @@ static twite_status add(tw_scheduler *scheduler, tw_supply *supply, uint64_t ste
 static twite_status settle(tw_scheduler *scheduler, twite_status status) {
     for (size_t i = 0; i < scheduler->slot_count && status != TWITE_OK; i++)
         tw_pool_wait(scheduler->pool, &scheduler->slots[i].task);
-    if (status == TWITE_OK || remote_status(scheduler) == TWITE_OK)
+    const tw_remote *remote = scheduler->backend->remote;
+    if (status == TWITE_OK || !remote || remote->status == TWITE_OK)
         return status;
     scheduler->stopped_by = "device";
-    return TW_FAIL(remote_status(scheduler), "%s", scheduler->backend->remote->message);
+    return TW_FAIL(remote->status, "%s", remote->message);
 }
 
 uint64_t tw_scheduler_steps(const tw_scheduler *scheduler) {
@@ -390,7 +435,7 @@ static void choose_sizes(tw_scheduler *scheduler) {
 /* A task is one batch. */
 static void choose_remote_sizes(tw_scheduler *scheduler) {
     scheduler->threads = scheduler->layout->options.threads;
-    scheduler->slot_count = scheduler->threads == 1 ? 1 : 2 * scheduler->threads;
+    scheduler->slot_count = scheduler->backend->remote->batch_count;
     scheduler->slot_units = scheduler->backend->remote->units;
     scheduler->fetch_frames = scheduler->stage_frames =
         scheduler->slot_units * scheduler->layout->unit_frames;
@@ -402,6 +447,8 @@ static void make_slot(tw_slot *slot, tw_scheduler *scheduler, tw_arena *arena) {
     size_t sums_size = tw_unit_sums_size(scheduler->backend);
     size_t squares_size = tw_unit_squares_size(scheduler->backend);
     *slot = (tw_slot){.scheduler = scheduler, .task = {.run = run_task, .argument = slot}};
+    if (scheduler->backend->remote)
+        slot->batch = &scheduler->backend->remote->batches[slot - scheduler->slots];
     tw_ring_init(&slot->stage, arena, &layout->shape, layout->options.streams,
                  layout->options.coarse_channels,
                  history_blocks(scheduler) + scheduler->stage_frames);

@@ -16,9 +16,10 @@
 #endif
 
 kernel void chain(global const REAL *source, global REAL *work, global REAL *target,
-                  global const REAL *factors) {
+                  global const REAL *factors, ulong stride) {
     size_t first = get_global_id(0);
-    size_t stride = get_global_size(0);
+    if (first >= stride)
+        return;
     VECTOR factor = *factors;
     VECTOR x[CHAINS];
 #pragma unroll

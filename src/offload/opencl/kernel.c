@@ -20,6 +20,9 @@ static const char chain_source[] = {
 /* As in chain.cl. */
 enum { CHAINS = 8, MOST_LANES = TWITE_CHAIN_MULTIPLE / CHAINS };
 
+/* Left to itself, a driver takes a group that divides the work, which may be of one item. */
+enum { GROUP_ITEMS = 256 };
+
 /* `definitions` are the compiler's options. */
 static __attribute__((format(printf, 4, 5))) twite_status
 compile(tw_cl_kernel *self, bool doubles, const char *source, const char *definitions, ...) {
@@ -42,62 +45,83 @@ compile(tw_cl_kernel *self, bool doubles, const char *source, const char *defini
 }
 
 static twite_status add_stage(tw_cl_kernel *self, tw_cl_stage *stage, const char *name,
-                              size_t across, size_t down, const void *table, size_t table_bytes) {
+                              size_t items, const void *table, size_t table_bytes) {
     cl_int code = CL_SUCCESS;
-    *stage = (tw_cl_stage){clCreateKernel(self->program, name, &code), .items = {across, down}};
+    *stage = (tw_cl_stage){clCreateKernel(self->program, name, &code), .items = items};
+    size_t most = 0;
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(stage->kernel, self->context->device,
+                                        CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
     TW_TRY(tw_cl_checked(code, "find a kernel"));
+    stage->group_items = tw_clamp(most, 1, GROUP_ITEMS);
     return table ? tw_cl_make_buffer(self->context, table_bytes, table, &stage->table) : TWITE_OK;
 }
 
-/* For a table of one number. */
+/* Complex numbers: `factor`, and then exp(-i pi k / points) for each k below `turns`. They join the
+ * bins of a real row's even and odd samples. */
+typedef struct number_table {
+    bool doubles;
+    double factor;
+    size_t turns, points;
+} number_table;
+
 static twite_status add_stage_with(tw_cl_kernel *self, tw_cl_stage *stage, const char *name,
-                                   size_t across, size_t down, double value, bool doubles) {
-    float narrow = (float)value;
-    return add_stage(self, stage, name, across, down, doubles ? (const void *)&value : &narrow,
-                     doubles ? sizeof value : sizeof narrow);
+                                   size_t items, number_table table) {
+    size_t count = 2 * (1 + table.turns);
+    size_t bytes = count * (table.doubles ? sizeof(double) : sizeof(float));
+    void *numbers = malloc(bytes);
+    if (!numbers)
+        return TW_OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++) {
+        double value = table.factor;
+        if (i >= 2) {
+            size_t bin = i / 2 - 1;
+            double angle = M_PI * (double)bin / (double)table.points;
+            value = i % 2 ? -sin(angle) : cos(angle);
+        }
+        if (table.doubles)
+            ((double *)numbers)[i] = value;
+        else
+            ((float *)numbers)[i] = (float)value;
+    }
+    twite_status status = add_stage(self, stage, name, items, numbers, bytes);
+    free(numbers);
+    return status;
 }
 
+/* Once the stages are there. */
 static twite_status add_transform(tw_cl_kernel *self, tw_cl_transform_problem problem) {
     size_t bytes =
         problem.length * problem.batch * 2 * (problem.doubles ? sizeof(double) : sizeof(float));
-    if (problem.in_place)
+    problem.in_place = self->first.kernel && self->last.kernel;
+    if (self->first.kernel || self->last.kernel)
         TW_TRY(tw_cl_make_buffer(self->context, bytes, NULL, &self->work));
     return problem.length == 1 ? TWITE_OK
                                : tw_cl_transform_create(self->context, problem, &self->transform);
 }
 
-/* A real transform is a complex one between two of our kernels. */
+/* A real row of an even length is a complex one of half the length, with one of our kernels on the
+ * side of the bins. Other rows that need any of them get both. */
 static twite_status build_fft(tw_cl_kernel *self, const tw_problem *problem) {
     const twite_fft_options *fft = &problem->fft;
     size_t length = fft->length;
     bool divides = fft->inverse && problem->scale == 1 / (double)length;
     bool alone = !fft->real && length > 1 && (divides || problem->scale == 1);
-    TW_TRY(add_transform(self, (tw_cl_transform_problem){length, problem->rows, problem->doubles,
-                                                         fft->inverse, alone && divides, !alone}));
-    if (alone)
-        return TWITE_OK;
-    TW_TRY(compile(self, problem->doubles, fft_source,
-                   "-DLENGTH=%zuUL -DREAL_SIGNAL=%d -DINVERSE=%d", length, fft->real != 0,
-                   fft->inverse != 0));
-    TW_TRY(add_stage(self, &self->first, "spread", length, problem->rows, NULL, 0));
+    bool packed = fft->real && length > 2 && length % 2 == 0;
+    size_t points = packed ? length / 2 : length;
     size_t kept = fft->real && !fft->inverse ? length / 2 + 1 : length;
-    return add_stage_with(self, &self->last, "collect", kept, problem->rows, problem->scale,
-                          problem->doubles);
-}
-
-/* exp(-i pi k / channels), which joins the bins of a real frame's even and odd samples. */
-static twite_status add_detection(tw_cl_kernel *self, size_t channels, size_t groups) {
-    float *turns = malloc(2 * channels * sizeof *turns);
-    if (!turns)
-        return TW_OUT_OF_MEMORY();
-    for (size_t k = 0; k < channels; k++) {
-        turns[2 * k] = (float)cos(M_PI * (double)k / (double)channels);
-        turns[2 * k + 1] = (float)-sin(M_PI * (double)k / (double)channels);
-    }
-    twite_status status = add_stage(self, &self->last, "detect", channels, groups, turns,
-                                    2 * channels * sizeof *turns);
-    free(turns);
-    return status;
+    number_table table = {problem->doubles, problem->scale, packed ? points + 1 : 0, points};
+    if (!alone)
+        TW_TRY(compile(self, problem->doubles, fft_source,
+                       "-DLENGTH=%zuUL -DREAL_SIGNAL=%d -DINVERSE=%d -DPACKED=%d", length,
+                       fft->real != 0, fft->inverse != 0, packed));
+    if (!alone && (!packed || fft->inverse))
+        TW_TRY(add_stage_with(self, &self->first, "spread", points * problem->rows, table));
+    if (!alone && (!packed || !fft->inverse))
+        TW_TRY(add_stage_with(self, &self->last, "collect", kept * problem->rows, table));
+    return add_transform(self,
+                         (tw_cl_transform_problem){points, problem->rows, problem->doubles,
+                                                   fft->inverse, .divides = alone && divides});
 }
 
 static twite_status build_units(tw_cl_kernel *self, const tw_problem *problem) {
@@ -111,8 +135,6 @@ static twite_status build_units(tw_cl_kernel *self, const tw_problem *problem) {
                                         [TWITE_SAMPLE_I16] = "short",
                                         [TWITE_SAMPLE_F32] = "float"};
     size_t inputs = problem->rows * layout->inputs;
-    TW_TRY(add_transform(self, (tw_cl_transform_problem){shape->channels, inputs * format->frames,
-                                                         .in_place = true}));
     TW_TRY(compile(self, false, units_source,
                    "-DSAMPLE=%s -DZERO=%s -DREAL_SIGNAL=%d -DCHANNELS=%zuUL -DTAPS=%zu "
                    "-DWEIGHED=%d -DFRAMES=%zu -DINPUTS=%zuUL "
@@ -121,9 +143,13 @@ static twite_status build_units(tw_cl_kernel *self, const tw_problem *problem) {
                    shape->real, shape->channels, shape->taps, problem->weights != NULL,
                    format->frames, layout->inputs, layout->crossed, format->squares > 0,
                    format->samples_offset, format->source_bytes));
-    TW_TRY(add_stage(self, &self->first, "weigh", shape->channels, inputs * format->frames,
+    TW_TRY(add_stage(self, &self->first, "weigh", shape->channels * inputs * format->frames,
                      problem->weights, shape->taps * tw_block_steps(shape) * sizeof(float)));
-    return add_detection(self, shape->channels, layout->crossed ? inputs / 2 : inputs);
+    TW_TRY(add_stage_with(self, &self->last, "detect",
+                          shape->channels * (layout->crossed ? inputs / 2 : inputs),
+                          (number_table){.turns = shape->channels, shape->channels}));
+    return add_transform(
+        self, (tw_cl_transform_problem){.length = shape->channels, inputs * format->frames});
 }
 
 /* A GPU's vectors are its work items, and a CPU's must be written out. */
@@ -136,8 +162,8 @@ static twite_status build_chain(tw_cl_kernel *self, const tw_problem *problem) {
     size_t lanes = (size_t)1 << tw_log2(tw_clamp(preferred, 1, MOST_LANES));
     TW_TRY(compile(self, problem->doubles, chain_source, "-DLANES=%zu -DLINKS=%zu", lanes,
                    problem->chain.links));
-    return add_stage_with(self, &self->first, "chain", problem->rows * (MOST_LANES / lanes), 1,
-                          problem->chain.factor, problem->doubles);
+    return add_stage_with(self, &self->first, "chain", problem->rows * (MOST_LANES / lanes),
+                          (number_table){problem->doubles, .factor = problem->chain.factor});
 }
 
 twite_status tw_cl_build(void *state, const tw_problem *problem, void **built) {
@@ -178,13 +204,19 @@ void tw_cl_drop(void *built) {
 
 static twite_status enqueue_stage(const tw_cl_kernel *self, const tw_cl_stage *stage,
                                   tw_cl_array source, tw_cl_array target) {
+    if (!stage->kernel)
+        return TWITE_OK;
     const tw_cl_array arrays[] = {source, {.buffer = self->work}, target, {.buffer = stage->table}};
     cl_int code = CL_SUCCESS;
-    for (cl_uint i = 0; i < TW_COUNT(arrays) && stage->kernel && code == CL_SUCCESS; i++)
+    for (cl_uint i = 0; i < TW_COUNT(arrays) && code == CL_SUCCESS; i++)
         code = tw_cl_set_array(stage->kernel, i, &arrays[i]);
-    if (stage->kernel && code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(self->context->queues[TW_CL_COMPUTE], stage->kernel, 2, NULL,
-                                      stage->items, NULL, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clSetKernelArg(stage->kernel, TW_COUNT(arrays), sizeof(cl_ulong),
+                              &(cl_ulong){stage->items});
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(self->context->queues[TW_CL_COMPUTE], stage->kernel, 1, NULL,
+                                      &(size_t){tw_round_up(stage->items, stage->group_items)},
+                                      &stage->group_items, 0, NULL, NULL);
     return tw_cl_checked(code, "run a kernel");
 }
 
@@ -192,7 +224,7 @@ twite_status tw_cl_enqueue(tw_cl_kernel *self, tw_cl_array source, tw_cl_array t
     tw_cl_array work = {.buffer = self->work};
     TW_TRY(enqueue_stage(self, &self->first, source, target));
     if (self->transform)
-        TW_TRY(tw_cl_transform_enqueue(self->transform, self->work ? work : source,
-                                       self->work ? work : target));
+        TW_TRY(tw_cl_transform_enqueue(self->transform, self->first.kernel ? work : source,
+                                       self->last.kernel ? work : target));
     return enqueue_stage(self, &self->last, source, target);
 }

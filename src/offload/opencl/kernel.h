@@ -5,10 +5,11 @@
 
 #include "offload/opencl/transform.h"
 
-/* Ours all take the source, the work array, the target and a table. */
+/* Ours all take the source, the work array, the target, a table and the number of work items, since
+ * the last group may have more. */
 typedef struct tw_cl_stage {
     cl_kernel kernel;
-    size_t items[2];
+    size_t items, group_items;
     cl_mem table;
 } tw_cl_stage;
 
@@ -19,7 +20,7 @@ typedef struct tw_cl_kernel {
     cl_program program;
     tw_cl_stage first, last;
     tw_cl_transform *transform;
-    cl_mem work; /* Where the transform is done; NULL if it goes from the source to the target. */
+    cl_mem work; /* Between our kernels and the transform; NULL if it is alone. */
 } tw_cl_kernel;
 
 /* As in tw_device_kind. */

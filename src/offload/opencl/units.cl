@@ -4,25 +4,30 @@
 #define COARSE (INPUTS / 2)
 #define PLANES (CROSSED ? 2 * INPUTS : INPUTS)
 
+#define JOINED(a, b) a##b
+#define JOIN(a, b) JOINED(a, b)
+
 /* Unpacks, and applies the window or the filter bank. A work item is one pair of one frame. */
 kernel void weigh(global const uchar *source, global float2 *work, global float *target,
-                  global const float *weights) {
-    size_t pair = get_global_id(0);
-    size_t row = get_global_id(1);
+                  global const float *weights, ulong items) {
+    size_t item = get_global_id(0);
+    if (item >= items)
+        return;
+    size_t pair = item % CHANNELS;
+    size_t row = item / CHANNELS;
     size_t plane = row / FRAMES;
     size_t block = plane % INPUTS * (FRAMES + TAPS - 1) + row % FRAMES;
-    global const SAMPLE *samples =
-        (global const SAMPLE *)(source + plane / INPUTS * SOURCE_BYTES + SAMPLES_OFFSET) +
-        2 * block * CHANNELS;
+    global const JOIN(SAMPLE, 2) *samples =
+        (global const void *)(source + plane / INPUTS * SOURCE_BYTES + SAMPLES_OFFSET);
     float2 sum = 0;
-    for (size_t at = pair; at < TAPS * CHANNELS; at += CHANNELS) {
-        float2 value = (float2)(samples[2 * at], samples[2 * at + 1]) - ZERO;
+    for (size_t tap = 0; tap < TAPS; tap++) {
+        size_t at = tap * CHANNELS + pair;
+        float2 value = convert_float2(samples[block * CHANNELS + at]) - ZERO;
         if (WEIGHED)
-            value *= REAL_SIGNAL ? (float2)(weights[2 * at], weights[2 * at + 1])
-                                 : (float2)(weights[at]);
+            value *= REAL_SIGNAL ? ((global const float2 *)weights)[at] : (float2)(weights[at]);
         sum += value;
     }
-    work[row * CHANNELS + pair] = sum;
+    work[item] = sum;
 }
 
 float2 bin_of(global const float2 *frame, size_t channel, float2 turn) {
@@ -48,15 +53,18 @@ float2 add_power(float2 sums, float2 bin) {
 
 /* Detects and integrates. A work item is one channel of one input, or of P and Q together. */
 kernel void detect(global const uchar *source, global const float2 *work, global float *target,
-                   global const float2 *turns) {
-    size_t channel = get_global_id(0);
+                   global const float2 *turns, ulong items) {
+    size_t item = get_global_id(0);
+    if (item >= items)
+        return;
+    size_t channel = item % CHANNELS;
     size_t groups = CROSSED ? COARSE : INPUTS;
-    size_t unit = get_global_id(1) / groups;
-    size_t input = get_global_id(1) % groups;
+    size_t unit = item / CHANNELS / groups;
+    size_t input = item / CHANNELS % groups;
     global const uint *masks = (global const uint *)(source + unit * SOURCE_BYTES);
     uint lost = masks[input] | (CROSSED ? masks[input + COARSE] : 0);
     global const float2 *frames = work + (unit * INPUTS + input) * FRAMES * CHANNELS;
-    float2 turn = turns[channel];
+    float2 turn = turns[1 + channel];
     float2 pp = 0;
     float2 qq = 0;
     float2 pq = 0;
