@@ -5,11 +5,12 @@ PYTHON = build/venv/bin/python
 PACKAGE = -DTWITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
 EVERYTHING = -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON $(PACKAGE)
 ASAN = -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
+DEVICE = opencl
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl fpga-sim fpga-report deb demo test test-all test-build test-sanitized \
-        test-sanitized-all test-neon fuzz lint lint-all clean bench bench-spectrum bench-inputs \
+.PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb demo test test-all test-build \
+        test-sanitized test-sanitized-all test-neon fuzz lint lint-all clean bench bench-spectrum bench-inputs \
         bench-fft bench-fixed bench-image bench-meters bench-roofline bench-mpi bench-offload \
         bench-python
 .NOTPARALLEL:
@@ -26,6 +27,13 @@ cluster:
 opencl:
 	scripts/install-packages build opencl
 	scripts/build build -DTWITE_OPENCL=ON
+
+gpu-check:
+	scripts/install-packages opencl
+	scripts/build build/gpu -DTWITE_COMMANDS=OFF -DTWITE_FFTW=OFF -DTWITE_MPI=OFF -DTWITE_INSTALL=OFF \
+	    -DTWITE_OPENCL=ON -DTWITE_GPU_CHECK=ON
+	build/gpu/gpu_check $(DEVICE)
+	build/gpu/gpu_race $(DEVICE) $(GIB)
 
 fpga-sim:
 	scripts/install-packages build fpga
