@@ -94,6 +94,7 @@ add_library(twite_objects OBJECT
   spectrometer/dispatch.c
   spectrometer/filter.c
   spectrometer/fixed_power.c
+  spectrometer/kurtosis.c
   spectrometer/layout.c
   spectrometer/packed_unit.c
   spectrometer/power.c
@@ -188,6 +189,7 @@ add_library(twite_jobs STATIC
   formats/radio/dada.c
   formats/radio/dada_header.c
   formats/radio/dada_voltages.c
+  formats/radio/dropouts.c
   formats/radio/fields.c
   formats/radio/foreign.c
   formats/radio/guppi.c
@@ -265,6 +267,8 @@ add_library(twite_jobs STATIC
   jobs/voltage_check.c
   jobs/voltage_feed.c)
 target_link_libraries(twite_jobs PUBLIC twite_static PkgConfig::COMMAND_LIBRARIES m)
+# With these, its loops over every value of a filterbank are vectorised.
+set_source_files_properties(jobs/levels.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 
 # The rank programs are compiled once for each MPI.
 set(rank_programs ranks/blocks.c ranks/corners.c ranks/edges.c ranks/grid.c ranks/image.c

@@ -129,7 +129,9 @@ typedef struct twite_spectrometer_options {
     double sample_scale; /**< A sample stands for this times its number. Default 1. */
     /** Flags each channel of each input whose spectral kurtosis over an integration is more than
      * this many standard deviations from that of noise. Never the DC of real samples, and nothing
-     * with fewer than TWITE_KURTOSIS_MIN_FRAMES valid frames. Default: none. */
+     * with fewer than TWITE_KURTOSIS_MIN_FRAMES valid frames. Default: none. Where an integration
+     * of all frames would lose over a quarter of its values, as to one burst, each is the mean of
+     * the parts of 256 frames that pass, and is flagged if those are under half of them. */
     double kurtosis_sigma;
     /** The most coarse channels that a source is asked for at once. Default: all. Where they lie
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */

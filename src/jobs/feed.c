@@ -8,6 +8,7 @@
 #include "core/integer.h"
 #include "formats/interrupt.h"
 #include "formats/mapped_window.h"
+#include "formats/radio/dropouts.h"
 #include "jobs/progress.h"
 
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
@@ -29,6 +30,7 @@ typedef struct pump {
     twite_spectrometer_info info; /* Of the first spectrometer. */
     uint64_t piece;               /* The most steps to take at once. */
     double mapping_credit;        /* Seconds. */
+    uint64_t window_first;
     size_t window_steps, pushed_steps;
     double pushing_seconds;
     /* Error messages belong to a thread, so the first fetch to fail leaves its own here. */
@@ -49,13 +51,18 @@ static int fetch(void *context, const twite_planes *planes) {
 
 static twite_status push_window(void *context, const char *samples) {
     pump *self = context;
+    twite_spectrometer *spectrometer = self->feed->spectrometers[0];
+    size_t step_bytes = self->info.step_bytes;
     double start = tw_clock();
     while (self->pushed_steps < self->window_steps && !tw_interrupted()) {
-        size_t count =
-            tw_min(PUSH_BYTES / self->info.step_bytes, self->window_steps - self->pushed_steps);
-        TW_TRY(twite_spectrometer_push(self->feed->spectrometers[0],
-                                       samples + self->pushed_steps * self->info.step_bytes,
-                                       count));
+        size_t count = tw_min(PUSH_BYTES / step_bytes, self->window_steps - self->pushed_steps);
+        const char *piece = samples + self->pushed_steps * step_bytes;
+        if (self->feed->reader->file.has_dropouts &&
+            tw_may_have_dropout(piece, count * step_bytes, step_bytes))
+            TW_TRY(twite_spectrometer_read_from(spectrometer, fetch, self,
+                                                self->window_first + self->pushed_steps, count));
+        else
+            TW_TRY(twite_spectrometer_push(spectrometer, piece, count));
         self->pushed_steps += count;
     }
     self->pushing_seconds = tw_clock() - start;
@@ -68,6 +75,7 @@ static twite_status push_window(void *context, const char *samples) {
  */
 static twite_status map_window(pump *self, const tw_stretch *stretch) {
     double start = tw_clock();
+    self->window_first = stretch->first;
     TW_TRY(tw_with_mapped_window(&self->feed->reader->file.input, stretch->offset,
                                  self->window_steps * self->info.step_bytes, push_window, self));
     double mapping_seconds = tw_clock() - start - self->pushing_seconds;

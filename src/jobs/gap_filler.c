@@ -257,7 +257,7 @@ twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const u
             self->empty_after, missing == 0, missing * SMALL_GAP_PARTS <= self->width, has_dropout};
         self->empty_after = 0;
         self->count++;
-        tw_levels_add(&self->levels, kept);
+        tw_levels_add(&self->levels, kept, missing == 0);
     }
     while (self->count > 0 && oldest_is_ready(self))
         TW_TRY(release_oldest(self));

@@ -28,7 +28,8 @@ typedef struct tw_level {
 
 typedef struct block {
     double count, mean;
-    double spread; /* Infinite if there are too few values to tell. */
+    double spread;    /* Infinite if there are too few values to tell. */
+    double deviation; /* From the channel's mean, in standard deviations. */
 } block;
 
 twite_status tw_levels_init(tw_levels *levels, tw_arena *arena, size_t count, size_t powers) {
@@ -36,32 +37,45 @@ twite_status tw_levels_init(tw_levels *levels, tw_arena *arena, size_t count, si
                           powers,
                           .sums = tw_arena_array(arena, count, sizeof(double)),
                           .squares = tw_arena_array(arena, count, sizeof(double)),
-                          .seen = tw_arena_array(arena, count, sizeof(double)),
+                          .missing = tw_arena_array(arena, count, sizeof(uint8_t)),
+                          .deviations = tw_arena_array(arena, count, sizeof(float)),
                           .channels = tw_arena_array(arena, count, sizeof(tw_level))};
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
+/* Turns a closing block's sums into its means, and its squares into its spreads. Those cap the
+ * channel's own in the deviation, since a loud start inflates that. */
+static void sum_up(tw_levels *levels) {
+    double *restrict sums = levels->sums;
+    double *restrict squares = levels->squares;
+    float *restrict deviations = levels->deviations;
+    const uint8_t *restrict missing = levels->missing;
+    const tw_level *restrict channels = levels->channels;
+    for (size_t i = 0, end = levels->count; i < end; i++) {
+        double count = BLOCK_SPECTRA - missing[i];
+        double share = 1 / (count * (count - 1) + 1e-300);
+        double mean = count > 1 ? sums[i] * (count - 1) * share : sums[i];
+        double variance = (squares[i] - count * mean * mean) * count * share;
+        double own = sqrt(variance > 0 ? variance : 0);
+        own = count < FEWEST_FOR_A_SPREAD ? (double)INFINITY : own;
+        double spread = 3 * own < (double)channels[i].spread ? 3 * own : (double)channels[i].spread;
+        float evidence = channels[i].evidence;
+        float weight = sqrtf(((float)count + evidence) / ((float)count * evidence));
+        double rounding = 1e-6 * fabs((double)channels[i].mean) + 1e-60;
+        deviations[i] =
+            (float)((mean - (double)channels[i].mean) / (spread * (double)weight + rounding));
+        sums[i] = mean;
+        squares[i] = own;
+    }
+}
+
 static block block_of(const tw_levels *levels, size_t channel) {
-    double count = levels->seen[channel];
-    double mean = levels->sums[channel] / count;
-    double variance = (levels->squares[channel] - count * mean * mean) / (count - 1);
-    return (block){count, mean,
-                   count < FEWEST_FOR_A_SPREAD ? (double)INFINITY
-                                               : sqrt(variance > 0 ? variance : 0)};
+    return (block){BLOCK_SPECTRA - levels->missing[channel], levels->sums[channel],
+                   levels->squares[channel], (double)levels->deviations[channel]};
 }
 
 static bool can_judge(const tw_level *level, block latest) {
     return latest.count > 0 && level->evidence >= BLOCK_SPECTRA && !level->must_step;
-}
-
-/* In standard deviations. The block's own spread caps the channel's, which a loud start inflates.
- */
-static double deviation(const tw_level *level, block latest) {
-    double spread = (double)level->spread;
-    spread = 3 * latest.spread < spread ? 3 * latest.spread : spread;
-    double rounding = 1e-6 * fabs((double)level->mean) + 1e-60;
-    return (latest.mean - (double)level->mean) /
-           (spread * sqrt(1 / latest.count + 1 / (double)level->evidence) + rounding);
 }
 
 static void merge(tw_level *level, block latest) {
@@ -87,7 +101,7 @@ static void take_step(tw_level *level, block latest, uint64_t onset) {
  */
 static void judge_channel(tw_level *level, block latest, uint64_t spectrum) {
     double change = latest.mean - (double)level->mean;
-    if (!can_judge(level, latest) || fabs(deviation(level, latest)) <= odd_deviation) {
+    if (!can_judge(level, latest) || fabs(latest.deviation) <= odd_deviation) {
         merge(level, latest);
     } else if (level->odd_since && (level->odd_mean > level->mean) == (change > 0) &&
                (isinf(latest.spread) || fabs(change) > 2.5 * latest.spread / sqrt(latest.count))) {
@@ -108,10 +122,10 @@ static double band_deviation(const tw_levels *levels) {
         const tw_level *level = &levels->channels[i];
         if (!can_judge(level, latest))
             continue;
-        double own = deviation(level, latest);
+        double own = latest.deviation;
         sum += fabs(own) < odd_deviation ? own : copysign(odd_deviation, own);
         /* A power's mean and spread err together, which biases its deviation by less than this. */
-        allowance += 6 / (double)level->evidence;
+        allowance += (double)(6 / level->evidence);
         count++;
     }
     return fabs(sum) > allowance ? copysign(fabs(sum) - allowance, sum) / sqrt(count) : 0;
@@ -135,6 +149,7 @@ static bool band_has_stepped(tw_levels *levels, double band) {
 }
 
 static void close_block(tw_levels *levels) {
+    sum_up(levels);
     double band = band_deviation(levels);
     bool stepped = band_has_stepped(levels, band);
     for (size_t i = 0; i < levels->count; i++) {
@@ -148,21 +163,22 @@ static void close_block(tw_levels *levels) {
             take_step(level, latest, level->odd_since);
         else if (latest.count > 0 && (fabs(band) <= odd_deviation || level->evidence == 0))
             judge_channel(level, latest, levels->spectra);
-        levels->sums[i] = levels->squares[i] = levels->seen[i] = 0;
+        levels->sums[i] = levels->squares[i] = 0;
+        levels->missing[i] = 0;
     }
 }
 
-void tw_levels_add(tw_levels *levels, const float *values) {
+void tw_levels_add(tw_levels *levels, const float *values, bool whole) {
     double *restrict sums = levels->sums;
     double *restrict squares = levels->squares;
-    double *restrict seen = levels->seen;
-    for (size_t i = 0, count = levels->count; i < count; i++) {
-        float valid = isnan(values[i]) ? 0.0F : 1.0F;
-        float value = isnan(values[i]) ? 0.0F : values[i];
-        sums[i] += (double)value;
-        squares[i] += (double)value * (double)value;
-        seen[i] += (double)valid;
+    size_t count = levels->count;
+    for (size_t i = 0; i < count; i++) {
+        double value = (double)(isnan(values[i]) ? 0.0F : values[i]);
+        sums[i] += value;
+        squares[i] += value * value;
     }
+    for (size_t i = 0; !whole && i < count; i++)
+        levels->missing[i] = (uint8_t)(levels->missing[i] + (isnan(values[i]) ? 1 : 0));
     if (++levels->spectra % BLOCK_SPECTRA == 0)
         close_block(levels);
 }
@@ -170,7 +186,8 @@ void tw_levels_add(tw_levels *levels, const float *values) {
 float tw_levels_at(const tw_levels *levels, size_t channel, uint64_t spectrum, float value_before) {
     const tw_level *level = &levels->channels[channel];
     if (level->evidence == 0)
-        return (float)(levels->sums[channel] / levels->seen[channel]);
+        return (float)(levels->sums[channel] /
+                       (double)(levels->spectra % BLOCK_SPECTRA - levels->missing[channel]));
     float mean = level->mean;
     for (const step *next = level->steps; next < level->steps + 2 && spectrum < next->onset;
          next++) {

@@ -68,8 +68,11 @@ static twite_status write_values(void *context, const float *marked, const float
 
 static bool can_lose_values(const tw_resolution *self) {
     const tw_reader *reader = &self->framing->reader;
-    return !reader->file.format->gapless || reader->request->path_count > 1 ||
-           self->shape.type == TWITE_SAMPLE_F32 || self->request->kurtosis > 0;
+    const tw_radio_file *file = &reader->file;
+    return !file->format->gapless || file->has_dropouts ||
+           (file->format->fills_with_zeros && !file->input.seekable) ||
+           reader->request->path_count > 1 || self->shape.type == TWITE_SAMPLE_F32 ||
+           self->request->kurtosis > 0;
 }
 
 static twite_status start_filler(tw_resolution *self) {

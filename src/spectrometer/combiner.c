@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/fp_mode.h"
+#include "spectrometer/kurtosis.h"
 #include "spectrometer/products.h"
 
 static size_t total_channels(const tw_layout *layout) {
@@ -22,6 +23,8 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
             tw_arena_array(arena, layout->inputs * backend->sums_size, sizeof(double));
         combiner->flags = tw_arena_array(arena, layout->options.streams, total_channels(layout));
     }
+    if (tw_partwise_size(backend) > 0)
+        combiner->partwise = tw_arena_array(arena, tw_partwise_size(backend), sizeof(double));
     combiner->valid_frames = tw_arena_array(arena, layout->inputs, sizeof(uint64_t));
     combiner->room = tw_arena_array(arena, tw_products_room(backend), sizeof(float));
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
@@ -30,6 +33,8 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
 static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames, bool alone) {
     const tw_layout *layout = combiner->layout;
     size_t size = combiner->backend->sums_size;
+    if (combiner->partwise)
+        tw_partwise_add(combiner->backend, combiner->partwise, unit, frames);
     uint32_t any_valid = 0;
     for (size_t input = 0; input < layout->inputs; input++) {
         any_valid |= unit->valid_frames[input];
@@ -56,29 +61,44 @@ static double mean_scale(const tw_combiner *combiner, size_t plane) {
     return frames ? unit * unit / (combiner->backend->energy * (double)frames) : (double)NAN;
 }
 
-/* The estimator of Nita and Gary, which is 1 for Gaussian noise, with its variance. */
-static void flag_input(tw_combiner *combiner, size_t input, float *means) {
+/* Makes the flagged means NaN, and counts them. */
+static size_t flag_input(const tw_combiner *combiner, size_t input, float *means) {
     const tw_layout *layout = combiner->layout;
-    const twite_spectrometer_options *options = &layout->options;
     const double *squares = combiner->squares + input * combiner->backend->sums_size;
-    double frames = (double)combiner->valid_frames[input];
-    double variance = 4 * frames * frames / ((frames - 1) * (frames + 2) * (frames + 3));
-    double limit = frames < TWITE_KURTOSIS_MIN_FRAMES ? (double)INFINITY
-                                                      : options->kurtosis_sigma * sqrt(variance);
+    tw_kurtosis_test test = tw_kurtosis_test_of(layout, (double)combiner->valid_frames[input]);
     double to_sum = 1 / mean_scale(combiner, input);
-    size_t width = total_channels(layout);
+    size_t count = 0;
+    for (size_t channel = 0; channel < layout->shape.channels; channel++) {
+        size_t place = combiner->backend->places[channel];
+        bool flagged =
+            tw_kurtosis_flags(layout, test, channel, (double)means[place] * to_sum, squares[place]);
+        means[place] = flagged ? NAN : means[place];
+        count += flagged;
+    }
+    return count;
+}
+
+/* The only other NaN is that of an input with no valid frame. */
+static void record_flags(tw_combiner *combiner, size_t input, const float *means) {
+    const twite_spectrometer_options *options = &combiner->layout->options;
+    size_t width = total_channels(combiner->layout);
     uint8_t *flags = combiner->flags + input / options->coarse_channels * width;
     size_t first = input % options->coarse_channels * options->channels;
-    for (size_t channel = 0; channel < options->channels; channel++) {
-        size_t place = combiner->backend->places[channel];
-        double sum = (double)means[place] * to_sum;
-        double kurtosis = (frames + 1) / (frames - 1) * (frames * squares[place] / (sum * sum) - 1);
-        /* The DC of real samples is real, so its kurtosis is 2. */
-        bool real_dc = layout->shape.real && channel == 0 && options->channels > 1;
-        bool flagged = !real_dc && sum > 0 && fabs(kurtosis - 1) > limit;
-        flags[options->lower_sideband ? width - 1 - first - channel : first + channel] = flagged;
-        means[place] = flagged ? NAN : means[place];
-    }
+    for (size_t channel = 0; channel < options->channels; channel++)
+        flags[options->lower_sideband ? width - 1 - first - channel : first + channel] =
+            combiner->valid_frames[input] > 0 && isnan(means[combiner->backend->places[channel]]);
+}
+
+static void flag_means(tw_combiner *combiner, float *means) {
+    size_t size = combiner->backend->sums_size;
+    size_t flagged = 0;
+    for (size_t input = 0; input < combiner->layout->inputs; input++)
+        flagged += flag_input(combiner, input, means + input * size);
+    if (combiner->partwise)
+        tw_partwise_finish(combiner->backend, combiner->partwise, combiner->valid_frames, flagged,
+                           means);
+    for (size_t input = 0; input < combiner->layout->inputs; input++)
+        record_flags(combiner, input, means + input * size);
 }
 
 /* Turns the integration's sums into means, in the unit's array and still in the backend's order. */
@@ -91,8 +111,6 @@ static void take_means(tw_combiner *combiner, float *means, bool alone) {
             kernels->scale_sums(means, scale, size);
         else
             kernels->scale_totals(combiner->totals + plane * size, scale, means, size);
-        if (combiner->squares && plane < combiner->layout->inputs)
-            flag_input(combiner, plane, means);
     }
 }
 
@@ -130,6 +148,8 @@ static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames,
     take_unit(combiner, unit, frames, alone);
     if (ends)
         take_means(combiner, unit->sums, alone);
+    if (ends && combiner->squares)
+        flag_means(combiner, unit->sums);
     const float *values =
         wanted ? tw_make_products(combiner->backend, unit->sums, combiner->room) : NULL;
     tw_fp_mode_restore(mode);
@@ -170,6 +190,8 @@ twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *uni
     copy.layout = &layout;
     copy.totals = copy_of(&arena, combiner->totals, sums, sizeof(double));
     copy.squares = copy_of(&arena, combiner->squares, squares, sizeof(double));
+    copy.partwise =
+        copy_of(&arena, combiner->partwise, tw_partwise_size(combiner->backend), sizeof(double));
     copy.valid_frames = copy_of(&arena, combiner->valid_frames, layout.inputs, sizeof(uint64_t));
     tw_unit last = frames > 0 ? *unit : (tw_unit){0};
     last.sums = copy_of(&arena, last.sums, sums, sizeof(float));

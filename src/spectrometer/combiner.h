@@ -9,6 +9,7 @@ typedef struct tw_combiner {
     const tw_backend *backend; /* Says in which order the sums are. */
     double *totals;            /* NULL where an integration is one unit, and needs none. */
     double *squares;           /* NULL without kurtosis. */
+    double *partwise;          /* The state of its tests in parts, or NULL. */
     uint64_t *valid_frames;
     float *room; /* For making the products. */
     uint8_t *flags;

@@ -101,7 +101,7 @@ def test_flagging_nearly_everything_gets_a_note(rng):
     signal = rng.normal(size=(256, 2 * CHANNELS))
     signal[100] *= 30
     signal.astype("<f4").tofile("in.raw")
-    flags = "--dtype cf32 --rate 1M --channels 16 --kurtosis 3 --bits 8"
+    flags = "--dtype cf32 --rate 1M --channels 16 --kurtosis 3 --integrate 8192 --bits 8"
     summary = report(f"spectrum in.raw -o out.fil {flags} --plot out.png")
     assert summary["flagged_share"] == 1
     assert "left out 100% of the values" in summary["notes"][0]

@@ -74,13 +74,15 @@ def test_no_format_gains_a_pulse_or_loses_a_channel(seed):
     channels, frames = [(16, 16), (64, 4), (256, 1), (8, 64)][seed % 4]
     observation = Observation(rng, channels, frames, pols=1 + seed // 4 % 2)
     glitched = observation.spoil()
-    also = f"--also out.npy:{channels}:{frames}"
+    also = f"--also out.npy:{channels}:{frames} --also out.csv:{channels}:{frames}"
     _, true = observation.run(f"-o floats.fil {also}")
     lost = observation.lost.any(1)
     marked, floats = np.load("out.npy")[:, 0], rising(read_fil("floats.fil")[1])
     assert np.array_equal(np.isnan(marked), np.broadcast_to(lost[:, None], marked.shape))
     assert relative_error(marked[~lost], true[~lost]) < 1e-5
     assert np.array_equal(floats[~lost], marked[~lost])
+    text = np.loadtxt("out.csv", "f4", delimiter=",", skiprows=1, usecols=2)
+    assert np.array_equal(text, marked.ravel(), equal_nan=True)
 
     twite(
         f"spectrum in.bin {SKY} -o bytes.fil --bits 8 --integrate {frames} --channels {channels}"
@@ -101,6 +103,14 @@ def test_no_format_gains_a_pulse_or_loses_a_channel(seed):
     judged = ~glitched & ~(lost & np.isin(gaps, gaps[near]))
     for powers in floats, restored:
         assert strongest_pulse(np.where(judged, observation.deviations(powers), 0)) < 6
+
+    # There the filling is one of the levels around it, and so no pulse above them all.
+    for gap in np.unique(gaps[lost & near]):
+        rows = np.flatnonzero(gaps == gap)
+        highest = observation.powers[max(rows[0] - 64, 0) : rows[-1] + 64].max(0)
+        sigmas = np.sqrt((highest**2).sum(0) / frames)
+        excess = ((floats[rows] - highest.sum(0)) / sigmas).sum(1) / np.sqrt(channels)
+        assert excess.max() < 6
 
 
 @pytest.mark.parametrize("bits", [32, 8])
@@ -283,3 +293,30 @@ def test_channelize_reports_underflow_and_writes_floats_from_a_pipe(rng):
     assert any("25% of the values underflowed" in note for note in summary["notes"])
     piped = f"channelize {arguments.replace('in.bin', '-')} -o piped.dada"
     assert report(piped, input=Path("in.bin").read_bytes())["bits"] == 32
+
+
+@pytest.mark.parametrize("products", ["ppqq", "coherence"])
+@pytest.mark.parametrize("trouble", ["burst", "drift"])
+def test_kurtosis_over_all_frames_keeps_the_observation(rng, trouble, products):
+    observation = Observation(rng, channels=64, frames=1, count=5003, pols=2)
+    if trouble == "burst":
+        observation.powers[1000:1003] *= 1e4
+    else:
+        observation.powers *= np.linspace(0.4, 1.6, 5003)[:, None, None]
+    observation.powers[::10, 0, 9] *= 100
+    arguments, signal = observation.write()
+    twite(f"spectrum {arguments} -o out.npy --kurtosis 3 --mask mask.npy --products {products}")
+    voltages = np.pad(bins(signal, 64), ((0, -5003 % 256), (0, 0), (0, 0)))
+    parts = voltages.reshape(-1, 256, 2, 64)
+    counts = (parts != 0).sum(1)
+    sums, squares = ((np.abs(parts) ** power).sum(1) for power in (2, 4))
+    kurtosis = (counts + 1) / (counts - 1) * (counts * squares / sums**2 - 1)
+    variance = 4 * counts**2 / ((counts - 1) * (counts + 2) * (counts + 3))
+    passed = np.abs(kurtosis - 1) <= 3 * np.sqrt(variance)
+    if products == "coherence":
+        cross = (parts[:, :, 0] * parts[:, :, 1].conj()).sum(1)
+        sums = np.concatenate([sums, np.stack([cross.real, cross.imag], 1)], 1)
+        passed, counts = passed.all(1, keepdims=True), counts[:, :1]
+    expected = np.delete((sums * passed).sum(0), 9, 1) / np.delete((counts * passed).sum(0), 9, 1)
+    assert relative_error(np.delete(np.load("out.npy")[0], 9, 1), expected) < 1e-5
+    assert np.flatnonzero(np.load("mask.npy")[0, 0]).tolist() == [9]

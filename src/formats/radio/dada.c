@@ -316,4 +316,5 @@ const tw_radio_format tw_dada_format = {.name = "dada",
                                         .open = open_file,
                                         .next = tw_interleaved_next,
                                         .fetch = tw_interleaved_fetch,
-                                        .gapless = true};
+                                        .gapless = true,
+                                        .fills_with_zeros = true};

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "formats/radio/dropouts.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
 enum { STREAM_BYTES = 512 << 10 };
@@ -73,6 +74,8 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     last->steps = steps_until(state, last, layout.end);
     if (file->input.seekable)
         measure(file, last, layout.end);
+    if (file->input.seekable && file->format->fills_with_zeros)
+        return tw_file_is_like_noise(file, runs->offset, &file->has_dropouts);
     return TWITE_OK;
 }
 
@@ -116,6 +119,12 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     stretch->samples = input->buffer;
     stretch->count = held ? lesser(held - passed, stretch->count) : 0;
     stretch->ended = input->ended && held == 0;
+    if (!input->seekable && file->format->fills_with_zeros && !file->has_dropouts)
+        file->has_dropouts =
+            tw_is_like_noise(file->recording.dtype, input->buffer, input->buffered);
+    if (stretch->plain && file->has_dropouts)
+        stretch->plain = !tw_may_have_dropout(
+            input->buffer, (size_t)stretch->count * state->step_bytes, state->step_bytes);
     if (stretch->ended)
         measure(file, state->run, input->position + input->buffered);
     return TWITE_OK;
