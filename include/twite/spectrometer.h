@@ -97,7 +97,10 @@ typedef struct twite_planes {
     /** The source calls this for steps, among those asked for, that a stream has lost. It need not
      * write them. The frames that they touch keep their place, and are not valid. */
     void (*lose)(const struct twite_planes *planes, size_t stream, uint64_t first, size_t count);
-    void *owner; /**< For `lose`. */
+    void *owner; /**< For `lose` and `lose_channel`. */
+    /** As `lose`, for one coarse channel of the stream, counted among all of them. */
+    void (*lose_channel)(const struct twite_planes *planes, size_t stream, size_t channel,
+                         uint64_t first, size_t count);
 } twite_planes;
 
 /** Fills the planes. It is called from several threads at once, in any order, and perhaps twice for
@@ -131,7 +134,7 @@ typedef struct twite_spectrometer_options {
      * this many standard deviations from that of noise. Never the DC of real samples, and nothing
      * with fewer than TWITE_KURTOSIS_MIN_FRAMES valid frames. Default: none. Where an integration
      * of all frames would lose over a quarter of its values, as to one burst, each is the mean of
-     * the parts of 256 frames that pass, and is flagged if those are under half of them. */
+     * those parts of up to 256 frames that pass, unless its parts together fail. */
     double kurtosis_sigma;
     /** The most coarse channels that a source is asked for at once. Default: all. Where they lie
      * apart, fewer are quicker: their sums then stay in the cache from frame to frame. */

@@ -8,7 +8,6 @@
 #include "core/integer.h"
 #include "formats/interrupt.h"
 #include "formats/mapped_window.h"
-#include "formats/radio/dropouts.h"
 #include "jobs/progress.h"
 
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
@@ -57,8 +56,7 @@ static twite_status push_window(void *context, const char *samples) {
     while (self->pushed_steps < self->window_steps && !tw_interrupted()) {
         size_t count = tw_min(PUSH_BYTES / step_bytes, self->window_steps - self->pushed_steps);
         const char *piece = samples + self->pushed_steps * step_bytes;
-        if (self->feed->reader->file.has_dropouts &&
-            tw_may_have_dropout(piece, count * step_bytes, step_bytes))
+        if (tw_dropouts_may_be_in(&self->feed->reader->dropouts, piece, count))
             TW_TRY(twite_spectrometer_read_from(spectrometer, fetch, self,
                                                 self->window_first + self->pushed_steps, count));
         else

@@ -68,9 +68,7 @@ static twite_status write_values(void *context, const float *marked, const float
 
 static bool can_lose_values(const tw_resolution *self) {
     const tw_reader *reader = &self->framing->reader;
-    const tw_radio_file *file = &reader->file;
-    return !file->format->gapless || file->has_dropouts ||
-           (file->format->fills_with_zeros && !file->input.seekable) ||
+    return !reader->file.format->gapless || reader->dropouts.inputs ||
            reader->request->path_count > 1 || self->shape.type == TWITE_SAMPLE_F32 ||
            self->request->kurtosis > 0;
 }
@@ -230,7 +228,7 @@ twite_status tw_resolution_plan(tw_resolution *self, const tw_spectrum_request *
     TW_TRY(check_products(self));
     self->adds_streams =
         request->products == TWITE_PRODUCTS_I && framing->recording.pols > 1 &&
-        (framing->reader.file.loses_streams || self->shape.type == TWITE_SAMPLE_F32);
+        (tw_reader_loses_streams(&framing->reader) || self->shape.type == TWITE_SAMPLE_F32);
     if (is_main && request->tsamp > 0)
         TW_TRY(round_tsamp(self));
     if (self->format == &tw_sigproc_format && request->bits == 8 && request->gain == 0 &&
@@ -331,7 +329,7 @@ static twite_status make_spectrometer(tw_resolution *self) {
         .kurtosis_sigma = request->kurtosis,
         .source_channels = self->framing->reader.file.source_channels,
         .blank_dc = request->blank_dc,
-        .shared_losses = !self->framing->reader.file.loses_streams};
+        .shared_losses = !tw_reader_loses_streams(&self->framing->reader)};
     if (self->framing->device)
         return twite_device_spectrometer_create(self->framing->device, &options,
                                                 &self->spectrometer);

@@ -65,7 +65,7 @@ static double mean_scale(const tw_combiner *combiner, size_t plane) {
 static size_t flag_input(const tw_combiner *combiner, size_t input, float *means) {
     const tw_layout *layout = combiner->layout;
     const double *squares = combiner->squares + input * combiner->backend->sums_size;
-    tw_kurtosis_test test = tw_kurtosis_test_of(layout, (double)combiner->valid_frames[input]);
+    tw_kurtosis_test test = tw_kurtosis_test_of((double)combiner->valid_frames[input]);
     double to_sum = 1 / mean_scale(combiner, input);
     size_t count = 0;
     for (size_t channel = 0; channel < layout->shape.channels; channel++) {

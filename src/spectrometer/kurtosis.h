@@ -12,10 +12,10 @@
 /* The estimator of Nita and Gary, which is 1 for Gaussian noise, for sums of so many frames. */
 typedef struct tw_kurtosis_test {
     double frames;
-    double limit; /* Of its distance from 1. */
+    double spread; /* Its standard deviation; infinite if the frames are too few. */
 } tw_kurtosis_test;
 
-tw_kurtosis_test tw_kurtosis_test_of(const tw_layout *layout, double frames);
+tw_kurtosis_test tw_kurtosis_test_of(double frames);
 
 /* By a channel's sums of powers and of their squares. */
 bool tw_kurtosis_flags(const tw_layout *layout, tw_kurtosis_test test, size_t channel, double sum,

@@ -25,6 +25,7 @@ void tw_ring_init(tw_ring *ring, tw_arena *arena, const tw_frame_shape *shape, s
     ring->pitch = tw_round_up(capacity * ring->block_bytes, TW_CACHE_LINE) | TW_CACHE_LINE;
     ring->planes = tw_arena_array(arena, streams * channels, ring->pitch);
     ring->gaps = tw_arena_array(arena, streams * capacity, sizeof *ring->gaps);
+    ring->channel_gaps = tw_arena_array(arena, streams * channels, capacity);
 }
 
 /* A stretch that does not pass the end of the planes. */
@@ -33,16 +34,34 @@ typedef struct stretch {
     size_t step; /* From the start of a plane. */
 } stretch;
 
-static void mark_gap(const twite_planes *planes, size_t stream, uint64_t first, size_t count) {
+static void mark_blocks(const twite_planes *planes, bool *gaps, uint64_t first, size_t count) {
     const stretch *target = planes->owner;
-    const tw_ring *ring = target->ring;
+    size_t block_steps = target->ring->block_steps;
     uint64_t end = planes->first + planes->count;
-    if (stream >= ring->streams || first < planes->first || first >= end || count == 0)
+    if (first < planes->first || first >= end || count == 0)
         return;
     size_t step = target->step + (size_t)(first - planes->first);
-    size_t last = (step + tw_at_most(count, end - first) - 1) / ring->block_steps;
-    for (size_t place = step / ring->block_steps; place <= last; place++)
-        ring->gaps[stream * ring->capacity + place] = true;
+    size_t last = (step + tw_at_most(count, end - first) - 1) / block_steps;
+    for (size_t place = step / block_steps; place <= last; place++)
+        gaps[place] = true;
+}
+
+static void mark_gap(const twite_planes *planes, size_t stream, uint64_t first, size_t count) {
+    const tw_ring *ring = ((const stretch *)planes->owner)->ring;
+    if (stream < ring->streams)
+        mark_blocks(planes, ring->gaps + stream * ring->capacity, first, count);
+}
+
+static void mark_channel_gap(const twite_planes *planes, size_t stream, size_t channel,
+                             uint64_t first, size_t count) {
+    tw_ring *ring = ((const stretch *)planes->owner)->ring;
+    if (stream >= ring->streams || channel - ring->first_channel >= ring->channels)
+        return;
+    if (!ring->has_channel_gaps)
+        memset(ring->channel_gaps, false, ring->streams * ring->channels * ring->capacity);
+    ring->has_channel_gaps = true;
+    size_t input = stream * ring->channels + channel - ring->first_channel;
+    mark_blocks(planes, ring->channel_gaps + input * ring->capacity, first, count);
 }
 
 static bool fill_stretch(stretch target, const tw_samples *samples, size_t count) {
@@ -57,7 +76,11 @@ static bool fill_stretch(stretch target, const tw_samples *samples, size_t count
                            ring->channels * ring->pitch,
                            ring->pitch,
                            mark_gap,
-                           &target};
+                           &target,
+                           mark_channel_gap};
+    for (size_t input = 0; ring->has_channel_gaps && input < ring->streams * ring->channels;
+         input++)
+        memset(ring->channel_gaps + input * ring->capacity + new_block, false, new_blocks);
     for (size_t stream = 0; stream < ring->streams; stream++) {
         memset(ring->gaps + stream * ring->capacity + new_block, false, new_blocks);
         if (!samples->source)
@@ -87,6 +110,7 @@ void tw_ring_drop(tw_ring *ring, size_t blocks) {
 
 void tw_ring_carry(const tw_ring *from, size_t blocks, tw_ring *to) {
     to->first = 0;
+    to->has_channel_gaps = from->has_channel_gaps;
     to->steps = from->steps - blocks * from->block_steps;
     for (size_t block = 0; block * to->block_steps < to->steps; block++) {
         size_t place = tw_ring_place(from, blocks + block);
@@ -97,5 +121,9 @@ void tw_ring_carry(const tw_ring *from, size_t blocks, tw_ring *to) {
                    steps * to->sample_bytes);
         for (size_t stream = 0; stream < to->streams; stream++)
             to->gaps[stream * to->capacity + block] = from->gaps[stream * from->capacity + place];
+        for (size_t input = 0; from->has_channel_gaps && input < to->streams * to->channels;
+             input++)
+            to->channel_gaps[input * to->capacity + block] =
+                from->channel_gaps[input * from->capacity + place];
     }
 }

@@ -21,7 +21,11 @@ typedef struct tw_ring {
     size_t capacity; /* In blocks. */
     char *planes;    /* By stream, then channel. */
     size_t pitch;
-    bool *gaps;   /* By stream, then place. NULL if there can be none. */
+    bool *gaps; /* By stream, then place. NULL if there can be none. */
+    /* Those of single inputs, by stream, then channel, then place. Few sources have any, so they
+     * are kept up only from the first on. */
+    bool *channel_gaps;
+    bool has_channel_gaps;
     size_t first; /* The place of the oldest block. */
     size_t steps; /* Held, from there on. */
 } tw_ring;
@@ -44,6 +48,7 @@ void tw_ring_carry(const tw_ring *from, size_t blocks, tw_ring *to);
 
 static inline void tw_ring_clear(tw_ring *ring) {
     ring->first = ring->steps = 0;
+    ring->has_channel_gaps = false;
 }
 
 /* The frames that can be made from what it holds. */
@@ -68,6 +73,9 @@ static inline bool tw_ring_is_valid(const tw_ring *ring, const tw_frame_shape *s
                                     size_t channel, size_t block) {
     size_t place = tw_ring_place(ring, block);
     if (ring->gaps && ring->gaps[stream * ring->capacity + place])
+        return false;
+    if (ring->has_channel_gaps &&
+        ring->channel_gaps[(stream * ring->channels + channel) * ring->capacity + place])
         return false;
     return shape->type != TWITE_SAMPLE_F32 ||
            kernels->all_below(tw_ring_plane(ring, stream, channel) + place * ring->block_bytes,

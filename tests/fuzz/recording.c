@@ -17,6 +17,12 @@ static void check_loss(const twite_planes *planes, size_t stream, uint64_t first
     REQUIRE(first >= planes->first && first - planes->first + count <= planes->count);
 }
 
+static void check_channel_loss(const twite_planes *planes, size_t stream, size_t channel,
+                               uint64_t first, size_t count) {
+    REQUIRE(channel - planes->first_channel < planes->channels);
+    check_loss(planes, stream, first, count);
+}
+
 /* The end of the stretch, into memory of just that size. */
 static twite_status fetch(tw_reader *reader, const tw_stretch *stretch) {
     const tw_recording *recording = &reader->recording;
@@ -35,7 +41,8 @@ static twite_status fetch(tw_reader *reader, const tw_stretch *stretch) {
                            channels * count * size,
                            count * size,
                            check_loss,
-                           reader};
+                           reader,
+                           check_channel_loss};
     REQUIRE(planes.samples);
     twite_status status = tw_reader_fetch(reader, &planes);
     free(planes.samples);

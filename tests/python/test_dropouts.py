@@ -1,9 +1,10 @@
-"""Zeros that a PSRDADA recorder wrote for lost samples are gaps. Other zeros are data."""
+"""Zeros that a recorder wrote for lost samples are gaps. Other zeros are data."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
+import test_guppi
 from command import report, twite
 from oracle import bins, in_groups, noise, pack, read_fil, relative_error, spectra, write_dada
 from test_untidy_spectra import strongest_pulse
@@ -17,7 +18,8 @@ def record(signal, dtype="ri8"):
 
 
 def in_dropouts(samples, step_bytes):
-    zero = np.all(samples == 0, axis=1)
+    """Of one stream."""
+    zero = samples == 0
     runs = np.cumsum(np.append(False, zero[1:] != zero[:-1]))
     return zero & (np.bincount(runs)[runs] * step_bytes >= 1024)
 
@@ -37,26 +39,26 @@ def test_just_the_frames_with_a_dropout_are_left_out(seed, dtype, pols, channels
     edges = np.array([1 << 18, 1 << 19, 1 << 20]) - rng.integers(1024, size=3)
     for first in [*rng.integers(1 << 16, 3 << 19, size=12), *edges]:
         count = rng.choice([1016, 1024, 1472, 30000]) // step_bytes
-        signal[first // step_bytes :][:count] = 0
+        signal[first // step_bytes :, rng.integers(pols) :][:count] = 0
     signal[-2000:] = 0
     samples = record(signal, dtype)
-    lost = in_groups(in_dropouts(samples, step_bytes), length).any(1)
+    lost = np.stack([in_groups(in_dropouts(x, step_bytes), length).any(1) for x in samples.T], 1)
     powers = np.abs(bins(samples, channels)) ** 2
     flags = f"-o out.npy --force --channels {channels} --products ppqq"
     results = []
     for threads in 1, 3:
         summary = report(f"spectrum in.dada {flags} --threads {threads}")
-        assert summary["lost_samples"] == lost.sum() * length
+        assert summary["lost_samples"] == lost.any(1).sum() * length
         results.append(np.load("out.npy")[0])
     assert np.array_equal(*results)
-    assert relative_error(results[0], powers[~lost].mean(0)) < 1e-5
+    assert relative_error(results[0], powers.mean(0, where=~lost[..., None])) < 1e-5
 
 
 @pytest.mark.parametrize("source", ["in.dada", "in.dada --threads 1", "-"])
 @pytest.mark.parametrize("bits", [8, 32])
 def test_dropouts_make_no_pulse_in_a_filterbank(rng, source, bits):
     signal = rng.integers(-40, 41, (9000, 2048), dtype="i1")
-    lost = np.r_[1000:1004, 3000:3300, 8800:9000, : 0 if source == "-" else 300]
+    lost = np.r_[1000:1004, 3000:3300, 8800:9000, :300]
     signal[lost] = 0
     signal[5000, 500:1600] = 0
     write_dada("in.dada", signal.tobytes())
@@ -68,23 +70,58 @@ def test_dropouts_make_no_pulse_in_a_filterbank(rng, source, bits):
     assert strongest_pulse((series - live.mean()) / live.std()) < 6
 
 
-def test_what_channelize_lost_stays_lost(rng):
-    signal = noise(rng, (4000, 512), "c")
-    signal[1000:1500] = np.nan
-    Path("in.bin").write_bytes(pack(signal.ravel(), "cf32_le")[0])
-    twite("channelize in.bin --dtype cf32_le --rate 1M --freq 1G --channels 512 -o out.dada")
-    summary = report("spectrum out.dada -o out.npy --channels 1 --integrate 100")
-    assert summary["lost_samples"] == 500
-    assert np.flatnonzero(np.isnan(np.load("out.npy")[:, 0, 0])).tolist() == [10, 11, 12, 13, 14]
+@pytest.mark.parametrize("lost", [np.s_[1000:1500], np.s_[1000:1002, :, 1]], ids=str)
+def test_what_channelize_lost_stays_lost(rng, lost):
+    signal = noise(rng, (4000, 64, 2), "c")
+    signal[lost] = np.nan
+    Path("in.bin").write_bytes(pack(signal.reshape(-1, 2), "cf32_le")[0])
+    flags = "--dtype cf32_le --pols 2 --rate 1M --freq 1G --channels 64"
+    assert report(f"channelize in.bin {flags} -o out.dada")["bits"] == 8
+    twite("spectrum out.dada -o out.npy --channels 1 --integrate 1 --products ppqq")
+    assert np.array_equal(np.isnan(np.load("out.npy")), np.isnan(signal.swapaxes(1, 2)))
 
 
-@pytest.mark.parametrize("kind", ["burst", "faint", "one stream"])
+@pytest.mark.parametrize("source", ["in.dada", "in.dada --threads 1 --taps 2", "-", "in.raw"])
+def test_some_coarse_channels_drop_out_beside_dead_ones(rng, source):
+    signal = np.rint(noise(rng, (4096, 2, 8), "c", 1))
+    signal[:, :, 0] = signal[1024:1536, 1, 2:5] = 0
+    data = pack(signal.reshape(4096, -1), "ci8")[0]
+    write_dada("in.dada", data, NDIM=2, NPOL=2, NCHAN=8, ORDER="TPF")
+    (block,), _ = test_guppi.record(rng, 1, channels=8, BLOCSIZE=len(data))
+    by_channel = pack(signal.transpose(2, 0, 1).reshape(-1, 2), "ci8")[0]
+    Path("in.raw").write_bytes(block[: block.index(b"END ") + 80] + by_channel)
+    flags = "-o out.npy --channels 16 --integrate 32 --products ppqq"
+    twite(f"spectrum {source} {flags}", input=Path("in.dada").read_bytes())
+    powers = np.load("out.npy").reshape(-1, 2, 8, 16)
+    assert np.argwhere(np.isnan(powers[..., 0])).tolist() == [[2, 1, 2], [2, 1, 3], [2, 1, 4]]
+    assert not powers[:, :, 0].any()
+
+
+def test_a_file_of_zeros_among_others_is_lost(rng):
+    parts = rng.integers(-40, 41, (3, 65536), dtype="i1")
+    parts[1] = 0
+    for i, part in enumerate(parts):
+        write_dada(f"{i}.dada", part.tobytes(), OBS_OFFSET=65536 * i)
+    assert report("spectrum 0.dada 1.dada 2.dada -o out.npy")["lost_samples"] in (65536, 67584)
+
+
+def test_a_stream_that_dies_does_not_take_the_other_along(rng):
+    signal = noise(rng, (200, 8192, 2))
+    signal[100:, :, 0] = 0
+    signal[150, :, 1] *= 2
+    record(signal.reshape(-1, 2))
+    twite("spectrum in.dada -o out.fil --channels 4096 --integrate 1")
+    means = read_fil("out.fil")[1].mean((1, 2)) / 16**2
+    assert means == pytest.approx(np.where(np.arange(200) == 150, 5, 2), rel=0.06)
+
+
+@pytest.mark.parametrize("kind", ["burst", "faint", "slow tone"])
 def test_other_zeros_are_data(rng, kind):
     signal = noise(rng, (1 << 18, 2), sigma=0.12 if kind == "faint" else 16)
     if kind == "burst":
         signal[:130_000] = signal[140_000:] = 0
-    if kind == "one stream":
-        signal[50_000:90_000, 0] = 0
+    if kind == "slow tone":
+        signal[:] = 2 * np.cos(np.arange(1 << 18) / 8000)[:, None]
     samples = record(signal)
     summary = report("spectrum in.dada -o out.npy --channels 64 --products ppqq")
     assert summary["lost_samples"] == 0

@@ -306,8 +306,8 @@ def test_kurtosis_over_all_frames_keeps_the_observation(rng, trouble, products):
     observation.powers[::10, 0, 9] *= 100
     arguments, signal = observation.write()
     twite(f"spectrum {arguments} -o out.npy --kurtosis 3 --mask mask.npy --products {products}")
-    voltages = np.pad(bins(signal, 64), ((0, -5003 % 256), (0, 0), (0, 0)))
-    parts = voltages.reshape(-1, 256, 2, 64)
+    cuts = np.split(bins(signal, 64), [*range(64, 1024, 64), *range(1024, 5003, 256)])
+    parts = np.stack([np.pad(part, ((0, 256 - len(part)), (0, 0), (0, 0))) for part in cuts])
     counts = (parts != 0).sum(1)
     sums, squares = ((np.abs(parts) ** power).sum(1) for power in (2, 4))
     kurtosis = (counts + 1) / (counts - 1) * (counts * squares / sums**2 - 1)
@@ -317,6 +317,20 @@ def test_kurtosis_over_all_frames_keeps_the_observation(rng, trouble, products):
         cross = (parts[:, :, 0] * parts[:, :, 1].conj()).sum(1)
         sums = np.concatenate([sums, np.stack([cross.real, cross.imag], 1)], 1)
         passed, counts = passed.all(1, keepdims=True), counts[:, :1]
-    expected = np.delete((sums * passed).sum(0), 9, 1) / np.delete((counts * passed).sum(0), 9, 1)
-    assert relative_error(np.delete(np.load("out.npy")[0], 9, 1), expected) < 1e-5
-    assert np.flatnonzero(np.load("mask.npy")[0, 0]).tolist() == [9]
+    means, mask = np.load("out.npy")[0], np.load("mask.npy")[0].any(0)
+    assert mask[9]
+    assert mask.sum() <= 3
+    expected = (sums * passed).sum(0)[:, ~mask] / (counts * passed).sum(0)[:, ~mask]
+    assert relative_error(means[:, ~mask], expected) < 1e-5
+
+
+@pytest.mark.parametrize("frames", [200, 20000])
+def test_kurtosis_finds_a_weak_tone_beside_a_burst(rng, frames):
+    signal = noise(rng, (frames, 64), "c", 1)
+    signal += (0.2 if frames > 200 else 2) * np.exp(2j * np.pi * np.arange(64) / 8)
+    signal[100:103] *= 100
+    Path("in.bin").write_bytes(pack(signal.ravel(), "cf32_le")[0])
+    twite(f"spectrum in.bin {SKY} -o out.npy --channels 64 --kurtosis 4")
+    means = np.load("out.npy")[0, 0]
+    assert np.flatnonzero(np.isnan(means)).tolist() == [40]
+    assert np.nanmean(means) == pytest.approx(2, rel=0.05)

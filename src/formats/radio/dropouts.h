@@ -1,33 +1,42 @@
 /* Zeros that a recorder wrote in place of the samples that it lost.
  *
- * A dropout is TW_DROPOUT_BYTES or more of time steps that are zero in every input. Noise has no
- * such thing, but silence and made-up signals do, so it is looked for only in recordings of noise.
+ * A dropout is a run of zeros that noise would never give: in one input, or in all coarse channels
+ * of a stream. Silence, dead channels and made-up signals have such runs too, so they are looked
+ * for only in the inputs that have shown noise.
  */
 #ifndef TW_FORMATS_RADIO_DROPOUTS_H
 #define TW_FORMATS_RADIO_DROPOUTS_H
 
 #include "formats/radio/radio_file.h"
 
-/* Less than any recorder's packet. */
-enum { TW_DROPOUT_BYTES = 1024 };
+/* All zeros is a recording without dropouts. */
+typedef struct tw_dropouts {
+    size_t streams, channels; /* Of the planes. */
+    size_t sample_bytes, sample_numbers;
+    size_t least_steps; /* Of a dropout in one input. */
+    struct tw_noise_evidence *inputs;
+    size_t *noisy_channels; /* For each stream. */
+    size_t noisy_inputs;
+    bool parts_streams; /* One stream was seen to drop out while another went on. */
+    char *room;         /* For the samples that are looked at. */
+} tw_dropouts;
 
-/* Whether zeros are rare in the first TW_DROPOUT_BYTES of these samples. */
-bool tw_is_like_noise(const tw_dtype *dtype, const char *samples, size_t bytes);
+/* Leaves it all zeros unless the file's recorders write zeros. */
+twite_status tw_dropouts_init(tw_dropouts *self, tw_arena *arena, const tw_radio_file *file);
 
-/* The same of a seekable file, by its start or by a few places from `offset` on. */
-twite_status tw_file_is_like_noise(const tw_radio_file *file, uint64_t offset, bool *is_noise);
+/* Looks for noise at a few places of a seekable file, which cannot be read afterwards. */
+twite_status tw_dropouts_survey(tw_dropouts *self, tw_radio_file *file);
 
-/* False if these whole time steps hold no part of a dropout. It reads very few of them. */
-bool tw_may_have_dropout(const char *steps, size_t bytes, size_t step_bytes);
+/* Looks for noise at both ends of a pipe's latest stretch. */
+twite_status tw_dropouts_watch(tw_dropouts *self, const tw_radio_file *file,
+                               const tw_stretch *stretch);
 
-/* What can be fetched now, without regard to dropouts. */
-typedef struct tw_fetchable {
-    const tw_radio_file *file;
-    twite_status (*fetch)(const tw_radio_file *file, const twite_planes *planes);
-    uint64_t first, end;
-} tw_fetchable;
+/* False if these time steps, which have all inputs, hold no part of a dropout. It reads very few of
+ * them, or says true where that would not do. */
+bool tw_dropouts_may_be_in(const tw_dropouts *self, const char *steps, size_t count);
 
-/* Reports the dropouts in planes that have been fetched, and have all coarse channels, as lost. */
-twite_status tw_lose_dropouts(const tw_fetchable *around, const twite_planes *planes);
+/* Reports as lost the dropouts in planes that were fetched from the file's latest stretch. */
+twite_status tw_dropouts_report(const tw_dropouts *self, const tw_radio_file *file,
+                                const tw_stretch *stretch, const twite_planes *planes);
 
 #endif

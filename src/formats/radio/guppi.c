@@ -273,4 +273,5 @@ const tw_radio_format tw_guppi_format = {.name = "guppi",
                                          .recognise = recognise,
                                          .open = open_file,
                                          .next = tw_guppi_next,
-                                         .fetch = tw_guppi_fetch};
+                                         .fetch = tw_guppi_fetch,
+                                         .fills_with_zeros = true};

@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/radio/dropouts.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
 enum { STREAM_BYTES = 512 << 10 };
@@ -74,8 +73,6 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     last->steps = steps_until(state, last, layout.end);
     if (file->input.seekable)
         measure(file, last, layout.end);
-    if (file->input.seekable && file->format->fills_with_zeros)
-        return tw_file_is_like_noise(file, runs->offset, &file->has_dropouts);
     return TWITE_OK;
 }
 
@@ -107,24 +104,35 @@ static twite_status follow_retunes(tw_radio_file *file, uint64_t step, bool *ret
     return TWITE_OK;
 }
 
+/* Zeros at a pipe's start are a dropout if noise follows, so that is waited for while they flow. */
+static twite_status read_past_zeros(tw_input_file *input) {
+    enum { MOST_BYTES = 8 << 20, NOISE_BYTES = 64 << 10 };
+    size_t zeros = 0;
+    for (size_t before = 0; before < input->buffered && input->buffered < MOST_BYTES;) {
+        while (zeros < input->buffered && input->buffer[zeros] == 0)
+            zeros++;
+        if (zeros < TW_PROBE_BYTES / 4 || input->buffered - zeros >= NOISE_BYTES)
+            break;
+        before = input->buffered;
+        TW_TRY(tw_input_read_some(input, before + STREAM_BYTES));
+    }
+    return TWITE_OK;
+}
+
 /* Shortens the stretch to what has come. */
 static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     const tw_interleaved_state *state = file->state;
     tw_input_file *input = &file->input;
     size_t heap_steps = state->layout.heap_steps;
     TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, heap_bytes(state))));
+    if (stretch->first == 0 && !input->seekable && file->format->fills_with_zeros)
+        TW_TRY(read_past_zeros(input));
     size_t held = input->buffered / heap_bytes(state) * heap_steps;
     size_t passed = (size_t)((stretch->first - state->run->first) % heap_steps);
     stretch->buffered = true;
     stretch->samples = input->buffer;
     stretch->count = held ? lesser(held - passed, stretch->count) : 0;
     stretch->ended = input->ended && held == 0;
-    if (!input->seekable && file->format->fills_with_zeros && !file->has_dropouts)
-        file->has_dropouts =
-            tw_is_like_noise(file->recording.dtype, input->buffer, input->buffered);
-    if (stretch->plain && file->has_dropouts)
-        stretch->plain = !tw_may_have_dropout(
-            input->buffer, (size_t)stretch->count * state->step_bytes, state->step_bytes);
     if (stretch->ended)
         measure(file, state->run, input->position + input->buffered);
     return TWITE_OK;
@@ -150,6 +158,8 @@ twite_status tw_interleaved_next(tw_radio_file *file, uint64_t first, uint64_t m
     }
     stretch->count = lesser(most, run->steps - step);
     stretch->plain = is_plain(file);
+    stretch->steps_before = file->input.seekable ? step : 0;
+    stretch->steps_after = file->input.seekable ? run->steps - step - stretch->count : 0;
     uint64_t bytes = step / state->layout.heap_steps * heap_bytes(state);
     stretch->offset = run->offset + bytes;
     return tw_radio_must_buffer(file) ? buffer_stretch(file, stretch) : TWITE_OK;

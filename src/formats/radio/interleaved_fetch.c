@@ -3,7 +3,6 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/radio/dropouts.h"
 #include "formats/radio/interleaved.h"
 #include "spectrometer/separate.h"
 #include "spectrometer/shape.h"
@@ -206,7 +205,7 @@ static twite_status fetch_heaps(const fetcher *self) {
     return TWITE_OK;
 }
 
-static twite_status fetch_planes(const tw_radio_file *file, const twite_planes *planes) {
+twite_status tw_interleaved_fetch(const tw_radio_file *file, const twite_planes *planes) {
     const tw_interleaved_state *state = file->state;
     const tw_dtype *dtype = file->recording.dtype;
     size_t parts = dtype->complex_samples ? 2 : 1;
@@ -227,17 +226,4 @@ static twite_status fetch_planes(const tw_radio_file *file, const twite_planes *
         return fetch_heaps(&self);
     bool wide = file->recording.coarse_channels > 1 && state->step_bytes > WIDE_BYTES;
     return wide ? fetch_slices(&self) : fetch_steps(&self);
-}
-
-twite_status tw_interleaved_fetch(const tw_radio_file *file, const twite_planes *planes) {
-    TW_TRY(fetch_planes(file, planes));
-    if (!file->has_dropouts)
-        return TWITE_OK;
-    const tw_run *run = ((const tw_interleaved_state *)file->state)->run;
-    tw_fetchable around = {file, fetch_planes, run->first, run->first + run->steps};
-    if (!file->input.seekable) {
-        around.first = planes->first;
-        around.end = planes->first + planes->count;
-    }
-    return tw_lose_dropouts(&around, planes);
 }

@@ -46,6 +46,7 @@ typedef struct tw_stretch {
     bool plain;
     const char *samples;
     uint64_t offset;
+    uint64_t steps_before, steps_after; /* So many beyond its ends may be fetched too. */
     /* These two come with no steps. After a retune, the file's recording has the centre from
      * `first` on, and a start that makes start + first / rate the time of that step. */
     bool retuned, ended;
@@ -72,7 +73,6 @@ typedef struct tw_radio_file {
     uint64_t steps;                  /* Lost ones included. TW_UNKNOWN_STEPS for a pipe. */
     size_t retunes;
     size_t source_channels; /* As in twite_spectrometer_options. */
-    bool has_dropouts;      /* Zeros may stand for lost samples; a pipe finds that out later. */
     bool loses_streams;     /* A fetch may lose one stream alone. */
     /* For joining files. The next may overlap this one by a packet, or leave out a few. */
     uint64_t packet_steps;   /* 0 where samples do not come in packets. */
@@ -103,8 +103,8 @@ typedef struct tw_radio_format {
     twite_status (*read_on)(tw_radio_file *file, const char *next_path);
     /* Optional. It also follows an open that failed. */
     void (*close)(tw_radio_file *file);
-    bool gapless;          /* One file of it never loses a sample, but in dropouts, */
-    bool fills_with_zeros; /* which its recorders write if this is set. */
+    bool gapless;          /* One file of it never loses a sample, but in dropouts. */
+    bool fills_with_zeros; /* Its recorders write zeros for the samples that they lose. */
 } tw_radio_format;
 
 extern const tw_radio_format tw_dada_format, tw_guppi_format, tw_raw_format, tw_sigmf_format,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "formats/radio/succession.h"
@@ -158,6 +159,34 @@ static twite_status choose_part(tw_reader *reader) {
     return stretch.retuned ? tw_reader_next(reader, 0, &stretch) : TWITE_OK;
 }
 
+static bool is_named_file(const tw_reader *reader) {
+    return reader->file.input.seekable && strcmp(reader->request->paths[0], "-") != 0;
+}
+
+/* Fetches fill planes that were made for the first file. */
+static bool is_as_planned(const tw_reader *reader, size_t index, const tw_radio_file *file) {
+    return !file->unsupported[0] && file->steps >= reader->spans[index].steps &&
+           file->selected.count == reader->streams.count &&
+           file->recording.dtype == reader->recording.dtype &&
+           file->recording.coarse_channels == reader->recording.coarse_channels;
+}
+
+/* Each file is opened once more, since the survey moves through it. */
+static twite_status survey_dropouts(tw_reader *reader) {
+    TW_TRY(tw_dropouts_init(&reader->dropouts, &reader->arena, &reader->file));
+    if (!reader->dropouts.inputs || !is_named_file(reader))
+        return TWITE_OK;
+    tw_radio_file *file = tw_arena_array(&reader->arena, 1, sizeof *file);
+    twite_status status = file ? TWITE_OK : TWITE_ERROR_MEMORY;
+    for (size_t i = 0; i < reader->request->path_count && status == TWITE_OK; i++) {
+        status = open_later(reader, i, file);
+        if (status == TWITE_OK && reader->spans[i].steps > 0 && is_as_planned(reader, i, file))
+            status = tw_dropouts_survey(&reader->dropouts, file);
+        tw_radio_close(file);
+    }
+    return status;
+}
+
 twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes) {
     *reader = (tw_reader){.request = request, .later_reading = request->reading, .notes = notes};
     reader->later_reading.given.origins.start = NULL;
@@ -178,12 +207,14 @@ twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request,
         reader->retunes = file->retunes;
     }
     TW_TRY(read_on(reader));
+    TW_TRY(survey_dropouts(reader));
     return choose_part(reader);
 }
 
 void tw_reader_close(tw_reader *reader) {
     tw_radio_close(&reader->file);
     tw_claims_free(&reader->claims);
+    tw_arena_free(&reader->arena);
     free(reader->spans);
     reader->spans = NULL;
 }
@@ -200,14 +231,27 @@ static twite_status find_file(tw_reader *reader) {
     reader->index = index;
     tw_radio_close(file);
     TW_TRY(open_later(reader, index, file));
-    /* Fetches fill planes that were made for the first file. */
-    if (file->unsupported[0] || file->steps < reader->spans[index].steps ||
-        file->selected.count != reader->streams.count ||
-        file->recording.dtype != reader->recording.dtype ||
-        file->recording.coarse_channels != reader->recording.coarse_channels)
+    if (!is_as_planned(reader, index, file))
         return TW_FAIL(TWITE_ERROR_IO, "%s: changed while the files before it were being read",
                        file->input.name);
     return read_on(reader);
+}
+
+/* A pipe is watched for noise in all that has come, which may be more than was asked for. */
+static twite_status next_of_file(tw_reader *reader, uint64_t first, uint64_t most,
+                                 tw_stretch *stretch) {
+    tw_radio_file *file = &reader->file;
+    bool watches = reader->dropouts.inputs && !is_named_file(reader);
+    TW_TRY(file->format->next(
+        file, first, watches && !file->input.seekable ? (uint64_t)most_steps : most, stretch));
+    if (watches)
+        TW_TRY(tw_dropouts_watch(&reader->dropouts, file, stretch));
+    reader->latest = *stretch;
+    stretch->count = lesser(stretch->count, most);
+    if (stretch->plain && stretch->buffered)
+        stretch->plain =
+            !tw_dropouts_may_be_in(&reader->dropouts, stretch->samples, (size_t)stretch->count);
+    return TWITE_OK;
 }
 
 twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch) {
@@ -223,7 +267,7 @@ twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretc
             (tw_stretch){.count = lesser(most, span->first - reader->position), .lost = true};
     } else {
         uint64_t first = reader->position - span->first;
-        TW_TRY(file->format->next(file, first, lesser(most, span->steps - first), stretch));
+        TW_TRY(next_of_file(reader, first, lesser(most, span->steps - first), stretch));
         if (stretch->ended && span->steps != TW_UNKNOWN_STEPS)
             return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
                            file->input.name);

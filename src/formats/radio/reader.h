@@ -2,7 +2,8 @@
 #ifndef TW_FORMATS_RADIO_READER_H
 #define TW_FORMATS_RADIO_READER_H
 
-#include "formats/radio/radio_file.h"
+#include "core/error.h"
+#include "formats/radio/dropouts.h"
 
 typedef struct tw_reader_request {
     const char *const *paths;
@@ -26,6 +27,7 @@ typedef struct tw_reader {
     size_t retunes;     /* No more than this many will come. */
     tw_claims claims;
     tw_radio_file file; /* The open one. */
+    tw_dropouts dropouts;
 
     const tw_reader_request *request;
     tw_reading later_reading;
@@ -35,6 +37,8 @@ typedef struct tw_reader {
     bool has_stated_start; /* if that has one. */
     size_t index;
     uint64_t position, end;
+    tw_stretch latest;
+    tw_arena arena;
 } tw_reader;
 
 /* A single file whose samples cannot be read still opens, and says why in `file.unsupported`. The
@@ -54,7 +58,13 @@ static inline void tw_reader_pass(tw_reader *reader, uint64_t steps) {
 }
 
 static inline twite_status tw_reader_fetch(const tw_reader *reader, const twite_planes *planes) {
-    return reader->file.format->fetch(&reader->file, planes);
+    TW_TRY(reader->file.format->fetch(&reader->file, planes));
+    return tw_dropouts_report(&reader->dropouts, &reader->file, &reader->latest, planes);
+}
+
+/* Whether a fetch may lose one stream for long while another goes on. */
+static inline bool tw_reader_loses_streams(const tw_reader *reader) {
+    return reader->file.loses_streams || reader->dropouts.parts_streams;
 }
 
 #endif
