@@ -251,6 +251,7 @@ add_library(twite_jobs STATIC
   jobs/image.c
   jobs/image_output.c
   jobs/image_range.c
+  jobs/image_scene.c
   jobs/image_view.c
   jobs/integral.c
   jobs/levels.c

@@ -118,7 +118,7 @@ static const struct kind {
       {"measure", parse_measure, FIELD(measure)},
       {"window", parse_window, FIELD(gaussian_window)}}},
     {"corners",
-     {.operation = TWITE_IMAGE_CORNERS, .quality = 0.01, .distance = 10},
+     {.operation = TWITE_IMAGE_CORNERS, .distance = 10},
      {{"max", parse_most_corners, FIELD(max_corners)},
       {"quality", parse_quality, FIELD(quality)},
       {"distance", parse_distance, FIELD(distance)}}},
@@ -178,6 +178,23 @@ static twite_status parse_step(char *text, twite_image_step *step) {
     return TWITE_OK;
 }
 
+/* Canny's defaults follow the input's span, from which that of corner scores cannot be told. */
+static twite_status check_thresholds(const twite_image_step *steps, size_t count) {
+    bool scores = false;
+    for (const twite_image_step *step = steps; step < steps + count; step++) {
+        if (step->operation != TWITE_IMAGE_CANNY) {
+            scores = scores || step->operation == TWITE_IMAGE_HARRIS;
+            continue;
+        }
+        if (scores && (isnan(step->low) || isnan(step->high)))
+            return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                           "canny: has no default thresholds after harris; give both low and high, "
+                           "or write the scores to a .npy and run canny on that");
+        scores = false;
+    }
+    return TWITE_OK;
+}
+
 twite_status tw_parse_image_steps(const char *const *words, size_t count, twite_image_step *steps) {
     if (count > TWITE_IMAGE_MAX_STEPS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "image: has %zu steps, and the limit is %d", count,
@@ -193,5 +210,5 @@ twite_status tw_parse_image_steps(const char *const *words, size_t count, twite_
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
                            "corners: gives a list, so it must be the last step");
     }
-    return TWITE_OK;
+    return check_thresholds(steps, count);
 }

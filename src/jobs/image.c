@@ -7,10 +7,11 @@
 #include "core/integer.h"
 #include "formats/interrupt.h"
 #include "image/pipeline.h"
-#include "jobs/image_range.h"
 
 /* Canny's default thresholds, for pixels that span 255. */
 enum { DEFAULT_LOW = 50, DEFAULT_HIGH = 150 };
+
+static const tw_range no_range = {INFINITY, -INFINITY};
 
 typedef struct job {
     const tw_image_request *request;
@@ -28,6 +29,9 @@ typedef struct job {
     char *source, *target; /* Strips. */
 
     tw_image_frame frame;
+    tw_range limits;  /* Of this frame without its outlying pixels; empty if it has none. */
+    tw_range clipped; /* The widest limits to which a frame was clipped. */
+    bool narrowed;    /* Outlying pixels were left out of a span or of a picture's scale. */
     size_t rows_pulled;
     uint64_t earlier_pixels; /* Of the frames before. */
     double started, reported;
@@ -59,6 +63,46 @@ static const twite_image_step *step_that_follows_span(const job *self) {
             return step;
     }
     return NULL;
+}
+
+static bool has_step(const job *self, twite_image_operation operation) {
+    for (size_t i = 0; i < self->request->step_count; i++) {
+        if (self->request->steps[i].operation == operation)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the output is the input's pixels, or a filter of them, scaled for viewing. */
+static bool shows_scaled_pixels(const job *self) {
+    twite_pixel_type type = self->shape.type;
+    for (size_t i = 0; i < self->request->step_count && !self->output.corners; i++) {
+        if (self->request->steps[i].operation == TWITE_IMAGE_CANNY)
+            return false;
+        if (self->request->steps[i].operation != TWITE_IMAGE_GAUSSIAN)
+            type = TWITE_PIXEL_F32;
+    }
+    return self->output.format && !tw_image_format_holds(self->output.format, type);
+}
+
+/* The default quality and a picture's scale are relative to the greatest result, which outlying
+ * pixels would set. They are clipped before the steps, since only there do they stand out: the
+ * results of a clean image have long tails too. */
+static bool clips_outliers(const job *self) {
+    const tw_image_request *request = self->request;
+    if (!self->output.corners)
+        return shows_scaled_pixels(self);
+    return request->steps[request->step_count - 1].quality == 0 &&
+           !has_step(self, TWITE_IMAGE_CANNY);
+}
+
+static bool needs_ranges(const job *self) {
+    return self->shape.type != TWITE_PIXEL_U8 &&
+           (step_that_follows_span(self) || clips_outliers(self) || shows_scaled_pixels(self));
+}
+
+static tw_range limits_to_clip(const job *self) {
+    return clips_outliers(self) ? self->limits : no_range;
 }
 
 static void fill_defaults(twite_image_step *step, double span) {
@@ -94,6 +138,24 @@ static bool widen_span(job *self, double span) {
     if (grows)
         self->span = span;
     return grows;
+}
+
+/* Returns whether the steps have changed. */
+static bool follow_ranges(job *self, const tw_image_ranges *ranges) {
+    if (clips_outliers(self) || shows_scaled_pixels(self))
+        self->limits = tw_ranges_limits(ranges);
+    tw_range clip = limits_to_clip(self);
+    self->clipped =
+        (tw_range){fminf(self->clipped.low, clip.low), fmaxf(self->clipped.high, clip.high)};
+    const twite_image_step *follower = step_that_follows_span(self);
+    if (!follower)
+        return false;
+    if (clip.low < clip.high)
+        return widen_span(self, (double)clip.high - (double)clip.low);
+    double span = tw_ranges_span(ranges);
+    double scene = follower->operation == TWITE_IMAGE_CANNY ? tw_ranges_scene_span(ranges) : span;
+    self->narrowed |= scene < span;
+    return widen_span(self, scene);
 }
 
 static void release_pipeline(job *self) {
@@ -184,6 +246,9 @@ static twite_status pull_ready_rows(job *self) {
 
 static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     tw_image_shape shape = self->shape;
+    tw_clip_view(&(twite_image){pixels, shape.width, rows, shape.type,
+                                .row_stride = (ptrdiff_t)tw_row_bytes(shape)},
+                 limits_to_clip(self));
     if (self->output.corners)
         TW_TRY(tw_image_output_add(&self->output, pixels, rows));
     for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
@@ -210,10 +275,10 @@ static twite_status renew_pipeline(job *self, char **first_rows) {
 static twite_status stream_frame(job *self, bool is_new) {
     tw_image_reader *reader = &self->reader;
     tw_image_shape shape = reader->shape;
-    if (step_that_follows_span(self)) {
+    if (needs_ranges(self)) {
         tw_image_ranges ranges;
-        TW_TRY(tw_ranges_of_reader(reader, &ranges));
-        is_new = widen_span(self, tw_ranges_span(&ranges)) || is_new;
+        TW_TRY(tw_ranges_of_reader(reader, step_that_follows_span(self) != NULL, &ranges));
+        is_new = follow_ranges(self, &ranges) || is_new;
     }
     char *first_rows = NULL;
     if (is_new)
@@ -236,9 +301,10 @@ static twite_status stream_frame(job *self, bool is_new) {
                                 : TWITE_OK;
 }
 
-static void take_span(void *context, double span, twite_image_step *steps) {
-    widen_span(context, span);
+static tw_range take_ranges(void *context, const tw_image_ranges *ranges, twite_image_step *steps) {
+    follow_ranges(context, ranges);
     copy_steps(context, steps);
+    return limits_to_clip(context);
 }
 
 static twite_status pass_frame(job *self) {
@@ -246,6 +312,7 @@ static twite_status pass_frame(job *self) {
     bool is_new = shape.width != self->shape.width || shape.height != self->shape.height ||
                   shape.type != self->shape.type;
     self->shape = shape;
+    self->limits = no_range;
     if (is_new)
         self->span = 0;
     tw_image_engine engine = self->request->engine;
@@ -253,17 +320,20 @@ static twite_status pass_frame(job *self) {
         return stream_frame(self, is_new);
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     copy_steps(self, steps);
-    self->frame = (tw_image_frame){&self->reader,
-                                   &self->output,
-                                   steps,
-                                   report_rows,
-                                   step_that_follows_span(self) ? take_span : NULL,
-                                   .context = self};
+    self->frame = (tw_image_frame){
+        &self->reader,  &self->output, steps, report_rows, needs_ranges(self) ? take_ranges : NULL,
+        .context = self};
     return engine.pass(engine.context, &self->frame);
 }
 
 static twite_status end_frame(job *self) {
     const tw_image_frame *frame = &self->frame;
+    /* The picture under the rings is scaled without outlying pixels, even if the steps saw them. */
+    if (!clips_outliers(self) && self->limits.low < self->limits.high) {
+        self->output.view.low = self->limits.low;
+        self->output.view.high = self->limits.high;
+        self->narrowed = true;
+    }
     TW_TRY(tw_image_output_end(&self->output, frame->corners, frame->corner_count));
     self->earlier_pixels += (uint64_t)self->shape.width * self->shape.height;
     self->result->corners += frame->corner_count;
@@ -304,6 +374,22 @@ static void note_scaling(const tw_image_output *output, tw_notes *notes) {
                 output->black, output->white);
 }
 
+static void note_outliers(const job *self, tw_notes *notes) {
+    const char *name = self->reader.source.file.name;
+    if (self->clipped.low < self->clipped.high)
+        tw_note(notes,
+                "%s: a small part of the pixels lies far from the rest, so it was clipped to "
+                "between %.7g "
+                "and %.7g; %s",
+                name, self->clipped.low, self->clipped.high,
+                self->output.corners ? "corners:quality=0.01 keeps it"
+                                     : "an output in .npy, TIFF or FITS keeps it");
+    if (self->narrowed)
+        tw_note(notes,
+                "%s: a small part of the pixels lies far from the rest, so the range leaves it out",
+                name);
+}
+
 static void note_span(const job *self, tw_notes *notes) {
     const twite_image_step *follower = step_that_follows_span(self);
     if (!follower || self->span == 0)
@@ -341,6 +427,7 @@ static twite_status run(job *self, tw_notes *notes) {
             tw_image_output_keep_part(output);
         return status;
     }
+    note_outliers(self, notes);
     note_span(self, notes);
     note_scaling(output, notes);
     return tw_image_output_commit(output);
@@ -349,7 +436,7 @@ static twite_status run(job *self, tw_notes *notes) {
 twite_status tw_image_run(const tw_image_request *request, tw_image_result *result,
                           tw_notes *notes) {
     *result = (tw_image_result){0};
-    job self = {.request = request, .result = result, .started = tw_clock()};
+    job self = {.request = request, .result = result, .clipped = no_range, .started = tw_clock()};
     twite_status status = run(&self, notes);
     result->output_format = self.output.format_name;
     result->type = self.output.type;

@@ -4,6 +4,7 @@
 
 #include "formats/image/reader.h"
 #include "jobs/image_output.h"
+#include "jobs/image_range.h"
 #include "jobs/progress.h"
 
 /* One frame, for an engine. It reads all rows, and begins the output and adds the rows to it. */
@@ -13,9 +14,10 @@ typedef struct tw_image_frame {
     const twite_image_step *steps; /* As a pipeline takes them. */
     /* Takes the rows that have been read, and those that have been written. */
     void (*report)(void *context, size_t rows_read, size_t rows_written);
-    /* NULL, unless a step follows the range of the pixels. The engine then calls it before it runs
-     * the steps, with tw_ranges_span() of the frame, and it writes the steps anew. */
-    void (*take_span)(void *context, double span, twite_image_step *steps);
+    /* NULL, unless a default follows the range of the pixels. The engine then calls it before it
+     * runs the steps. It writes the steps anew, and returns the limits that the engine must give to
+     * tw_clip_view() with the source. */
+    tw_range (*take_ranges)(void *context, const tw_image_ranges *ranges, twite_image_step *steps);
     void *context;
 
     /* The engine sets these. */
@@ -34,7 +36,8 @@ typedef struct tw_image_request {
     const char *input_format, *output_format; /* Or NULL. */
     bool force;
     /* A Sobel step's `type` counts only where it would otherwise saturate to U8. A threshold of
-     * Canny that is NaN takes its default, which follows the range of the pixels. */
+     * Canny that is NaN takes its default, which follows the range of the pixels, and so does a
+     * quality of 0. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
     size_t threads; /* 0 for the CPUs allowed. */

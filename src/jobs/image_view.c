@@ -35,7 +35,10 @@ twite_status tw_view_add(tw_image_view *view, const void *pixels, size_t rows) {
     float high = view->high;
     for (size_t y = 0; y < rows; y++) {
         load_values(view, (const char *)pixels + y * row_bytes);
-        for (size_t x = 0; x < view->shape.width; x++) {
+        int widens = 0; /* Few rows do, and this loop is one that compilers turn into vectors. */
+        for (size_t x = 0; x < view->shape.width; x++)
+            widens |= (view->values[x] < low) | (view->values[x] > high);
+        for (size_t x = 0; widens && x < view->shape.width; x++) {
             float value = view->values[x];
             if (value < low && isfinite(value))
                 low = value;

@@ -21,7 +21,7 @@ typedef struct order {
     uint64_t file_bytes;
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
-    bool follows_span; /* The settings of a step depend on the range of the pixels. */
+    bool follows_span; /* A default depends on the range of the pixels. */
 } order;
 
 typedef struct rank_job {
@@ -208,7 +208,7 @@ static void join_range(tw_team *team, tw_range *range) {
     tw_team_reduce(team, &range->high, MPI_FLOAT, MPI_MAX);
 }
 
-/* Each rank measures its tile with a rim of one pixel, for which that step's halo has room. */
+/* Each rank measures its tile with a rim of one pixel, for which the patches have room. */
 static twite_status follow_span(rank_job *self) {
     tw_tiles *tiles = &self->tiles;
     tw_grid_fill_halo(&tiles->grid, &tiles->source, 1);
@@ -217,6 +217,7 @@ static twite_status follow_span(rank_job *self) {
         view = tw_patch_view(&tiles->source, tw_grid_around(&tiles->grid, tiles->grid.tile, 1));
     tw_image_ranges ranges;
     TW_TRY(agree(self, tw_ranges_of_view(&view, &ranges)));
+    join_range(self->team, &ranges.finite);
     join_range(self->team, &ranges.all);
     join_range(self->team, &ranges.shared);
     if (!tw_is_empty(tiles->grid.tile))
@@ -227,8 +228,14 @@ static twite_status follow_span(rank_job *self) {
     tw_team_reduce_array(self->team, ranges.octaves.counts, TW_OCTAVES, MPI_DOUBLE, MPI_SUM);
     tw_team_reduce_array(self->team, ranges.octaves.lows, TW_OCTAVES, MPI_FLOAT, MPI_MIN);
     tw_team_reduce_array(self->team, ranges.octaves.highs, TW_OCTAVES, MPI_FLOAT, MPI_MAX);
+    tw_sample_start(&ranges.sample, self->shape);
+    tw_sample_take(&ranges.sample, &view, tiles->grid.tile.x, tiles->grid.tile.y);
+    tw_team_reduce_array(self->team, ranges.sample.pixels, 2 * TW_SAMPLE_PAIRS, MPI_FLOAT, MPI_MAX);
+    tw_range limits = {0};
     if (self->frame)
-        self->frame->take_span(self->frame->context, tw_ranges_span(&ranges), self->order.steps);
+        limits = self->frame->take_ranges(self->frame->context, &ranges, self->order.steps);
+    tw_team_broadcast(self->team, &limits, sizeof limits, 0);
+    tw_clip_view(&view, limits);
     tw_team_broadcast(self->team, self->order.steps, sizeof self->order.steps, 0);
     if (tw_tiles_set_scales(tiles, self->order.steps, self->order.step_count))
         self->equipped = false;
@@ -269,9 +276,9 @@ static twite_status lead_frame(void *context, tw_image_frame *frame) {
     rank_job *self = context;
     const tw_image_reader *reader = frame->reader;
     self->frame = frame;
-    self->order =
-        (order){reader->shape, can_all_read(self, reader), reader->source.file.size,
-                .step_count = self->request->step_count, .follows_span = frame->take_span != NULL};
+    self->order = (order){reader->shape, can_all_read(self, reader), reader->source.file.size,
+                          .step_count = self->request->step_count,
+                          .follows_span = frame->take_ranges != NULL};
     memcpy(self->order.steps, frame->steps, self->order.step_count * sizeof *frame->steps);
     tw_team_broadcast(self->team, &self->order, sizeof self->order, 0);
     TW_TRY(pass_frame(self));

@@ -95,7 +95,7 @@ static char *make_pixels(tw_tiles *self, tw_rectangle area, size_t pixel_bytes) 
 /* All patches have the widest halo. A leg works in place where it can: any that has read its source
  * before it writes, and local steps that keep the size of a pixel. Others go to another buffer. */
 static twite_status make_patches(tw_tiles *self, twite_pixel_type type, bool keeps_source) {
-    size_t halo = 0;
+    size_t halo = 1; /* Measuring the range of the source takes this much. */
     size_t pixel_bytes[3] = {tw_pixel_bytes(type)};
     size_t buffer = 0;
     for (tw_leg *leg = self->legs; leg < self->legs + self->leg_count; leg++) {
