@@ -137,7 +137,7 @@ if(NOT TWITE_COMMANDS)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson erfa cairo
+pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15 erfa cairo
                   sndfile libarchive
                   libpng libjpeg libexif libtiff-4>=4.5 cfitsio)
 

@@ -78,18 +78,18 @@ static twite_status choose_areas(const char *const *words, size_t count, bool *a
     return TWITE_OK;
 }
 
-static json_t *throughput_as_json(const tw_workload *workload, const tw_throughput *row) {
+static json_object *throughput_as_json(const tw_workload *workload, const tw_throughput *row) {
     tw_kernel_rates rates = tw_kernel_rates_of(workload, row);
     bool is_image = workload->area == TW_AREA_IMAGE;
     const tw_json_field fields[] = {
         {"threads", tw_json_count(row->threads)},
-        {"split", json_string(row->within ? "within" : "across")},
+        {"split", tw_json_string(row->within ? "within" : "across")},
         {"frames_per_second", tw_json_number(row->frames_per_second)},
         {is_image ? "mpixels_per_second" : "msamples_per_second",
          tw_json_number(rates.megasamples)},
         {"gflops", tw_json_number(rates.gflops)},
         {"frames", tw_json_count((uint64_t)row->frames)},
-        {"energy", isnan(row->energy.seconds) ? json_null() : tw_energy_as_json(&row->energy)},
+        {"energy", isnan(row->energy.seconds) ? NULL : tw_energy_as_json(&row->energy)},
         {"ffts_per_joule", tw_json_number(rates.ffts_per_joule.total)},
         {"dynamic_ffts_per_joule", tw_json_number(rates.ffts_per_joule.dynamic)},
         {"mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.total)},
@@ -100,16 +100,16 @@ static json_t *throughput_as_json(const tw_workload *workload, const tw_throughp
     return tw_json_object(fields);
 }
 
-static json_t *kernel_as_json(const tw_kernel_result *kernel) {
+static json_object *kernel_as_json(const tw_kernel_result *kernel) {
     const tw_workload *workload = kernel->workload;
-    json_t *throughputs = json_array();
+    json_object *throughputs = tw_json_array();
     for (size_t i = 0; i < kernel->count; i++)
-        json_array_append_new(throughputs, throughput_as_json(workload, &kernel->throughputs[i]));
+        tw_json_append(throughputs, throughput_as_json(workload, &kernel->throughputs[i]));
     tw_frame_cost cost = tw_workload_cost(workload);
     const tw_json_field fields[] = {
-        {"name", json_string(workload->name)},
-        {"title", json_string(workload->title)},
-        {"area", json_string(tw_area_names[workload->area])},
+        {"name", tw_json_string(workload->name)},
+        {"title", tw_json_string(workload->title)},
+        {"area", tw_json_string(tw_area_names[workload->area])},
         {"frame_samples", tw_json_count((uint64_t)cost.samples)},
         {"frame_flops", tw_json_number(cost.flops > 0 ? cost.flops : NAN)},
         {"frame_bytes", tw_json_count((uint64_t)cost.bytes)},
@@ -120,14 +120,14 @@ static json_t *kernel_as_json(const tw_kernel_result *kernel) {
     return tw_json_object(fields);
 }
 
-static json_t *result_as_json(const tw_bench_result *result) {
-    json_t *kernels = json_array();
+static json_object *result_as_json(const tw_bench_result *result) {
+    json_object *kernels = tw_json_array();
     for (size_t i = 0; i < result->count; i++)
-        json_array_append_new(kernels, kernel_as_json(&result->kernels[i]));
+        tw_json_append(kernels, kernel_as_json(&result->kernels[i]));
     const tw_json_field fields[] = {{"threads", tw_json_count(result->survey.threads)},
                                     {"roofline", tw_roofs_as_json(&result->survey)},
                                     {"kernels", kernels},
-                                    {"interrupted", json_boolean(tw_interrupted())},
+                                    {"interrupted", tw_json_boolean(tw_interrupted())},
                                     {NULL, NULL}};
     return tw_with_load(tw_json_object(fields), &result->survey.load);
 }

@@ -14,7 +14,7 @@ typedef struct result {
     tw_kernel_share kernels[TW_RANK_KERNELS];
 } result;
 
-static json_t *model_as_json(const tw_message_model *model) {
+static json_object *model_as_json(const tw_message_model *model) {
     const tw_json_field fields[] = {{"latency_ns", tw_json_number(1e9 * model->latency)},
                                     {"segment_ns", tw_json_number(1e9 * model->segment_seconds)},
                                     {"bandwidth_gbs", tw_json_number(model->bandwidth / 1e9)},
@@ -23,9 +23,9 @@ static json_t *model_as_json(const tw_message_model *model) {
     return tw_json_object(fields);
 }
 
-static json_t *kernel_as_json(const tw_kernel_share *kernel) {
+static json_object *kernel_as_json(const tw_kernel_share *kernel) {
     const tw_json_field fields[] = {
-        {"name", json_string(kernel->name)},
+        {"name", tw_json_string(kernel->name)},
         {"one_rank_seconds", tw_json_number(kernel->alone_seconds)},
         {"seconds", tw_json_number(kernel->seconds)},
         {"speedup", tw_json_number(kernel->alone_seconds / kernel->seconds)},
@@ -37,10 +37,10 @@ static json_t *kernel_as_json(const tw_kernel_share *kernel) {
     return tw_json_object(fields);
 }
 
-static json_t *result_as_json(const result *self) {
-    json_t *kernels = json_array();
+static json_object *result_as_json(const result *self) {
+    json_object *kernels = tw_json_array();
     for (size_t i = 0; i < TW_RANK_KERNELS; i++)
-        json_array_append_new(kernels, kernel_as_json(&self->kernels[i]));
+        tw_json_append(kernels, kernel_as_json(&self->kernels[i]));
     const tw_json_field models[] = {{"segmented", model_as_json(&self->models.segmented)},
                                     {"swapped", model_as_json(&self->models.swapped)},
                                     {"direct", model_as_json(&self->models.direct)},

@@ -19,13 +19,13 @@ static const struct {
                  {"OpenCL, zero-copy", 4.8, NAN, 539, 381, 5},
                  {"coherent (CAPI)", 22.8, NAN, 69, 371, 16}};
 
-static json_t *cycles_as_json(const tw_offload_row *row, double seconds) {
+static json_object *cycles_as_json(const tw_offload_row *row, double seconds) {
     return row->device.simulated_hz > 0
                ? tw_json_count((uint64_t)llround(seconds * row->device.simulated_hz))
-               : json_null();
+               : NULL;
 }
 
-static json_t *figures_as_json(const tw_offload_row *row, size_t size) {
+static json_object *figures_as_json(const tw_offload_row *row, size_t size) {
     const tw_offload_figures *figures = &row->sizes[size];
     const tw_json_field fields[] = {
         {"length", tw_json_count(tw_offload_lengths[size])},
@@ -35,32 +35,31 @@ static json_t *figures_as_json(const tw_offload_row *row, size_t size) {
         {"batch_gflops", tw_json_number(figures->batch_gflops)},
         {"kernel_gflops", tw_json_number(figures->kernel_gflops)},
         {"latency_us", tw_latency_as_json(&figures->single)},
-        {"energy",
-         isnan(figures->energy.seconds) ? json_null() : tw_energy_as_json(&figures->energy)},
+        {"energy", isnan(figures->energy.seconds) ? NULL : tw_energy_as_json(&figures->energy)},
         {"gflops_per_watt", tw_json_number(figures->gflops_per_watt.total)},
         {"dynamic_gflops_per_watt", tw_json_number(figures->gflops_per_watt.dynamic)},
         {NULL, NULL}};
     return tw_json_object(fields);
 }
 
-static json_t *result_as_json(const tw_offload_result *result) {
-    json_t *devices = json_array();
+static json_object *result_as_json(const tw_offload_result *result) {
+    json_object *devices = tw_json_array();
     for (const tw_offload_row *row = result->rows; row < result->rows + result->count; row++) {
-        json_t *sizes = json_array();
+        json_object *sizes = tw_json_array();
         for (size_t i = 0; i < TW_OFFLOAD_SIZES; i++)
-            json_array_append_new(sizes, figures_as_json(row, i));
+            tw_json_append(sizes, figures_as_json(row, i));
         const tw_json_field fields[] = {
             {"name", tw_json_text(row->device.name)},
             {"description", tw_json_text(row->device.description)},
-            {"simulated", json_boolean(row->device.simulated_hz > 0)},
-            {"empty_job_us", row->empty.calls ? tw_latency_as_json(&row->empty) : json_null()},
+            {"simulated", tw_json_boolean(row->device.simulated_hz > 0)},
+            {"empty_job_us", row->empty.calls ? tw_latency_as_json(&row->empty) : NULL},
             {"ffts", sizes},
             {NULL, NULL}};
-        json_array_append_new(devices, tw_json_object(fields));
+        tw_json_append(devices, tw_json_object(fields));
     }
     const tw_json_field fields[] = {{"batch_bytes", tw_json_count(result->batch_bytes)},
                                     {"devices", devices},
-                                    {"interrupted", json_boolean(tw_interrupted())},
+                                    {"interrupted", tw_json_boolean(tw_interrupted())},
                                     {NULL, NULL}};
     return tw_with_load(tw_json_object(fields), &result->load);
 }

@@ -32,9 +32,9 @@ static const tw_option file_options[] = {
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
-static json_t *file_as_json(const void *context, const tw_written *file) {
+static json_object *file_as_json(const void *context, const tw_written *file) {
     const tw_channelize_result *result = context;
-    return tw_json_object((const tw_json_field[]){{"output_format", json_string(result->format)},
+    return tw_json_object((const tw_json_field[]){{"output_format", tw_json_string(result->format)},
                                                   {"pols", tw_json_count(file->products)},
                                                   {0}});
 }

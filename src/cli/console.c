@@ -122,11 +122,11 @@ FILE *tw_console_results(tw_console *console) {
     return console->data_on_stdout ? stderr : stdout;
 }
 
-twite_status tw_console_json(tw_console *console, json_t *object) {
-    json_t *notes = json_array();
+twite_status tw_console_json(tw_console *console, json_object *object) {
+    json_object *notes = tw_json_array();
     for (size_t i = 0; i < console->notes.count; i++)
-        json_array_append_new(notes, tw_json_text(console->notes.lines[i]));
-    json_object_set_new(object, "notes", notes);
+        tw_json_append(notes, tw_json_text(console->notes.lines[i]));
+    tw_json_set(object, "notes", notes);
     /* Where the object shares standard error with the notes, that stream must still parse. */
     if (console->data_on_stdout)
         console->notes_shown = console->notes.count;

@@ -28,7 +28,7 @@ tw_observer tw_console_observer(tw_console *console);
 FILE *tw_console_results(tw_console *console);
 
 /* Takes over `object`, which may be NULL. */
-twite_status tw_console_json(tw_console *console, json_t *object);
+twite_status tw_console_json(tw_console *console, json_object *object);
 
 /* Prints one line, made safe for a terminal. */
 void tw_print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -7,15 +7,15 @@
 static const tw_option options[] = {
     {"json", NULL, tw_parse_switch, 0, .help = "print the list as JSON"}, {0}};
 
-static json_t *device_as_json(const twite_device_info *info, bool is_default) {
+static json_object *device_as_json(const twite_device_info *info, bool is_default) {
     const tw_json_field fields[] = {
         {"name", tw_json_text(info->name)},
         {"description", tw_json_text(info->description)},
-        {"memory_bytes", info->memory_bytes ? tw_json_count(info->memory_bytes) : json_null()},
-        {"double", json_boolean(info->has_double)},
-        {"cpu", json_boolean(info->is_cpu)},
-        {"simulated", json_boolean(info->simulated_hz > 0)},
-        {"best_opencl", json_boolean(is_default)},
+        {"memory_bytes", info->memory_bytes ? tw_json_count(info->memory_bytes) : NULL},
+        {"double", tw_json_boolean(info->has_double)},
+        {"cpu", tw_json_boolean(info->is_cpu)},
+        {"simulated", tw_json_boolean(info->simulated_hz > 0)},
+        {"best_opencl", tw_json_boolean(is_default)},
         {NULL, NULL}};
     return tw_json_object(fields);
 }
@@ -46,12 +46,12 @@ twite_status tw_devices_command(int argc, char **argv, tw_console *console) {
     if (tw_open_device("opencl", &device, &best) != TWITE_OK)
         tw_note(&console->notes, "%s", twite_error_message());
     twite_device_close(device);
-    json_t *list = json ? json_array() : NULL;
+    json_object *list = json ? tw_json_array() : NULL;
     twite_device_info info = {.size = sizeof info};
     for (size_t i = 0; twite_device_list(i, &info) == TWITE_OK && *info.name; i++) {
         bool is_best = strcmp(info.name, best.name) == 0;
         if (json)
-            json_array_append_new(list, device_as_json(&info, is_best));
+            tw_json_append(list, device_as_json(&info, is_best));
         else
             print_device(tw_console_results(console), &info, is_best);
     }

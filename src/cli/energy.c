@@ -155,11 +155,11 @@ static char *report_text(const arguments *parsed, const tw_energy_job *job, cons
         return NULL;
     char *json = NULL;
     if (parsed->json) {
-        json_t *report = tw_energy_report_as_json(job, &parsed->request);
-        json_t *lines = json_array();
+        json_object *report = tw_energy_report_as_json(job, &parsed->request);
+        json_object *lines = tw_json_array();
         for (size_t i = 0; i < notes->count; i++)
-            json_array_append_new(lines, tw_json_text(notes->lines[i]));
-        json_object_set_new(report, "notes", lines);
+            tw_json_append(lines, tw_json_text(notes->lines[i]));
+        tw_json_set(report, "notes", lines);
         json = tw_json_dump(report);
     }
     if (json)

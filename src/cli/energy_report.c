@@ -32,33 +32,30 @@ static bool is_list(const tw_energy_request *request) {
 }
 
 /* `use` may be NULL. */
-static json_t *object_with_use(const tw_energy_use *use, const tw_json_field *fields) {
-    json_t *object = use ? tw_energy_as_json(use) : json_object();
-    if (json_object_update_new(object, tw_json_object(fields)) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
+static json_object *object_with_use(const tw_energy_use *use, const tw_json_field *fields) {
+    return tw_json_merge(use ? tw_energy_as_json(use) : tw_json_object(NULL),
+                         tw_json_object(fields));
 }
 
-static json_t *domains_as_json(const tw_energy_job *job, bool with_use) {
+static json_object *domains_as_json(const tw_energy_job *job, bool with_use) {
     tw_domain_use room;
     const tw_domain_use *domains = NULL;
-    json_t *list = json_array();
+    json_object *list = tw_json_array();
     for (size_t i = 0, count = domains_of(job, &room, &domains); i < count; i++) {
         const twite_energy_domain *domain = &domains[i].domain;
         const tw_json_field fields[] = {{"name", tw_json_text(domain->name)},
                                         {"meter", tw_json_text(domain->meter)},
                                         {"source", tw_json_text(domain->source)},
-                                        {"readable", json_boolean(domain->readable)},
-                                        {"in_total", json_boolean(domain->in_total)},
+                                        {"readable", tw_json_boolean(domain->readable)},
+                                        {"in_total", tw_json_boolean(domain->in_total)},
                                         {"remark", tw_json_text(domain->remark)},
                                         {NULL, NULL}};
-        json_array_append_new(list, object_with_use(with_use ? &domains[i].use : NULL, fields));
+        tw_json_append(list, object_with_use(with_use ? &domains[i].use : NULL, fields));
     }
     return list;
 }
 
-static json_t *log_as_json(const tw_energy_job *job) {
+static json_object *log_as_json(const tw_energy_job *job) {
     const tw_log *log = &job->log;
     const tw_json_field fields[] = {
         {"rows", tw_json_count(log->rows)},
@@ -73,7 +70,7 @@ static json_t *log_as_json(const tw_energy_job *job) {
     return tw_json_object(fields);
 }
 
-json_t *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request) {
+json_object *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request) {
     if (is_list(request))
         return tw_json_object((const tw_json_field[]){{"governor", tw_json_text(governor_of(job))},
                                                       {"domains", domains_as_json(job, false)},
@@ -81,9 +78,10 @@ json_t *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_reque
     const tw_json_field fields[] = {
         {"idle_seconds", tw_json_number(job->idle_seconds)},
         {"governor", tw_json_text(governor_of(job))},
-        {"exit_status", request->command ? json_integer(job->subject.exit_status) : json_null()},
+        {"exit_status",
+         request->command ? tw_json_count((uint64_t)job->subject.exit_status) : NULL},
         {"domains", domains_as_json(job, true)},
-        {"log", request->log ? log_as_json(job) : json_null()},
+        {"log", request->log ? log_as_json(job) : NULL},
         {NULL, NULL}};
     return object_with_use(&job->total, fields);
 }

@@ -8,7 +8,7 @@
 #include "jobs/energy.h"
 
 /* NULL if memory ran out. */
-json_t *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request);
+json_object *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request);
 
 void tw_print_energy_report(FILE *stream, const tw_energy_job *job,
                             const tw_energy_request *request);

@@ -59,33 +59,33 @@ static const char *next_line(char **rest) {
     return *rest && **rest ? strsep(rest, "\n") : NULL;
 }
 
-static json_t *shape_as_json(const tw_npy_array *array) {
-    json_t *shape = json_array();
+static json_object *shape_as_json(const tw_npy_array *array) {
+    json_object *shape = tw_json_array();
     for (size_t i = 0; i < array->dimensions; i++)
-        json_array_append_new(shape, tw_json_count(array->shape[i]));
+        tw_json_append(shape, tw_json_count(array->shape[i]));
     return shape;
 }
 
-static json_t *summary_as_json(const tw_fft_request *request, tw_fft_result *result) {
-    json_t *plan = *result->plan ? json_array() : json_null();
+static json_object *summary_as_json(const tw_fft_request *request, tw_fft_result *result) {
+    json_object *plan = *result->plan ? tw_json_array() : NULL;
     char *rest = result->plan;
     for (const char *line = next_line(&rest); line; line = next_line(&rest))
-        json_array_append_new(plan, tw_json_text(line));
+        tw_json_append(plan, tw_json_text(line));
     const tw_json_field fields[] = {
         {"output", tw_json_text(request->output)},
-        {"transform", json_string(result->transform)},
+        {"transform", tw_json_string(result->transform)},
         {"length", tw_json_count(result->length)},
         {"rows", tw_json_count(result->rows)},
-        {"norm", json_string(norm_names[request->norm])},
-        {"input_dtype", json_string(tw_npy_type_name(result->input.type))},
+        {"norm", tw_json_string(norm_names[request->norm])},
+        {"input_dtype", tw_json_string(tw_npy_type_name(result->input.type))},
         {"input_shape", shape_as_json(&result->input)},
-        {"dtype", json_string(tw_npy_type_name(result->output.type))},
+        {"dtype", tw_json_string(tw_npy_type_name(result->output.type))},
         {"shape", shape_as_json(&result->output)},
         {"seconds", tw_json_number(result->seconds)},
         {"isa", tw_json_text(twite_isa())},
         {"device", tw_json_text(result->device.name)},
         {"plan", plan},
-        {"interrupted", json_boolean(tw_interrupted())},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
         {NULL, NULL}};
     return tw_json_object(fields);
 }

@@ -63,15 +63,7 @@ static double data_seconds(const tw_framing_result *result) {
     return (double)result->samples / result->rate;
 }
 
-/* Takes over both. NULL if either is. */
-static json_t *merged(json_t *object, json_t *more) {
-    if (json_object_update_new(object, more) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-static json_t *file_as_json(const tw_written *file, const tw_file_summary *own) {
+static json_object *file_as_json(const tw_written *file, const tw_file_summary *own) {
     const tw_json_field fields[] = {
         {"output", tw_json_text(file->name)},
         {"spectra", tw_json_count(file->spectra)},
@@ -86,15 +78,15 @@ static json_t *file_as_json(const tw_written *file, const tw_file_summary *own) 
         {"clipped_share", tw_json_number(file->clipped_share)},
         {"underflow_share", tw_json_number(file->underflow_share)},
         {NULL, NULL}};
-    return merged(tw_json_object(fields), own->as_json(own->context, file));
+    return tw_json_merge(tw_json_object(fields), own->as_json(own->context, file));
 }
 
 /* The keys of the first file stand at the top too. */
-static json_t *summary_as_json(const tw_framing_request *request, const tw_framing_result *result,
-                               const tw_file_summary *own) {
-    json_t *files = json_array();
+static json_object *summary_as_json(const tw_framing_request *request,
+                                    const tw_framing_result *result, const tw_file_summary *own) {
+    json_object *files = tw_json_array();
     for (size_t i = 0; i < result->file_count; i++)
-        json_array_append_new(files, file_as_json(&result->files[i], own));
+        tw_json_append(files, file_as_json(&result->files[i], own));
     const tw_json_field fields[] = {
         {"samples", tw_json_count(result->samples)},
         {"lost_samples", tw_json_count(result->lost_samples)},
@@ -102,16 +94,17 @@ static json_t *summary_as_json(const tw_framing_request *request, const tw_frami
         {"seconds", tw_json_number(result->seconds)},
         {"realtime_factor", tw_json_number(data_seconds(result) / result->seconds)},
         {"taps", tw_json_count(result->taps)},
-        {"arith", json_string(arithmetic_names[request->precision == TWITE_Q15])},
-        {"isa", json_string(result->isa)},
+        {"arith", tw_json_string(arithmetic_names[request->precision == TWITE_Q15])},
+        {"isa", tw_json_string(result->isa)},
         {"threads", tw_json_count(result->threads)},
         {"ranks", tw_ranks_as_json(result->ranks)},
         {"device", tw_json_text(result->device.name)},
-        {"interrupted", json_boolean(tw_interrupted())},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
         {"files", files},
         {NULL, NULL}};
-    json_t *summary = merged(file_as_json(&result->files[0], own), tw_json_object(fields));
-    return own->more ? merged(summary, own->more) : summary;
+    json_object *summary =
+        tw_json_merge(file_as_json(&result->files[0], own), tw_json_object(fields));
+    return tw_json_merge(summary, own->more);
 }
 
 static void print_file(FILE *stream, const tw_written *file) {

@@ -15,10 +15,10 @@ tw_framing_request tw_framing_defaults(tw_console *console);
 
 /* What a command adds to the summary of a file. */
 typedef struct tw_file_summary {
-    json_t *(*as_json)(const void *context, const tw_written *file);
+    json_object *(*as_json)(const void *context, const tw_written *file);
     void (*print)(const void *context, const tw_written *file, FILE *stream); /* Or NULL. */
     const void *context;
-    json_t *more; /* Keys for the whole run, which a summary in JSON takes over; or NULL. */
+    json_object *more; /* Keys for the whole run, which a summary in JSON takes over; or NULL. */
 } tw_file_summary;
 
 twite_status tw_framing_summarise(tw_console *console, bool json, const tw_framing_request *request,

@@ -64,7 +64,7 @@ static const char *type_name(twite_pixel_type type) {
     return type == TWITE_PIXEL_DEFAULT ? NULL : tw_npy_type_name(tw_pixel_number(type));
 }
 
-static json_t *summary_as_json(const char *output, const tw_image_result *result) {
+static json_object *summary_as_json(const char *output, const tw_image_result *result) {
     const tw_json_field fields[] = {
         {"width", tw_json_count(result->input.width)},
         {"height", tw_json_count(result->input.height)},
@@ -74,14 +74,14 @@ static json_t *summary_as_json(const char *output, const tw_image_result *result
         {"output", tw_json_text(output)},
         {"output_format", tw_json_text(result->output_format)},
         {"dtype", tw_json_text(type_name(result->type))},
-        {"corners", result->has_corners ? tw_json_count(result->corners) : json_null()},
+        {"corners", result->has_corners ? tw_json_count(result->corners) : NULL},
         {"black", tw_json_number(result->black)},
         {"white", tw_json_number(result->white)},
         {"seconds", tw_json_number(result->seconds)},
         {"threads", tw_json_count(result->threads)},
         {"ranks", tw_ranks_as_json(result->ranks)},
         {"isa", tw_json_text(twite_isa())},
-        {"interrupted", json_boolean(tw_interrupted())},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
         {NULL, NULL}};
     return tw_json_object(fields);
 }

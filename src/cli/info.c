@@ -20,13 +20,13 @@ static const tw_option file_options[] = {
 /* Each fact goes into JSON or, where `stream` is set, onto a line. */
 typedef struct report {
     FILE *stream;
-    json_t *values, *origins;
+    json_object *values, *origins;
 } report;
 
 typedef struct fact {
     const char *key, *label;
     const char *origin; /* NULL where the value is unknown. */
-    json_t *value;
+    json_object *value;
 } fact;
 
 __attribute__((format(printf, 3, 4))) static void add(report *to, fact what, const char *format,
@@ -41,9 +41,9 @@ __attribute__((format(printf, 3, 4))) static void add(report *to, fact what, con
         tw_print_line(to->stream, "%-16s %-32s %s", what.label, text, what.origin);
     else if (to->stream)
         tw_print_line(to->stream, "%-16s %s", what.label, text);
-    json_object_set(to->values, what.key, what.origin ? what.value : json_null());
-    json_object_set_new(to->origins, what.key, tw_json_text(what.origin));
-    json_decref(what.value);
+    tw_json_set(to->values, what.key, what.origin ? json_object_get(what.value) : NULL);
+    tw_json_set(to->origins, what.key, tw_json_text(what.origin));
+    json_object_put(what.value);
 }
 
 static void add_quantity(report *to, const char *key, const char *label, const char *origin,
@@ -63,9 +63,9 @@ static void add_streams(report *to, const tw_reader *reader) {
                                           : NULL;
     add(to, (fact){"pols", "streams", origin, tw_json_count(streams->count)}, "%zu",
         streams->count);
-    json_t *ids = json_array();
+    json_object *ids = tw_json_array();
     for (size_t i = 0; i < streams->count; i++)
-        json_array_append_new(ids, tw_json_count(streams->ids[i]));
+        tw_json_append(ids, tw_json_count(streams->ids[i]));
     char text[TW_NAME_BYTES];
     add(to, (fact){"streams", "stream ids", origin, ids}, "%s", tw_streams_text(streams, text));
 }
@@ -77,11 +77,11 @@ static void add_samples(report *to, const tw_reader *reader) {
         recording->dtype ? recording->dtype : tw_dtype_of(TWITE_SAMPLE_I8, false);
     add(to,
         (fact){"format", "format", reader->file.format_origin,
-               json_string(reader->file.format->name)},
+               tw_json_string(reader->file.format->name)},
         "%s", reader->file.format->name);
     const char *typed = recording->dtype ? or_default(origins->dtype) : NULL;
-    add(to, (fact){"dtype", "sample type", typed, json_string(dtype->name)}, "%s (%s)", dtype->name,
-        dtype->complex_samples ? "complex" : "real");
+    add(to, (fact){"dtype", "sample type", typed, tw_json_string(dtype->name)}, "%s (%s)",
+        dtype->name, dtype->complex_samples ? "complex" : "real");
     add(to, (fact){"bits", "bits", typed, tw_json_count(dtype->bits)}, "%zu", dtype->bits);
     add_streams(to, reader);
     add(to,
@@ -129,7 +129,7 @@ static void add_sky(report *to, const tw_recording *recording) {
     const char *sampled = recording->dtype ? origins->rate : NULL;
     add_quantity(to, "bandwidth_hz", "bandwidth", origins->bandwidth ? origins->bandwidth : sampled,
                  recording->bandwidth, "Hz");
-    add(to, (fact){"sideband", "sideband", or_default(origins->sideband), json_string(sideband)},
+    add(to, (fact){"sideband", "sideband", or_default(origins->sideband), tw_json_string(sideband)},
         "%s", sideband);
     add(to, (fact){"source", "source", origins->source, tw_json_text(recording->source)}, "%s",
         recording->source);
@@ -143,16 +143,17 @@ static twite_status describe(const arguments *parsed, tw_reader *reader, tw_cons
     TW_TRY(tw_reader_open(reader, &parsed->input, &console->notes));
     if (reader->file.unsupported[0])
         tw_note(&console->notes, "%s: %s", reader->name, reader->file.unsupported);
-    report to = {parsed->json ? NULL : tw_console_results(console), json_object(), json_object()};
+    report to = {parsed->json ? NULL : tw_console_results(console), tw_json_object(NULL),
+                 tw_json_object(NULL)};
     if (to.stream)
         tw_print_line(to.stream, "%-16s %-32s %s", "", "value", "from");
     add_samples(&to, reader);
     add_sky(&to, &reader->recording);
-    json_object_set_new(to.values, "supported", json_boolean(!reader->file.unsupported[0]));
-    json_object_set_new(to.values, "from", to.origins);
+    tw_json_set(to.values, "supported", tw_json_boolean(!reader->file.unsupported[0]));
+    tw_json_set(to.values, "from", to.origins);
     if (parsed->json)
         return tw_console_json(console, to.values);
-    json_decref(to.values);
+    json_object_put(to.values);
     return TWITE_OK;
 }
 

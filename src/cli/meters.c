@@ -49,7 +49,7 @@ bool tw_is_default_metering(const tw_metering_request *request) {
            !request->scale_count && !request->sysfs_root;
 }
 
-json_t *tw_energy_as_json(const tw_energy_use *use) {
+json_object *tw_energy_as_json(const tw_energy_use *use) {
     const tw_json_field fields[] = {{"seconds", tw_json_number(use->seconds)},
                                     {"joules", tw_json_number(use->joules)},
                                     {"watts", tw_json_number(use->watts)},

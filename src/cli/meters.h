@@ -15,7 +15,7 @@ tw_metering_request tw_default_metering(void);
 bool tw_is_default_metering(const tw_metering_request *request);
 
 /* With the five keys of the struct. NULL if memory ran out. */
-json_t *tw_energy_as_json(const tw_energy_use *use);
+json_object *tw_energy_as_json(const tw_energy_use *use);
 
 /* One line with the joules and what they cover, or none if they were not measured. */
 void tw_print_energy(FILE *stream, const tw_energy_use *use, const tw_metering *metering);

@@ -64,40 +64,41 @@ static const tw_option options[] = {
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
     {0}};
 
-static json_t *trials_as_json(const tw_survey *survey) {
-    json_t *list = json_array();
+static json_object *trials_as_json(const tw_survey *survey) {
+    json_object *list = tw_json_array();
     twite_roofline_trial trial = {.size = sizeof trial};
     for (size_t i = 0; twite_roofline_describe_trial(survey->roofline, i, &trial) == TWITE_OK;
          i++) {
         const tw_json_field fields[] = {
-            {"kernel", json_string(trial.kernel)},
-            {"precision", json_string(trial.precision == TWITE_F64 ? "f64" : "f32")},
-            {"level", json_string(tw_level_names[trial.level])},
+            {"kernel", tw_json_string(trial.kernel)},
+            {"precision", tw_json_string(trial.precision == TWITE_F64 ? "f64" : "f32")},
+            {"level", tw_json_string(tw_level_names[trial.level])},
             {"working_set_bytes", tw_json_count(trial.working_set)},
             {"flops_per_element", tw_json_number(trial.flops_per_element)},
             {"gflops", tw_json_number(trial.gflops)},
             {"gbs", tw_json_number(trial.gbs)},
             {NULL, NULL}};
-        json_array_append_new(list, tw_json_object(fields));
+        tw_json_append(list, tw_json_object(fields));
     }
     return list;
 }
 
-static json_t *result_as_json(const tw_survey *survey) {
-    json_t *points = json_array();
+static json_object *result_as_json(const tw_survey *survey) {
+    json_object *points = tw_json_array();
     for (size_t i = 0; i < survey->point_count; i++) {
         const tw_roofline_mark *mark = &survey->points[i];
-        const tw_json_field fields[] = {{"name", tw_json_text(mark->name)},
-                                        {"source", json_string(mark->is_ours ? "twite" : "user")},
-                                        {NULL, NULL}};
-        json_t *point = tw_json_object(fields);
-        json_object_update_new(point, tw_place_as_json(&mark->place));
-        json_array_append_new(points, point);
+        const tw_json_field fields[] = {
+            {"name", tw_json_text(mark->name)},
+            {"source", tw_json_string(mark->is_ours ? "twite" : "user")},
+            {NULL, NULL}};
+        json_object *point = tw_json_object(fields);
+        tw_json_merge(point, tw_place_as_json(&mark->place));
+        tw_json_append(points, point);
     }
-    json_t *object = tw_roofs_as_json(survey);
-    json_object_set_new(object, "points", points);
-    json_object_set_new(object, "trials", trials_as_json(survey));
-    json_object_set_new(object, "interrupted", json_boolean(tw_interrupted()));
+    json_object *object = tw_roofs_as_json(survey);
+    tw_json_set(object, "points", points);
+    tw_json_set(object, "trials", trials_as_json(survey));
+    tw_json_set(object, "interrupted", tw_json_boolean(tw_interrupted()));
     return tw_with_load(object, &survey->load);
 }
 

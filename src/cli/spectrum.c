@@ -143,8 +143,8 @@ static double decibels_above_floor(const tw_tone *tone) {
     return 10 * log10(tone->power / tone->floor);
 }
 
-static json_t *tones_as_json(const tw_written *file) {
-    json_t *tones = json_array();
+static json_object *tones_as_json(const tw_written *file) {
+    json_object *tones = tw_json_array();
     for (const tw_tone *tone = file->tones; tone < file->tones + file->tone_count; tone++) {
         const tw_json_field fields[] = {
             {"channel", tw_json_count(tone->channel)},
@@ -152,17 +152,17 @@ static json_t *tones_as_json(const tw_written *file) {
             {"power", tw_json_number(tone->power)},
             {"above_floor_db", tw_json_number(decibels_above_floor(tone))},
             {NULL, NULL}};
-        json_array_append_new(tones, tw_json_object(fields));
+        tw_json_append(tones, tw_json_object(fields));
     }
     return tones;
 }
 
-static json_t *file_as_json(const void *context, const tw_written *file) {
+static json_object *file_as_json(const void *context, const tw_written *file) {
     (void)context;
     const tw_json_field fields[] = {{"products", tw_json_count(file->products)},
                                     {"integrate", tw_json_count(file->frames)},
                                     {"flagged_share", tw_json_number(file->flagged_share)},
-                                    {"tones", file->has_tones ? tones_as_json(file) : json_null()},
+                                    {"tones", file->has_tones ? tones_as_json(file) : NULL},
                                     {NULL, NULL}};
     return tw_json_object(fields);
 }
@@ -184,11 +184,11 @@ static void print_findings(const void *context, const tw_written *file, FILE *st
 }
 
 /* The summary has its own seconds, which leave out the plot. */
-static json_t *energy_as_json(const tw_energy_use *use, const tw_metering *metering) {
-    json_t *keys = tw_energy_as_json(use);
-    json_object_del(keys, "seconds");
-    json_object_set_new(keys, "energy_domains", tw_json_text(tw_metering_sources(metering)));
-    json_object_set_new(keys, "governor", tw_json_text(tw_metering_governor(metering)));
+static json_object *energy_as_json(const tw_energy_use *use, const tw_metering *metering) {
+    json_object *keys = tw_energy_as_json(use);
+    tw_json_remove(keys, "seconds");
+    tw_json_set(keys, "energy_domains", tw_json_text(tw_metering_sources(metering)));
+    tw_json_set(keys, "governor", tw_json_text(tw_metering_governor(metering)));
     return keys;
 }
 

@@ -33,9 +33,9 @@ void tw_print_load(FILE *stream, const tw_load *load) {
         tw_print_line(stream, "%s.", load->warning);
 }
 
-json_t *tw_with_load(json_t *object, const tw_load *load) {
-    json_object_set_new(object, "busy", json_boolean(load->busy));
-    json_object_set_new(object, "other_cpus", tw_json_number(load->other_cpus));
+json_object *tw_with_load(json_object *object, const tw_load *load) {
+    tw_json_set(object, "busy", tw_json_boolean(load->busy));
+    tw_json_set(object, "other_cpus", tw_json_number(load->other_cpus));
     return object;
 }
 
@@ -52,40 +52,40 @@ void tw_print_roofline(FILE *stream, const tw_survey *survey) {
     }
 }
 
-static json_t *by_precision(json_t *floats, json_t *doubles) {
+static json_object *by_precision(json_object *floats, json_object *doubles) {
     return tw_json_object((const tw_json_field[]){{"f32", floats}, {"f64", doubles}, {NULL, NULL}});
 }
 
-static json_t *numbers_by_precision(double floats, double doubles) {
+static json_object *numbers_by_precision(double floats, double doubles) {
     return by_precision(tw_json_number(floats), tw_json_number(doubles));
 }
 
-static json_t *sustained_as_json(const tw_sustained_peak *peak) {
-    json_t *object = tw_energy_as_json(&peak->energy);
-    json_object_set_new(object, "gflops", tw_json_number(peak->gflops));
+static json_object *sustained_as_json(const tw_sustained_peak *peak) {
+    json_object *object = tw_energy_as_json(&peak->energy);
+    tw_json_set(object, "gflops", tw_json_number(peak->gflops));
     return object;
 }
 
-json_t *tw_roofs_as_json(const tw_survey *survey) {
+json_object *tw_roofs_as_json(const tw_survey *survey) {
     const twite_roofline_info *roofs = &survey->roofs;
-    json_t *bandwidths = json_object();
-    json_t *sizes = json_object();
+    json_object *bandwidths = tw_json_object(NULL);
+    json_object *sizes = tw_json_object(NULL);
     for (size_t level = 0; level < TWITE_MEMORY_LEVELS; level++) {
         const char *name = tw_level_names[level];
-        json_object_set_new(bandwidths, name, tw_json_number(roofs->bandwidth_gbs[level]));
+        tw_json_set(bandwidths, name, tw_json_number(roofs->bandwidth_gbs[level]));
         if (level != TWITE_LEVEL_DRAM)
-            json_object_set_new(sizes, name,
-                                roofs->cache_bytes[level] ? tw_json_count(roofs->cache_bytes[level])
-                                                          : json_null());
+            tw_json_set(sizes, name,
+                        roofs->cache_bytes[level] ? tw_json_count(roofs->cache_bytes[level])
+                                                  : NULL);
     }
     const tw_sustained_peak *peaks = survey->sustained;
     const tw_json_field fields[] = {
         {"cpu", tw_json_text(survey->device ? NULL : survey->cpu)},
         {"device", tw_json_text(survey->device_info.name)},
-        {"simulated", json_boolean(survey->device_info.simulated_hz > 0)},
+        {"simulated", tw_json_boolean(survey->device_info.simulated_hz > 0)},
         {"isa", tw_json_text(roofs->isa)},
         {"governor", tw_json_text(tw_metering_governor(survey->metering))},
-        {"threads", survey->device ? json_null() : tw_json_count(roofs->threads)},
+        {"threads", survey->device ? NULL : tw_json_count(roofs->threads)},
         {"peak_gflops", numbers_by_precision(roofs->peak_gflops[0], roofs->peak_gflops[1])},
         {"fma_add_gflops",
          numbers_by_precision(roofs->fma_add_gflops[0], roofs->fma_add_gflops[1])},
@@ -98,25 +98,25 @@ json_t *tw_roofs_as_json(const tw_survey *survey) {
          numbers_by_precision(peaks[0].gflops_per_watt.dynamic, peaks[1].gflops_per_watt.dynamic)},
         {"energy", survey->metered
                        ? by_precision(sustained_as_json(&peaks[0]), sustained_as_json(&peaks[1]))
-                       : json_null()},
+                       : NULL},
         {NULL, NULL}};
     return tw_json_object(fields);
 }
 
-json_t *tw_place_as_json(const twite_roofline_place *place) {
+json_object *tw_place_as_json(const twite_roofline_place *place) {
     bool has_flops = place->gflops > 0;
     const tw_json_field fields[] = {
         {"intensity", tw_json_number(has_flops ? place->intensity : NAN)},
         {"gflops", tw_json_number(has_flops ? place->gflops : NAN)},
         {"gbs", tw_json_number(place->gbs)},
-        {"level", json_string(tw_level_names[place->level])},
-        {"memory_bound", json_boolean(place->memory_bound)},
+        {"level", tw_json_string(tw_level_names[place->level])},
+        {"memory_bound", tw_json_boolean(place->memory_bound)},
         {"share", tw_json_number(place->share)},
         {NULL, NULL}};
     return tw_json_object(fields);
 }
 
-json_t *tw_latency_as_json(const tw_latency *latency) {
+json_object *tw_latency_as_json(const tw_latency *latency) {
     const tw_json_field fields[] = {{"median", tw_json_number(1e6 * latency->median)},
                                     {"p99", tw_json_number(1e6 * latency->percentile_99)},
                                     {"calls", tw_json_count(latency->calls)},

@@ -18,14 +18,14 @@ void tw_print_roofline(FILE *stream, const tw_survey *survey);
 void tw_print_load(FILE *stream, const tw_load *load);
 
 /* Adds `busy` and `other_cpus` to an object, and returns it. */
-json_t *tw_with_load(json_t *object, const tw_load *load);
+json_object *tw_with_load(json_object *object, const tw_load *load);
 
 /* The machine and its roofs. */
-json_t *tw_roofs_as_json(const tw_survey *survey);
+json_object *tw_roofs_as_json(const tw_survey *survey);
 
-json_t *tw_place_as_json(const twite_roofline_place *place);
+json_object *tw_place_as_json(const twite_roofline_place *place);
 
 /* In microseconds. */
-json_t *tw_latency_as_json(const tw_latency *latency);
+json_object *tw_latency_as_json(const tw_latency *latency);
 
 #endif

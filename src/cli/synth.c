@@ -120,12 +120,12 @@ static twite_status print_summary(const arguments *parsed, const tw_synth_result
         return TWITE_OK;
     }
     const tw_json_field fields[] = {{"output", tw_json_text(parsed->request.output)},
-                                    {"output_format", json_string(result->format)},
+                                    {"output_format", tw_json_string(result->format)},
                                     {"samples", tw_json_count(result->samples)},
                                     {"bytes", tw_json_count(result->bytes)},
                                     {"clipped_share", tw_json_number(result->clipped_share)},
                                     {"seconds", tw_json_number(result->seconds)},
-                                    {"interrupted", json_boolean(tw_interrupted())},
+                                    {"interrupted", tw_json_boolean(tw_interrupted())},
                                     {NULL, NULL}};
     return tw_console_json(console, tw_json_object(fields));
 }

@@ -1,11 +1,12 @@
 /* Takes the input as each kind of value that flags and headers hold. */
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/json.h"
 #include "formats/number.h"
 #include "formats/text.h"
+#include "formats/utc.h"
 #include "fuzzing.h"
 
 static void check_instant(tw_utc instant) {
@@ -35,11 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_instant(instant);
     if (tw_utc_parse_mjd(text, &instant))
         check_instant(instant);
-    /* Jansson takes only valid UTF-8. */
+    /* cairo fails on text that is not valid UTF-8, and mbstowcs() is the judge of that here. */
     char clean[40];
-    json_t *string = json_string(tw_clean_text(clean, sizeof clean, text));
-    REQUIRE(string && !strpbrk(clean, "\n\r\033"));
-    json_decref(string);
+    tw_clean_text(clean, sizeof clean, text);
+    REQUIRE(setlocale(LC_CTYPE, "C.UTF-8"));
+    REQUIRE(mbstowcs(NULL, clean, 0) != (size_t)-1 && !strpbrk(clean, "\n\r\033"));
     free(text);
     return 0;
 }

@@ -142,7 +142,10 @@ SPELLINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "tabs": lambda text: text.replace("  ", "\t"),
     "byte-order-mark": lambda text: "\ufeff" + text,
-    "comments": lambda text: '/* "a"\n*/' + text.replace(",\n", ', // "b\n# c\n'),
+    "comments": lambda text: '/* "a"\n*/' + text.replace(",\n", ', // "b\n') + "// c",
+    "not-a-number": lambda text: text.replace(
+        '"core:version"', '"x:a": [NaN, -Infinity], "core:version"'
+    ),
     "marks-in-text": lambda text: text.replace("1.2.0", r"http://a/*b#\"//"),
     "floats": lambda text: text.replace(": 2,", ": 2.0,").replace(": 0,", ": 0e0,"),
     "exponents": lambda text: text.replace(": 1000,", ": 1E3,").replace("100000000.0", "1e8"),
@@ -169,7 +172,7 @@ def test_metadata_reads_the_same_however_it_is_spelt(spelling):
     [
         ({"datatype": None}, {}, "--dtype"),
         ({"datatype": "ci12_le"}, {}, "core:datatype"),
-        ({"sample_rate": 0}, {}, "--rate"),
+        *(({"sample_rate": rate}, {}, "--rate") for rate in (0, np.nan, np.inf, True, 10**30)),
         *(({"num_channels": count}, {}, "core:num_channels") for count in (0, 1.5, 1025)),
         ({"dataset": "../in.sigmf-data"}, {}, "core:dataset"),
         ({"trailing_bytes": 5000}, {}, "core:trailing_bytes"),
@@ -201,8 +204,19 @@ def test_an_empty_time_is_unknown():
     assert report("info in.sigmf-meta")["start_utc"] is None
 
 
-def test_broken_json_names_its_line():
-    Path("in.sigmf-meta").write_text('/*\n*/{"global":\n {"core:datatype" "ci8"}}')
+@pytest.mark.parametrize(
+    "text",
+    [
+        '/*\n*/{"global":\n {"core:datatype" "ci8"}}',
+        '\ufeff{"global":\n{"core:datatype": "ci8"}}\n{}',
+        '{"global":\n{"core:datatype": "ci8"}}\n\0{}',
+        '{"global":\n{"core:datatype": "ci8"}\n',
+        '{"global":\n{"core:datatype": "ci8"}\n# a\n}',
+    ],
+    ids=["no-colon", "text-after", "text-after-nul", "cut", "hash-comment"],
+)
+def test_broken_json_names_its_line(text):
+    Path("in.sigmf-meta").write_bytes(text.encode())
     assert_refused(SPECTRUM, 1, "in.sigmf-meta", "line 3")
 
 

@@ -48,20 +48,27 @@ static twite_status count_rows(tw_spectra_writer *writer) {
                                  : TWITE_OK;
 }
 
-static json_t *axes_as_json(const tw_spectra_writer *writer) {
+static json_object *axes_as_json(const tw_spectra_writer *writer) {
     const tw_spectra_axes *axes = writer->axes;
     const tw_recording *recording = axes->recording;
-    json_t *products = json_array();
+    json_object *products = tw_json_array();
     for (size_t i = 0; i < axes->products; i++)
-        json_array_append_new(products, json_string(tw_spectra_product_name(axes, i).text));
-    json_t *streams = json_array();
+        tw_json_append(products, tw_json_string(tw_spectra_product_name(axes, i).text));
+    json_object *streams = tw_json_array();
     for (size_t i = 0; i < axes->streams->count; i++)
-        json_array_append_new(streams, tw_json_count(axes->streams->ids[i]));
+        tw_json_append(streams, tw_json_count(axes->streams->ids[i]));
+    const char *const names[] = {"time", axes->kind == TW_VALUES_POWERS ? "product" : "pol",
+                                 "channel"};
+    const uint64_t lengths[] = {writer->spectra, axes->products, axes->channels};
+    json_object *axis_names = tw_json_array();
+    json_object *shape = tw_json_array();
+    for (size_t i = 0; i < 3; i++) {
+        tw_json_append(axis_names, tw_json_string(names[i]));
+        tw_json_append(shape, tw_json_count(lengths[i]));
+    }
     const tw_json_field fields[] = {
-        {"axes",
-         json_pack("[sss]", "time", axes->kind == TW_VALUES_POWERS ? "product" : "pol", "channel")},
-        {"shape", json_pack("[ooo]", tw_json_count(writer->spectra), tw_json_count(axes->products),
-                            tw_json_count(axes->channels))},
+        {"axes", axis_names},
+        {"shape", shape},
         {"start_utc", tw_json_utc(axes->has_start ? &axes->start : NULL)},
         {"start_mjd", tw_json_mjd(axes->has_start ? &axes->start : NULL)},
         {"time_step_s", tw_json_number(tw_spectra_interval(writer))},
@@ -70,18 +77,18 @@ static json_t *axes_as_json(const tw_spectra_writer *writer) {
         {"frequency_start_hz", tw_json_number(axes->lowest_frequency)},
         {"frequency_step_hz", tw_json_number(axes->channel_width)},
         {"integrate", tw_json_count(writer->frames)},
-        {"window", json_string(axes->window)},
+        {"window", tw_json_string(axes->window)},
         {"taps", tw_json_count(axes->taps)},
         {"source", tw_json_text(recording->source)},
         {"telescope", tw_json_text(recording->telescope)},
         {"input", tw_json_text(axes->input_name)},
-        {"twite", json_string(twite_version())},
+        {"twite", tw_json_string(twite_version())},
         {NULL, NULL}};
-    json_t *object = tw_json_object(fields);
+    json_object *object = tw_json_object(fields);
     if (axes->kind != TW_VALUES_POWERS)
-        json_object_del(object, "products");
+        tw_json_remove(object, "products");
     if (axes->kind == TW_VALUES_VOLTAGES)
-        json_object_del(object, "integrate");
+        tw_json_remove(object, "integrate");
     return object;
 }
 

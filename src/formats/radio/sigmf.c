@@ -45,10 +45,10 @@ static twite_status sibling(opener *self, const char *path, const char *extensio
 }
 
 static twite_status dataset_path(opener *self, const char *meta_path, char **path) {
-    const json_t *value = tw_sigmf_find(self->meta.global, "core:dataset");
+    json_object *value = tw_sigmf_find(self->meta.global, "core:dataset");
     if (!value)
         return sibling(self, meta_path, ".sigmf-data", path);
-    const char *name = json_string_value(value);
+    const char *name = tw_sigmf_text(value);
     if (!name || !*name || strpbrk(name, "/\\") || strcmp(name, "-") == 0)
         return tw_sigmf_refuse(&self->meta, self->meta.global, "core:dataset",
                                "the name of a file in the same folder", NULL);
@@ -59,7 +59,8 @@ static twite_status dataset_path(opener *self, const char *meta_path, char **pat
 static void lack_dataset(opener *self, const char *path) {
     tw_radio_file *file = self->file;
     file->unsupported_status = TWITE_ERROR_DATA;
-    if (json_is_true(tw_sigmf_find(self->meta.global, "core:metadata_only")))
+    json_object *only = tw_sigmf_find(self->meta.global, "core:metadata_only");
+    if (json_object_is_type(only, json_type_boolean) && json_object_get_boolean(only))
         snprintf(file->unsupported, sizeof file->unsupported,
                  "has no samples (core:metadata_only); give a recording that has");
     else if (path)
@@ -232,7 +233,7 @@ static twite_status open_any(opener *self) {
 static twite_status open_file(tw_radio_file *file) {
     opener self = {file, .layout = {.end = TW_END_OF_FILE}};
     twite_status status = open_any(&self);
-    json_decref(self.meta.root);
+    json_object_put(self.meta.root);
     tw_input_close(&self.meta_file);
     return status;
 }

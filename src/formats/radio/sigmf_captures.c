@@ -44,7 +44,7 @@ static tw_run *last_run(const timeline *line) {
     return &line->layout->runs[line->layout->run_count - 1];
 }
 
-static twite_status read_capture(const timeline *line, const json_t *object, capture *found) {
+static twite_status read_capture(const timeline *line, json_object *object, capture *found) {
     const tw_sigmf_meta *meta = line->meta;
     const tw_recording *recording = &line->file->recording;
     const tw_origins *given = &line->file->reading->given.origins;
@@ -56,7 +56,7 @@ static twite_status read_capture(const timeline *line, const json_t *object, cap
         return tw_sigmf_refuse(meta, object, "core:sample_start", "after that of the last capture",
                                NULL);
     found->sample -= line->base;
-    const json_t *value = tw_sigmf_find(object, "core:frequency");
+    json_object *value = tw_sigmf_find(object, "core:frequency");
     found->tuned =
         tw_sigmf_number(value, -TW_HIGHEST_FREQUENCY, TW_HIGHEST_FREQUENCY, &found->frequency);
     if (value && !found->tuned && !given->centre)
@@ -64,7 +64,8 @@ static twite_status read_capture(const timeline *line, const json_t *object, cap
     /* No band of real samples is centred on 0 Hz: that means the baseband. */
     found->tuned = found->tuned && (found->frequency != 0 || recording->dtype->complex_samples);
     value = tw_sigmf_find(object, "core:datetime");
-    found->dated = json_is_string(value) && tw_utc_parse(json_string_value(value), &found->time);
+    const char *time = tw_sigmf_text(value);
+    found->dated = time && tw_utc_parse(time, &found->time);
     if (value && !found->dated && !given->start)
         return tw_sigmf_refuse(meta, object, "core:datetime", "a time as 2024-03-01T12:00:00.5Z",
                                "--start");
@@ -72,11 +73,12 @@ static twite_status read_capture(const timeline *line, const json_t *object, cap
 }
 
 /* Writers drop zeros at the end, so the longest fraction tells how they round. */
-static double time_resolution(const json_t *captures) {
+static double time_resolution(json_object *captures, size_t count) {
     size_t decimals = 0;
-    for (size_t i = 0; i < json_array_size(captures); i++) {
-        const json_t *time = json_object_get(json_array_get(captures, i), "core:datetime");
-        const char *point = json_is_string(time) ? strpbrk(json_string_value(time), ".,") : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *time =
+            tw_sigmf_text(tw_sigmf_find(json_object_array_get_idx(captures, i), "core:datetime"));
+        const char *point = time ? strpbrk(time, ".,") : NULL;
         size_t digits = point ? strspn(point + 1, "0123456789") : 0;
         decimals = digits > decimals ? digits : decimals;
     }
@@ -204,11 +206,11 @@ static twite_status add_capture(timeline *line, const capture *next, bool first,
     return TWITE_OK;
 }
 
-static twite_status add_captures(timeline *line, const json_t *captures) {
+static twite_status add_captures(timeline *line, json_object *captures, size_t count) {
     uint64_t end = line->layout->end;
-    for (size_t i = 0; i < json_array_size(captures); i++) {
+    for (size_t i = 0; i < count; i++) {
         capture next;
-        TW_TRY(read_capture(line, json_array_get(captures, i), &next));
+        TW_TRY(read_capture(line, json_object_array_get_idx(captures, i), &next));
         const tw_run *run = last_run(line);
         uint64_t steps = next.sample + line->lost - run->first;
         if ((double)run->offset + (double)steps * (double)line->step_bytes +
@@ -230,7 +232,7 @@ static twite_status add_captures(timeline *line, const json_t *captures) {
 }
 
 /* The standard has every index count from core:offset, but many writers count from 0. */
-static twite_status find_base(timeline *line, const json_t *first_capture) {
+static twite_status find_base(timeline *line, json_object *first_capture) {
     const tw_sigmf_meta *meta = line->meta;
     uint64_t offset = 0;
     uint64_t first = 0;
@@ -245,11 +247,13 @@ static twite_status find_base(timeline *line, const json_t *first_capture) {
 twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *file, uint64_t offset,
                                     tw_interleaved *layout) {
     tw_recording *recording = &file->recording;
-    const json_t *captures = tw_sigmf_find(meta->root, "captures");
-    size_t count = json_array_size(captures);
-    bool listed = !captures || json_is_array(captures);
+    json_object *captures = tw_sigmf_find(meta->root, "captures");
+    size_t count =
+        json_object_is_type(captures, json_type_array) ? json_object_array_length(captures) : 0;
+    bool listed = !captures || json_object_is_type(captures, json_type_array);
     for (size_t i = 0; i < count; i++)
-        listed = listed && json_is_object(json_array_get(captures, i));
+        listed =
+            listed && json_object_is_type(json_object_array_get_idx(captures, i), json_type_object);
     if (!listed)
         return tw_sigmf_refuse(meta, meta->root, "captures", "a list of objects", NULL);
     timeline line = {meta, file, layout, tw_arena_array(&file->arena, count + 1, sizeof(tw_retune)),
@@ -263,9 +267,9 @@ twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *fi
     layout->retune_origin = "core:frequency";
     if (layout->end != TW_END_OF_FILE)
         line.held = (double)(layout->end - offset) / (double)line.step_bytes;
-    file->start_resolution = time_resolution(captures);
-    TW_TRY(find_base(&line, json_array_get(captures, 0)));
-    TW_TRY(add_captures(&line, captures));
+    file->start_resolution = time_resolution(captures, count);
+    TW_TRY(find_base(&line, count ? json_object_array_get_idx(captures, 0) : NULL));
+    TW_TRY(add_captures(&line, captures, count));
     file->indexed = true;
     if (line.dated && !recording->origins.start) {
         recording->start = line.start;
