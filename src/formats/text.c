@@ -1,54 +1,47 @@
 #include "formats/text.h"
 
+#include <locale.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <wchar.h>
 
-/* The length of the UTF-8 sequence at `bytes`, or 0 if it is not a valid one. */
-static size_t decode(const unsigned char *bytes, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = bytes[0];
-    if (*code < 0x80)
-        return 1;
-    if (*code < 0xC0 || *code > 0xF7)
-        return 0;
-    size_t length = *code < 0xE0 ? 2 : *code < 0xF0 ? 3 : 4;
-    *code &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3FU);
-    }
-    bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
-    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
+static locale_t utf8;
+
+static void load_utf8(void) {
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-/* Controls, and the non-characters that XML and cairo refuse. */
+/* Controls, and the codes that XML and cairo refuse. iswprint() would also refuse every character
+ * that is newer than the C library. */
 static bool is_unprintable(uint32_t code) {
     return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code & 0xFFFE) == 0xFFFE ||
-           (code >= 0xFDD0 && code <= 0xFDEF);
+           (code >= 0xFDD0 && code <= 0xFDEF) || code > 0x10FFFF;
 }
 
 char *tw_clean_text(char *clean, size_t size, const char *text) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8);
+    locale_t before = uselocale(utf8);
     size_t used = 0;
-    for (const unsigned char *from = (const unsigned char *)text; *from;) {
-        uint32_t code = 0;
-        size_t taken = decode(from, &code);
-        unsigned char latin1[2] = {(unsigned char)(0xC0 | *from >> 6), *from & 0xBF};
-        const void *character = taken ? from : latin1;
-        size_t length = taken ? taken : sizeof latin1;
-        if (is_unprintable(taken ? code : *from)) {
-            character = "?";
-            length = 1;
-        }
+    while (*text) {
+        wchar_t code = 0;
+        size_t taken = mbrtowc(&code, text, strnlen(text, MB_CUR_MAX), &(mbstate_t){0});
+        /* On a system without that locale, only ASCII is known to be valid. */
+        bool is_valid = taken <= MB_CUR_MAX && (utf8 || code < 0x80);
+        bool is_kept = is_valid && !is_unprintable((uint32_t)code);
+        size_t length = is_kept ? taken : 1;
         if (used + length >= size)
             break;
-        memcpy(clean + used, character, length);
+        memcpy(clean + used, is_kept ? text : "?", length);
         used += length;
-        from += taken ? taken : 1;
+        text += is_valid ? taken : 1;
     }
+    uselocale(before);
     clean[used] = '\0';
     return clean;
 }

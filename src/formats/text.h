@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 /* Copies whole characters into `size` bytes as one line of valid UTF-8, which is safe in a
- * terminal, JSON or a figure. Control characters become '?'; bytes that are not UTF-8 are read
- * as Latin-1. Returns `clean`. */
+ * terminal, JSON or a figure. Control characters and bytes that are not UTF-8 become '?'.
+ * Returns `clean`. */
 char *tw_clean_text(char *clean, size_t size, const char *text);
 
 /* The part of a path after its last slash. */

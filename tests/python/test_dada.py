@@ -201,7 +201,7 @@ def test_content_decides_before_the_extension():
 def test_text_from_a_header_stays_text():
     name = '\033[2J"</svg>%s\u00e7\udcff' + "x" * 150
     write_dada("in.dada", DATA, SOURCE=name)
-    cleaned = name.replace("\033", "?").replace("\udcff", "\u00ff")
+    cleaned = name.replace("\033", "?").replace("\udcff", "?")
     assert report("info in.dada")["source"] == cleaned
     assert cleaned in twite("info in.dada").stdout.decode()
     twite("spectrum in.dada -o out.fil")
