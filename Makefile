@@ -113,7 +113,7 @@ bench-image: all
 bench-meters: all
 	scripts/install-packages python
 	scripts/install-python bench/requirements.txt
-	$(PYTHON) bench/meter_log.py $(BENCH_OPTIONS)
+	$(PYTHON) bench/meter_polling.py $(BENCH_OPTIONS)
 
 bench-roofline:
 	scripts/install-packages build python bench
