@@ -182,7 +182,6 @@ add_library(twite_jobs STATIC
   formats/log/lines.c
   formats/log/names.c
   formats/log/reader.c
-  formats/log/torn.c
   formats/radio/byte_powers.c
   formats/radio/byte_scales.c
   formats/radio/csv_spectra.c

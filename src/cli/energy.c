@@ -48,10 +48,11 @@ static twite_status parse_baud(const char *text, void *field) {
 
 static twite_status parse_unit(const char *text, tw_quantity quantity, double *unit) {
     static const char *const examples[] = {"s, ms, us, ns, min or h", "W, mW, uW or kW",
-                                           "A, mA, uA or nA", "V, mV or uV"};
+                                           "A, mA, uA or nA", "V, mV or uV",
+                                           "J, mJ, uJ, kJ, Wh, mWh or kWh"};
     tw_meaning meaning = tw_meaning_of_unit(text);
     *unit = meaning.unit;
-    if (meaning.quantity == quantity)
+    if (meaning.quantity == quantity && meaning.unit != 0)
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", examples[quantity]);
 }
@@ -72,6 +73,10 @@ static twite_status parse_voltage_unit(const char *text, void *field) {
     return parse_unit(text, TW_VOLTAGE, field);
 }
 
+static twite_status parse_energy_unit(const char *text, void *field) {
+    return parse_unit(text, TW_ENERGY, field);
+}
+
 #define FIELD(name) offsetof(arguments, request.name)
 
 static const tw_option list_options[] = {
@@ -90,6 +95,8 @@ static const tw_option log_options[] = {
     {"power-column", "C", tw_parse_text, FIELD(hints.columns[TW_POWER]), .help = "likewise"},
     {"current-column", "C", tw_parse_text, FIELD(hints.columns[TW_CURRENT]), .help = "likewise"},
     {"voltage-column", "C", tw_parse_text, FIELD(hints.columns[TW_VOLTAGE]), .help = "likewise"},
+    {"energy-column", "C", tw_parse_text, FIELD(hints.columns[TW_ENERGY]),
+     .help = "likewise, for a counter of cumulative energy"},
     {"time-unit", "UNIT", parse_time_unit, FIELD(hints.units[TW_TIME]),
      .help = "as s or ms, in place of the column's own"},
     {"power-unit", "UNIT", parse_power_unit, FIELD(hints.units[TW_POWER]), .help = "as W or mW"},
@@ -97,6 +104,8 @@ static const tw_option log_options[] = {
      .help = "as A or mA"},
     {"voltage-unit", "UNIT", parse_voltage_unit, FIELD(hints.units[TW_VOLTAGE]),
      .help = "as V or mV"},
+    {"energy-unit", "UNIT", parse_energy_unit, FIELD(hints.units[TW_ENERGY]),
+     .help = "as J, uJ or Wh"},
     {"rate", "HZ", parse_rate, FIELD(hints.rate), .help = "rows a second, for a log without times"},
     {"decimal-comma", NULL, tw_parse_switch, FIELD(hints.decimal_comma),
      .help = "1,234 is a little over 1"},
@@ -139,6 +148,10 @@ static const char *conflict(const arguments *parsed) {
     if (columns[TW_POWER] &&
         (columns[TW_CURRENT] || columns[TW_VOLTAGE] || request->hints.volts != 0))
         return "--power-column: goes with no --current-column, --voltage-column or --volts";
+    if (columns[TW_ENERGY] && (columns[TW_POWER] || columns[TW_CURRENT] || columns[TW_VOLTAGE] ||
+                               request->hints.volts != 0))
+        return "--energy-column: goes with no --power-column, --current-column, --voltage-column "
+               "or --volts";
     if (columns[TW_VOLTAGE] && request->hints.volts != 0)
         return "--volts and --voltage-column set the same thing; give one of them";
     if (columns[TW_TIME] && request->hints.rate != 0)

@@ -66,6 +66,7 @@ static json_object *log_as_json(const tw_energy_job *job) {
         {"power_column", tw_json_text(log->columns.names[TW_POWER])},
         {"current_column", tw_json_text(log->columns.names[TW_CURRENT])},
         {"voltage_column", tw_json_text(log->columns.names[TW_VOLTAGE])},
+        {"energy_column", tw_json_text(log->columns.names[TW_ENERGY])},
         {NULL, NULL}};
     return tw_json_object(fields);
 }

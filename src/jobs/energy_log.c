@@ -34,11 +34,12 @@ static void place_window(const reading *self, double first_time) {
     self->job->trace_zero = first_time >= least_unix_time ? first_time : 0;
 }
 
-static void add_row(void *context, double seconds, double watts) {
+static void add_row(void *context, double seconds, double value) {
     const reading *self = context;
+    self->job->integral.is_counter = tw_log_counts_energy(&self->job->log);
     if (self->job->log.rows == 1 && !self->request->command)
         place_window(self, seconds);
-    tw_integral_add(&self->job->integral, seconds, self->scale * watts);
+    tw_integral_add(&self->job->integral, seconds, self->scale * value);
 }
 
 static twite_status read_some(reading *self) {

@@ -31,8 +31,8 @@ static double add_to_span(tw_span *span, tw_power_trace *trace, const tw_power_s
  * than the meter, and all of them count. */
 static double watts_of(const tw_instant_rows *rows, bool leaving) {
     if (rows->count > 2)
-        return rows->sum_watts / rows->count;
-    return leaving ? rows->last_watts : rows->first_watts;
+        return rows->sum / rows->count;
+    return leaving ? rows->last : rows->first;
 }
 
 static void watch_for_gap(tw_integral *self, const tw_log_step *step) {
@@ -64,6 +64,9 @@ static void add_step(tw_integral *self) {
     if (from->count == 0)
         return;
     tw_power_segment segment = {from->time, to->time, watts_of(from, true), watts_of(to, false)};
+    /* A counter's rise is spread evenly over the step, so a span gets the counter's difference. */
+    if (self->is_counter)
+        segment.from_watts = segment.to_watts = (to->first - from->first) / (to->time - from->time);
     add_to_span(&self->idle, self->trace, &segment);
     /* A log may begin late in a tick of a coarse clock, and then has few rows at its first time. */
     double rows = from->time == self->first_time ? fmax(from->count, to->count) : from->count;
@@ -79,21 +82,24 @@ static void add_step(tw_integral *self) {
 }
 
 void tw_integral_finish(tw_integral *integral) {
+    /* No step follows to take in what a counter gained among the rows at the last time. */
+    if (integral->is_counter)
+        integral->latest.first = integral->latest.last;
     add_step(integral);
     if (integral->opening_count > 0)
         judge_opening(integral);
 }
 
-void tw_integral_add(tw_integral *integral, double time, double watts) {
+void tw_integral_add(tw_integral *integral, double time, double reading) {
     tw_instant_rows *latest = &integral->latest;
     if (latest->count == 0)
         integral->first_time = time;
     if (latest->count == 0 || time > latest->time) {
         add_step(integral);
         integral->previous = *latest;
-        *latest = (tw_instant_rows){.time = time, .first_watts = watts};
+        *latest = (tw_instant_rows){.time = time, .first = reading};
     }
     latest->count++;
-    latest->last_watts = watts;
-    latest->sum_watts += watts;
+    latest->last = reading;
+    latest->sum += reading;
 }

@@ -1,7 +1,9 @@
-/* Integrates rows of time and power by the trapezoid rule, over a run and the idle time before. */
+/* Adds up a log's energy over a run and the idle time before: rows of power by the trapezoid rule,
+ * and rows of cumulative energy by their differences. */
 #ifndef TW_JOBS_INTEGRAL_H
 #define TW_JOBS_INTEGRAL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "plot/power_trace.h"
@@ -15,7 +17,8 @@ typedef struct tw_span {
 /* Rows that share a time. */
 typedef struct tw_instant_rows {
     double time;
-    double count, first_watts, last_watts, sum_watts;
+    double count;
+    double first, last, sum; /* Of their readings. */
 } tw_instant_rows;
 
 /* The time from one instant of a log to the next. */
@@ -29,6 +32,7 @@ enum { TW_OPENING_STEPS = 16 };
 /* Zeros are a start, once the spans are set. */
 typedef struct tw_integral {
     tw_span idle, run;
+    bool is_counter;       /* Readings are cumulative joules, and not watts. */
     tw_power_trace *trace; /* Or NULL. It gets both spans. */
     tw_instant_rows previous, latest;
     double first_time;
@@ -41,7 +45,7 @@ typedef struct tw_integral {
 } tw_integral;
 
 /* Times must not fall. */
-void tw_integral_add(tw_integral *integral, double time, double watts);
+void tw_integral_add(tw_integral *integral, double time, double reading);
 
 /* Takes in the latest rows, which wait for others of their time. No more may follow. */
 void tw_integral_finish(tw_integral *integral);

@@ -174,6 +174,7 @@ def meter_logs():
         "Date\tTime\tAmps\tVolts\r1/2/2024\t11:59:59 PM\t1\t2\r2/2/2024\t0:00:01.5\t1\t2\r",
         "timestamp watts\n2024-01-01 12:00:00 5\n2024-01-01T12:00:01.5Z 6\n",
         "1\n2\n3\n",
+        "time_s,energy_uj\n0,100\n1,250\n1,260\n3,900\n4,90",
     ]
     encoded = [*(log.encode() for log in logs), logs[0].encode("utf-16")]
     return [bytes([flags]) + log for log in encoded for flags in (0, 6, 9, 16)]

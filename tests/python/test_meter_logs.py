@@ -46,13 +46,13 @@ DIALECTS = {
     "cr": PLAIN.replace("\n", "\r"),
     "no last ending": PLAIN.strip(),
     "byte-order mark": PLAIN.encode("utf-8-sig"),
-    "excel unicode": MICRO.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "big-endian": ("\ufeff" + MICRO).encode("utf-16-be"),
     "micro sign": MICRO,
     "greek mu": MICRO.replace("µ", "μ"),
     "latin-1": MICRO.encode("latin-1"),
     "titles": "Power over time\n2 channels\n5,March\nRate,5\nStart time,2024-01-01,12:00:00\n,\n\n"
     + PLAIN,
+    "a date as the title": "2024-01-01 12:00:00\n" + PLAIN,
+    "joined units": table("timestampSec,pwrW", "{t},{p}"),
     "excel separator": "sep=;\n" + GERMAN,
     "savetxt": table("# time_s,power_W", "{t}e+00 {p}00000000000000000000e+00"),
     "units row": table("Time,Current,Voltage\n(s),A,[V]", "{t},{i},5"),
@@ -80,6 +80,12 @@ DIALECTS = {
     "limit": table("t_s,Watts,Power limit (W),Total power factor", "{t},{p},300,1"),
     "settings": table("t_s,Set voltage (V),Iset (A),Vout (V),Iout (A)", "{t},6,2,5,{i}"),
     "energy": table("t_s,U (V),I (A),Energy (kW h)", "{t},5,{i},1"),
+    "counter": "Time (s),PACKAGE_ENERGY (J)\n0,5000.25\n1,5003.75\n3,5012.75\n",
+    "counter of RAPL": "time_s,energy_uj,max_energy_range_uj\n"
+    + "0,262100000000,262143328850\n3,262112500000,262143328850\n",
+    "counter with a units row": "Time;Energy\ns;kJ\n0;1,5\n3;1,5125\n",
+    "power before a counter": table("t_s,Energy (J),Power (W)", "{t},{t},{p}"),
+    "energy meter": table("t_s,Energy meter (W)", "{t},{p}"),
     "a part": table("t_s,Fan (W),Power (W)", "{t},1,{p}"),
     "comments and names again": PLAIN.replace("3.0", "# paused\n\ntime (s),power (W)\n3.0"),
     "powersensor3": table(
@@ -139,6 +145,10 @@ def test_every_dialect_gives_the_same_joules(content):
         ),
         ("Date,Elapsed,W\n1/1/2024,0:00:00,2\n1/2/2024,0:00:01,2\n", "", 2),
         ("t_s,watts\n0,1\n1,1\n1,5\n4,5\n", "", 16),
+        ("watts\n1,5\n1,5\n", "--rate 1 --decimal-comma", 1.5),
+        ("Main current (mA)\n500\n500\n", "--rate 1 --volts 2", 1),
+        ("t_s,watts,used\n0,1,7\n1,1,9\n", "--energy-column used --energy-unit mWh", 7.2),
+        ("1\n2\n4\n", "--rate 1 --energy-column 1 --energy-unit J", 3),
     ],
 )
 def test_flags_say_what_the_log_does_not(content, flags, joules):
@@ -162,6 +172,66 @@ def test_what_is_left_out_is_noted(content, flags, note):
     result = read(content, flags)
     assert result["joules"] == pytest.approx(12.5)
     assert note in result["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "joules"),
+    [
+        ("joules", 1),
+        ("total_energy_consumption [mJ]", 1e-3),
+        ("Energy (µJ)", 1e-6),
+        ("energyKJ", 1e3),
+        ("E/Wh", 3600),
+        ("Energy (mWh)", 3.6),
+        ("Energy (kW h)", 3.6e6),
+        ("milli watt hours", 3.6),
+        ("Power used (kWh)", 3.6e6),
+    ],
+)
+def test_a_counter_is_read_in_its_own_unit(name, joules):
+    result = read(f"t_s,{name}\n0,7\n5,8\n")
+    assert result["joules"] == pytest.approx(joules, rel=1e-14)
+    assert (result["log"]["energy_column"], result["log"]["power_column"]) == (name, None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "first", "last"),
+    [("", 0, 999), ("--from 10 --to 60", 100, 600), ("--from 10.05", 100.5, 999)],
+)
+def test_a_counter_gives_its_difference(rng, flags, first, last):
+    """The power jumps from row to row, so a trapezoid would miss. Each row adds one rounding."""
+    counts = 2**50 + np.cumsum(rng.integers(0, 10**6, 1000))
+    rows = "".join(f"{row / 10},{count}\n" for row, count in enumerate(counts))
+    result = read("time_s,energy_uj\n" + rows, f"{flags} --idle 2")
+
+    def joules(row):
+        return np.interp(row, np.arange(1000), counts - counts[0]) / 1e6
+
+    assert result["joules"] == pytest.approx(joules(last) - joules(first), rel=1e-13)
+    if first:
+        idle = (joules(first) - joules(first - 20)) / 2
+        assert result["idle_watts"] == pytest.approx(idle, rel=1e-12)
+
+
+def test_a_counter_loses_nothing_among_rows_of_one_time():
+    assert read("t_s,joules\n0,1\n0,2\n1,4\n1,8\n1,16\n2,32\n2,64\n")["joules"] == 63
+
+
+def test_a_torn_count_is_left_out():
+    result = read("t_s,joules\n0,1000\n1,1200\n2,14")
+    assert (result["joules"], result["log"]["rows_left_out"]) == (200, 1)
+
+
+@pytest.mark.parametrize("flags", ["--energy-column 2 --volts 5", "--energy-unit MJ"])
+def test_doubtful_flags_of_a_counter_are_refused(flags):
+    Path("log").write_text("t_s,joules\n0,1\n1,2\n")
+    assert_refused(f"energy --log log {flags}", 2, flags.split()[0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_is_refused_with_its_mend(encoding):
+    Path("log").write_bytes(("\ufeff" + MICRO).encode(encoding))
+    assert_refused("energy --log log", 1, "line 1", "save the log as UTF-8")
 
 
 def steady(times):
@@ -195,12 +265,12 @@ NUMBERED = "--time-column 1 --time-unit s --power-column 2 --power-unit W"
     [
         *(
             (PLAIN.replace("0.0,", f"{row}\n0.0,"), "", 1)
-            for row in [",5", "NaN,5", "NaN,NaN", "#N/A,5", "7", "0x,5x", "-1"]
+            for row in [",5", "NaN,5", "NaN,NaN", "#N/A,5", "7", "-1"]
         ),
         (DIALECTS["units row"].replace("0.0,", ",1,5\n,1,5\n0.0,"), "", 2),
         (table("state,t_s,watts\non,-1,?", "on,{t},{p}"), "", 1),
         ("-2,5\n-1,5\n" + PLAIN, "", 2),
-        (table("-1,5x", "{t},{p}"), NUMBERED, 1),
+        (table("-1,?", "{t},{p}"), NUMBERED, 1),
     ],
 )
 def test_no_first_row_is_left_out_silently(content, flags, rows):
@@ -260,13 +330,23 @@ def test_a_last_line_is_torn_only_if_the_rows_above_show_it(rows, left_out, note
         (table("state,time (s),power", "on,{t},{p}"), 2, ["line 1", "--power-unit"]),
         (PLAIN.replace("3.0", "0.5"), 1, ["line 4", "backwards"]),
         (PLAIN.replace("1.0,4.5", "1.0,4.5x"), 1, ["line 3", "'4.5x'"]),
+        (PLAIN.replace("0.0,2.5", "0x,5x"), 1, ["line 2", "'0x'"]),
         (PLAIN.replace("2.5", "inf"), 1, ["line 2", "'inf'"]),
         (PLAIN.replace("1.0,4.5", "1.0,4500 mW"), 1, ["line 3", "'4500 mW'"]),
+        ("t_s;watts\n0;990\n1;995\n2;1 005\n", 1, ["line 4", "'1 005'"]),
+        (table("t_s,Power_A,Fan (W)", "{t},{p},1"), 2, ["'Fan (W)'", "--power-column"]),
+        (table("Time (s),Elapsed (s),W", "{t},1,{p}"), 2, ["--time-column"]),
         (PLAIN + "4;5\n" * 20, 1, ["line 5"]),
         (stamped(*(f"13/13/2024 12:00:0{s}" for s in (0, 1, 3))), 1, ["line 2", "a date"]),
         (stamped("1/14/2024 9:00", "1/13/2024 9:01", "1/13/2024 9:02"), 1, ["line 3", "backwards"]),
         (stamped("12:00", "12:01", "12:03"), 1, ["line 2", "h:mm:ss"]),
         ("t_s,index,watts\n0,0,9\n0,1,1\n1,0,9\n1,1,1\n2,0,9\n", 1, ["line 4", "several meters"]),
+        ("t_s,joules\n0,900\n1,990\n2,80\n3,170\n", 1, ["line 4", "falls", "cumulative"]),
+        ("t_s,joules\n0,5\n1,5\n2,5\n", 1, ["line 2", "never rises"]),
+        ("t_s,energy\n0,5\n1,6\n", 2, ["line 1", "--energy-unit"]),
+        ("t_s,Energy (MWh)\n0,5\n1,6\n", 2, ["line 1", "--energy-unit"]),
+        ("t_s,PP0_ENERGY (J),DRAM_ENERGY (J)\n0,5,5\n1,6,6\n", 2, ["--energy-column"]),
+        *((MICRO.replace("µ", lost), 2, ["--current-unit"]) for lost in ["?", "\ufffd", "Âµ"]),
         ("time (s),watts\n0,1\n", 1, ["two times"]),
         ("", 1, ["no rows"]),
         pytest.param("x" * 200000, 1, ["line 1 is longer"], id="no lines"),

@@ -1,20 +1,16 @@
 #include "formats/log/cells.h"
 
-#include <erfa.h>
+#include <fnmatch.h>
 #include <math.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "core/integer.h"
+#include "formats/number.h"
 #include "formats/text.h"
 
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
-
-static bool is_padding(char character, char separator) {
-    return character == ' ' || (character == '\t' && separator != '\t');
-}
+enum { HOUR_SECONDS = 3600, DAY_SECONDS = 86400, LONGEST_VALUE = 127 };
 
 /* Takes the quotes off a cell that starts with one. Returns what follows the closing one. */
 static char *unquote(char *cell) {
@@ -27,35 +23,34 @@ static char *unquote(char *cell) {
 }
 
 static char *end_of_word(const char *word, char *next) {
-    while (*next && !is_padding(*next, ' '))
-        next++;
-    if (*next != ' ')
-        return next;
-    bool is_date = next - word == 10 && (word[4] == '-' || word[4] == '/' || word[5] == '.');
-    bool goes_on = next[1] == '(' || next[1] == '[' ||
-                   (is_date && is_digit(next[1]) && is_digit(next[2]) && next[3] == ':');
+    next += strcspn(next, " \t");
+    bool goes_on =
+        *next == ' ' &&
+        (next[1] == '(' || next[1] == '[' ||
+         (next - word == 10 && fnmatch("[0-9]*[-/.]??[-/.]*[0-9] [0-9][0-9]:*", word, 0) == 0));
     return goes_on ? next + 1 + strcspn(next + 1, " \t") : next;
 }
 
 void tw_split_cells(char *line, char separator, tw_cells *cells) {
-    cells->count = 0;
-    for (char *next = line; cells->count < TW_MOST_CELLS; next++) {
-        while (is_padding(*next, separator))
-            next++;
-        if (separator == ' ' && !*next)
+    const char *padding = separator == '\t' ? " " : " \t";
+    bool is_last = false;
+    for (cells->count = 0; !is_last && cells->count < TW_MOST_CELLS;) {
+        char *cell = line + strspn(line, padding);
+        if (separator == ' ' && !*cell)
             return;
-        char *cell = next;
         cells->list[cells->count++] = cell;
         char *rest = *cell == '"' ? unquote(cell) : cell;
-        next = separator == ' ' ? end_of_word(cell, rest) : strchrnul(rest, separator);
-        bool is_last = !*next;
-        char *end = next;
-        while (end > rest && is_padding(end[-1], separator))
+        char *end = separator == ' ' ? end_of_word(cell, rest) : strchrnul(rest, separator);
+        is_last = !*end;
+        line = end + 1;
+        while (end > rest && strchr(padding, end[-1]))
             end--;
         *end = '\0';
-        if (is_last)
-            return;
     }
+}
+
+bool tw_line_is_all_numbers(const char *line) {
+    return strpbrk(line, TW_DIGITS) && !line[strspn(line, TW_DIGITS "+-.:/eE" TW_CELL_BORDERS)];
 }
 
 bool tw_cell_is_blank(const char *cell) {
@@ -63,134 +58,78 @@ bool tw_cell_is_blank(const char *cell) {
     return tw_find_word(words, cell) >= 0;
 }
 
-typedef struct decimal {
-    uint64_t digits;
-    int exponent;
-} decimal;
-
-/* Digits that do not fit only count places. Returns how many there were. */
-static inline size_t take_digits(const char **text, decimal *number, bool are_fraction) {
-    const char *start = *text;
-    const char *next = start;
-    uint64_t digits = number->digits;
-    for (; is_digit(*next) && digits < UINT64_MAX / 10 - 1; next++)
-        digits = 10 * digits + (uint64_t)(*next - '0');
-    const char *unfitting = next;
-    while (is_digit(*next))
-        next++;
-    number->digits = digits;
-    number->exponent += (int)(are_fraction ? start - unfitting : next - unfitting);
-    *text = next;
-    return (size_t)(next - start);
-}
-
-static bool take_minus(const char **text) {
-    bool minus = **text == '-';
-    *text += minus || **text == '+';
-    return minus;
-}
-
-static inline double value_of(decimal number) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    size_t places = (size_t)(number.exponent < 0 ? -number.exponent : number.exponent);
-    double power = places < TW_COUNT(powers) ? powers[places] : pow(10, (double)places);
-    return number.exponent < 0 ? (double)number.digits / power : (double)number.digits * power;
-}
-
-bool tw_cell_number(const char *cell, double *value, tw_decimal_mark *mark) {
-    decimal number = {0};
-    bool negative = take_minus(&cell);
-    bool may_be_thousands = *cell != '0';
-    size_t whole = take_digits(&cell, &number, false);
-    size_t fraction = 0;
-    *mark = *cell == '.' ? TW_MARK_POINT : *cell == ',' ? TW_MARK_COMMA : TW_MARK_NONE;
-    if (*mark != TW_MARK_NONE) {
-        cell++;
-        fraction = take_digits(&cell, &number, true);
-    }
-    if (*mark == TW_MARK_COMMA && may_be_thousands && whole > 0 && whole <= 3 && fraction == 3 &&
-        !*cell)
-        *mark = TW_MARK_COMMA_OR_THOUSANDS;
-    if (*cell == 'e' || *cell == 'E') {
-        cell++;
-        decimal exponent = {0};
-        int sign = take_minus(&cell) ? -1 : 1;
-        if (take_digits(&cell, &exponent, false) == 0 || exponent.digits > 999)
-            return false;
-        number.exponent += sign * (int)exponent.digits;
-    }
-    *value = (negative ? -1 : 1) * value_of(number);
-    return whole + fraction > 0 && !*cell && isfinite(*value);
-}
-
-bool tw_cell_clock(const char *cell, bool follows_date, double *seconds) {
-    enum { NOON = 12 * 3600 };
-    int fields = 0;
-    for (*seconds = 0; fields == 0 || (fields < 3 && *cell == ':'); fields++) {
-        cell += fields > 0;
-        decimal field = {0};
-        size_t length = take_digits(&cell, &field, false);
-        if (length == 0 || length > 4 || (fields > 0 && field.digits > 60))
-            return false;
-        *seconds = 60 * *seconds + (double)field.digits;
-    }
-    decimal fraction = {0};
-    bool has_fraction = *cell == '.' || *cell == ',';
-    cell += has_fraction;
-    if (has_fraction && take_digits(&cell, &fraction, true) == 0)
-        return false;
-    *seconds += value_of(fraction);
-    cell += *cell == ' ';
-    int half = tw_find_word((const char *const[]){"am", "pm", NULL}, cell);
-    bool lacks_seconds = fields == 2 && !has_fraction;
-    if (lacks_seconds)
-        *seconds *= 60;
-    if (half >= 0)
-        *seconds = fmod(*seconds, NOON) + half * NOON;
-    return (half >= 0 || !*cell) && fields >= 2 && (!lacks_seconds || follows_date || half >= 0);
-}
-
-bool tw_cell_lacks_hours(const char *clock) {
-    return strchr(clock, ':') == strrchr(clock, ':') && strpbrk(clock, ".,");
-}
-
-static double day_number(int year, int month, int day) {
-    double origin = 0;
-    double days = 0;
-    return eraCal2jd(year, month, day, &origin, &days) == 0 ? days : NAN;
-}
-
-const char *tw_cell_date(const char *cell, tw_log_date *date) {
-    char mark = cell[strspn(cell, "0123456789")];
-    int fields[3];
-    if (!mark || !strchr("-./", mark))
+const char *tw_cell_number(const char *cell, double *value) {
+    char number[LONGEST_VALUE + 1];
+    size_t length = tw_min(strspn(cell, TW_DIGITS "+-.,eE"), LONGEST_VALUE);
+    for (size_t i = 0; i < length; i++)
+        number[i] = (char)(cell[i] == ',' ? '.' : cell[i]);
+    number[length] = '\0';
+    /* These bounds are far beyond any log, and keep products and quotients of values finite. */
+    if (!tw_parse_decimal(number, value) || fabs(*value) > 1e30)
         return NULL;
-    for (size_t i = 0; i < TW_COUNT(fields); i++) {
-        if (i > 0 && *cell++ != mark)
-            return NULL;
-        decimal field = {0};
-        size_t length = take_digits(&cell, &field, false);
-        if (length == 0 || length > 4)
-            return NULL;
-        fields[i] = (int)field.digits;
-    }
-    int year = fields[2] + (fields[2] < 100 ? 2000 : 0);
-    if (fields[0] > 31)
-        *date = (tw_log_date){{NAN, day_number(fields[0], fields[1], fields[2])}};
-    else
-        *date = (tw_log_date){{day_number(year, fields[1], fields[0]),
-                               mark == '.' ? NAN : day_number(year, fields[0], fields[1])}};
-    return isnan(date->days[0]) && isnan(date->days[1]) ? NULL : cell + strspn(cell, ", ");
+    *value = fabs(*value) < 1e-30 ? 0 : *value;
+    return cell + length;
 }
 
-bool tw_cell_instant(const char *cell, tw_utc *instant) {
-    char iso[TW_UTC_TEXT_BYTES];
-    if (!strchr(cell, ':') || strlen(cell) >= sizeof iso)
+/* Reads h:mm:ss[.fraction] or mm:ss.fraction, or h:mm where a date, AM or PM shows that to be
+ * meant. strptime() would take neither a fraction nor a stopwatch's hours past 23. */
+static bool read_clock(const char *text, tw_log_time *time) {
+    int fields = 0;
+    bool has_fraction = false;
+    do {
+        const char *start = text + (fields > 0);
+        double field = 0;
+        text = tw_cell_number(start, &field);
+        if (!text || has_fraction || *start == '-' || (fields > 0 && field >= 61))
+            return false;
+        has_fraction = start + strspn(start, TW_DIGITS) < text;
+        time->seconds = 60 * time->seconds + field;
+    } while (++fields < 3 && *text == ':');
+    int half = tw_find_word((const char *const[]){"am", "pm", NULL}, text + (*text == ' '));
+    bool is_time_of_day = time->form == TW_TIME_DATED_CLOCK || half >= 0;
+    time->lap = fields == 2 && has_fraction ? HOUR_SECONDS : DAY_SECONDS;
+    time->seconds *= fields == 2 && !has_fraction ? 60 : 1;
+    if (half >= 0)
+        time->seconds = fmod(time->seconds, 12 * HOUR_SECONDS) + half * 12 * HOUR_SECONDS;
+    return (half >= 0 || !*text) &&
+           (fields == 3 || (fields == 2 && has_fraction != is_time_of_day));
+}
+
+/* Returns what follows the date, or NULL if there is none. */
+static const char *read_date(const char *text, double days[2]) {
+    /* %C%y is a year of four digits, where %Y may have two. */
+    static const char *const formats[] = {"%C%y-%m-%d", "%C%y/%m/%d", "%C%y.%m.%d", "%d.%m.%Y",
+                                          "%d/%m/%Y",   "%d-%m-%Y",   "%m/%d/%Y",   "%m-%d-%Y"};
+    const char *rest = NULL;
+    days[0] = days[1] = NAN;
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        struct tm date = {0};
+        const char *end = strptime(text, formats[i], &date);
+        int day_of_month = date.tm_mday;
+        date.tm_year += date.tm_year + 1900 < 100 ? 2000 : 0;
+        double seconds = end ? (double)timegm(&date) : 0;
+        /* timegm() moves a day that its month lacks into the next month. */
+        if (end && date.tm_mday == day_of_month) {
+            days[formats[i][1] == 'm'] = seconds / DAY_SECONDS;
+            rest = end + strspn(end, "T, ");
+        }
+    }
+    return rest;
+}
+
+bool tw_cell_time(const char *date, const char *cell, tw_log_time *time) {
+    char text[LONGEST_VALUE + 1];
+    *time = (tw_log_time){.form = TW_TIME_NUMBER};
+    const char *rest = date ? NULL : tw_cell_number(cell, &(double){0});
+    if (!strchr(cell, ':'))
+        return rest && !*rest;
+    if (snprintf(text, sizeof text, "%s%s%s", date ? date : "", date ? " " : "", cell) >
+        LONGEST_VALUE)
         return false;
-    memcpy(iso, cell, strlen(cell) + 1);
-    for (char *next = iso; (next = strpbrk(next, "/,"));)
-        *next = *next == '/' ? '-' : '.';
-    return tw_utc_parse(iso, instant);
+    time->form = TW_TIME_INSTANT;
+    if (tw_utc_parse(text, &time->instant))
+        return true;
+    time->form = date || !rest || *rest != ':' ? TW_TIME_DATED_CLOCK : TW_TIME_CLOCK;
+    const char *clock = time->form == TW_TIME_CLOCK ? text : read_date(text, time->days);
+    return clock && read_clock(clock, time);
 }

@@ -1,13 +1,15 @@
-/* The cells of a log's line, and the numbers and times in them, whatever the locale. */
+/* The cells of a log's line, and the numbers and times in them. */
 #ifndef TW_FORMATS_LOG_CELLS_H
 #define TW_FORMATS_LOG_CELLS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "formats/utc.h"
 
 enum { TW_MOST_CELLS = 256 };
+
+#define TW_DIGITS "0123456789"
+#define TW_CELL_BORDERS "\"\t;,| "
 
 typedef struct tw_cells {
     size_t count;
@@ -18,35 +20,24 @@ typedef struct tw_cells {
  * any run of blanks, but for one before a bracket or between a date and its time. */
 void tw_split_cells(char *line, char separator, tw_cells *cells);
 
+/* Whether the line has a digit, and nothing but what numbers, times and separators are made of. */
+bool tw_line_is_all_numbers(const char *line);
+
 /* Whether the cell is empty, or says that there is no value. */
 bool tw_cell_is_blank(const char *cell);
 
-typedef enum tw_decimal_mark {
-    TW_MARK_NONE,
-    TW_MARK_POINT,
-    TW_MARK_COMMA,
-    TW_MARK_COMMA_OR_THOUSANDS /* As in 1,234, which is read as if it were a decimal comma. */
-} tw_decimal_mark;
+/* Reads the number that starts a cell, with a decimal point or comma. Returns the rest, or NULL. */
+const char *tw_cell_number(const char *cell, double *value);
 
-/* Good to a few units in the last place. */
-bool tw_cell_number(const char *cell, double *value, tw_decimal_mark *mark);
+typedef struct tw_log_time {
+    enum { TW_TIME_NUMBER, TW_TIME_INSTANT, TW_TIME_CLOCK, TW_TIME_DATED_CLOCK } form;
+    tw_utc instant;      /* For ISO 8601. The fields below are for the two forms with a clock. */
+    double seconds, lap; /* The clock's reading, and the seconds after which it starts again. */
+    double
+        days[2]; /* The date with the day first and with the month first, or NaN if it has none. */
+} tw_log_time;
 
-/* h:mm:ss[.fraction], with or without AM or PM, or mm:ss.fraction. Only after a date or before AM
- * or PM is it plain that two fields are h:mm. */
-bool tw_cell_clock(const char *cell, bool follows_date, double *seconds);
-
-/* Whether a clock is of the form mm:ss.fraction. */
-bool tw_cell_lacks_hours(const char *clock);
-
-/* A day's number if the day is written before the month, and if after; NaN where that cannot be. */
-typedef struct tw_log_date {
-    double days[2];
-} tw_log_date;
-
-/* Y-M-D, D.M.Y, D/M/Y or M/D/Y. Returns what follows it and its blanks, or NULL. */
-const char *tw_cell_date(const char *cell, tw_log_date *date);
-
-/* ISO 8601, or that with the date as YYYY/MM/DD. A date alone is not one. */
-bool tw_cell_instant(const char *cell, tw_utc *instant);
+/* `date` is another cell that holds the date, or NULL. Of a number it gives only the form. */
+bool tw_cell_time(const char *date, const char *cell, tw_log_time *time);
 
 #endif

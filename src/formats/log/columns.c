@@ -1,208 +1,164 @@
 #include "formats/log/columns.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/number.h"
 #include "formats/text.h"
 
-bool tw_cell_time_form(const char *cell, tw_time_form *form) {
-    double value = 0;
-    tw_decimal_mark mark = TW_MARK_NONE;
-    tw_utc instant;
-    tw_log_date date;
-    *form = tw_cell_number(cell, &value, &mark)  ? TW_TIME_NUMBER
-            : tw_cell_clock(cell, false, &value) ? TW_TIME_CLOCK
-            : tw_cell_instant(cell, &instant)    ? TW_TIME_INSTANT
-                                                 : TW_TIME_DATED;
-    const char *clock = tw_cell_date(cell, &date);
-    return *form != TW_TIME_DATED || (clock && tw_cell_clock(clock, true, &value));
-}
-
-bool tw_is_column_number(const char *text, size_t *index) {
+size_t tw_column_of_number(const char *given) {
     uint64_t number = 0;
     bool is_number =
-        text && tw_parse_count(text, &number) && number >= 1 && number <= TW_MOST_CELLS;
-    *index = (size_t)number - 1;
-    return is_number;
+        given && tw_parse_count(given, &number) && number >= 1 && number <= TW_MOST_CELLS;
+    return is_number ? (size_t)number - 1 : TW_NO_COLUMN;
 }
 
 /* A unit in brackets after the name need not be typed. */
 bool tw_column_is_called(const char *name, const char *given) {
-    size_t length = strlen(given);
-    if (strncasecmp(name, given, length) != 0)
+    if (!given || strncasecmp(name, given, strlen(given)) != 0)
         return false;
-    name += length + (name[length] == ' ');
-    return !*name || *name == '(' || *name == '[';
+    name += strlen(given);
+    return strchr("([", name[*name == ' ']) != NULL;
 }
 
-static twite_status given_column(const tw_log_header *self, tw_quantity quantity, const char *given,
-                                 size_t count, size_t *index) {
-    const tw_cells *names = &self->names.cells;
-    if (tw_is_column_number(given, index) && *index < count)
+/* It is no failure if no flag asks for the quantity and no column has it. */
+static twite_status choose(const tw_log_names *names, const tw_log_hints *hints,
+                           tw_quantity quantity, tw_log_columns *columns) {
+    const char *given = hints->columns[quantity];
+    const char *word = tw_quantity_names[quantity];
+    size_t *best = &columns->index[quantity];
+    if (tw_column_of_number(given) < columns->count) {
+        *best = tw_column_of_number(given);
         return TWITE_OK;
-    size_t matches = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        if (tw_column_is_called(names->list[i], given)) {
-            *index = i;
-            matches++;
-        }
     }
-    if (matches == 1)
-        return TWITE_OK;
-    return TW_FAIL(
-        TWITE_ERROR_ARGUMENT,
-        "line %" PRIu64 " has %s column '%.60s'; give --%s-column a number from 1 to %zu",
-        self->line, matches ? "more than one" : "no", given, tw_quantity_names[quantity], count);
-}
-
-/* Of times, any will do, so the rank alone decides. */
-static tw_role role_of(const tw_log_header *self, size_t index, tw_quantity quantity) {
-    return quantity == TW_TIME ? TW_ROLE_WHOLE
-                               : tw_role_of_name(self->names.cells.list[index], quantity);
-}
-
-static bool is_candidate(const tw_log_header *self, size_t index, tw_quantity quantity) {
-    return self->meanings[index].quantity == quantity &&
-           role_of(self, index, quantity) < TW_ROLE_ASIDE;
-}
-
-/* It is no failure if there is none. */
-static twite_status choose_column(const tw_log_header *self, const tw_log_hints *hints,
-                                  tw_quantity quantity, tw_log_columns *columns) {
-    size_t *index = &columns->index[quantity];
-    if (hints->columns[quantity])
-        return given_column(self, quantity, hints->columns[quantity], columns->count, index);
-    const tw_cells *names = &self->names.cells;
-    const tw_meaning *meanings = self->meanings;
-    for (size_t i = 0; i < names->count; i++) {
-        if (is_candidate(self, i, quantity) &&
-            (*index == TW_NO_COLUMN || meanings[i].rank > meanings[*index].rank))
-            *index = i;
+    const tw_meaning *meanings = names->meanings;
+    bool fits[TW_MOST_CELLS];
+    for (size_t i = 0; i < names->cells.count; i++) {
+        fits[i] = given ? tw_column_is_called(names->cells.list[i], given)
+                        : meanings[i].quantity == quantity && meanings[i].rank > 0;
+        if (fits[i] && (*best == TW_NO_COLUMN || meanings[i].rank > meanings[*best].rank))
+            *best = i;
     }
-    size_t rival = TW_NO_COLUMN;
-    for (size_t i = 0; i < names->count; i++) {
-        /* "GPU power (W)" is no likelier to be the whole than "CPU (W)" is. */
-        if (i != *index && is_candidate(self, i, quantity) &&
-            (meanings[i].rank == meanings[*index].rank ||
-             (meanings[i].unit != 0 && role_of(self, *index, quantity) == TW_ROLE_PART)))
-            rival = i;
+    for (size_t i = 0; i < names->cells.count; i++) {
+        if (fits[i] && i != *best && (given || meanings[i].rank == meanings[*best].rank))
+            return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                           "the %s could be '%.60s' or '%.60s'; give --%s-column %zu or %zu", word,
+                           names->cells.list[*best], names->cells.list[i], word, *best + 1, i + 1);
     }
-    if (rival == TW_NO_COLUMN)
-        return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "line %" PRIu64 ": the %s could be '%.60s' or '%.60s'; choose with --%s-column",
-                   self->line, tw_quantity_names[quantity], names->list[*index], names->list[rival],
-                   tw_quantity_names[quantity]);
-}
-
-static twite_status lacks(const tw_log_header *self, const char *what, const char *flags) {
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "line %" PRIu64 " names no column of %s; give %s",
-                   self->line, what, flags);
-}
-
-static twite_status choose_columns(const tw_log_header *self, const tw_log_hints *hints,
-                                   tw_log_columns *columns) {
-    const size_t *index = columns->index;
-    if (hints->rate == 0)
-        TW_TRY(choose_column(self, hints, TW_TIME, columns));
-    if (hints->rate == 0 && index[TW_TIME] == TW_NO_COLUMN)
-        return lacks(self, "times", "--time-column or --rate");
-    bool wants_current =
-        hints->volts != 0 || hints->columns[TW_CURRENT] || hints->columns[TW_VOLTAGE];
-    if (!wants_current)
-        TW_TRY(choose_column(self, hints, TW_POWER, columns));
-    if (index[TW_POWER] != TW_NO_COLUMN)
-        return TWITE_OK;
-    for (size_t i = 0; i < self->names.cells.count && !wants_current; i++) {
-        if (role_of(self, i, TW_POWER) == TW_ROLE_MAINS)
-            return lacks(self, "real power, which on AC is not current times voltage",
-                         "--power-column, or --current-column for the apparent power");
-    }
-    TW_TRY(choose_column(self, hints, TW_CURRENT, columns));
-    if (index[TW_CURRENT] == TW_NO_COLUMN)
-        return wants_current
-                   ? lacks(self, "current", "--current-column, or no --volts")
-                   : lacks(self, "power or current", "--power-column or --current-column");
-    if (hints->volts == 0)
-        TW_TRY(choose_column(self, hints, TW_VOLTAGE, columns));
-    if (hints->volts == 0 && index[TW_VOLTAGE] == TW_NO_COLUMN)
-        return lacks(self, "voltage for its current", "--volts or --voltage-column");
+    if (given && *best == TW_NO_COLUMN)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "there is no column '%.60s'; give --%s-column a number from 1 to %zu", given,
+                       word, columns->count);
     return TWITE_OK;
 }
 
-static twite_status choose_unit(const tw_log_header *self, const tw_log_hints *hints,
+static twite_status lacks(const char *what, const char *flags) {
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "no column is named as %s; give %s", what, flags);
+}
+
+/* Unless a flag says otherwise, power comes before current, and current before energy. */
+static twite_status choose_readings(const tw_log_names *names, const tw_log_hints *hints,
+                                    tw_log_columns *columns) {
+    const size_t *index = columns->index;
+    if (hints->columns[TW_ENERGY])
+        return choose(names, hints, TW_ENERGY, columns);
+    bool wants_current =
+        hints->volts != 0 || hints->columns[TW_CURRENT] || hints->columns[TW_VOLTAGE];
+    if (!wants_current)
+        TW_TRY(choose(names, hints, TW_POWER, columns));
+    if (index[TW_POWER] != TW_NO_COLUMN)
+        return TWITE_OK;
+    TW_TRY(choose(names, hints, TW_CURRENT, columns));
+    if (index[TW_CURRENT] == TW_NO_COLUMN && wants_current)
+        return lacks("current", "--current-column, or no --volts");
+    if (index[TW_CURRENT] == TW_NO_COLUMN) {
+        TW_TRY(choose(names, hints, TW_ENERGY, columns));
+        return index[TW_ENERGY] != TW_NO_COLUMN
+                   ? TWITE_OK
+                   : lacks("power, current or energy",
+                           "--power-column, --current-column or --energy-column");
+    }
+    for (size_t i = 0; i < names->cells.count && !wants_current; i++) {
+        if (names->meanings[i].is_mains)
+            return lacks(
+                "real power, which on AC is not current times voltage",
+                "--power-column or --energy-column, or --current-column for the apparent power");
+    }
+    if (hints->volts == 0)
+        TW_TRY(choose(names, hints, TW_VOLTAGE, columns));
+    return hints->volts != 0 || index[TW_VOLTAGE] != TW_NO_COLUMN
+               ? TWITE_OK
+               : lacks("the current's voltage", "--volts or --voltage-column");
+}
+
+static twite_status choose_unit(const tw_log_names *names, const tw_log_hints *hints,
                                 tw_quantity quantity, tw_log_columns *columns) {
-    static const char *const examples[] = {"s or ms", "W or mW", "A or mA", "V or mV"};
+    static const char *const examples[] = {"s or ms", "W or mW", "A or mA", "V or mV", "J or Wh"};
     size_t index = columns->index[quantity];
-    bool is_named = index < self->names.cells.count;
     char *name = columns->names[quantity];
-    if (is_named)
-        tw_clean_text(name, sizeof columns->names[0], self->names.cells.list[index]);
-    else
-        snprintf(name, sizeof columns->names[0], "column %zu", index + 1);
+    double *unit = &columns->unit[quantity];
+    *unit = hints->units[quantity];
+    snprintf(name, sizeof columns->names[0], "column %zu", index + 1);
+    if (index < names->cells.count)
+        tw_clean_text(name, sizeof columns->names[0], names->cells.list[index]);
+    if (*unit == 0 && index < names->cells.count && names->meanings[index].quantity == quantity)
+        *unit = names->meanings[index].unit;
     for (tw_quantity other = TW_TIME; other < quantity; other++) {
         if (columns->index[other] == index)
             return TW_FAIL(TWITE_ERROR_ARGUMENT, "'%s' cannot be both %s and %s; give --%s-column",
                            name, tw_quantity_names[other], tw_quantity_names[quantity],
                            tw_quantity_names[hints->columns[other] ? quantity : other]);
     }
-    double *unit = &columns->unit[quantity];
-    *unit = hints->units[quantity];
-    if (*unit == 0 && is_named && self->meanings[index].quantity == quantity)
-        *unit = self->meanings[index].unit;
-    if (*unit != 0 || (quantity == TW_TIME && columns->time_form != TW_TIME_NUMBER))
+    if (*unit != 0 || (quantity == TW_TIME && columns->first_time.form != TW_TIME_NUMBER))
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "line %" PRIu64 ": '%s' has no unit that is known; give --%s-unit, as %s",
-                   self->line, name, tw_quantity_names[quantity], examples[quantity]);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "'%s' has no unit that is known; give --%s-unit, as %s",
+                   name, tw_quantity_names[quantity], examples[quantity]);
 }
 
-static size_t find_label(const tw_cells *names) {
-    static const char *const labels[] = {"uuid", "pci.bus_id", "channel", "device", "sensor",
-                                         "rail", "gpu",        "index",   "name"};
-    for (size_t label = 0; label < TW_COUNT(labels); label++) {
-        for (size_t i = 0; i < names->count; i++) {
-            if (strcasecmp(names->list[i], labels[label]) == 0)
-                return i;
+static twite_status choose_time_form(const tw_log_names *names, const tw_cells *row,
+                                     tw_log_columns *columns) {
+    size_t index = columns->index[TW_TIME];
+    const char *cell = index < row->count ? row->list[index] : "";
+    const char *date = index > 0 && *cell ? row->list[index - 1] : "";
+    /* A stopwatch does not start again when the date changes. */
+    bool is_stopwatch =
+        index < names->cells.count && strcasestr(names->cells.list[index], "elapsed");
+    columns->has_date =
+        !is_stopwatch && strpbrk(date, "-./") && tw_cell_time(date, cell, &columns->first_time);
+    if (columns->has_date || tw_cell_time(NULL, cell, &columns->first_time))
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "'%.60s' is not a number, h:mm:ss or a date with a time; give another "
+                   "--time-column, or --rate",
+                   cell);
+}
+
+twite_status tw_choose_columns(const tw_log_names *names, const tw_cells *first_row,
+                               const tw_log_hints *hints, tw_log_columns *columns) {
+    static const char *const labels[] = {"name",   "index",   "gpu",        "rail", "sensor",
+                                         "device", "channel", "pci.bus_id", "uuid", NULL};
+    columns->label = TW_NO_COLUMN;
+    int likeliest = -1; /* The later a label is in that list, the likelier it is to name a meter. */
+    for (size_t i = 0; i < names->cells.count; i++) {
+        if (tw_find_word(labels, names->cells.list[i]) > likeliest) {
+            likeliest = tw_find_word(labels, names->cells.list[i]);
+            columns->label = i;
         }
     }
-    return TW_NO_COLUMN;
-}
-
-/* A stopwatch does not start again when the date changes, and mm:ss.f does so every hour. */
-static bool is_clock_after_date(const tw_log_header *self, const tw_cells *first, size_t index) {
-    const char *name = index < self->names.cells.count ? self->names.cells.list[index] : "";
-    const char *clock = first->list[index];
-    tw_log_date date;
-    const char *rest = index > 0 ? tw_cell_date(first->list[index - 1], &date) : NULL;
-    return rest && !*rest && !strcasestr(name, "elapsed") && !tw_cell_lacks_hours(clock) &&
-           tw_cell_clock(clock, true, &(double){0});
-}
-
-twite_status tw_choose_columns(const tw_log_header *self, const tw_cells *first, uint64_t number,
-                               const tw_log_hints *hints, tw_log_columns *columns, bool *found) {
-    TW_TRY(choose_columns(self, hints, columns));
-    size_t time = columns->index[TW_TIME];
-    if (time != TW_NO_COLUMN && (time >= first->count || tw_cell_is_blank(first->list[time])))
-        return TWITE_OK;
-    columns->has_date = time != TW_NO_COLUMN && is_clock_after_date(self, first, time);
-    if (columns->has_date)
-        columns->time_form = TW_TIME_CLOCK;
-    else if (time != TW_NO_COLUMN && !tw_cell_time_form(first->list[time], &columns->time_form))
-        return TW_FAIL(TWITE_ERROR_DATA,
-                       "line %" PRIu64 ": '%.60s' is not a number, h:mm:ss or a date with a time; "
-                       "give another --time-column, or --rate",
-                       number, first->list[time]);
+    for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++)
+        columns->index[quantity] = TW_NO_COLUMN;
+    if (hints->rate == 0)
+        TW_TRY(choose(names, hints, TW_TIME, columns));
+    if (hints->rate == 0 && columns->index[TW_TIME] == TW_NO_COLUMN)
+        return lacks("the time", "--time-column or --rate");
+    TW_TRY(choose_readings(names, hints, columns));
+    if (hints->rate == 0)
+        TW_TRY(choose_time_form(names, first_row, columns));
     for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++) {
         if (columns->index[quantity] != TW_NO_COLUMN)
-            TW_TRY(choose_unit(self, hints, quantity, columns));
+            TW_TRY(choose_unit(names, hints, quantity, columns));
     }
-    columns->label = find_label(&self->names.cells);
-    *found = true;
     return TWITE_OK;
 }

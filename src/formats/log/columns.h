@@ -20,13 +20,6 @@ typedef struct tw_log_hints {
 
 #define TW_NO_COLUMN SIZE_MAX
 
-typedef enum tw_time_form {
-    TW_TIME_NUMBER,
-    TW_TIME_CLOCK,
-    TW_TIME_INSTANT,
-    TW_TIME_DATED /* A date that is not ISO 8601's, and a clock. */
-} tw_time_form;
-
 typedef struct tw_log_columns {
     char separator;
     size_t count, named;         /* Cells in the first row, and in the row of names. */
@@ -34,34 +27,22 @@ typedef struct tw_log_columns {
     size_t label; /* The column that may say which meter a row is of, or TW_NO_COLUMN. */
     double unit[TW_QUANTITIES];
     char names[TW_QUANTITIES][64];
-    tw_time_form time_form;
+    tw_log_time first_time;
     bool has_date; /* In the column before that of a clock. */
 } tw_log_columns;
 
-enum { TW_KEPT_LINE_BYTES = 8192 };
-
-/* A copy of a line, in cells. */
-typedef struct tw_log_line {
-    char text[TW_KEPT_LINE_BYTES];
+/* A log without a row of names has no cells here. */
+typedef struct tw_log_names {
     tw_cells cells;
-} tw_log_line;
-
-typedef struct tw_log_header {
-    uint64_t line;     /* Of the names, or else of the first row. */
-    tw_log_line names; /* It has no cells if the log has no names. */
     tw_meaning meanings[TW_MOST_CELLS];
-} tw_log_header;
+} tw_log_names;
 
-/* Whether the cell can be a time, as any number can. */
-bool tw_cell_time_form(const char *cell, tw_time_form *form);
-
-/* The two ways in which a hint can give a column. `text` may be NULL. */
-bool tw_is_column_number(const char *text, size_t *index);
+/* The two ways in which a hint can give a column. `given` may be NULL. */
+size_t tw_column_of_number(const char *given);
 bool tw_column_is_called(const char *name, const char *given);
 
-/* Completes `columns`, which has its separator and counts, from the row on line `number`. It leaves
- * `*found` alone if that has no time to judge by. */
-twite_status tw_choose_columns(const tw_log_header *self, const tw_cells *first, uint64_t number,
-                               const tw_log_hints *hints, tw_log_columns *columns, bool *found);
+/* Sets the index, name and unit of each column that is needed. Messages name no file or line. */
+twite_status tw_choose_columns(const tw_log_names *names, const tw_cells *first_row,
+                               const tw_log_hints *hints, tw_log_columns *columns);
 
 #endif

@@ -1,7 +1,6 @@
 #include "formats/log/heading.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,54 +8,44 @@
 #include "core/error.h"
 #include "core/integer.h"
 
-enum { MOST_NAMELESS_ROWS = 100 };
+enum { MOST_OBJECTIONS = 100 };
 
-static const char separators[] = "\t;,| ";
-
-static void split(tw_log_line *copy, const char *line, char separator) {
-    snprintf(copy->text, sizeof copy->text, "%s", line);
-    tw_split_cells(copy->text, separator, &copy->cells);
+static void split_copy(const char *line, char separator, char copy[TW_KEPT_LINE_BYTES],
+                       tw_cells *cells) {
+    snprintf(copy, TW_KEPT_LINE_BYTES, "%s", line);
+    tw_split_cells(copy, separator, cells);
 }
 
-static size_t count_values(const tw_cells *cells) {
-    size_t count = 0;
-    tw_time_form form = TW_TIME_NUMBER;
-    for (size_t i = 0; i < cells->count; i++)
-        count += tw_cell_time_form(cells->list[i], &form);
-    return count;
+static bool starts_as_number(const char *text) {
+    return isdigit((unsigned char)text[strspn(text, "\"+-.")]);
 }
 
-/* As nvidia-smi's "25.10 W" or "30 %". */
-static bool is_amount(const char *cell) {
-    size_t length = strspn(cell, "0123456789.");
-    return length > 0 && cell[length] == ' ' && !strpbrk(cell + length, "0123456789,;");
+/* A number may have a unit after it, as nvidia-smi's "25.10 W" and "30 %" have. */
+static bool is_value(const char *cell) {
+    const char *rest = tw_cell_number(cell, &(double){0});
+    return (rest && *rest == ' ' && !strpbrk(rest, TW_DIGITS ",;")) ||
+           tw_cell_time(NULL, cell, &(tw_log_time){0});
 }
 
-/* The separator that leaves the fewest cells that start like a number and are none, or 0 if the
- * line is no row of values. */
-static char separator_of(const char *line, size_t fewest_values) {
+/* The separator that leaves the fewest cells that start as a number and are none, or 0 if none
+ * gives `needed` cells that start so. A line end stands for the separator of a single column. */
+static char separator_of(const char *line, size_t needed, bool may_be_comma) {
     char best = 0;
     size_t fewest_broken = SIZE_MAX;
-    for (const char *separator = separators; *separator; separator++) {
-        tw_log_line split_line;
-        split(&split_line, line, *separator);
-        const tw_cells *cells = &split_line.cells;
-        size_t values = 0;
-        size_t broken = cells->count == 1 && strpbrk(line, ",;");
-        size_t words = 0;
-        for (size_t i = 0; i < cells->count; i++) {
-            tw_time_form form = TW_TIME_NUMBER;
-            bool is_value = tw_cell_time_form(cells->list[i], &form);
-            size_t length = strlen(cells->list[i]);
-            /* A date that is not understood makes a row too, if one that will be refused. */
-            is_value = is_value || fnmatch("[0-9]*/*/* *:*[0-9Mm]", cells->list[i], 0) == 0;
-            is_value = is_value || (cells->count > 1 && is_amount(cells->list[i]));
-            values += is_value;
-            words += !is_value && length > 0;
-            broken += length > 0 && (is_value ? cells->list[i][length - 1] == ','
-                                              : isdigit((unsigned char)*cells->list[i]) != 0);
+    for (const char *separator = may_be_comma ? "\t;,| \n" : "\t;| \n"; *separator; separator++) {
+        char copy[TW_KEPT_LINE_BYTES];
+        tw_cells cells;
+        split_copy(line, *separator, copy, &cells);
+        size_t numbers = 0;
+        size_t broken = 0;
+        for (size_t i = 0; i < cells.count; i++) {
+            const char *cell = cells.list[i];
+            numbers += starts_as_number(cell);
+            broken += starts_as_number(cell) && (!is_value(cell) || cell[strlen(cell) - 1] == ',');
         }
-        bool is_row = values >= fewest_values && (*separator != ' ' || words < values);
+        /* A sentence with a few numbers in it is no row. */
+        bool is_row = numbers >= needed && (cells.count > 1 || *separator == '\n') &&
+                      (*separator != ' ' || 2 * numbers > cells.count);
         if (is_row && broken < fewest_broken) {
             best = *separator;
             fewest_broken = broken;
@@ -65,209 +54,155 @@ static char separator_of(const char *line, size_t fewest_values) {
     return best;
 }
 
-static bool is_units_row(const tw_cells *cells) {
+/* Whether the line is a row of units, which then complete the meanings of the names. */
+static bool add_units(tw_log_names *names, const char *line, char separator) {
+    char copy[TW_KEPT_LINE_BYTES];
+    tw_cells cells;
+    split_copy(line + strspn(line, "#%"), separator, copy, &cells);
     size_t units = 0;
-    for (size_t i = 0; i < cells->count; i++) {
-        bool is_unit = tw_meaning_of_unit(cells->list[i]).unit != 0;
-        if (!is_unit && tw_meaning_of_name(cells->list[i]).quantity != TW_QUANTITIES)
+    for (size_t i = 0; i < cells.count; i++) {
+        bool is_unit = tw_meaning_of_unit(cells.list[i]).quantity != TW_QUANTITIES;
+        if (!is_unit && tw_meaning_of_name(cells.list[i]).quantity != TW_QUANTITIES)
             return false;
         units += is_unit;
+    }
+    for (size_t i = 0; names && i < tw_min(cells.count, names->cells.count); i++) {
+        tw_meaning unit = tw_meaning_of_unit(cells.list[i]);
+        tw_meaning *name = &names->meanings[i];
+        if (unit.quantity == TW_QUANTITIES)
+            continue;
+        /* A name that is only a unit, as that of channel "A" is, gives way to the real one. */
+        if (name->quantity == TW_QUANTITIES || tw_meaning_of_unit(names->cells.list[i]).unit != 0)
+            *name = (tw_meaning){unit.quantity, 0, name->rank > 0, name->is_mains};
+        if (name->quantity == unit.quantity && name->unit == 0)
+            *name = (tw_meaning){unit.quantity, unit.unit, name->rank + (name->rank > 1),
+                                 name->is_mains};
     }
     return units > 0;
 }
 
-static void add_units(tw_log_header *self, const tw_cells *units) {
-    for (size_t i = 0; i < tw_min(units->count, self->names.cells.count); i++) {
-        tw_meaning unit = tw_meaning_of_unit(units->list[i]);
-        tw_meaning *meaning = &self->meanings[i];
-        if (meaning->quantity == TW_QUANTITIES || (unit.unit != 0 && meaning->rank == unit.rank))
-            *meaning = unit;
-        else if (meaning->quantity == unit.quantity && meaning->unit == 0)
-            *meaning = (tw_meaning){unit.quantity, unit.unit, meaning->rank + unit.rank};
-    }
-}
-
-/* Whether kept line `place` can be the names of `count` columns. */
-static bool read_names(tw_log_header *self, const tw_log_heading *heading, size_t place,
-                       char separator, size_t count, const tw_log_hints *hints) {
-    const char *line = heading->lines[place % TW_KEPT_LINES];
-    const tw_cells *names = &self->names.cells;
+/* Whether the line can be the names of the columns. `units` is the line below, or empty. */
+static bool read_names(tw_log_names *names, char *copy, const char *line, const char *units,
+                       const tw_log_columns *columns, const tw_log_hints *hints) {
+    const tw_cells *cells = &names->cells;
     const char *start = line + strspn(line, "#%");
-    split(&self->names, start, separator);
+    char separator = columns->separator;
+    split_copy(start, separator, copy, &names->cells);
     /* A tab after the sign of a comment ends no cell, unless the rows have one for it. */
-    if (start > line && *start == '\t' && names->count > count)
-        split(&self->names, start + 1, separator);
-    if (names->count < tw_min(count, 2) || count_values(names) > 0 ||
-        (separator == ' ' && names->count != count))
-        return false;
-    /* PowerSensor3 gives no units, and means SI. */
-    bool is_powersensor = strstr(line, "marker") && strstr(line, "dt_micro");
-    for (size_t i = 0; i < names->count; i++) {
-        self->meanings[i] = tw_meaning_of_name(names->list[i]);
-        if (is_powersensor)
-            self->meanings[i].unit = 1;
+    if (start > line && *start == '\t' && cells->count > columns->count)
+        split_copy(start + 1, separator, copy, &names->cells);
+    /* numpy.savetxt writes the names as it is given them, whatever parts the numbers. */
+    if ((separator == ' ' || cells->count == 1) && cells->count != columns->count) {
+        separator = strchr(line, ',') ? ',' : ' ';
+        split_copy(start, separator, copy, &names->cells);
+        if (cells->count != columns->count)
+            return false;
     }
-    if (place + 1 < heading->count) {
-        tw_log_line units;
-        line = heading->lines[(place + 1) % TW_KEPT_LINES];
-        split(&units, line + strspn(line, "#%"), separator);
-        if (is_units_row(&units.cells))
-            add_units(self, &units.cells);
+    for (size_t i = 0; i < cells->count; i++) {
+        if (tw_cell_time(NULL, cells->list[i], &(tw_log_time){0}))
+            return false;
+        names->meanings[i] = tw_meaning_of_name(cells->list[i]);
+        /* PowerSensor3 gives no units, and means SI. */
+        if (strstr(line, "marker") && strstr(line, "dt_micro"))
+            names->meanings[i].unit = 1;
     }
-    self->line = heading->numbers[place % TW_KEPT_LINES];
-    for (size_t i = 0; i < names->count; i++) {
+    add_units(names, units, separator);
+    for (size_t i = 0; i < cells->count; i++) {
         for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++) {
-            if (self->meanings[i].quantity == quantity ||
-                (hints->columns[quantity] &&
-                 tw_column_is_called(names->list[i], hints->columns[quantity])))
+            if (names->meanings[i].quantity == quantity ||
+                tw_column_is_called(cells->list[i], hints->columns[quantity]))
                 return true;
         }
     }
     return false;
 }
 
-/* The nearest line above that has names. A row of units serves only if there is no other. */
-static bool find_names(tw_log_header *self, const tw_log_heading *heading, char separator,
-                       size_t count, const tw_log_hints *hints) {
-    const char tries[] = {separator, ',', ';', '\t', ' '};
-    for (size_t back = 1; back <= tw_min(heading->count, TW_KEPT_LINES); back++) {
-        size_t place = heading->count - back;
-        for (size_t i = 0; i < sizeof tries; i++) {
-            if (!read_names(self, heading, place, tries[i], count, hints) ||
-                (i > 0 && self->names.cells.count != count))
-                continue;
-            size_t cells = self->names.cells.count;
-            if (is_units_row(&self->names.cells) && back < tw_min(heading->count, TW_KEPT_LINES) &&
-                read_names(self, heading, place - 1, tries[i], count, hints) &&
-                self->names.cells.count == cells)
-                return true;
-            return read_names(self, heading, place, tries[i], count, hints);
+/* Returns the number of the nearest line above that has names, or 0. A row of units serves only if
+ * the line above it does not. */
+static uint64_t find_names(tw_log_heading *heading, tw_log_names *names, char *copy,
+                           tw_log_columns *columns, const tw_log_hints *hints) {
+    const char *units = "";
+    size_t oldest = heading->count - tw_min(heading->count, TW_KEPT_LINES);
+    for (size_t i = heading->count; i-- > oldest;) {
+        const char *line = heading->lines[i % TW_KEPT_LINES].text;
+        size_t above = (i - 1) % TW_KEPT_LINES;
+        bool is_units = i > oldest && add_units(NULL, line, columns->separator) &&
+                        read_names(names, copy, heading->lines[above].text, line, columns, hints) &&
+                        names->cells.count >= columns->count;
+        if (is_units || read_names(names, copy, line, units, columns, hints)) {
+            heading->rows_passed -= heading->lines[i % TW_KEPT_LINES].titles;
+            return heading->lines[is_units ? above : i % TW_KEPT_LINES].number;
         }
+        units = line;
     }
-    self->names.cells.count = 0;
-    return false;
-}
-
-twite_status tw_heading_refuse(const tw_log_heading *heading) {
-    if (*heading->objection)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", heading->objection);
-    if (heading->nameless_rows == 0)
-        return TW_FAIL(TWITE_ERROR_DATA, "has no rows with a time and a power or current (a log of "
-                                         "values alone needs --rate)");
-    return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "line %" PRIu64 ": nothing above it says what the columns hold; give "
-                   "--time-column, and --power-column or --current-column",
-                   heading->first_nameless);
-}
-
-/* Whether some cell starts as a number does, or says that it has none. */
-static bool may_be_row(const char *line) {
-    if (*line == '#' && strncmp(line, "#N/A", 4) != 0)
-        return false;
-    for (const char *next = line; *next; next += strcspn(next, separators)) {
-        next += strspn(next, "\"\t;,| +-.");
-        char word[8];
-        snprintf(word, sizeof word, "%.*s", (int)strcspn(next, "\"\t;,| "), next);
-        if (isdigit((unsigned char)*word) || (*word && tw_cell_is_blank(word)))
-            return true;
-    }
-    return false;
-}
-
-static void count_passed_line(tw_log_heading *heading, const char *line) {
-    if (!may_be_row(line))
-        return;
-    char separator = separator_of(line, 2);
-    tw_log_line row;
-    if (separator)
-        split(&row, line, separator);
-    if (separator && count_values(&row.cells) == row.cells.count)
-        heading->plain_rows++;
-    else
-        heading->doubtful_rows++;
-}
-
-/* `names_line` is the number of the line that has the names, if any has. */
-static uint64_t count_rows_passed(const tw_log_heading *heading, uint64_t names_line,
-                                  char separator) {
-    uint64_t titles = 0;
-    bool follows_names = false;
-    for (size_t i = heading->count - tw_min(heading->count, TW_KEPT_LINES); i < heading->count;
-         i++) {
-        size_t place = i % TW_KEPT_LINES;
-        tw_log_line kept;
-        split(&kept, heading->lines[place], separator);
-        bool is_names = heading->numbers[place] == names_line;
-        if (is_names || (follows_names && is_units_row(&kept.cells)))
-            titles = heading->doubtful_through[place];
-        follows_names = is_names;
-    }
-    return heading->plain_rows + heading->doubtful_rows - titles;
+    names->cells.count = 0;
+    return 0;
 }
 
 static twite_status try_as_first_row(tw_log_heading *heading, const char *line, uint64_t number,
                                      const tw_log_hints *hints, tw_log_columns *columns,
                                      bool *found) {
-    /* A title may hold one number, but does not start with it. */
-    bool starts_as_row = isdigit((unsigned char)line[strspn(line, "\"+-")]);
-    char separator = (char)(*line == '#' ? 0 : separator_of(line, 2));
-    bool has_one_value = !separator && starts_as_row;
-    if (has_one_value)
-        separator = separator_of(line, 1);
-    if (!separator && !starts_as_row) {
-        size_t place = heading->count++ % TW_KEPT_LINES;
-        snprintf(heading->lines[place], TW_KEPT_LINE_BYTES, "%s", line);
-        heading->numbers[place] = number;
-    }
-    if (!separator)
+    bool may_be_comma = !hints->decimal_comma || hints->rate == 0 || strchr(line, '"');
+    *columns = (tw_log_columns){.separator = separator_of(line, 2, may_be_comma)};
+    /* A title may hold one number, but seldom starts with it. */
+    bool has_one_number = !columns->separator && starts_as_number(line);
+    if (has_one_number)
+        columns->separator = separator_of(line, 1, may_be_comma);
+    if (!columns->separator || *line == '#')
         return TWITE_OK;
-
-    tw_log_line first;
-    tw_log_header names = {0};
-    split(&first, line, separator);
-    size_t index = 0;
-    bool has_names = find_names(&names, heading, separator, first.cells.count, hints);
-    /* A row of one cell shows no separator, so the names above it may not have been split. */
-    const tw_cells *named = &names.names.cells;
-    bool fits_names = has_names && named->count == first.cells.count &&
-                      (named->count > 1 || !strpbrk(named->list[0], ",;|"));
-    if (has_one_value && hints->rate == 0 && !fits_names)
+    char copies[2][TW_KEPT_LINE_BYTES];
+    tw_cells row;
+    tw_log_names names;
+    split_copy(line, columns->separator, copies[0], &row);
+    columns->count = row.count;
+    heading->rows_passed = heading->plain_rows + heading->doubtful_rows;
+    uint64_t names_line = find_names(heading, &names, copies[1], columns, hints);
+    columns->named = names.cells.count;
+    if (has_one_number && hints->rate == 0 && (row.count == 1 || row.count != columns->named))
         return TWITE_OK;
-    if (!has_names) {
-        names.line = number;
-        heading->nameless_rows++;
-        if (!heading->first_nameless)
-            heading->first_nameless = number;
-        if (!tw_is_column_number(hints->columns[TW_POWER], &index) &&
-            !tw_is_column_number(hints->columns[TW_CURRENT], &index))
-            return heading->nameless_rows < MOST_NAMELESS_ROWS ? TWITE_OK
-                                                               : tw_heading_refuse(heading);
+    twite_status status = tw_choose_columns(&names, &row, hints, columns);
+    *found = status == TWITE_OK;
+    /* A row without a time cannot show the form of the times, and is left out. */
+    size_t time = columns->index[TW_TIME];
+    if (*found || (time != TW_NO_COLUMN && (time >= row.count || tw_cell_is_blank(row.list[time]))))
+        return TWITE_OK;
+    if (names_line || heading->objections == 0) {
+        heading->status = status;
+        snprintf(heading->objection, sizeof heading->objection, "line %" PRIu64 ": %s",
+                 names_line && status == TWITE_ERROR_ARGUMENT ? names_line : number,
+                 twite_error_message());
     }
-    *columns = (tw_log_columns){.separator = separator,
-                                .count = first.cells.count,
-                                .named = names.names.cells.count,
-                                .index = {TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN, TW_NO_COLUMN}};
-    twite_status status = tw_choose_columns(&names, &first.cells, number, hints, columns, found);
-    if (*found)
-        heading->rows_passed = count_rows_passed(heading, names.line, separator);
-    if (status != TWITE_ERROR_ARGUMENT || starts_as_row)
-        return status;
-    /* An instrument's settings, such as "Range,300,20", look like a row under the line before. */
-    snprintf(heading->objection, sizeof heading->objection, "%s", twite_error_message());
-    return ++heading->nameless_rows < MOST_NAMELESS_ROWS ? TWITE_OK : status;
+    /* An instrument's settings, such as "Range,300,20", look like a row, so more lines are tried.
+     */
+    bool is_certain = names_line && starts_as_number(line) && row.count > 1;
+    return ++heading->objections < MOST_OBJECTIONS && !is_certain ? TWITE_OK
+                                                                  : tw_heading_refuse(heading);
 }
 
 twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t number,
                             const tw_log_hints *hints, tw_log_columns *columns, bool *found) {
     *found = false;
     line += strspn(line, " ");
-    if (!line[strspn(line, "\"\t;,| ")])
-        return TWITE_OK;
-    size_t place = heading->count % TW_KEPT_LINES;
     TW_TRY(try_as_first_row(heading, line, number, hints, columns, found));
-    if (!*found)
-        count_passed_line(heading, line);
-    if (heading->numbers[place] == number)
-        heading->doubtful_through[place] = heading->doubtful_rows;
+    if (*found || !line[strspn(line, TW_CELL_BORDERS)])
+        return TWITE_OK;
+    if (tw_line_is_all_numbers(line) && separator_of(line, 2, true)) {
+        heading->plain_rows++;
+        return TWITE_OK;
+    }
+    heading->doubtful_rows +=
+        strcasestr(line, "n/a") ||
+        (*line != '#' && (strpbrk(line, TW_DIGITS) || strcasestr(line, "nan")));
+    size_t place = heading->count++ % TW_KEPT_LINES;
+    snprintf(heading->lines[place].text, TW_KEPT_LINE_BYTES, "%s", line);
+    heading->lines[place].number = number;
+    heading->lines[place].titles = heading->doubtful_rows;
     return TWITE_OK;
+}
+
+twite_status tw_heading_refuse(const tw_log_heading *heading) {
+    if (heading->objections)
+        return TW_FAIL(heading->status, "%s", heading->objection);
+    return TW_FAIL(TWITE_ERROR_DATA, "has no rows with a time and a power, current or energy (a "
+                                     "log of values alone needs --rate)");
 }

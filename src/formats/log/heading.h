@@ -4,21 +4,23 @@
 
 #include "formats/log/columns.h"
 
-enum { TW_KEPT_LINES = 16 };
+enum { TW_KEPT_LINES = 16, TW_KEPT_LINE_BYTES = 8192 };
 
 /* The latest lines of text above the first row. All zeros is a start. */
 typedef struct tw_log_heading {
+    struct {
+        char text[TW_KEPT_LINE_BYTES];
+        uint64_t number;
+        uint64_t titles; /* `doubtful_rows` just after this line. */
+    } lines[TW_KEPT_LINES];
     size_t count;
-    char lines[TW_KEPT_LINES][TW_KEPT_LINE_BYTES];
-    uint64_t numbers[TW_KEPT_LINES];
-    size_t nameless_rows; /* Lines of numbers that had no names above them. */
-    uint64_t first_nameless;
-    /* Lines of nothing but values are rows wherever they stand. Other lines with a number in them
-     * are rows if they come below the names, and titles if above. */
+    /* Lines of nothing but numbers are rows wherever they stand. Other lines with a number in them
+     * are doubtful: they are rows if they come below the names, and titles if above. */
     uint64_t plain_rows, doubtful_rows;
-    uint64_t doubtful_through[TW_KEPT_LINES]; /* `doubtful_rows` just after each kept line. */
-    uint64_t rows_passed;                     /* Above the first row, once that is found. */
-    char objection[512]; /* Why the latest line that may have been a title was no row. */
+    uint64_t rows_passed; /* Above the first row, once that is found. */
+    size_t objections;    /* Lines that looked like rows, but whose columns could not be chosen. */
+    twite_status status;  /* The latest of those failures, with its message. */
+    char objection[512];
 } tw_log_heading;
 
 /* Takes each line in turn, until it has `*found` that this one is the first row. Messages do not

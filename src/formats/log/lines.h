@@ -1,11 +1,7 @@
-/* The lines of a text file, a FIFO or a serial device, in fixed memory.
- *
- * They end in LF, CRLF or CR. A byte-order mark is dropped, and UTF-16 that has one becomes UTF-8.
- */
+/* The lines of a file, a FIFO or a serial device, in fixed memory. They end in LF, CRLF or CR. */
 #ifndef TW_FORMATS_LOG_LINES_H
 #define TW_FORMATS_LOG_LINES_H
 
-#include <iconv.h>
 #include <termios.h>
 
 #include "formats/input_file.h"
@@ -15,12 +11,9 @@ enum { TW_LONGEST_LINE = 1 << 16 };
 /* All zeros is a source that can be closed. */
 typedef struct tw_lines {
     tw_input_file file;
-    bool is_serial;
     struct termios serial_settings; /* As they were found. */
-    bool knows_encoding, is_utf16, after_return;
-    iconv_t converter;
-    char *text;
-    size_t start, end; /* Of what has not been handed out. */
+    bool is_serial, after_return;
+    size_t start;      /* Where the next line begins in the file's buffer. */
     uint64_t number;   /* Of the latest line, from 1. */
     bool unterminated; /* The latest line is the last, and has no line ending. */
 } tw_lines;
