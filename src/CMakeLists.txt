@@ -138,13 +138,14 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMAND_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15 erfa cairo
-                  sndfile libarchive
+                  expat libarchive zlib
                   libpng libjpeg libexif libtiff-4>=4.5 cfitsio)
 
 # Private to the commands.
 add_library(twite_jobs STATIC
   formats/child.c
   formats/claims.c
+  formats/compressed.c
   formats/html.c
   formats/input_file.c
   formats/interrupt.c
@@ -187,35 +188,49 @@ add_library(twite_jobs STATIC
   formats/radio/csv_spectra.c
   formats/radio/dada.c
   formats/radio/dada_header.c
+  formats/radio/dada_keys.c
+  formats/radio/dada_layout.c
   formats/radio/dada_voltages.c
   formats/radio/dropouts.c
   formats/radio/fields.c
+  formats/radio/file_names.c
   formats/radio/foreign.c
   formats/radio/guppi.c
   formats/radio/guppi_blocks.c
   formats/radio/guppi_fetch.c
   formats/radio/guppi_header.c
+  formats/radio/guppi_places.c
+  formats/radio/guppi_walk.c
   formats/radio/interleaved.c
   formats/radio/interleaved_fetch.c
   formats/radio/npy_spectra.c
   formats/radio/packed.c
+  formats/radio/packet_times.c
   formats/radio/radio_file.c
   formats/radio/raw.c
   formats/radio/reader.c
+  formats/radio/reassembly.c
   formats/radio/recording.c
+  formats/radio/sample_check.c
+  formats/radio/sdriq.c
   formats/radio/sigmf.c
   formats/radio/sigmf_captures.c
+  formats/radio/sigmf_clock.c
   formats/radio/sigmf_meta.c
   formats/radio/sigproc.c
   formats/radio/spectra.c
+  formats/radio/split_files.c
   formats/radio/succession.c
   formats/radio/telescopes.c
   formats/radio/vdif.c
-  formats/radio/vdif_frame.c
-  formats/radio/vdif_order.c
+  formats/radio/vdif_file.c
+  formats/radio/vdif_packet.c
+  formats/radio/vdif_sightings.c
+  formats/radio/vdif_stream.c
   formats/radio/vdif_survey.c
   formats/radio/wav.c
-  formats/radio/wav_format.c
+  formats/radio/wav_chunks.c
+  formats/radio/wav_kiwi.c
   plot/axes.c
   plot/bar_figure.c
   plot/canvas.c

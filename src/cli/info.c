@@ -93,7 +93,8 @@ static void add_samples(report *to, const tw_reader *reader) {
     const char *length = reader->steps != TW_UNKNOWN_STEPS ? "file length" : NULL;
     uint64_t steps = reader->steps;
     add(to, (fact){"samples", "samples", length, tw_json_count(steps)}, "%" PRIu64, steps);
-    add_quantity(to, "duration_s", "duration", length, (double)steps / recording->rate, "s");
+    add_quantity(to, "duration_s", "duration", reader->file.changes_rate ? NULL : length,
+                 (double)steps / recording->rate, "s");
     add(to,
         (fact){"retunes", "retunes", reader->retunes ? "captures" : "default",
                tw_json_count(reader->retunes)},

@@ -21,6 +21,13 @@ static twite_status parse_wav(const char *text, void *field) {
     return TWITE_OK;
 }
 
+static twite_status parse_bit_order(const char *text, void *field) {
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, (const char *const[]){"low", "high", NULL}, &choice));
+    *(tw_bit_order *)field = (tw_bit_order)(TW_BITS_LOW + choice);
+    return TWITE_OK;
+}
+
 static bool take_id(const char **text, size_t *id) {
     char *end = NULL;
     *id = strtoul(*text, &end, 10);
@@ -75,6 +82,11 @@ const tw_option tw_reading_options[] = {
          "PSRDADA channels: polarisation slower than\nfrequency (baseband), or quicker (dspsr)"},
     {"signed", NULL, tw_parse_switch, FIELD(reading.is_signed),
      .help = "VDIF samples are two's complement"},
+    {"bit-order", "low|high", parse_bit_order, FIELD(reading.bit_order),
+     .help = "GUPPI RAW: where in a byte its first number is\n(default low for 2 bits, and high "
+             "for 4)"},
+    {"trust-dtype", NULL, tw_parse_switch, FIELD(reading.trusts_dtype),
+     .help = "read samples that do not look like their type"},
     {"wav", "iq|qi|real", parse_wav, FIELD(reading.wav),
      .help = "what WAV channels hold (default iq for two)"},
     {"input-format", "NAME", tw_parse_text, FIELD(reading.format), .help = TW_RADIO_FORMAT_NAMES},

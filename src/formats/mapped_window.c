@@ -41,9 +41,10 @@ static twite_status use_window(const tw_input_file *file, const char *window, si
 
 twite_status tw_with_mapped_window(const tw_input_file *file, uint64_t offset, size_t bytes,
                                    tw_window_user *use, void *context) {
-    size_t lead = (size_t)((file->origin + offset) % HUGE_PAGE);
-    char *window = mmap(NULL, lead + bytes, PROT_READ, MAP_SHARED, file->descriptor,
-                        (off_t)(file->origin + offset - lead));
+    int descriptor = tw_input_locate(file, &offset, bytes);
+    size_t lead = (size_t)(offset % HUGE_PAGE);
+    char *window =
+        mmap(NULL, lead + bytes, PROT_READ, MAP_SHARED, descriptor, (off_t)(offset - lead));
     if (window == MAP_FAILED)
         return TWITE_OK;
     madvise(window, lead + bytes, MADV_SEQUENTIAL);

@@ -153,3 +153,9 @@ char *tw_utc_format(tw_utc instant, int decimals, char text[TW_UTC_TEXT_BYTES]) 
              clock[0], clock[1], clock[2], decimals, clock[3]);
     return text;
 }
+
+bool tw_utc_from_unix(double seconds, tw_utc *instant) {
+    enum { MJD_OF_1970 = 40587, UNIX_DAY_SECONDS = 86400 };
+    *instant = (tw_utc){.day = MJD_OF_1970 + floor(seconds / UNIX_DAY_SECONDS)};
+    return seconds < 1e11 && tw_utc_add(instant, fmod(seconds, UNIX_DAY_SECONDS));
+}

@@ -61,6 +61,11 @@ static twite_status plan(job *self) {
                                         .lower_sideband = recording->lower_sideband,
                                         .sample_scale = recording->dtype->scale};
     TW_TRY(tw_framing_shape(framing, framing->request->channels, &options->shape));
+    if (recording->oversampling > 0)
+        return TW_FAIL(
+            TWITE_ERROR_UNSUPPORTED,
+            "%s: its coarse channels are oversampled (OS_FACTOR), which channelize does not take",
+            framing->reader.name);
     if (options->shape.real && options->shape.channels == 1)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: has real samples, which only a transform makes complex; give "

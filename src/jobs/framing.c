@@ -70,6 +70,12 @@ twite_status tw_framing_shape(const tw_framing *self, size_t channels, tw_frame_
     if (channels * shape->taps > TWITE_SPECTROMETER_MAX_WEIGHTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--channels times --taps is above the limit of %d",
                        TWITE_SPECTROMETER_MAX_WEIGHTS);
+    if (recording->oversampling > 0 && channels > 1)
+        return TW_FAIL(
+            TWITE_ERROR_UNSUPPORTED,
+            "%s: its coarse channels are oversampled (OS_FACTOR), so their fine channels "
+            "would overlap; give --channels 1",
+            self->reader.name);
     if (channels == 1 && (request->taps > 1 || request->window > TWITE_WINDOW_RECT))
         tw_note(self->notes, "one channel is only detected, so it takes no --taps or --window");
     return check_arithmetic(self, shape);

@@ -68,7 +68,7 @@ static twite_status write_values(void *context, const float *marked, const float
 
 static bool can_lose_values(const tw_resolution *self) {
     const tw_reader *reader = &self->framing->reader;
-    return !reader->file.format->gapless || reader->dropouts.inputs ||
+    return !reader->file.format->gapless || reader->file.loses_packets || reader->dropouts.inputs ||
            reader->request->path_count > 1 || self->shape.type == TWITE_SAMPLE_F32 ||
            self->request->kurtosis > 0;
 }
@@ -171,6 +171,10 @@ static twite_status round_tsamp(tw_resolution *self) {
     double tsamp = self->request->tsamp;
     if (!recording->origins.rate)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--tsamp needs the sample rate; give --rate");
+    if (self->framing->reader.file.changes_rate)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: its sample rate changes; give --integrate in place of --tsamp",
+                       self->framing->reader.name);
     double frame_seconds = (double)tw_block_steps(&self->shape) / recording->rate;
     double frames = fmax(round(tsamp / frame_seconds), 1);
     if (frames > 0x1p62)
@@ -196,14 +200,14 @@ static twite_status check_products(const tw_resolution *self) {
     const char *name = tw_products_names[request->products];
     size_t streams = self->framing->recording.pols;
     const tw_reader *reader = &self->framing->reader;
-    if (reader->file.format == &tw_vdif_format && streams > TW_MOST_POLS &&
+    bool are_bands = reader->file.has_several_bands;
+    if (reader->file.format == &tw_vdif_format && (streams > TW_MOST_POLS || are_bands) &&
         !request->has_products && reader->request->reading.select.count == 0)
         return TW_FAIL(
             TWITE_ERROR_ARGUMENT,
-            "%s: has %zu threads, which are usually different bands; give --select with "
-            "those of one band, --products ppqq for each apart, or --products i for their "
-            "sum",
-            reader->name, streams);
+            "%s: has %zu threads, which are %sdifferent bands; give --select with those of "
+            "one band, --products ppqq for each apart, or --products i for their sum",
+            reader->name, streams, are_bands ? "tuned to " : "usually ");
     if (request->products < TWITE_PRODUCTS_COHERENCE)
         return TWITE_OK;
     if (streams != 2)

@@ -6,8 +6,8 @@
 
 #include "core/isa.h"
 
-/* Bytes become int8, 16 bits become int16, and wider numbers become the nearest float. Integers
- * keep their values; unsigned ones have their zero at 2^(bits - 1). */
+/* Bytes become int8, 16-bit integers become int16, and other numbers become the nearest float.
+ * Integers keep their values; unsigned ones have their zero at 2^(bits - 1). */
 typedef enum tw_coding {
     TW_CODING_NATIVE, /* Already such a type. It has no kernel. */
     TW_CODING_U8,
@@ -22,6 +22,8 @@ typedef enum tw_coding {
     TW_CODING_F32_BE,
     TW_CODING_F64_LE,
     TW_CODING_F64_BE,
+    TW_CODING_F16_LE,
+    TW_CODING_F16_BE,
     TW_CODING_COUNT
 } tw_coding;
 

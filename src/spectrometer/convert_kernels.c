@@ -62,6 +62,28 @@ INLINE void from_f64(bool big, const char *restrict from, size_t count, char *re
     }
 }
 
+/* The exponent moves by a subtraction of normal floats, since subnormal ones may count as zero. */
+INLINE void from_f16(bool big, const char *restrict from, size_t count, char *restrict to) {
+    enum { EXPONENT = 0x7C00, REBIAS = (127 - 15) << 23, ONE_EXPONENT = 1 << 23 };
+    for (size_t i = 0; i < count; i++) {
+        uint16_t half = 0;
+        memcpy(&half, from + 2 * i, 2);
+        uint32_t narrow = big ? __builtin_bswap16(half) : half;
+        uint32_t exponent = narrow & EXPONENT;
+        uint32_t bits = ((narrow & 0x7FFF) << 13) + REBIAS + (exponent == EXPONENT ? REBIAS : 0) +
+                        (exponent == 0 ? ONE_EXPONENT : 0);
+        uint32_t hidden_bits = exponent == 0 ? REBIAS + ONE_EXPONENT : 0;
+        float number = 0;
+        float hidden = 0;
+        memcpy(&number, &bits, 4);
+        memcpy(&hidden, &hidden_bits, 4);
+        number -= hidden;
+        memcpy(&bits, &number, 4);
+        bits |= (narrow & 0x8000) << 16;
+        memcpy(to + 4 * i, &bits, 4);
+    }
+}
+
 INLINE void exchange(size_t size, const char *restrict from, size_t count, char *restrict to) {
     for (size_t i = 0; i < count / 2; i++) {
         memcpy(to + 2 * i * size, from + (2 * i + 1) * size, size);
@@ -83,11 +105,13 @@ DEFINE(from_u32_le, from_32, LITTLE, 0x80000000U)
 DEFINE(from_u32_be, from_32, BIG, 0x80000000U)
 DEFINE(from_f64_le, from_f64, LITTLE)
 DEFINE(from_f64_be, from_f64, BIG)
+DEFINE(from_f16_le, from_f16, LITTLE)
+DEFINE(from_f16_be, from_f16, BIG)
 DEFINE(exchange_1, exchange, 1)
 DEFINE(exchange_2, exchange, 2)
 DEFINE(exchange_4, exchange, 4)
 
 const tw_convert_kernels ISA_NAME(tw_convert_kernels) = {
     {NULL, from_u8, from_i16_be, from_u16_le, from_u16_be, from_i24, from_i32_le, from_i32_be,
-     from_u32_le, from_u32_be, from_f32_be, from_f64_le, from_f64_be},
+     from_u32_le, from_u32_be, from_f32_be, from_f64_le, from_f64_be, from_f16_le, from_f16_be},
     {exchange_1, exchange_2, exchange_4}};

@@ -174,7 +174,7 @@ def test_the_deb_runs_and_depends_on_what_it_links():
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd())
     (deb,) = Path().glob("twite_*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    for library in "c6", "cairo", "json-c", "erfa", "sndfile", "archive", "tiff", "cfitsio":
+    for library in "c6", "cairo", "json-c", "erfa", "expat", "archive", "tiff", "cfitsio":
         assert f"lib{library}" in depends
     assert not re.search("fftw|twite|-dev", depends)
     run("dpkg-deb", "--extract", deb, "root")

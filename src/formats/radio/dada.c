@@ -1,303 +1,35 @@
-/* What a PSRDADA header says about its recording. */
-#include <ctype.h>
+/* PSRDADA files. One may hold several parts, each a header and its samples, as `cat` or a pipe from
+ * a recorder gives them. FILE_SIZE says where the next header is, and OBS_OFFSET where it belongs.
+ */
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/error.h"
 #include "core/integer.h"
 #include "formats/number.h"
-#include "formats/radio/dada_header.h"
-#include "formats/radio/fields.h"
-#include "formats/radio/interleaved.h"
+#include "formats/radio/dada_keys.h"
+#include "formats/radio/succession.h"
 
-/* Within this, BW and TSAMP say the same, and BW is the one that a header can give exactly. */
-static const double rounding_tolerance = 1e-6;
+/* A header that is not where FILE_SIZE says is looked for so far on either side. */
+enum { SEARCHED_BYTES = 8 << 20, MARK_BYTES = 8, TEXT_BYTES = 64, ENDINGS = 3 };
 
-/* MeerKAT's beamformer sends this many time steps of a channel together. No key says so. */
-enum { MEERKAT_HEAP_STEPS = 256 };
+typedef struct part {
+    uint64_t samples; /* Their offset. */
+    uint64_t place;   /* In bytes since the first part's first sample, had none been lost. */
+    uint64_t size;    /* FILE_SIZE, or 0. */
+} part;
 
-typedef struct parser {
-    tw_radio_file *file;
-    tw_dada_text header;
-    tw_fields fields;
-    double step_bits;
-    tw_run run;
-    tw_interleaved layout;
-} parser;
-
-static void look_up(tw_fields *fields) {
-    tw_dada_value value;
-    if (!tw_dada_find(*(const tw_dada_text *)fields->header, fields->key, &value))
-        return;
-    memcpy(fields->value, value.text, sizeof fields->value);
-    if (value.disputed)
-        tw_note(fields->file->notes, "%s: %s is set twice; the first value, %.40s, is used",
-                fields->file->input.name, fields->key, value.text);
-}
-
-static void refuse_layout(const parser *dada, const char *meaning) {
-    tw_radio_file *file = dada->file;
-    if (!file->unsupported[0])
-        snprintf(file->unsupported, sizeof file->unsupported, "%s %.40s (%s) is not supported",
-                 dada->fields.key, dada->fields.value, meaning);
-}
-
-static bool is_one_of(const parser *dada, const char *const *words) {
-    return tw_find_word(words, dada->fields.value) >= 0;
-}
-
-static twite_status load_header(parser *dada) {
-    tw_input_file *input = &dada->file->input;
-    dada->header = (tw_dada_text){input->buffer, input->buffered};
-    if (!tw_field_find(&dada->fields, "HDR_SIZE")) {
-        if (tw_dada_format.recognise(input->buffer, input->buffered))
-            return tw_field_refuse(&dada->fields, "a size", NULL);
-        return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
-                       "--input-format raw and --dtype",
-                       input->name);
-    }
-    uint64_t bytes = 0;
-    if (!tw_field_is_count(&dada->fields, 64, TW_DADA_MOST_HEADER_BYTES, &bytes))
-        return tw_field_refuse(&dada->fields, "a size from 64 bytes to 16 MiB", NULL);
-    TW_TRY(tw_input_peek(input, (size_t)bytes));
-    if (input->buffered < bytes)
-        return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: is cut: it ends after %zu bytes, inside its header (HDR_SIZE %" PRIu64
-                       ")",
-                       input->name, input->buffered, bytes);
-    dada->header = (tw_dada_text){input->buffer, (size_t)bytes};
-    dada->run.offset = bytes;
-    return TWITE_OK;
-}
-
-/* Whether the samples are unsigned. */
-static bool read_encoding(parser *dada, uint64_t bits) {
-    static const char *const little[] = {"LITTLE", "LITTLE_ENDIAN", "LE", NULL};
-    static const char *const offset[] = {"OFFSETBINARY", "OFFSET_BINARY", "OFFSET BINARY",
-                                         "UNSIGNED", NULL};
-    static const char *const integers[] = {"TWOSCOMPLEMENT", "TWOS_COMPLEMENT", "TWOS COMPLEMENT",
-                                           "SIGNED", NULL};
-    static const char *const floats[] = {"FLOAT", "FLOATINGPOINT", "FLOATING_POINT", NULL};
-    if (bits > 8 && tw_field_find(&dada->fields, "ENDIAN") && !is_one_of(dada, little))
-        refuse_layout(dada, "samples that are not little-endian");
-    if (!tw_field_find(&dada->fields, "ENCODING"))
-        return false;
-    if (bits == 8 && is_one_of(dada, offset))
-        return true;
-    if (!is_one_of(dada, bits == 32 ? floats : integers))
-        refuse_layout(dada, "with this NBIT; --dtype overrides both");
-    return false;
-}
-
-static twite_status read_dtype(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    if (recording->origins.dtype) {
-        dada->step_bits =
-            (double)recording->dtype->bits * (recording->dtype->complex_samples ? 2 : 1);
-        return TWITE_OK;
-    }
-    uint64_t parts = 1;
-    if (tw_field_find(&dada->fields, "NDIM") &&
-        (!tw_field_is_count(&dada->fields, 1, 4, &parts) || parts == 3))
-        return tw_field_refuse(&dada->fields, "1 (real) or 2 (complex)", "--dtype");
-    if (parts == 4)
-        refuse_layout(dada, "detected powers");
-    /* Some writers mark floats with a minus, as FITS does. */
-    uint64_t bits = 32;
-    if (!tw_field_find(&dada->fields, "NBIT") ||
-        (strcmp(dada->fields.value, "-32") != 0 && !tw_field_is_count(&dada->fields, 1, 64, &bits)))
-        return tw_field_refuse(&dada->fields, "a number of bits", "--dtype");
-    dada->step_bits = (double)(bits * parts);
-    if (bits != 8 && bits != 16 && bits != 32)
-        refuse_layout(dada, "samples other than 8, 16 or 32 bits");
-    bool offset = read_encoding(dada, bits);
-    if (dada->file->unsupported[0])
-        return TWITE_OK;
-    twite_sample_type byte = offset ? TWITE_SAMPLE_U8 : TWITE_SAMPLE_I8;
-    recording->dtype = tw_dtype_of(bits == 8    ? byte
-                                   : bits == 16 ? TWITE_SAMPLE_I16
-                                                : TWITE_SAMPLE_F32,
-                                   parts == 2);
-    recording->origins.dtype = offset ? "NBIT, NDIM, ENCODING" : "NBIT, NDIM";
-    return TWITE_OK;
-}
-
-static twite_status read_inputs(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    uint64_t count = 0;
-    if (!recording->origins.pols) {
-        if (!tw_field_find(&dada->fields, "NPOL") ||
-            !tw_field_is_count(&dada->fields, 1, 4, &count) || count == 3)
-            return tw_field_refuse(&dada->fields, "1 or 2", "--pols");
-        if (count > TW_MOST_POLS)
-            refuse_layout(dada, "detected powers");
-        recording->pols = (size_t)count;
-        recording->origins.pols = "NPOL";
-    }
-    count = 1;
-    if (tw_field_find(&dada->fields, "NCHAN")) {
-        if (!tw_field_is_count(&dada->fields, 1, TWITE_SPECTROMETER_MAX_CHANNELS, &count))
-            return tw_field_refuse(&dada->fields, "a number of channels", NULL);
-        recording->origins.coarse_channels = "NCHAN";
-    }
-    recording->coarse_channels = (size_t)count;
-    dada->step_bits *= (double)(recording->pols * recording->coarse_channels);
-    return TWITE_OK;
-}
-
-/* The letters of ORDER, slowest first, for time and the axes that have more than one entry. */
-static void read_axes(parser *dada, char axes[4]) {
-    const tw_recording *recording = &dada->file->recording;
-    memset(axes, 0, 4);
-    if (!tw_field_find(&dada->fields, "ORDER") ||
-        dada->fields.value[strspn(dada->fields.value, "TPFStpfs")])
-        return;
-    for (const char *letter = dada->fields.value; *letter; letter++) {
-        char axis = (char)toupper((unsigned char)*letter);
-        bool counts = axis == 'T' || (axis == 'P' && recording->pols > 1) ||
-                      (axis == 'F' && recording->coarse_channels > 1);
-        if (counts && !strchr(axes, axis))
-            axes[strlen(axes)] = axis;
-    }
-}
-
-static void read_order(parser *dada) {
-    tw_radio_file *file = dada->file;
-    dada->layout.order = file->reading->order;
-    if (dada->layout.order != TW_ORDER_UNSAID)
-        return;
-    char axes[4];
-    read_axes(dada, axes);
-    if (axes[0] != 'T' && strchr(axes, 'T'))
-        refuse_layout(dada, "polarisations or channels in blocks; --order overrides it");
-    if (file->unsupported[0] || file->recording.pols == 1 || file->recording.coarse_channels == 1)
-        return;
-    if (strlen(axes) == 3) {
-        dada->layout.order = axes[1] == 'P' ? TW_ORDER_TPF : TW_ORDER_TFP;
-        return;
-    }
-    file->unsupported_status = TWITE_ERROR_ARGUMENT;
-    snprintf(file->unsupported, sizeof file->unsupported,
-             "no ORDER says how its polarisations and channels are interleaved; give --order tpf "
-             "(as baseband has them) or --order tfp (as dspsr does)");
-}
-
-/* Other layouts would read without complaint, and give wrong spectra. */
-static void read_layout(parser *dada) {
-    static const char *const own_layouts[] = {"MKBFRo", "CASPSR", "CPSR2", "UWB", "Medusa", NULL};
-    static const char *const detected[] = {"Intensity", "PPQQ", "Coherence", "Stokes", NULL};
-    if (tw_field_find(&dada->fields, "STATE") && is_one_of(dada, detected))
-        refuse_layout(dada, "detected powers");
-    bool named = tw_field_find(&dada->fields, "INSTRUMENT");
-    if (named && is_one_of(dada, own_layouts))
-        refuse_layout(dada, "an order of samples of its own");
-    if (!named || strcasecmp(dada->fields.value, "MKBF") != 0) {
-        read_order(dada);
-        return;
-    }
-    dada->layout.heap_steps = MEERKAT_HEAP_STEPS;
-    if (dada->file->reading->order != TW_ORDER_UNSAID)
-        tw_note(dada->file->notes, "--order has no effect on the heaps of INSTRUMENT MKBF");
-}
-
-static twite_status read_start(parser *dada) {
-    static const char *const sums[2][4] = {{"UTC_START", "UTC_START + PICOSECONDS",
-                                            "UTC_START + OBS_OFFSET",
-                                            "UTC_START + PICOSECONDS + OBS_OFFSET"},
-                                           {"MJD_START", NULL, "MJD_START + OBS_OFFSET", NULL}};
-    tw_recording *recording = &dada->file->recording;
-    if (recording->origins.start)
-        return TWITE_OK;
-    bool from_mjd = !tw_field_find(&dada->fields, "UTC_START");
-    double picoseconds = 0;
-    if (from_mjd) {
-        if (!tw_field_find(&dada->fields, "MJD_START"))
-            return TWITE_OK;
-        if (!tw_utc_parse_mjd(dada->fields.value, &recording->start))
-            return tw_field_refuse(&dada->fields, "a modified Julian date", "--start");
-    } else {
-        if (!tw_utc_parse(dada->fields.value, &recording->start))
-            return tw_field_refuse(&dada->fields, "a time as YYYY-MM-DD-hh:mm:ss", "--start");
-        if (tw_field_find(&dada->fields, "PICOSECONDS") &&
-            !tw_field_is_number(&dada->fields, -1e12, 1e12, &picoseconds))
-            return tw_field_refuse(&dada->fields, "a fraction of a second", "--start");
-    }
-    uint64_t offset = 0;
-    if (tw_field_find(&dada->fields, "OBS_OFFSET") &&
-        !tw_field_is_count(&dada->fields, 0, UINT64_MAX, &offset))
-        return tw_field_refuse(&dada->fields, "a number of bytes", "--start");
-    double seconds = picoseconds * 1e-12 + (double)offset * 8 / dada->step_bits / recording->rate;
-    if (!tw_utc_add(&recording->start, seconds))
-        return tw_field_refuse(&dada->fields, "an offset that ends before the year 10000",
-                               "--start");
-    recording->origins.start = sums[from_mjd][(picoseconds != 0) + 2 * (offset != 0)];
-    return TWITE_OK;
-}
-
-/* A position is only passed on, so a bad one costs a note, not the observation. */
-static bool read_angle(parser *dada, const char *key, double lowest, double highest,
-                       double *angle) {
-    if (!tw_field_find(&dada->fields, key))
-        return false;
-    /* A bare number could be hours, degrees or radians. */
-    bool has_fields = strpbrk(dada->fields.value, ": ") != NULL;
-    if (tw_parse_sexagesimal(dada->fields.value, angle) && (has_fields || *angle == 0) &&
-        *angle >= lowest && *angle <= highest)
-        return true;
-    tw_note(dada->file->notes, "%s: %s is '%.40s', not an angle as 12:34:56.7; it is left out",
-            dada->file->input.name, key, dada->fields.value);
-    return false;
-}
-
-static void read_labels(parser *dada) {
-    tw_recording *recording = &dada->file->recording;
-    tw_fields_read_names(&dada->fields, "SOURCE", "TELESCOPE");
-    if (recording->origins.right_ascension && recording->origins.declination)
-        recording->origins.position = recording->origins.right_ascension;
-    else if (read_angle(dada, "RA", 0, 24, &recording->right_ascension) &&
-             read_angle(dada, "DEC", -90, 90, &recording->declination))
-        recording->origins.position = "RA, DEC";
-    if (!tw_field_find(&dada->fields, "FILE_SIZE") ||
-        !tw_field_is_count(&dada->fields, 0, UINT64_MAX, &dada->layout.promised_bytes))
-        dada->layout.promised_bytes = 0;
-}
-
-/* Without a start, OBS_OFFSET still tells whether files follow on. */
-static void read_place(parser *dada) {
-    tw_radio_file *file = dada->file;
-    uint64_t offset = 0;
-    file->indexed = !file->recording.origins.start && tw_field_find(&dada->fields, "OBS_OFFSET") &&
-                    tw_field_is_count(&dada->fields, 0, UINT64_MAX, &offset);
-    file->steps_before = offset / tw_recording_step_bytes(&file->recording);
-}
-
-static twite_status open_file(tw_radio_file *file) {
-    parser dada = {.file = file,
-                   .fields = {file, look_up, .header = &dada.header},
-                   .layout = {&dada.run, 1, TW_END_OF_FILE, .promise = "FILE_SIZE"}};
-    TW_TRY(load_header(&dada));
-    TW_TRY(read_dtype(&dada));
-    TW_TRY(read_inputs(&dada));
-    read_layout(&dada);
-    TW_TRY(tw_fields_read_rate(&dada.fields, "TSAMP", 1e6, "microseconds"));
-    TW_TRY(tw_fields_read_centre(&dada.fields, "FREQ"));
-    TW_TRY(tw_fields_read_band(&dada.fields, "BW", 1, rounding_tolerance));
-    TW_TRY(read_start(&dada));
-    read_labels(&dada);
-    if (file->recording.dtype)
-        tw_recording_complete(&file->recording);
-    if (!file->unsupported[0]) {
-        read_place(&dada);
-        return tw_interleaved_open(file, dada.layout);
-    }
-    if (file->input.seekable)
-        file->steps = (uint64_t)((double)(file->input.size - dada.run.offset) * 8 / dada.step_bits);
-    return TWITE_OK;
-}
+typedef struct walk {
+    tw_dada_facts first;
+    size_t header_bytes;
+    char mark[MARK_BYTES]; /* How the first header starts. */
+    part latest;
+    uint64_t parts;
+    uint64_t given; /* The place up to which runs have been given. */
+    size_t endings; /* Of the latest part, that a pipe has come to. */
+} walk;
 
 /* There is no magic number, but samples do not spell out these keys. */
 static bool recognise(const char *head, size_t bytes) {
@@ -310,11 +42,307 @@ static bool recognise(const char *head, size_t bytes) {
     return false;
 }
 
+static twite_status read_header_size(const tw_input_file *input, size_t *bytes) {
+    tw_dada_value value;
+    uint64_t size = 0;
+    if (!tw_dada_find((tw_dada_text){input->buffer, input->buffered}, "HDR_SIZE", &value))
+        return recognise(input->buffer, input->buffered)
+                   ? TW_FAIL(TWITE_ERROR_DATA, "%s: the header has no HDR_SIZE; add it",
+                             input->name)
+                   : TW_FAIL(TWITE_ERROR_DATA,
+                             "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
+                             "--input-format raw and --dtype",
+                             input->name);
+    if (!tw_parse_header_count(value.text, &size) || size < TEXT_BYTES ||
+        size > TW_DADA_MOST_HEADER_BYTES)
+        return TW_FAIL(
+            TWITE_ERROR_DATA,
+            "%s: HDR_SIZE is '%.40s', not a size from 64 bytes to 16 MiB; correct the header",
+            input->name, value.text);
+    *bytes = (size_t)size;
+    return TWITE_OK;
+}
+
+/* Samples seldom start as text, so a live pipe need not wait for a whole header's bytes. */
+static twite_status find_header_at(tw_input_file *input, const walk *self, uint64_t offset,
+                                   tw_arrival *found) {
+    char text[TW_PROBE_BYTES];
+    TW_TRY(tw_input_reach(input, offset + TEXT_BYTES, false, found));
+    if (*found != TW_HERE)
+        return TWITE_OK;
+    TW_TRY(tw_input_read_at(input, offset, TEXT_BYTES, text));
+    if (memcmp(text, self->mark, MARK_BYTES) != 0 &&
+        (memchr(text, '\0', TEXT_BYTES) || !memchr(text, '\n', TEXT_BYTES))) {
+        *found = TW_ABSENT;
+        return TWITE_OK;
+    }
+    TW_TRY(tw_input_reach(input, offset + self->header_bytes, false, found));
+    size_t bytes = tw_min(sizeof text, self->header_bytes);
+    if (*found == TW_HERE)
+        TW_TRY(tw_input_read_at(input, offset, bytes, text));
+    *found = *found == TW_HERE && !recognise(text, bytes) ? TW_ABSENT : *found;
+    return TWITE_OK;
+}
+
+/* FILE_SIZE may count the header, and may leave out the overlap. 0 where there is no such ending.
+ */
+static uint64_t ending_of(const walk *self, size_t index) {
+    uint64_t size = self->latest.size;
+    if (index == 0)
+        return size > self->header_bytes ? size - self->header_bytes : 0;
+    return index == 1 ? size : size > 0 && self->first.overlap > 0 ? size + self->first.overlap : 0;
+}
+
+static bool is_an_ending(const walk *self, uint64_t held) {
+    return held > 0 &&
+           (held == ending_of(self, 0) || held == ending_of(self, 1) || held == ending_of(self, 2));
+}
+
+static twite_status misplaced(const tw_radio_file *file, uint64_t offset, const char *trouble) {
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: its header at byte %" PRIu64 " %s; split the file there",
+                   file->input.name, offset, trouble);
+}
+
+static twite_status describe_later(const tw_radio_file *file, const walk *self, uint64_t offset,
+                                   tw_radio_file *later, char *text, tw_dada_facts *facts) {
+    *later = (tw_radio_file){file->reading, file->notes, .input = {.name = file->input.name},
+                             .recording = file->reading->given};
+    TW_TRY(tw_input_read_at(&file->input, offset, self->header_bytes, text));
+    TW_TRY(tw_dada_describe(later, (tw_dada_text){text, self->header_bytes}, facts));
+    TW_TRY(tw_radio_check_supported(later));
+    TW_TRY(tw_recording_take_labels(&later->recording, &file->reading->given));
+    const tw_interleaved *layouts[] = {&self->first.layout, &facts->layout};
+    const char *what = tw_recordings_differ(&file->recording, &later->recording, false);
+    if (later->recording.pols != file->recording.pols || layouts[0]->order != layouts[1]->order ||
+        layouts[0]->heap_steps != layouts[1]->heap_steps ||
+        layouts[0]->is_one_sided != layouts[1]->is_one_sided)
+        what = "layout";
+    if (facts->has_epoch != self->first.has_epoch || facts->has_offset != self->first.has_offset)
+        what = "start";
+    if (!what)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: its header at byte %" PRIu64
+                   " differs from the first in its %s; split the file there",
+                   file->input.name, offset, what);
+}
+
+/* A part whose header says nothing of its place follows on. */
+static twite_status read_part(const tw_radio_file *file, const walk *self, uint64_t offset,
+                              part *next) {
+    tw_radio_file *later = malloc(sizeof *later + self->header_bytes);
+    if (!later)
+        return TW_OUT_OF_MEMORY();
+    tw_dada_facts facts;
+    twite_status status = describe_later(file, self, offset, later, (char *)(later + 1), &facts);
+    free(later);
+    TW_TRY(status);
+    double steps =
+        facts.has_epoch
+            ? round(tw_utc_seconds_between(self->first.epoch, facts.epoch) * file->recording.rate)
+            : 0;
+    double place =
+        (double)((int64_t)facts.offset - (int64_t)self->first.offset) + steps * facts.step_bits / 8;
+    if (!facts.has_offset && steps == 0)
+        place = (double)(self->latest.place + offset - self->latest.samples);
+    if (!(place >= (double)self->latest.place && place < 0x1p53))
+        return misplaced(file, offset, "has an OBS_OFFSET or a start before that of the last");
+    *next = (part){offset + self->header_bytes, (uint64_t)place, facts.size};
+    return TWITE_OK;
+}
+
+/* A part is whole if the next follows on from it, or if it has its size and whole parts are
+ * missing. It is damaged if it has another size, but the next is where one of its size would leave
+ * it. */
+static twite_status judge_part(const tw_radio_file *file, const walk *self, uint64_t held,
+                               const part *next, bool *is_whole) {
+    uint64_t overlap = self->first.overlap;
+    uint64_t distance = next->place - self->latest.place;
+    *is_whole = distance == held || distance + overlap == held || is_an_ending(self, held);
+    bool fits = distance == held || distance + overlap == held;
+    for (size_t i = 0; i < ENDINGS && distance > 0; i++) {
+        uint64_t size = ending_of(self, i);
+        fits = fits || (size > overlap && (size == held || !*is_whole) &&
+                        (distance % size == 0 || distance % (size - overlap) == 0));
+    }
+    if (!fits)
+        return misplaced(file, self->latest.samples + held,
+                         "has an OBS_OFFSET that does not follow on");
+    double step_bytes = self->first.step_bits / 8;
+    double bytes = (double)next->samples;
+    return tw_radio_check_gap(file, ((double)distance - (double)held) / step_bytes,
+                              ((double)next->place - bytes) / step_bytes, bytes / step_bytes);
+}
+
+/* Gives the whole heaps of the latest part that have not been given, up to `held` bytes of it. */
+static void give_run(const tw_radio_file *file, tw_interleaved *layout, uint64_t held,
+                     tw_run *run) {
+    walk *self = layout->finder_state;
+    uint64_t heap = tw_heap_bytes(layout, &file->recording);
+    uint64_t from = self->given > self->latest.place ? self->given : self->latest.place;
+    uint64_t first = (from + heap - 1) / heap;
+    *run = (tw_run){first * layout->heap_steps, TW_UNKNOWN_STEPS,
+                    self->latest.samples + first * heap - self->latest.place};
+    layout->promised_from = self->latest.samples;
+    layout->promised_bytes = self->latest.size;
+    if (held == TW_END_OF_FILE)
+        return;
+    uint64_t end = (self->latest.place + held) / heap;
+    end = end > first ? end : first;
+    run->steps = (end - first) * layout->heap_steps;
+    self->given = end * heap;
+}
+
+/* `held` bytes follow the last header. After several that were in place, more are a damaged one. */
+static twite_status check_excess(const tw_radio_file *file, const walk *self, uint64_t held) {
+    uint64_t size = self->latest.size;
+    if (size == 0 || held <= size + self->first.overlap)
+        return TWITE_OK;
+    if (self->parts > 1)
+        return misplaced(file, self->latest.samples + size, "is missing, by FILE_SIZE");
+    tw_note(file->notes, "%s: has more bytes than its FILE_SIZE says, which count as samples",
+            file->input.name);
+    return TWITE_OK;
+}
+
+/* Leaves `*held` at TW_END_OF_FILE if no header follows the latest part. */
+static twite_status find_next_header(tw_input_file *input, const walk *self, uint64_t *held) {
+    uint64_t samples = self->latest.samples;
+    uint64_t rest = input->size - samples;
+    tw_arrival found = TW_ABSENT;
+    *held = TW_END_OF_FILE;
+    for (size_t i = 0; i < ENDINGS && found != TW_HERE; i++) {
+        if (ending_of(self, i) > 0)
+            TW_TRY(find_header_at(input, self, samples + ending_of(self, i), &found));
+        *held = found == TW_HERE ? ending_of(self, i) : *held;
+    }
+    bool is_small = rest <= (uint64_t)2 * SEARCHED_BYTES;
+    if (found == TW_HERE || is_an_ending(self, rest) || (!is_small && self->latest.size == 0))
+        return TWITE_OK;
+    uint64_t middle =
+        samples +
+        (is_small || self->latest.size < SEARCHED_BYTES ? SEARCHED_BYTES : self->latest.size);
+    for (uint64_t at = middle - SEARCHED_BYTES, end = middle + SEARCHED_BYTES;
+         at < end && found != TW_HERE; at++) {
+        TW_TRY(tw_input_find(input, at, end, self->mark, MARK_BYTES, &at));
+        if (at < end)
+            TW_TRY(find_header_at(input, self, at, &found));
+        *held = found == TW_HERE ? at - samples : *held;
+    }
+    return TWITE_OK;
+}
+
+static twite_status find_run_of_file(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+                                     tw_arrival *found) {
+    walk *self = layout->finder_state;
+    uint64_t held = 0;
+    *found = TW_HERE;
+    TW_TRY(find_next_header(&file->input, self, &held));
+    if (held == TW_END_OF_FILE) {
+        give_run(file, layout, held, run);
+        return check_excess(file, self, file->input.size - self->latest.samples);
+    }
+    part next = {0};
+    bool is_whole = false;
+    TW_TRY(read_part(file, self, self->latest.samples + held, &next));
+    TW_TRY(judge_part(file, self, held, &next, &is_whole));
+    if (!is_whole)
+        tw_note(file->notes, "%s: some of its parts are not of their FILE_SIZE; they count as lost",
+                file->input.name);
+    give_run(file, layout, is_whole ? held : 0, run);
+    self->latest = next;
+    self->parts++;
+    return TWITE_OK;
+}
+
+/* A pipe's samples go on before their part's end has come. So it gives a run up to each ending that
+ * the part may have, and then looks for a header there. */
+static twite_status find_run_of_pipe(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+                                     tw_arrival *found) {
+    walk *self = layout->finder_state;
+    uint64_t held = self->endings > 0 ? ending_of(self, self->endings - 1) : 0;
+    *found = TW_ABSENT;
+    if (held > 0)
+        TW_TRY(find_header_at(&file->input, self, self->latest.samples + held, found));
+    if (*found == TW_AWAITED)
+        return TWITE_OK;
+    if (*found == TW_HERE) {
+        part next = {0};
+        TW_TRY(read_part(file, self, self->latest.samples + held, &next));
+        TW_TRY(judge_part(file, self, held, &next, &(bool){true}));
+        self->latest = next;
+        self->parts++;
+        self->endings = 0;
+    }
+    *found = TW_HERE;
+    while (self->endings < ENDINGS && ending_of(self, self->endings) == 0)
+        self->endings++;
+    if (self->endings < ENDINGS) {
+        give_run(file, layout, ending_of(self, self->endings++), run);
+        return TWITE_OK;
+    }
+    give_run(file, layout, TW_END_OF_FILE, run);
+    return check_excess(file, self, tw_input_known_end(&file->input) - self->latest.samples);
+}
+
+/* A header that was not found is read as samples, and the zeros that pad it as a dropout. */
+static twite_status check_dropout(const tw_radio_file *file, uint64_t step) {
+    const tw_interleaved_state *state = file->state;
+    const walk *self = state->layout.finder_state;
+    const tw_input_file *input = &file->input;
+    uint64_t heap = tw_heap_bytes(&state->layout, &file->recording);
+    uint64_t offset =
+        state->run.offset + (step - state->run.first) / state->layout.heap_steps * heap;
+    uint64_t from = offset - tw_at_most(TW_PROBE_BYTES, offset - state->run.offset);
+    from = input->seekable || from > input->position ? from : input->position;
+    uint64_t end = offset + tw_at_most(TW_PROBE_BYTES, heap);
+    uint64_t found = 0;
+    TW_TRY(tw_input_find(input, from, end, self->mark, MARK_BYTES, &found));
+    return found < end ? misplaced(file, found, "is not where FILE_SIZE says") : TWITE_OK;
+}
+
+static twite_status open_file(tw_radio_file *file) {
+    tw_input_file *input = &file->input;
+    walk first = {.parts = 1};
+    TW_TRY(read_header_size(input, &first.header_bytes));
+    TW_TRY(tw_input_peek(input, first.header_bytes));
+    if (input->buffered < first.header_bytes)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is cut: it ends after %zu bytes, inside its header (HDR_SIZE %zu)",
+                       input->name, input->buffered, first.header_bytes);
+    const tw_dada_facts *facts = &first.first;
+    TW_TRY(tw_dada_describe(file, (tw_dada_text){input->buffer, first.header_bytes}, &first.first));
+    if (file->unsupported[0]) {
+        if (input->seekable)
+            file->steps =
+                (uint64_t)((double)(input->size - first.header_bytes) * 8 / facts->step_bits);
+        return TWITE_OK;
+    }
+    TW_TRY(tw_recording_take_labels(&file->recording, &file->reading->given));
+    /* Without a start, OBS_OFFSET still tells whether files follow on. */
+    size_t step_bytes = tw_recording_step_bytes(&file->recording);
+    file->indexed = !file->recording.origins.start && facts->has_offset;
+    file->steps_before = facts->offset / step_bytes;
+    file->overlap_steps = facts->overlap / step_bytes;
+    memcpy(first.mark, input->buffer, MARK_BYTES);
+    first.latest = (part){first.header_bytes, .size = facts->size};
+    tw_interleaved layout = facts->layout;
+    layout.runs = &(tw_run){.offset = first.header_bytes};
+    layout.run_count = 1;
+    layout.end = TW_END_OF_FILE;
+    layout.find_run = input->seekable ? find_run_of_file : find_run_of_pipe;
+    layout.finder_state = &first;
+    layout.finder_bytes = sizeof first;
+    layout.promise = "FILE_SIZE";
+    return tw_interleaved_open(file, layout);
+}
+
 const tw_radio_format tw_dada_format = {.name = "dada",
                                         .extensions = (const char *const[]){"dada", NULL},
                                         .recognise = recognise,
                                         .open = open_file,
                                         .next = tw_interleaved_next,
                                         .fetch = tw_interleaved_fetch,
+                                        .check_dropout = check_dropout,
                                         .gapless = true,
                                         .fills_with_zeros = true};

@@ -230,6 +230,8 @@ static twite_status judge_zeros(const lane *own, const twite_planes *planes, siz
         TW_TRY(look_beyond(own, planes, false, &steps));
     if (is_suspect && steps < own->least_steps && *step == planes->count)
         TW_TRY(look_beyond(own, planes, true, &steps));
+    if (steps >= own->least_steps && own->file->format->check_dropout)
+        TW_TRY(own->file->format->check_dropout(own->file, planes->first + first));
     if (steps >= own->least_steps && own->channels == own->dropouts->channels)
         planes->lose(planes, own->stream, planes->first + first, *step - first);
     else if (steps >= own->least_steps)

@@ -16,13 +16,13 @@ static const struct {
     {"compressed", "zst", NULL, 0},
 };
 
-const char *tw_foreign_content(const char *head, size_t bytes) {
+const char *tw_foreign_kind(const char *path, const char *head, size_t bytes) {
     for (size_t i = 0; i < TW_COUNT(known); i++) {
         const char *mark = known[i].mark;
         if (mark && memmem(head, tw_min(bytes, known[i].within), mark, strlen(mark)))
             return known[i].name;
     }
-    return NULL;
+    return tw_foreign_extension(path);
 }
 
 const char *tw_foreign_extension(const char *path) {

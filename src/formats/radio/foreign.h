@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* `head` is a file's first bytes. */
-const char *tw_foreign_content(const char *head, size_t bytes);
+/* The kind of such a file, by its first bytes or else its extension; NULL for any other. */
+const char *tw_foreign_kind(const char *path, const char *head, size_t bytes);
 const char *tw_foreign_extension(const char *path);
 
 #endif

@@ -1,11 +1,13 @@
 #include "formats/radio/interleaved.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "formats/radio/sample_check.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
 enum { STREAM_BYTES = 512 << 10 };
@@ -26,19 +28,29 @@ static uint64_t steps_until(const tw_interleaved_state *state, const tw_run *run
     return bytes_until(run, end) / heap_bytes(state) * state->layout.heap_steps;
 }
 
-/* The samples stop at `end`, in this run. */
-static void measure(tw_radio_file *file, const tw_run *run, uint64_t end) {
-    tw_interleaved_state *state = file->state;
+/* The offset after the run's last heap, or TW_END_OF_FILE. */
+static uint64_t end_of(const tw_interleaved_state *state, const tw_run *run) {
+    return run->steps == TW_UNKNOWN_STEPS
+               ? TW_END_OF_FILE
+               : run->offset + run->steps / state->layout.heap_steps * heap_bytes(state);
+}
+
+static bool has_known_size(const tw_input_file *input) {
+    return input->seekable || input->decoder.read;
+}
+
+/* The samples stop at `end`, in the latest run. */
+static void measure(tw_radio_file *file, const tw_interleaved_state *state, uint64_t end) {
     const tw_interleaved *layout = &state->layout;
-    uint64_t bytes = bytes_until(run, end);
-    const char *cut = bytes % heap_bytes(state) == 0 ? ""
-                      : layout->heap_steps > 1       ? "ends inside a heap"
-                                                     : "ends inside a sample";
-    file->steps = run->first + steps_until(state, run, end);
-    if (bytes < layout->promised_bytes && end != layout->promised_bytes) {
-        snprintf(state->shortfall, sizeof state->shortfall, "is cut short of its %s",
-                 layout->promise);
-        file->shortfall = state->shortfall;
+    const char *cut = bytes_until(&state->run, end) % heap_bytes(state) == 0 ? ""
+                      : layout->heap_steps > 1                               ? "ends inside a heap"
+                                               : "ends inside a sample";
+    file->steps = state->run.first + steps_until(state, &state->run, end);
+    if (end < layout->promised_from + layout->promised_bytes && layout->promised_bytes > 0 &&
+        end != layout->promised_bytes) {
+        char *shortfall = ((tw_interleaved_state *)file->state)->shortfall;
+        snprintf(shortfall, sizeof state->shortfall, "is cut short of its %s", layout->promise);
+        file->shortfall = shortfall;
         tw_note(file->notes,
                 "%s: is shorter than its %s of %" PRIu64 " bytes%s%s; all its %" PRIu64
                 " whole samples count",
@@ -50,6 +62,68 @@ static void measure(tw_radio_file *file, const tw_run *run, uint64_t end) {
     }
 }
 
+/* Moves on to the next run, unless that is awaited or there is none. */
+static twite_status take_run(tw_radio_file *file, tw_interleaved_state *state, tw_arrival *found) {
+    tw_interleaved *layout = &state->layout;
+    tw_input_file *input = &file->input;
+    *found = state->has_last_run ? TW_ABSENT : TW_HERE;
+    if (*found == TW_HERE && layout->find_run && !input->seekable) {
+        uint64_t end = end_of(state, &state->run);
+        if (tw_input_known_end(input) < end)
+            TW_TRY(tw_input_read_from(input, end, STREAM_BYTES));
+        else if (end > input->position + STREAM_BYTES / 2)
+            tw_input_consume(input, (size_t)(end - input->position));
+        *found = tw_input_known_end(input) >= end ? TW_HERE : input->ended ? TW_ABSENT : TW_AWAITED;
+    }
+    if (*found != TW_HERE)
+        return TWITE_OK;
+    if (layout->find_run) {
+        TW_TRY(layout->find_run(file, layout, &state->run, found));
+    } else {
+        state->run = layout->runs[state->runs_taken++];
+        state->run.steps =
+            state->runs_taken < layout->run_count ? state->run.steps : TW_UNKNOWN_STEPS;
+    }
+    state->has_last_run = *found == TW_ABSENT || end_of(state, &state->run) > layout->end ||
+                          state->run.steps == TW_UNKNOWN_STEPS;
+    if (*found == TW_ABSENT || (state->has_last_run && has_known_size(input)))
+        measure(file, state, lesser(end_of(state, &state->run), layout->end));
+    if (state->has_last_run && layout->end != TW_END_OF_FILE)
+        state->run.steps = lesser(state->run.steps, steps_until(state, &state->run, layout->end));
+    return TWITE_OK;
+}
+
+static twite_status check_samples(tw_radio_file *file, const tw_interleaved_state *state) {
+    char room[TW_CHECKED_BYTES];
+    const char *samples = NULL;
+    size_t bytes = tw_at_most(sizeof room, end_of(state, &state->run) - state->run.offset);
+    TW_TRY(tw_input_view(&file->input, state->run.offset, bytes, room, &samples));
+    tw_check_dtype(file, samples, bytes);
+    return TWITE_OK;
+}
+
+static twite_status copy_finder_state(tw_radio_file *file, tw_interleaved *layout) {
+    void *copy = tw_arena_array(&file->arena, 1, tw_max(layout->finder_bytes, 1));
+    if (!copy)
+        return TWITE_ERROR_MEMORY;
+    layout->finder_state =
+        layout->finder_state ? memcpy(copy, layout->finder_state, layout->finder_bytes) : NULL;
+    return TWITE_OK;
+}
+
+/* Goes through a copy of the state, for the length and for whatever must be refused. */
+static twite_status survey(tw_radio_file *file, tw_interleaved_state state) {
+    TW_TRY(copy_finder_state(file, &state.layout));
+    bool must_check = file->input.seekable;
+    for (tw_arrival found = TW_HERE; found == TW_HERE;) {
+        TW_TRY(take_run(file, &state, &found));
+        if (must_check && state.run.steps > 0)
+            TW_TRY(check_samples(file, &state));
+        must_check = must_check && state.run.steps == 0;
+    }
+    return TWITE_OK;
+}
+
 twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     const tw_recording *recording = &file->recording;
     TW_TRY(tw_radio_select(file));
@@ -57,30 +131,31 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     tw_run *runs = tw_arena_array(&file->arena, layout.run_count, sizeof *runs);
     if (!state || !runs)
         return TWITE_ERROR_MEMORY;
+    TW_TRY(copy_finder_state(file, &layout));
     layout.runs = memcpy(runs, layout.runs, layout.run_count * sizeof *runs);
     layout.heap_steps = tw_max(layout.heap_steps, 1);
-    if (recording->pols == 1 || recording->coarse_channels == 1)
+    if (!layout.mingles_pols && (recording->pols == 1 || recording->coarse_channels == 1))
         layout.order = TW_ORDER_TPF;
-    if (file->input.seekable)
+    if (has_known_size(&file->input))
         layout.end = lesser(layout.end, file->input.size);
-    *state = (tw_interleaved_state){layout, tw_recording_step_bytes(recording),
+    *state = (tw_interleaved_state){layout,
+                                    tw_recording_step_bytes(recording),
                                     .all_streams = file->selected.count == recording->pols,
-                                    .run = runs, .first_start = recording->start};
+                                    .run = {.offset = runs->offset},
+                                    .has_checked_samples = file->input.seekable,
+                                    .first_start = recording->start};
     for (size_t i = 0; i < file->selected.count; i++)
         state->all_streams = state->all_streams && file->selected.ids[i] == i;
     file->state = state;
-    tw_run *last = &runs[layout.run_count - 1];
-    last->steps = steps_until(state, last, layout.end);
-    if (file->input.seekable)
-        measure(file, last, layout.end);
-    return TWITE_OK;
+    return has_known_size(&file->input) ? survey(file, *state) : TWITE_OK;
 }
 
 static bool is_plain(const tw_radio_file *file) {
     const tw_interleaved_state *state = file->state;
     const tw_interleaved *layout = &state->layout;
     return state->all_streams && layout->order != TW_ORDER_TFP && layout->heap_steps == 1 &&
-           !layout->exchanged && file->recording.dtype->coding == TW_CODING_NATIVE;
+           !layout->exchanged && !layout->is_one_sided &&
+           file->recording.dtype->coding == TW_CODING_NATIVE;
 }
 
 static twite_status follow_retunes(tw_radio_file *file, uint64_t step, bool *retuned) {
@@ -93,9 +168,15 @@ static twite_status follow_retunes(tw_radio_file *file, uint64_t step, bool *ret
     *retuned = latest != NULL;
     if (!latest)
         return TWITE_OK;
-    recording->centre = latest->centre;
-    if (!recording->origins.centre)
-        recording->origins.centre = state->layout.retune_origin;
+    if (!isnan(latest->centre)) {
+        recording->centre = latest->centre;
+        if (!recording->origins.centre)
+            recording->origins.centre = state->layout.retune_origin;
+    }
+    if (file->changes_rate) {
+        recording->rate = latest->rate;
+        tw_recording_complete(recording);
+    }
     recording->start = state->first_start;
     if (recording->origins.start && !tw_utc_add(&recording->start, latest->pause))
         return TW_FAIL(TWITE_ERROR_DATA,
@@ -121,46 +202,60 @@ static twite_status read_past_zeros(tw_input_file *input) {
 
 /* Shortens the stretch to what has come. */
 static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
-    const tw_interleaved_state *state = file->state;
+    tw_interleaved_state *state = file->state;
     tw_input_file *input = &file->input;
     size_t heap_steps = state->layout.heap_steps;
-    TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, heap_bytes(state))));
+    /* Short runs are taken from the buffer until it is used up, and not each moved to its start. */
+    uint64_t wanted_end = lesser(end_of(state, &state->run), stretch->offset + STREAM_BYTES);
+    if (stretch->offset < input->position || wanted_end > input->position + input->buffered ||
+        !state->layout.find_run)
+        TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, heap_bytes(state))));
     if (stretch->first == 0 && !input->seekable && file->format->fills_with_zeros)
         TW_TRY(read_past_zeros(input));
-    size_t held = input->buffered / heap_bytes(state) * heap_steps;
-    size_t passed = (size_t)((stretch->first - state->run->first) % heap_steps);
+    size_t before = stretch->offset > input->position
+                        ? tw_at_most(input->buffered, stretch->offset - input->position)
+                        : 0;
+    size_t bytes = input->buffered - before;
+    size_t held = bytes / heap_bytes(state) * heap_steps;
+    size_t passed = (size_t)((stretch->first - state->run.first) % heap_steps);
     stretch->buffered = true;
-    stretch->samples = input->buffer;
+    stretch->samples = input->buffer + before;
     stretch->count = held ? lesser(held - passed, stretch->count) : 0;
     stretch->ended = input->ended && held == 0;
     if (stretch->ended)
-        measure(file, state->run, input->position + input->buffered);
+        measure(file, state, input->position + input->buffered);
+    if (!state->has_checked_samples && bytes >= TW_PROBE_BYTES) {
+        tw_check_dtype(file, stretch->samples, tw_at_most(bytes, wanted_end - stretch->offset));
+        state->has_checked_samples = true;
+    }
     return TWITE_OK;
 }
 
 twite_status tw_interleaved_next(tw_radio_file *file, uint64_t first, uint64_t most,
                                  tw_stretch *stretch) {
     tw_interleaved_state *state = file->state;
-    const tw_run *last = &state->layout.runs[state->layout.run_count - 1];
+    const tw_run *run = &state->run;
     *stretch = (tw_stretch){.first = first};
     TW_TRY(follow_retunes(file, first, &stretch->retuned));
     if (stretch->retuned || most == 0)
         return TWITE_OK;
-    while (state->run < last && state->run[1].first <= first)
-        state->run++;
-    const tw_run *run = state->run;
-    uint64_t step = first - run->first;
-    if (step >= run->steps) {
-        stretch->ended = run == last;
-        stretch->lost = run < last;
-        stretch->count = run < last ? lesser(most, run[1].first - first) : 0;
+    while (first >= run->first && first - run->first >= run->steps) {
+        tw_arrival found = TW_HERE;
+        TW_TRY(take_run(file, state, &found));
+        stretch->ended = found == TW_ABSENT;
+        if (found != TW_HERE)
+            return TWITE_OK;
+    }
+    if (first < run->first) {
+        stretch->lost = true;
+        stretch->count = lesser(most, run->first - first);
         return TWITE_OK;
     }
+    uint64_t step = first - run->first;
     stretch->count = lesser(most, run->steps - step);
     stretch->plain = is_plain(file);
     stretch->steps_before = file->input.seekable ? step : 0;
     stretch->steps_after = file->input.seekable ? run->steps - step - stretch->count : 0;
-    uint64_t bytes = step / state->layout.heap_steps * heap_bytes(state);
-    stretch->offset = run->offset + bytes;
+    stretch->offset = run->offset + step / state->layout.heap_steps * heap_bytes(state);
     return tw_radio_must_buffer(file) ? buffer_stretch(file, stretch) : TWITE_OK;
 }

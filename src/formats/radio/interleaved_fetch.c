@@ -46,11 +46,15 @@ static const char *convert(const fetcher *self, const char *samples, size_t coun
         stages[i](samples, dtype->complex_samples ? 2 * count : count, room);
         samples = room;
     }
-    return samples;
+    if (!self->state->layout.swaps_steps)
+        return samples;
+    char *room = room_besides(self, samples);
+    kernels->exchange[tw_log2(self->sample_bytes)](samples, count, room);
+    return room;
 }
 
 static uint64_t offset_of(const fetcher *self, uint64_t step, size_t sample) {
-    return self->state->run->offset + step * self->state->step_bytes + sample * self->stored_bytes;
+    return self->state->run.offset + step * self->state->step_bytes + sample * self->stored_bytes;
 }
 
 static twite_status load(const fetcher *self, uint64_t offset, size_t count, const char **samples) {
@@ -175,34 +179,137 @@ static twite_status fetch_slices(const fetcher *self) {
     return TWITE_OK;
 }
 
-/* `steps` steps of a stream from `step` on, which are all in one heap. */
-static twite_status fetch_heap(const fetcher *self, size_t stream, size_t step, size_t steps) {
+/* The same steps of each of several heaps, counted as in the planes, and some of their channels. */
+typedef struct heap_part {
+    size_t step, steps, heaps;
+    size_t channel, channels;
+} heap_part;
+
+/* `samples` is the input's first in the first heap. */
+static void copy_input(const fetcher *self, heap_part part, const char *samples, char *plane) {
+    const tw_interleaved *layout = &self->state->layout;
+    size_t size = self->sample_bytes;
+    size_t heap_bytes = layout->heap_steps * self->state->step_bytes / self->stored_bytes * size;
+    size_t step_bytes = layout->mingles_pols ? self->file->recording.pols * size : size;
+    size_t bytes = part.steps * size;
+    tw_separate_fn *const *separators = tw_separate_kernels_for(self->file->isa)->separate;
+    samples += (self->first + part.step) % layout->heap_steps * step_bytes;
+    /* A heap's few bytes of an input are taken as one wide sample. */
+    if (!layout->mingles_pols && bytes <= sizeof(uint64_t) && tw_is_power_of_two(bytes)) {
+        separators[tw_log2(bytes)](
+            &(tw_separation){samples, part.heaps, heap_bytes, 1, plane, .inner = 1});
+        return;
+    }
+    for (size_t heap = 0; heap < part.heaps; heap++, samples += heap_bytes, plane += bytes) {
+        if (layout->mingles_pols)
+            separators[tw_log2(size)](
+                &(tw_separation){samples, part.steps, step_bytes, 1, plane, .inner = 1});
+        else
+            memcpy(plane, samples, bytes);
+    }
+}
+
+/* Where an input's samples start in a heap. */
+static size_t place_in_heap(const fetcher *self, size_t stream, size_t channel) {
     size_t heap_steps = self->state->layout.heap_steps;
-    size_t passed = (size_t)((self->first + step) % heap_steps);
-    size_t most = self->piece_samples / heap_steps;
-    for (size_t channel = 0; channel < self->planes->channels; channel += most) {
-        size_t channels = tw_min(most, self->planes->channels - channel);
-        size_t input = input_of(self, self->file->selected.ids[stream], channel);
-        const char *samples = NULL;
-        TW_TRY(load(self, offset_of(self, self->first + step - passed, input * heap_steps),
-                    channels * heap_steps, &samples));
-        for (size_t i = 0; i < channels; i++)
-            memcpy(plane_at(self, stream, channel + i, step),
-                   samples + (i * heap_steps + passed) * self->sample_bytes,
-                   steps * self->sample_bytes);
+    return self->state->layout.mingles_pols ? input_of(self, 0, channel) * heap_steps + stream
+                                            : input_of(self, stream, channel) * heap_steps;
+}
+
+/* Loads `count` samples from `place` in the part's first heap, which hold these selected streams.
+ */
+static twite_status fetch_heap_part(const fetcher *self, heap_part part, size_t place, size_t count,
+                                    size_t stream, size_t streams) {
+    uint64_t step = self->first + part.step;
+    const char *samples = NULL;
+    TW_TRY(load(self, offset_of(self, step - step % self->state->layout.heap_steps, place), count,
+                &samples));
+    for (size_t own = stream; own < stream + streams; own++) {
+        for (size_t channel = part.channel; channel < part.channel + part.channels; channel++)
+            copy_input(self, part,
+                       samples +
+                           (place_in_heap(self, self->file->selected.ids[own], channel) - place) *
+                               self->sample_bytes,
+                       plane_at(self, own, channel, part.step));
+    }
+    return TWITE_OK;
+}
+
+/* Of one heap that is larger than a piece. */
+static twite_status fetch_heap_slices(const fetcher *self, heap_part part) {
+    const tw_streams *selected = &self->file->selected;
+    bool by_channel = self->state->layout.order == TW_ORDER_TFP;
+    size_t channel_samples =
+        self->state->layout.heap_steps * (by_channel ? self->file->recording.pols : 1);
+    size_t streams = by_channel ? selected->count : 1;
+    for (size_t stream = 0; stream < selected->count; stream += streams) {
+        for (part.channel = 0; part.channel < self->planes->channels;
+             part.channel += part.channels) {
+            part.channels = tw_min(self->piece_samples / channel_samples,
+                                   self->planes->channels - part.channel);
+            TW_TRY(fetch_heap_part(
+                self, part,
+                place_in_heap(self, by_channel ? 0 : selected->ids[stream], part.channel),
+                part.channels * channel_samples, stream, streams));
+        }
     }
     return TWITE_OK;
 }
 
 static twite_status fetch_heaps(const fetcher *self) {
     size_t heap_steps = self->state->layout.heap_steps;
-    for (size_t step = 0, steps = 0; step < self->planes->count; step += steps) {
-        steps = tw_min(self->planes->count - step,
-                       heap_steps - (size_t)((self->first + step) % heap_steps));
-        for (size_t stream = 0; stream < self->file->selected.count; stream++)
-            TW_TRY(fetch_heap(self, stream, step, steps));
+    size_t heap_samples = heap_steps * self->state->step_bytes / self->stored_bytes;
+    size_t fitting = self->piece_samples / heap_samples;
+    for (heap_part part = {.channels = self->planes->channels}; part.step < self->planes->count;
+         part.step += part.heaps * part.steps) {
+        size_t left = self->planes->count - part.step;
+        part.steps = tw_min(left, heap_steps - (size_t)((self->first + part.step) % heap_steps));
+        part.heaps = part.steps == heap_steps ? tw_clamp(fitting, 1, left / heap_steps) : 1;
+        TW_TRY(fitting > 0 ? fetch_heap_part(self, part, 0, part.heaps * heap_samples, 0,
+                                             self->file->selected.count)
+                           : fetch_heap_slices(self, part));
     }
     return TWITE_OK;
+}
+
+/* The lowest integer becomes the highest. Unsigned bytes have their zero between two codes. */
+static void negate(twite_sample_type type, char *number) {
+    int16_t wide = 0;
+    if (type == TWITE_SAMPLE_F32) {
+        number[sizeof(float) - 1] ^= (char)0x80;
+    } else if (type == TWITE_SAMPLE_I16) {
+        memcpy(&wide, number, sizeof wide);
+        wide = (int16_t)(wide == INT16_MIN ? INT16_MAX : -wide);
+        memcpy(number, &wide, sizeof wide);
+    } else {
+        *number = (char)(~*number + (type == TWITE_SAMPLE_I8 && (int8_t)*number != INT8_MIN));
+    }
+}
+
+/* Negating every other sample moves the spectrum by half the band. */
+static void centre_band(const fetcher *self) {
+    const twite_planes *planes = self->planes;
+    twite_sample_type type = self->file->recording.dtype->type;
+    for (size_t input = 0; input < self->file->selected.count * planes->channels; input++) {
+        for (size_t step = (planes->first + 1) % 2; step < planes->count; step += 2) {
+            char *sample = plane_at(self, input / planes->channels, input % planes->channels, step);
+            negate(type, sample);
+            negate(type, sample + self->sample_bytes / 2);
+        }
+    }
+}
+
+static twite_status fetch_planes(const fetcher *self) {
+    const tw_interleaved_state *state = self->state;
+    const tw_recording *recording = &self->file->recording;
+    if (state->step_bytes == self->stored_bytes && recording->dtype->coding == TW_CODING_NATIVE &&
+        !state->layout.exchanged && !state->layout.swaps_steps)
+        return tw_input_read_at(&self->file->input, offset_of(self, self->first, 0),
+                                self->planes->count * self->stored_bytes, self->planes->samples);
+    if (state->layout.heap_steps > 1)
+        return fetch_heaps(self);
+    bool wide = recording->coarse_channels > 1 && state->step_bytes > WIDE_BYTES;
+    return wide ? fetch_slices(self) : fetch_steps(self);
 }
 
 twite_status tw_interleaved_fetch(const tw_radio_file *file, const twite_planes *planes) {
@@ -213,17 +320,13 @@ twite_status tw_interleaved_fetch(const tw_radio_file *file, const twite_planes 
     fetcher self = {file,
                     state,
                     planes,
-                    planes->first - state->run->first,
+                    planes->first - state->run.first,
                     parts * tw_max(dtype->bits / 8, 1),
                     parts * tw_number_bytes(dtype->type),
                     .rooms = {rooms[0], rooms[1]}};
     self.piece_samples = PIECE_BYTES / tw_max(self.stored_bytes, self.sample_bytes);
-    if (state->step_bytes == self.stored_bytes && dtype->coding == TW_CODING_NATIVE &&
-        !state->layout.exchanged)
-        return tw_input_read_at(&file->input, offset_of(&self, self.first, 0),
-                                planes->count * self.stored_bytes, planes->samples);
-    if (state->layout.heap_steps > 1)
-        return fetch_heaps(&self);
-    bool wide = file->recording.coarse_channels > 1 && state->step_bytes > WIDE_BYTES;
-    return wide ? fetch_slices(&self) : fetch_steps(&self);
+    TW_TRY(fetch_planes(&self));
+    if (state->layout.is_one_sided)
+        centre_band(&self);
+    return TWITE_OK;
 }

@@ -7,11 +7,12 @@
 #include "spectrometer/separate.h"
 
 /* A step has at most TW_MOST_PACKED_INPUTS samples, so that it fits the room when expanded. */
-enum { TW_PACKED_ROOM_BYTES = 64 << 10, TW_MOST_PACKED_INPUTS = 16384 };
+enum { TW_PACKED_ROOM_BYTES = 128 << 10, TW_MOST_PACKED_INPUTS = 16384 };
 
 typedef struct tw_packed {
     tw_bit_coding coding;
-    tw_expand_fn *expand; /* NULL from 8 bits up. */
+    tw_expand_fn *expand;   /* NULL from 8 bits up. */
+    tw_convert_fn *convert; /* NULL where the numbers need no other conversion. */
     tw_separate_fn *separate;
     size_t step_numbers, step_bits;
     size_t sample_bytes, step_bytes; /* When expanded. */

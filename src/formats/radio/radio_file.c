@@ -1,6 +1,7 @@
 #include "formats/radio/radio_file.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -10,9 +11,9 @@
 #include "formats/radio/foreign.h"
 
 /* The surest marks come first. */
-static const tw_radio_format *const formats[] = {&tw_wav_format,   &tw_sigmf_format,
-                                                 &tw_guppi_format, &tw_dada_format,
-                                                 &tw_vdif_format,  &tw_raw_format};
+static const tw_radio_format *const formats[] = {
+    &tw_sdriq_format, &tw_wav_format,  &tw_sigmf_format, &tw_guppi_format,
+    &tw_dada_format,  &tw_vdif_format, &tw_raw_format};
 
 /* VDIF has no magic number: it takes a few frames to tell. */
 enum { VDIF_PROBE_BYTES = 256 << 10 };
@@ -28,31 +29,39 @@ static twite_status named_format(const char *name, const tw_radio_format **forma
                    name);
 }
 
+const tw_radio_format *tw_radio_format_of_content(const char *head, size_t bytes) {
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        if (formats[i]->recognise && formats[i]->recognise(head, bytes))
+            return formats[i];
+    }
+    return NULL;
+}
+
+const tw_radio_format *tw_radio_format_of_name(const char *path) {
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+            if (tw_has_extension(path, *extension))
+                return formats[i];
+        }
+    }
+    return NULL;
+}
+
 static twite_status recognise(const tw_input_file *file, const tw_radio_format **format,
                               const char **origin) {
     *origin = "content";
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
-        *format = formats[i];
-        if (formats[i]->recognise && formats[i]->recognise(file->buffer, file->buffered))
-            return TWITE_OK;
-    }
-    const char *foreign = tw_foreign_content(file->buffer, file->buffered);
-    foreign = foreign ? foreign : tw_foreign_extension(file->name);
+    *format = tw_radio_format_of_content(file->buffer, file->buffered);
+    if (*format)
+        return TWITE_OK;
+    const char *foreign = tw_foreign_kind(file->name, file->buffer, file->buffered);
     if (foreign)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: is a %s file, which is not supported as input; give PSRDADA, VDIF, "
                        "GUPPI RAW, SigMF, WAV or raw samples",
                        file->name, foreign);
-    *origin = "extension";
-    for (size_t i = 0; i < TW_COUNT(formats); i++) {
-        *format = formats[i];
-        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
-            if (tw_has_extension(file->name, *extension))
-                return TWITE_OK;
-        }
-    }
-    *origin = "default";
-    *format = &tw_raw_format;
+    *format = tw_radio_format_of_name(file->name);
+    *origin = *format ? "extension" : "default";
+    *format = *format ? *format : &tw_raw_format;
     return TWITE_OK;
 }
 
@@ -64,6 +73,7 @@ static void note_unused_flags(const tw_radio_file *file) {
         const char *flag, *advice;
     } flags[] = {{reading->is_signed, &tw_vdif_format, "--signed", "; --dtype names the type"},
                  {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "--wav", ""},
+                 {reading->bit_order != TW_BITS_UNSAID, &tw_guppi_format, "--bit-order", ""},
                  {reading->order != TW_ORDER_UNSAID, &tw_dada_format, "--order", ""}};
     for (size_t i = 0; i < TW_COUNT(flags); i++) {
         if (flags[i].given && file->format != flags[i].format)
@@ -72,7 +82,7 @@ static void note_unused_flags(const tw_radio_file *file) {
     }
 }
 
-twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_reading *reading,
+twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
                            tw_notes *notes, tw_claims *claims) {
     *file = (tw_radio_file){reading,
                             notes,
@@ -86,8 +96,13 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
         TW_TRY(named_format(reading->format, &format));
     TW_TRY(tw_isa_select(&file->isa));
     tw_input_file *input = &file->input;
-    TW_TRY(tw_input_open(input, path));
+    TW_TRY(tw_input_open(input, paths.list[0]));
     TW_TRY(tw_claims_add(claims, &input->identity, false));
+    for (size_t i = 1; i < paths.count; i++) {
+        struct stat identity;
+        TW_TRY(tw_input_append(input, paths.list[i], &identity));
+        TW_TRY(tw_claims_add(claims, &identity, false));
+    }
     TW_TRY(tw_input_peek(input, TW_PROBE_BYTES));
     if (input->buffered == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
@@ -106,6 +121,11 @@ twite_status tw_radio_open(tw_radio_file *file, const char *path, const tw_readi
     TW_TRY(format->open(file));
     TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
+    if (paths.count > 1 && file->format == &tw_raw_format)
+        tw_note(notes, "the files have no times to check, so they are joined as given");
+    else if (paths.count > 1 && file->format != &tw_vdif_format)
+        tw_note(notes, "%s: is read on from %s, as cat would join them", paths.list[1],
+                input->name);
     return file->selected.count ? TWITE_OK : tw_radio_select(file);
 }
 
@@ -115,6 +135,22 @@ void tw_radio_close(tw_radio_file *file) {
     file->format = NULL;
     tw_input_close(&file->input);
     tw_arena_free(&file->arena);
+}
+
+void tw_radio_unsupported(tw_radio_file *file, twite_status status, const char *format, ...) {
+    if (file->unsupported[0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(file->unsupported, sizeof file->unsupported, format, arguments);
+    va_end(arguments);
+    file->unsupported_status = status;
+}
+
+twite_status tw_radio_check_supported(const tw_radio_file *file) {
+    return file->unsupported[0]
+               ? TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported)
+               : TWITE_OK;
 }
 
 twite_status tw_radio_select(tw_radio_file *file) {
@@ -136,13 +172,16 @@ twite_status tw_radio_select(tw_radio_file *file) {
     return TWITE_OK;
 }
 
-twite_status tw_radio_check_gap(const tw_radio_file *file, double gap, double lost, double held) {
+bool tw_radio_is_gap(const tw_radio_file *file, double gap, double lost, double held) {
     /* A dropout of a second is believed however little has come before it. */
     double rate = file->recording.rate;
-    double believable = fmax(100 * held, fmin(rate, 0x1p32));
-    double seconds = gap / rate;
-    if (lost <= believable && !(seconds >= 3600))
+    return lost <= fmax(100 * held, fmin(rate, 0x1p32)) && !(gap / rate >= 3600);
+}
+
+twite_status tw_radio_check_gap(const tw_radio_file *file, double gap, double lost, double held) {
+    if (tw_radio_is_gap(file, gap, lost, held))
         return TWITE_OK;
+    double seconds = gap / file->recording.rate;
     char jump[64];
     if (isnan(seconds))
         snprintf(jump, sizeof jump, "%.6g samples", gap);
@@ -153,4 +192,12 @@ twite_status tw_radio_check_gap(const tw_radio_file *file, double gap, double lo
                    "%s: its time jumps by %s, too far to be lost data; split the file there, or "
                    "correct its time stamps",
                    file->input.name, jump);
+}
+
+twite_status tw_radio_refuse_gap(const char *before, const char *after, double steps, double rate) {
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: does not follow on from %s: it starts %.9g %s %s that ends; give the "
+                   "files in order, with none left out",
+                   after, before, fabs(isnan(rate) ? steps : steps / rate),
+                   isnan(rate) ? "samples" : "s", steps > 0 ? "after" : "before");
 }

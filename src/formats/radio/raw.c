@@ -1,8 +1,10 @@
-/* Samples with no header: the flags say everything. */
+/* Samples with no header: the flags and the file's name say everything. */
 #include "core/error.h"
+#include "formats/radio/file_names.h"
 #include "formats/radio/interleaved.h"
 
 static twite_status open_file(tw_radio_file *file) {
+    tw_read_file_name(file);
     if (!file->recording.origins.dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: has no header of a known format; for raw samples give --dtype "

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "formats/radio/split_files.h"
 #include "formats/radio/succession.h"
 
 /* Far above any recording, and so low that sums of steps and their bytes cannot wrap. */
@@ -15,22 +16,19 @@ static uint64_t lesser(uint64_t a, uint64_t b) {
 }
 
 twite_status tw_reader_check_supported(const tw_reader *reader) {
-    const tw_radio_file *file = &reader->file;
-    return file->unsupported[0]
-               ? TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported)
-               : TWITE_OK;
+    return tw_radio_check_supported(&reader->file);
 }
 
 /* Only the first file starts when --start says. */
 static twite_status open_later(tw_reader *reader, size_t index, tw_radio_file *file) {
-    const char *path = reader->request->paths[index];
+    tw_paths paths = reader->spans[index].paths;
     twite_status status =
-        tw_radio_open(file, path, &reader->later_reading, reader->notes, &reader->claims);
+        tw_radio_open(file, paths, &reader->later_reading, reader->notes, &reader->claims);
     if (status == TWITE_OK || !reader->request->reading.given.origins.start)
         return status;
     /* The flag may be there to mend the headers. */
     tw_radio_close(file);
-    TW_TRY(tw_radio_open(file, path, &reader->request->reading, reader->notes, &reader->claims));
+    TW_TRY(tw_radio_open(file, paths, &reader->request->reading, reader->notes, &reader->claims));
     file->recording.origins.start = NULL;
     return TWITE_OK;
 }
@@ -39,21 +37,17 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
     tw_radio_file *file = &pair[index % 2];
     tw_radio_close(file);
     TW_TRY(open_later(reader, index, file));
-    if (index + 2 == reader->request->path_count)
-        reader->later_reading.expected = file->streams;
     /* A recorder may be stopped just after it has started a file. */
-    if (index > 0 && index + 1 == reader->request->path_count && file->steps == 0 &&
+    if (index > 0 && index + 1 == reader->span_count && file->steps == 0 &&
         file->unsupported_status == TWITE_ERROR_DATA) {
         tw_note(reader->notes, "%s: %s; it is left out", file->input.name, file->unsupported);
         reader->spans[index].first =
             reader->spans[index - 1].first + reader->spans[index - 1].steps;
         return TWITE_OK;
     }
-    if (file->unsupported[0])
-        return TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported);
-    if (file->steps == TW_UNKNOWN_STEPS)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: is a pipe, and several inputs must be files; give one input",
+    TW_TRY(tw_radio_check_supported(file));
+    if (file->steps == TW_UNKNOWN_STEPS || !file->input.seekable)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: can only be read from its start; give it alone",
                        file->input.name);
     reader->spans[index].steps = file->steps;
     reader->retunes += file->retunes;
@@ -81,23 +75,12 @@ static twite_status place_files(tw_reader *reader) {
     if (!pair)
         return TW_OUT_OF_MEMORY();
     twite_status status = TWITE_OK;
-    for (size_t i = 0; i < reader->request->path_count && status == TWITE_OK; i++)
+    for (size_t i = 0; i < reader->span_count && status == TWITE_OK; i++)
         status = place_file(reader, i, pair);
     tw_radio_close(&pair[0]);
     tw_radio_close(&pair[1]);
     free(pair);
     return status;
-}
-
-/* Lets the open file complete the steps that it shares with the next. */
-static twite_status read_on(tw_reader *reader) {
-    size_t next = reader->index + 1;
-    const tw_file_span *span = &reader->spans[reader->index];
-    tw_radio_file *file = &reader->file;
-    bool shares = next < reader->request->path_count && span[1].first < span->first + span->steps;
-    return shares && file->format->read_on
-               ? file->format->read_on(file, reader->request->paths[next])
-               : TWITE_OK;
 }
 
 /* Makes the reader's recording that of the next step, given the time of an earlier one. */
@@ -117,6 +100,8 @@ static twite_status take_tuning(tw_reader *reader) {
     const tw_recording *tuned = &reader->file.recording;
     const tw_recording *given = &reader->request->reading.given;
     reader->recording.centre = tuned->centre;
+    reader->recording.rate = tuned->rate;
+    reader->recording.bandwidth = tuned->bandwidth;
     reader->recording.origins.centre = tuned->origins.centre;
     uint64_t step = reader->position - reader->spans[reader->index].first;
     if (!given->origins.start || reader->index == 0) {
@@ -133,7 +118,7 @@ static twite_status take_tuning(tw_reader *reader) {
 
 static twite_status choose_part(tw_reader *reader) {
     const tw_reader_request *request = reader->request;
-    const tw_file_span *last = &reader->spans[request->path_count - 1];
+    const tw_file_span *last = &reader->spans[reader->span_count - 1];
     bool measured = last->steps != TW_UNKNOWN_STEPS;
     reader->end = measured ? last->first + last->steps : UINT64_MAX;
     reader->steps = reader->end;
@@ -144,6 +129,10 @@ static twite_status choose_part(tw_reader *reader) {
     if (!reader->recording.origins.rate)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--%s needs the sample rate; give --rate",
                        request->skip > 0 ? "skip" : "duration");
+    if (reader->file.changes_rate)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: its sample rate changes, so it takes no --skip or --duration",
+                       reader->name);
     reader->position = (uint64_t)fmin(round(request->skip * rate), most_steps);
     if (reader->position >= reader->end)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: lasts %.9g s, and --skip leaves none of it",
@@ -178,7 +167,7 @@ static twite_status survey_dropouts(tw_reader *reader) {
         return TWITE_OK;
     tw_radio_file *file = tw_arena_array(&reader->arena, 1, sizeof *file);
     twite_status status = file ? TWITE_OK : TWITE_ERROR_MEMORY;
-    for (size_t i = 0; i < reader->request->path_count && status == TWITE_OK; i++) {
+    for (size_t i = 0; i < reader->span_count && status == TWITE_OK; i++) {
         status = open_later(reader, i, file);
         if (status == TWITE_OK && reader->spans[i].steps > 0 && is_as_planned(reader, i, file))
             status = tw_dropouts_survey(&reader->dropouts, file);
@@ -190,23 +179,27 @@ static twite_status survey_dropouts(tw_reader *reader) {
 twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes) {
     *reader = (tw_reader){.request = request, .later_reading = request->reading, .notes = notes};
     reader->later_reading.given.origins.start = NULL;
-    reader->spans = calloc(request->path_count, sizeof *reader->spans);
-    if (!reader->spans)
-        return TW_OUT_OF_MEMORY();
-    if (request->path_count > 1)
+    tw_paths *groups = tw_arena_array(&reader->arena, request->path_count, sizeof *groups);
+    reader->spans = tw_arena_array(&reader->arena, request->path_count, sizeof *reader->spans);
+    if (reader->arena.failed)
+        return TWITE_ERROR_MEMORY;
+    TW_TRY(tw_group_split_files((tw_paths){request->paths, request->path_count}, &request->reading,
+                                groups, &reader->span_count));
+    for (size_t i = 0; i < reader->span_count; i++)
+        reader->spans[i].paths = groups[i];
+    if (reader->span_count > 1)
         TW_TRY(place_files(reader));
     tw_radio_file *file = &reader->file;
-    TW_TRY(tw_radio_open(file, request->paths[0], &request->reading, notes, &reader->claims));
+    TW_TRY(tw_radio_open(file, groups[0], &request->reading, notes, &reader->claims));
     reader->name = tw_input_name(request->paths[0]);
     reader->recording = file->recording;
     reader->recording.pols = reader->streams.count = file->selected.count;
     for (size_t i = 0; i < file->selected.count; i++)
         reader->streams.ids[i] = file->streams.ids[file->selected.ids[i]];
-    if (request->path_count == 1) {
+    if (reader->span_count == 1) {
         reader->spans[0].steps = file->steps;
         reader->retunes = file->retunes;
     }
-    TW_TRY(read_on(reader));
     TW_TRY(survey_dropouts(reader));
     return choose_part(reader);
 }
@@ -215,14 +208,13 @@ void tw_reader_close(tw_reader *reader) {
     tw_radio_close(&reader->file);
     tw_claims_free(&reader->claims);
     tw_arena_free(&reader->arena);
-    free(reader->spans);
     reader->spans = NULL;
 }
 
 /* Opens the file that has the next step, or the one after the gap that it is in. */
 static twite_status find_file(tw_reader *reader) {
     size_t index = reader->index;
-    while (index + 1 < reader->request->path_count &&
+    while (index + 1 < reader->span_count &&
            reader->position >= reader->spans[index].first + reader->spans[index].steps)
         index++;
     if (index == reader->index)
@@ -234,7 +226,7 @@ static twite_status find_file(tw_reader *reader) {
     if (!is_as_planned(reader, index, file))
         return TW_FAIL(TWITE_ERROR_IO, "%s: changed while the files before it were being read",
                        file->input.name);
-    return read_on(reader);
+    return TWITE_OK;
 }
 
 /* A pipe is watched for noise in all that has come, which may be more than was asked for. */
@@ -244,6 +236,7 @@ static twite_status next_of_file(tw_reader *reader, uint64_t first, uint64_t mos
     bool watches = reader->dropouts.inputs && !is_named_file(reader);
     TW_TRY(file->format->next(
         file, first, watches && !file->input.seekable ? (uint64_t)most_steps : most, stretch));
+    TW_TRY(tw_radio_check_supported(file));
     if (watches)
         TW_TRY(tw_dropouts_watch(&reader->dropouts, file, stretch));
     reader->latest = *stretch;

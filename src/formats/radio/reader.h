@@ -12,8 +12,9 @@ typedef struct tw_reader_request {
     double skip, duration; /* Seconds; 0 for no limit. */
 } tw_reader_request;
 
-/* Where a file lies in the whole recording, in time steps. */
+/* Where a file, with any that were split from it, lies in the whole recording, in time steps. */
 typedef struct tw_file_span {
+    tw_paths paths;
     uint64_t first, steps;
 } tw_file_span;
 
@@ -33,6 +34,7 @@ typedef struct tw_reader {
     tw_reading later_reading;
     tw_notes *notes;
     tw_file_span *spans;
+    size_t span_count;
     tw_utc stated_start;   /* Of the first of several files, by its header, */
     bool has_stated_start; /* if that has one. */
     size_t index;

@@ -14,7 +14,7 @@
 #define REAL_AND_COMPLEX(number, type, bits, coding)                                               \
     DTYPE("r" number, type, false, bits, coding), DTYPE("c" number, type, true, bits, coding)
 
-/* The library's own types come first, in its order. The last two are WAV's, and not SigMF's. */
+/* The library's own types come first, in its order. The last two are WAV's own. */
 static const tw_dtype dtypes[] = {
     REAL_AND_COMPLEX("i8", I8, 8, NATIVE),       REAL_AND_COMPLEX("u8", U8, 8, NATIVE),
     REAL_AND_COMPLEX("i16_le", I16, 16, NATIVE), REAL_AND_COMPLEX("f32_le", F32, 32, NATIVE),
@@ -23,6 +23,7 @@ static const tw_dtype dtypes[] = {
     REAL_AND_COMPLEX("i32_be", F32, 32, I32_BE), REAL_AND_COMPLEX("u32_le", F32, 32, U32_LE),
     REAL_AND_COMPLEX("u32_be", F32, 32, U32_BE), REAL_AND_COMPLEX("f32_be", F32, 32, F32_BE),
     REAL_AND_COMPLEX("f64_le", F32, 64, F64_LE), REAL_AND_COMPLEX("f64_be", F32, 64, F64_BE),
+    REAL_AND_COMPLEX("f16_le", F32, 16, F16_LE), REAL_AND_COMPLEX("f16_be", F32, 16, F16_BE),
     REAL_AND_COMPLEX("i24_le", F32, 24, I24_LE), REAL_AND_COMPLEX("u8_wav", I8, 8, U8),
 };
 
@@ -77,6 +78,7 @@ const char *tw_streams_text(const tw_streams *streams, char text[TW_NAME_BYTES])
 
 double tw_recording_sampled_bandwidth(const tw_recording *recording) {
     double band = recording->rate * (double)recording->coarse_channels;
+    band /= recording->oversampling > 0 ? recording->oversampling : 1;
     return recording->dtype->complex_samples ? band : band / 2;
 }
 
@@ -99,6 +101,10 @@ void tw_recording_complete(tw_recording *recording) {
         recording->bandwidth = tw_recording_sampled_bandwidth(recording);
     if (!origins->centre)
         recording->centre = fabs(centre_offset(recording));
+}
+
+void tw_recording_set_dial(tw_recording *recording) {
+    recording->centre += centre_offset(recording);
 }
 
 double tw_recording_zero_frequency(const tw_recording *recording) {

@@ -28,7 +28,7 @@ const tw_dtype *tw_dtype_named(const char *name);
 const tw_dtype *tw_dtype_of(twite_sample_type type, bool complex_samples);
 
 #define TW_DTYPE_NAMES                                                                             \
-    "r or c, then i8, u8, i16, u16, i32, u32, f32 or f64, then _le or _be, as cu8 or ci16_le"
+    "r or c, then i8, u8, i16, u16, i32, u32, f16, f32 or f64, then _le or _be, as cu8 or ci16_le"
 
 enum { TW_MOST_POLS = 2, TW_MOST_STREAMS = 1024, TW_NAME_BYTES = 256 };
 
@@ -49,6 +49,11 @@ const char *tw_streams_text(const tw_streams *streams, char text[TW_NAME_BYTES])
 #define TW_HIGHEST_RATE 1e13
 #define TW_HIGHEST_FREQUENCY 1e15
 
+/* A computer may stamp samples so many seconds late, and its clock may run this share faster or
+ * slower than theirs. */
+#define TW_MOST_HOST_DELAY 1.0
+#define TW_MOST_HOST_DRIFT 1e-3
+
 /* The header field or flag that each value came from; NULL where nothing gave it. */
 typedef struct tw_origins {
     const char *dtype, *pols, *coarse_channels, *rate, *centre, *bandwidth, *sideband, *start;
@@ -66,6 +71,8 @@ typedef struct tw_recording {
     double rate;      /* Time steps a second; NaN if unknown. */
     double centre;    /* Of the band, in Hz. */
     double bandwidth; /* In Hz, positive. */
+    double
+        oversampling; /* Coarse channels are sampled so much faster than they are spaced; or 0. */
     bool lower_sideband;
     tw_utc start; /* Of the first sample. */
     char source[TW_NAME_BYTES], telescope[TW_NAME_BYTES];
@@ -83,6 +90,10 @@ twite_status tw_recording_take_labels(tw_recording *recording, const tw_recordin
 
 /* The width of the band that the rate and the type of samples give. */
 double tw_recording_sampled_bandwidth(const tw_recording *recording);
+
+/* For a complete recording whose centre is really the frequency at 0 Hz of the baseband, as a
+ * receiver's dial is for its audio. */
+void tw_recording_set_dial(tw_recording *recording);
 
 /* The frequency that lies at 0 Hz of the baseband. */
 double tw_recording_zero_frequency(const tw_recording *recording);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "formats/compressed.h"
 #include "formats/radio/sigmf_captures.h"
 #include "formats/tar.h"
 
@@ -137,20 +138,61 @@ static twite_status load_archived_meta(opener *self, const tw_tar_member *member
     return status;
 }
 
-static twite_status open_from_archive(opener *self) {
-    const tw_input_file *input = &self->file->input;
-    if (!input->seekable)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: is an archive, whose metadata may come last; give it as a file",
-                       input->name);
+static twite_status check_archive(const tw_input_file *input) {
+    return input->seekable &&
+                   !(is_standard_input(input) && tw_is_compressed(input->buffer, input->buffered))
+               ? TWITE_OK
+               : TW_FAIL(TWITE_ERROR_ARGUMENT,
+                         "%s: is compressed or an archive, whose metadata may come last; give it "
+                         "as a file, or unpack it",
+                         input->name);
+}
+
+static twite_status check_count(const tw_input_file *input, size_t count) {
+    return count == 1
+               ? TWITE_OK
+               : TW_FAIL(TWITE_ERROR_DATA,
+                         "%s: is %s of %zu SigMF recordings; unpack it, and give one recording",
+                         input->name,
+                         tw_is_tar(input->buffer, input->buffered) ? "an archive"
+                                                                   : "a compressed file",
+                         count);
+}
+
+/* Its dataset is unpacked as it is read, like a pipe. */
+static twite_status open_from_compressed(opener *self) {
+    tw_input_file *input = &self->file->input;
     tw_tar_member member;
     size_t count = 0;
+    char *text = NULL;
+    TW_TRY(check_archive(input));
+    twite_status status =
+        tw_compressed_find(input->name, is_meta, TW_SIGMF_MOST_META_BYTES, &member, &count, &text);
+    if (status == TWITE_OK)
+        status = check_count(input, count);
+    if (status == TWITE_OK)
+        status = check_meta_size(input->name, member.bytes);
+    if (status == TWITE_OK)
+        status = tw_sigmf_parse(&self->meta, input->name, text, (size_t)member.bytes);
+    free(text);
+    TW_TRY(status);
+    char *path = NULL;
+    TW_TRY(dataset_path(self, member.path, &path));
+    TW_TRY(tw_compressed_open(input, path));
+    if (input->decoder.read)
+        self->layout.end = input->size;
+    else
+        lack_dataset(self, path);
+    return TWITE_OK;
+}
+
+static twite_status open_from_archive(opener *self) {
+    const tw_input_file *input = &self->file->input;
+    tw_tar_member member;
+    size_t count = 0;
+    TW_TRY(check_archive(input));
     TW_TRY(tw_tar_find(input, is_meta, NULL, &member, &count));
-    if (count != 1)
-        return TW_FAIL(
-            TWITE_ERROR_DATA,
-            "%s: is an archive of %zu SigMF recordings; unpack it with tar, and give one",
-            input->name, count);
+    TW_TRY(check_count(input, count));
     TW_TRY(load_archived_meta(self, &member));
     char *path = NULL;
     TW_TRY(dataset_path(self, member.path, &path));
@@ -174,7 +216,7 @@ static twite_status find_end(opener *self) {
     TW_TRY(tw_sigmf_count(&self->meta, self->meta.global, "core:trailing_bytes", &trailing));
     if (self->file->unsupported[0])
         return TWITE_OK;
-    if (!input->seekable)
+    if (!input->seekable && !input->decoder.read)
         return trailing == 0 ? TWITE_OK
                              : TW_FAIL(TWITE_ERROR_ARGUMENT,
                                        "%s: is a pipe or empty, so core:trailing_bytes cannot be "
@@ -191,6 +233,13 @@ static twite_status find_end(opener *self) {
 static twite_status describe(opener *self) {
     tw_radio_file *file = self->file;
     TW_TRY(tw_sigmf_describe(&self->meta, &file->recording));
+    const char *extension = tw_sigmf_needed_extension(&self->meta);
+    char name[TW_NAME_BYTES];
+    if (extension)
+        tw_radio_unsupported(file, TWITE_ERROR_UNSUPPORTED,
+                             "needs the extension '%s' (core:extensions), which is not supported; "
+                             "if that leaves the samples as they are, mark it optional",
+                             tw_clean_text(name, sizeof name, extension));
     TW_TRY(find_end(self));
     TW_TRY(tw_sigmf_read_captures(&self->meta, file, self->offset, &self->layout));
     return file->unsupported[0] ? TWITE_OK : tw_interleaved_open(file, self->layout);
@@ -218,13 +267,15 @@ static twite_status open_any(opener *self) {
     const tw_input_file *input = &self->file->input;
     if (tw_is_tar(input->buffer, input->buffered))
         TW_TRY(open_from_archive(self));
+    else if (tw_is_compressed(input->buffer, input->buffered) &&
+             !tw_has_extension(input->name, "sigmf-data"))
+        TW_TRY(open_from_compressed(self));
     else if (looks_like_meta(input->buffer) || tw_has_extension(input->name, "sigmf-meta"))
         TW_TRY(open_from_meta(self));
     else if (tw_has_extension(input->name, "sigmf"))
-        return TW_FAIL(
-            TWITE_ERROR_DATA,
-            "%s: is not an uncompressed tar archive; unpack it, and give the .sigmf-meta",
-            input->name);
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is not a tar archive; copy it again, or give the .sigmf-meta",
+                       input->name);
     else
         return open_from_dataset(self);
     return describe(self);
@@ -239,7 +290,7 @@ static twite_status open_file(tw_radio_file *file) {
 }
 
 static bool recognise(const char *head, size_t bytes) {
-    return tw_is_tar(head, bytes) || looks_like_meta(head);
+    return tw_is_tar(head, bytes) || tw_is_compressed(head, bytes) || looks_like_meta(head);
 }
 
 const tw_radio_format tw_sigmf_format = {

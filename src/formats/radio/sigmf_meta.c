@@ -86,6 +86,24 @@ twite_status tw_sigmf_count(const tw_sigmf_meta *meta, json_object *object, cons
     return TWITE_OK;
 }
 
+const char *tw_sigmf_needed_extension(const tw_sigmf_meta *meta) {
+    /* These only describe the signals or the station. SDRangel's rates are read. */
+    static const char *const known[] = {
+        "adsb",   "antenna", "capture_details", "modulation", "rfml", "sdrangel",
+        "signal", "spatial", "traceability",    "wifi",       NULL};
+    json_object *list = tw_sigmf_find(meta->global, "core:extensions");
+    size_t count = json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+    for (size_t i = 0; i < count; i++) {
+        json_object *extension = json_object_array_get_idx(list, i);
+        json_object *optional = tw_sigmf_find(extension, "optional");
+        const char *name = tw_sigmf_text(tw_sigmf_find(extension, "name"));
+        if (name && json_object_is_type(optional, json_type_boolean) &&
+            !json_object_get_boolean(optional) && tw_find_word(known, name) < 0)
+            return name;
+    }
+    return NULL;
+}
+
 twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recording) {
     tw_origins *origins = &recording->origins;
     const char *key = "core:datatype";

@@ -34,6 +34,9 @@ bool tw_sigmf_number(json_object *value, double lowest, double highest, double *
 twite_status tw_sigmf_count(const tw_sigmf_meta *meta, json_object *object, const char *key,
                             uint64_t *count);
 
+/* The name of an extension that the samples need and that is not understood, or NULL. */
+const char *tw_sigmf_needed_extension(const tw_sigmf_meta *meta);
+
 /* Fills in the type, streams and rate of a recording, and completes it. */
 twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recording);
 

@@ -18,25 +18,29 @@ static bool select_alike(const tw_radio_file *a, const tw_radio_file *b) {
     return a->selected.count == b->selected.count;
 }
 
-/* NULL if there is none. */
-static const char *difference(const tw_radio_file *before, const tw_radio_file *after) {
-    const tw_recording *a = &before->recording;
-    const tw_recording *b = &after->recording;
-    if (before->format != after->format)
-        return "format";
+const char *tw_recordings_differ(const tw_recording *a, const tw_recording *b, bool may_retune) {
     if (a->dtype != b->dtype)
         return "sample type";
-    if (!select_alike(before, after))
-        return "set of streams";
     if (a->coarse_channels != b->coarse_channels)
         return "number of channels";
     if (differ(a->rate, b->rate))
         return "sample rate";
     if (differ(a->bandwidth, b->bandwidth) || a->lower_sideband != b->lower_sideband)
         return "band";
-    if (before->retunes == 0 && differ(a->centre, b->centre))
+    if (!may_retune && differ(a->centre, b->centre))
         return "frequency";
     return strcmp(a->source, b->source) != 0 ? "source" : NULL;
+}
+
+/* NULL if there is none. */
+static const char *difference(const tw_radio_file *before, const tw_radio_file *after) {
+    if (before->format != after->format)
+        return "format";
+    if (before->recording.dtype == after->recording.dtype && !select_alike(before, after))
+        return "set of streams";
+    if (before->changes_rate || after->changes_rate)
+        return "sample rate";
+    return tw_recordings_differ(&before->recording, &after->recording, before->retunes > 0);
 }
 
 /* In steps, by the headers' counts; NaN if they have none. Some writers start every file at 0. */
@@ -61,6 +65,10 @@ static double stated_distance(const tw_radio_file *before, const tw_radio_file *
     /* A count is exact where a computer's clock wanders, but not by a second. */
     if (fabs(steps - counted) < doubt + a->rate)
         return counted;
+    /* Half a file more or less would be a file that is left out, or given twice. */
+    if (before->has_host_clock)
+        doubt += fmin((double)before->steps / 2, TW_MOST_HOST_DELAY * a->rate) +
+                 TW_MOST_HOST_DRIFT * (double)before->steps;
     return fabs(steps - (double)before->steps) <= doubt ? (double)before->steps : round(steps);
 }
 
@@ -83,15 +91,10 @@ twite_status tw_check_succession(const tw_radio_file *before, const tw_radio_fil
     double gap = steps - (double)before->steps;
     double packet = (double)before->packet_steps;
     double most_lost = packet > 0 ? fmin((double)before->steps, (double)after->steps) / 2 : 0;
-    double most_shared = fmax(packet, fmin((double)before->mingled_steps, most_lost));
+    double most_shared = fmax(packet, (double)before->overlap_steps);
     if (steps > 0 && gap >= -most_shared && gap <= most_lost && gap + (double)after->steps >= 0) {
         *distance = (uint64_t)steps;
         return TWITE_OK;
     }
-    double rate = before->recording.rate;
-    return TW_FAIL(TWITE_ERROR_DATA,
-                   "%s: does not follow on from %s: it starts %.9g %s %s that ends; give the "
-                   "files in order, with none left out",
-                   names[1], names[0], fabs(isnan(rate) ? gap : gap / rate),
-                   isnan(rate) ? "samples" : "s", gap > 0 ? "after" : "before");
+    return tw_radio_refuse_gap(names[0], names[1], gap, before->recording.rate);
 }

@@ -9,4 +9,8 @@
 twite_status tw_check_succession(const tw_radio_file *before, const tw_radio_file *after,
                                  uint64_t *distance);
 
+/* What keeps two recordings from being parts of one, as "sample rate"; or NULL. Their streams are
+ * not compared. */
+const char *tw_recordings_differ(const tw_recording *a, const tw_recording *b, bool may_retune);
+
 #endif

@@ -4,13 +4,12 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "formats/radio/vdif_order.h"
+#include "formats/radio/sample_check.h"
+#include "formats/radio/vdif_stream.h"
 #include "formats/radio/vdif_survey.h"
 
 /* The closest ratio to 3.316505 in 16 bits. */
 enum { SMALL_LEVEL = 9488, LARGE_LEVEL = 31467 };
-
-enum { JUDGED_BYTES = 64 << 10 };
 
 /* By log2 of the bits, and whether they are complex. */
 static const tw_dtype narrow_dtypes[3][2] = {
@@ -25,7 +24,7 @@ static twite_status find_model(tw_input_file *input, size_t *offset) {
     TW_TRY(tw_input_peek(input, TW_VDIF_HORIZON_BYTES));
     if (tw_vdif_find_model(input->buffer, input->buffered, offset))
         return TWITE_OK;
-    /* There may be no second frame to bear it out. */
+    /* There may be no second packet to bear it out. */
     *offset = 0;
     if (input->buffered >= TW_VDIF_HEADER_BYTES &&
         tw_vdif_is_plausible(tw_vdif_header_at(input->buffer)))
@@ -43,32 +42,35 @@ static twite_status read_layout(tw_radio_file *file) {
     size_t bits = (vdif->model.words[3] >> 26 & 0x1F) + 1;
     bool complex_samples = vdif->model.words[3] >> 31;
     size_t channels = (size_t)1 << (vdif->model.words[2] >> 24 & 0x1F);
-    if (!tw_is_power_of_two(bits) || bits > 8)
-        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
-                       "%s: its headers say %zu bits a sample, not 1, 2, 4 or 8: they are corrupt, "
-                       "or of a kind that is not supported",
-                       file->input.name, bits);
+    if (!tw_is_power_of_two(bits) || bits > 16)
+        return TW_FAIL(
+            TWITE_ERROR_UNSUPPORTED,
+            "%s: its headers say %zu bits a sample, not 1, 2, 4, 8 or 16: they are corrupt, "
+            "or of a kind that is not supported",
+            file->input.name, bits);
     if (channels > TW_MOST_PACKED_INPUTS)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: has %zu channels a thread, above the limit of %d", file->input.name,
                        channels, TW_MOST_PACKED_INPUTS);
+    char name[16];
+    snprintf(name, sizeof name, "%c%c%zu", complex_samples ? 'c' : 'r', is_signed ? 'i' : 'u',
+             bits);
     recording->dtype =
-        bits < 8 ? &narrow_dtypes[tw_log2(bits)][complex_samples]
-                 : tw_dtype_of(is_signed ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_U8, complex_samples);
+        bits < 8 ? &narrow_dtypes[tw_log2(bits)][complex_samples] : tw_dtype_named(name);
     recording->origins.dtype = is_signed ? "frame header, --signed" : "frame header";
     recording->coarse_channels = channels;
     recording->origins.coarse_channels = "frame header";
     vdif->packed =
         tw_packed_layout(file->isa, recording->dtype,
                          (tw_bit_coding){SMALL_LEVEL, LARGE_LEVEL, is_signed, false}, channels);
-    vdif->frame_bytes = tw_vdif_frame_bytes(vdif->model);
-    size_t payload_bits = 8 * (vdif->frame_bytes - tw_vdif_header_bytes(vdif->model));
+    vdif->packet_bytes = tw_vdif_packet_bytes(vdif->model);
+    size_t payload_bits = 8 * (vdif->packet_bytes - tw_vdif_header_bytes(vdif->model));
     if (payload_bits % vdif->packed.step_bits != 0)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: its headers are corrupt: frames of %zu bytes do not hold whole samples "
                        "of %zu channels",
-                       file->input.name, vdif->frame_bytes, channels);
-    file->packet_steps = vdif->frame_steps = payload_bits / vdif->packed.step_bits;
+                       file->input.name, vdif->packet_bytes, channels);
+    file->packet_steps = vdif->packet_steps = payload_bits / vdif->packed.step_bits;
     return TWITE_OK;
 }
 
@@ -85,23 +87,29 @@ static void list_epochs(tw_vdif *vdif) {
     }
 }
 
-/* Read the wrong way, noise is hollow: most of it lies near the ends of the range. */
-static void judge_signedness(const tw_radio_file *file) {
+static twite_status check_samples(tw_radio_file *file, size_t model) {
     const tw_vdif *vdif = file->state;
     const tw_input_file *input = &file->input;
-    size_t middling = 0;
+    size_t header_bytes = tw_vdif_header_bytes(vdif->model);
+    char *samples = tw_arena_array(&file->arena, TW_CHECKED_BYTES, 1);
+    if (!samples)
+        return TWITE_ERROR_MEMORY;
     size_t count = 0;
-    for (size_t at = 0; at + vdif->frame_bytes <= input->buffered && count < JUDGED_BYTES;
-         at += vdif->frame_bytes) {
-        if (!tw_vdif_matches(tw_vdif_header_at(input->buffer + at), vdif->model))
-            continue;
-        for (size_t i = tw_vdif_header_bytes(vdif->model); i < vdif->frame_bytes; i++, count++)
-            middling += (uint8_t)(input->buffer[at + i] - 64) < 128;
+    for (size_t at = model; at + header_bytes < input->buffered && count < TW_CHECKED_BYTES;
+         at += vdif->packet_bytes) {
+        tw_vdif_header header = tw_vdif_header_at(input->buffer + at);
+        size_t bytes = tw_min(vdif->packet_bytes, input->buffered - at) - header_bytes;
+        bytes = tw_min(bytes, TW_CHECKED_BYTES - count);
+        if (tw_vdif_is_like(header, vdif->model) && !tw_vdif_is_flagged(header)) {
+            memcpy(samples + count, input->buffer + at + header_bytes, bytes);
+            count += bytes;
+        }
     }
     bool is_signed = file->reading->is_signed;
-    if (count >= 256 && (is_signed ? count - middling : middling) < count / 4)
-        tw_note(file->notes, "%s: its samples look like %s --signed", input->name,
-                is_signed ? "offset binary; leave out" : "two's complement; give");
+    tw_check_sign(
+        file, (tw_numbers){samples, count, file->recording.dtype->bits, .is_offset = !is_signed},
+        is_signed ? "leave out --signed" : "give --signed");
+    return TWITE_OK;
 }
 
 static twite_status open_file(tw_radio_file *file) {
@@ -120,15 +128,20 @@ static twite_status open_file(tw_radio_file *file) {
     vdif->model = tw_vdif_header_at(file->input.buffer + model);
     TW_TRY(read_layout(file));
     list_epochs(vdif);
-    TW_TRY(tw_vdif_survey(file, model));
-    if (file->recording.dtype->bits == 8)
-        judge_signedness(file);
-    return tw_vdif_start_order(file);
+    TW_TRY(check_samples(file, model));
+    /* What the survey cannot support comes first. */
+    char wrong_sign[sizeof file->unsupported];
+    memcpy(wrong_sign, file->unsupported, sizeof wrong_sign);
+    file->unsupported[0] = '\0';
+    TW_TRY(tw_vdif_survey(file));
+    if (!file->unsupported[0])
+        memcpy(file->unsupported, wrong_sign, sizeof wrong_sign);
+    return tw_vdif_start_stream(file);
 }
 
 static void unpack(const tw_packed *packed, const char *payload, size_t first, size_t count,
                    const twite_planes *planes, char *plane) {
-    if (packed->expand && packed->step_bytes == packed->sample_bytes) {
+    if ((packed->expand || packed->convert) && packed->step_bytes == packed->sample_bytes) {
         tw_packed_view(packed, payload, first, count, plane);
         return;
     }
@@ -142,32 +155,40 @@ static void unpack(const tw_packed *packed, const char *payload, size_t first, s
     }
 }
 
+/* In EDV 4, a packet may lack the channels of some of the threads that were merged into it. */
+static void lose_masked(const tw_radio_file *file, const char *packet, const twite_planes *planes,
+                        size_t stream, uint64_t first, size_t count) {
+    const tw_vdif *vdif = file->state;
+    uint64_t mask = tw_vdif_extension_at(packet).details;
+    size_t share = file->recording.coarse_channels / vdif->mask_bits;
+    for (size_t i = planes->first_channel; i < planes->first_channel + planes->channels; i++) {
+        if (!(mask >> i / share & 1))
+            planes->lose_channel(planes, stream, i, first, count);
+    }
+}
+
 static twite_status fetch(const tw_radio_file *file, const twite_planes *planes) {
     const tw_vdif *vdif = file->state;
-    size_t streams = file->selected.count;
-    const char *payloads = file->input.buffer + tw_vdif_header_bytes(vdif->model);
-    size_t row = (size_t)(planes->first / vdif->frame_steps - (uint64_t)vdif->table_first);
-    size_t first = (size_t)(planes->first % vdif->frame_steps);
-    for (size_t done = 0; done < planes->count; row++, first = 0) {
-        size_t count = tw_min(planes->count - done, vdif->frame_steps - first);
+    int64_t slot = (int64_t)(planes->first / vdif->packet_steps);
+    size_t first = (size_t)(planes->first % vdif->packet_steps);
+    for (size_t done = 0; done < planes->count; slot++, first = 0) {
+        size_t count = tw_min(planes->count - done, vdif->packet_steps - first);
         char *plane = planes->samples + done * vdif->packed.sample_bytes;
-        for (size_t stream = 0; stream < streams; stream++) {
-            size_t entry = vdif->table[row * streams + stream];
-            if (entry)
-                unpack(&vdif->packed, payloads + (entry - 1) * vdif->frame_bytes, first, count,
-                       planes, plane + stream * planes->stream_pitch);
-            else
+        for (size_t stream = 0; stream < file->selected.count; stream++) {
+            int64_t position = tw_reassembly_packet(&vdif->order, slot, stream);
+            if (position == TW_NO_PACKET) {
                 planes->lose(planes, stream, planes->first + done, count);
+                continue;
+            }
+            const char *packet = file->input.buffer + ((uint64_t)position - file->input.position);
+            unpack(&vdif->packed, packet + tw_vdif_header_bytes(vdif->model), first, count, planes,
+                   plane + stream * planes->stream_pitch);
+            if (vdif->mask_bits > 0)
+                lose_masked(file, packet, planes, stream, planes->first + done, count);
         }
         done += count;
     }
     return TWITE_OK;
-}
-
-static twite_status read_on(tw_radio_file *file, const char *next_path) {
-    const tw_vdif *vdif = file->state;
-    tw_input_file *input = &file->input;
-    return tw_input_add_sequel(input, input->size - input->size % vdif->frame_bytes, next_path);
 }
 
 static bool recognise(const char *head, size_t bytes) {
@@ -180,5 +201,4 @@ const tw_radio_format tw_vdif_format = {.name = "vdif",
                                         .recognise = recognise,
                                         .open = open_file,
                                         .next = tw_vdif_next,
-                                        .fetch = fetch,
-                                        .read_on = read_on};
+                                        .fetch = fetch};

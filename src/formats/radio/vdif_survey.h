@@ -1,11 +1,11 @@
-/* What a VDIF file's frames say together: its threads, rate, start and length. */
+/* Learns the threads, the rate, the start and the length of a VDIF file from some of its headers.
+ */
 #ifndef TW_FORMATS_RADIO_VDIF_SURVEY_H
 #define TW_FORMATS_RADIO_VDIF_SURVEY_H
 
-#include "formats/radio/vdif_frame.h"
+#include "formats/radio/vdif_file.h"
 
-/* The file's state has its layout, and the buffer starts with the file. `model` is the offset of a
- * valid header in it. It selects the streams, and completes the recording. */
-twite_status tw_vdif_survey(tw_radio_file *file, size_t model);
+/* It follows the reading of the packets' layout, and completes the recording. */
+twite_status tw_vdif_survey(tw_radio_file *file);
 
 #endif

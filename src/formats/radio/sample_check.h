@@ -1,0 +1,29 @@
+/* Notices samples that plainly are not of their stated type. True samples always pass, be they
+ * clipped, constant or uniform, so a doubtful case does too. */
+#ifndef TW_FORMATS_RADIO_SAMPLE_CHECK_H
+#define TW_FORMATS_RADIO_SAMPLE_CHECK_H
+
+#include "formats/radio/radio_file.h"
+
+/* More bytes tell no more. */
+enum { TW_CHECKED_BYTES = 64 << 10 };
+
+/* Integers as a file has them. */
+typedef struct tw_numbers {
+    const char *bytes;
+    size_t count; /* Of bytes. */
+    size_t bits;
+    bool is_offset; /* Unsigned, with their zero in the middle. */
+    bool is_big_endian;
+} tw_numbers;
+
+/* Whether they plainly have their zero half their range away. */
+bool tw_have_other_sign(tw_numbers numbers);
+
+/* These make the file unsupported, unless the user trusts its type. The first looks only at the
+ * sign, which `mend` says how to change. The second is for a format that takes --dtype, and its
+ * bytes start with a time step. */
+void tw_check_sign(tw_radio_file *file, tw_numbers numbers, const char *mend);
+void tw_check_dtype(tw_radio_file *file, const char *bytes, size_t count);
+
+#endif

@@ -1,0 +1,48 @@
+/* The chunks of a WAV file, and the runs of samples in them. */
+#ifndef TW_FORMATS_RADIO_WAV_CHUNKS_H
+#define TW_FORMATS_RADIO_WAV_CHUNKS_H
+
+#include <string.h>
+
+#include "formats/radio/interleaved.h"
+
+typedef struct tw_wav_chunk {
+    char id[4];
+    uint32_t bytes;
+} tw_wav_chunk;
+
+static inline bool tw_wav_chunk_is(tw_wav_chunk chunk, const char *id) {
+    return memcmp(chunk.id, id, sizeof chunk.id) == 0;
+}
+
+/* The state of tw_wav_find_run(), for a file whose first data chunk has a size. */
+typedef struct tw_wav_walk {
+    uint64_t first_bytes; /* That size. */
+    uint64_t riff_end;    /* Where the header says that the file ends. */
+    bool has_sequel;      /* By those two, other chunks follow the first data. */
+    uint64_t next_chunk;  /* Its offset; 0 before the first run. */
+    uint64_t data_chunks;
+} tw_wav_walk;
+
+tw_run_finder tw_wav_find_run;
+
+/* The state of tw_kiwi_find_run(). A KiwiSDR's file is packets: a chunk with a GNSS time, and then
+ * one of data. */
+typedef struct tw_kiwi_walk {
+    uint64_t next_packet; /* Its offset. */
+    uint32_t data_bytes;  /* Of each. */
+    uint64_t next_slot;   /* The number of packets so far, whole or lost. */
+    bool has_slipped;     /* Bytes were lost or added since the last packet that was placed. */
+    /* The latest packet whose time the next bore out, and the seconds between those two. */
+    uint64_t anchor_slot;
+    double anchor_time, packet_seconds;
+} tw_kiwi_walk;
+
+enum {
+    TW_KIWI_TIME_BYTES = 10,
+    TW_KIWI_HEADER_BYTES = 2 * sizeof(tw_wav_chunk) + TW_KIWI_TIME_BYTES
+};
+
+tw_run_finder tw_kiwi_find_run;
+
+#endif
