@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "core/error.h"
 #include "core/integer.h"
@@ -17,9 +18,14 @@ typedef struct unpacker {
 } unpacker;
 
 bool tw_is_compressed(const char *head, size_t bytes) {
-    static const char *const marks[] = {"\x1f\x8b\x08", "\xfd\x37zXZ", "PK\x03\x04",
-                                        "\x28\xb5\x2f\xfd", "BZh9"};
-    bool found = false;
+    static const char *const marks[] = {
+        "\x1f\x8b\x08",
+        "\xfd\x37zXZ",
+        "PK\x03\x04",
+        "\x28\xb5\x2f\xfd",
+    };
+    /* bzip2's mark has its level in the middle. */
+    bool found = bytes >= 10 && memcmp(head, "BZh", 3) == 0 && memcmp(head + 4, "1AY&SY", 6) == 0;
     for (size_t i = 0; i < TW_COUNT(marks); i++)
         found =
             found || (bytes >= strlen(marks[i]) && memcmp(head, marks[i], strlen(marks[i])) == 0);
@@ -56,6 +62,18 @@ static twite_status open_unpacker(const char *path, unpacker **opened) {
     return archive_read_open_filename(self->archive, path, BLOCK_BYTES) == ARCHIVE_OK
                ? TWITE_OK
                : failed(self);
+}
+
+/* libarchive checks the other formats' checksums, but not gzip's. */
+static twite_status check_gzip(const char *path) {
+    char block[BLOCK_BYTES];
+    gzFile file = gzopen(path, "rbe");
+    int count = file ? 1 : -1;
+    while (count > 0)
+        count = gzread(file, block, sizeof block);
+    if (file && gzclose(file) == Z_OK && count == 0)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: is cut, or fails gzip's checksum; copy it again", path);
 }
 
 /* Moves to the next regular file. After the last, its path is empty. */
@@ -104,6 +122,8 @@ twite_status tw_compressed_find(const char *path, tw_tar_filter *wanted, size_t 
         if (member.bytes <= most_bytes)
             status = read_whole(self, (size_t)member.bytes, content);
     }
+    if (status == TWITE_OK && archive_filter_code(self->archive, 0) == ARCHIVE_FILTER_GZIP)
+        status = check_gzip(path);
     close_unpacker(self);
     return status;
 }

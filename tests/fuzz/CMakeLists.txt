@@ -11,7 +11,7 @@ function(twite_add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE twite_jobs)
 endfunction()
 
-foreach(extension dada guppi sigmf sigmf-meta vdif wav)
+foreach(extension dada guppi sdriq sigmf sigmf-meta vdif wav)
   twite_add_fuzzer(${extension} recording.c)
   target_compile_definitions(fuzz_${extension} PRIVATE FILE_NAME="input.${extension}")
 endforeach()

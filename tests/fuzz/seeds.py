@@ -4,6 +4,7 @@ import io
 import json
 import struct
 import tarfile
+import zlib
 
 import numpy as np
 
@@ -24,9 +25,12 @@ def dada():
         "UTC_START 2016-12-31-23:59:59.5\nPICOSECONDS 10\nNBIT 8\nENCODING OFFSETBINARY # c\n",
         "MJD_START 59000.5\r\nNBIT=16\nNDIM 2\nNCHAN 4\nORDER 'TFP'\nENDIAN LITTLE\n",
         "NBIT -32\nNDIM 2\nNCHAN 2\nSTATE Analytic\n",
-        "NBIT 8\nNDIM 2\nNCHAN 2\nINSTRUMENT MKBF\n",
+        "NBIT 8\nNDIM 2\nNCHAN 2\nINSTRUMENT MKBFRo\nDSB 0\n",
+        "NBIT 16\nNDIM 2\nNCHAN 2\nINSTRUMENT LowCBF\nOS_FACTOR 4/3\nOBS_OVERLAP 512\n",
+        "NBIT 8\nINSTRUMENT CASPSR\nNANT 2\nBYTES_PER_SECOND 8e6\n",
     ]
-    return with_flags((common + extra).encode().ljust(512, b"\0") + 4 * SAMPLES for extra in extras)
+    parts = [(common + extra).encode().ljust(512, b"\0") + 4 * SAMPLES for extra in extras]
+    return with_flags([*parts, *(part + part.replace(b"000000\n", b"004096\n") for part in parts)])
 
 
 def vdif():
@@ -46,6 +50,7 @@ def vdif():
         {"edv": None, "bits": 1, "channel_bits": 2},
         {"edv": 1, "bits": 4, "complex_samples": 1},
         {"edv": 3, "bits": 8},
+        {"edv": 4, "bits": 16, "channel_bits": 1},
     ]
     return with_flags(
         b"".join(
@@ -75,6 +80,7 @@ def guppi():
         {"NBITS": 2, "NPOL": 1, "PKTFMT": "'SIMPLE'"},
         {"NBITS": 16, "NANTS": 2},
         {"OVERLAP": 16, "PKTSIZE": 32},
+        {"NBITS": 16, "DATATYPE": "'FLOAT'", "PKTSTART": 4},
     ]
     return with_flags(b"".join(block(index, **kind) for index in (0, 1, 3)) for kind in kinds)
 
@@ -109,6 +115,16 @@ def sigmf_archives():
                 member.size = len(data)
                 archive.addfile(member, io.BytesIO(data))
         yield content.getvalue()
+        yield zlib.compress(content.getvalue(), wbits=31)
+
+
+def sdriq():
+    headers = [
+        struct.pack("<IQQII", 48000, 10**8, 10**time, bits, 0) for time, bits in [(9, 16), (12, 24)]
+    ]
+    return with_flags(
+        header + struct.pack("<I", zlib.crc32(header)) + SAMPLES for header in headers
+    )
 
 
 def wav():
@@ -123,8 +139,18 @@ def wav():
 
     auxi = chunk(b"auxi", struct.pack("<16HI32x", *[2020, 1, 3, 1, 12, 0, 0, 500] * 2, 10**8))
     sizes = chunk(b"ds64", struct.pack("<QQQI", 1096, 1024, 128, 0))
+    xml = '<a><Definition RadioCenterFreq="7e6" UTCSeconds="1e9"/></a>'.encode("utf-16-le")
+    kiwi = b"".join(
+        chunk(b"kiwi", struct.pack("<HII", 1, 9, i * 10**6)) + chunk(b"data", SAMPLES[i:][:192])
+        for i in (0, 1, 2, 4, 5)
+    )
     return with_flags(
         [
+            chunk(b"RIFF", b"WAVE" + form(1, 2, 16) + kiwi),
+            chunk(
+                b"RIFF",
+                b"WAVE" + form(1, 1, 16) + chunk(b"auxi", xml) + 2 * chunk(b"data", SAMPLES),
+            ),
             chunk(b"RIFF", b"WAVE" + form(1, 2, 16) + auxi + chunk(b"data", SAMPLES)),
             chunk(b"RIFF", b"WAVE" + form(1, 3, 24) + chunk(b"data", SAMPLES, 0), 0),
             chunk(b"RIFF", b"WAVE" + form(1, 1, 8) + chunk(b"data", SAMPLES) + auxi),
@@ -183,6 +209,7 @@ def meter_logs():
 SEEDS = {
     "dada": dada,
     "guppi": guppi,
+    "sdriq": sdriq,
     "sigmf": lambda: with_flags(sigmf_archives()),
     "sigmf-meta": lambda: with_flags(sigmf_metadata()),
     "vdif": vdif,

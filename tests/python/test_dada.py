@@ -93,7 +93,7 @@ def test_a_cut_file_gives_every_whole_sample_and_one_warning(source):
     (warning,) = twite(f"spectrum {source} -o cut.npy", input=content).stderr.splitlines()
     assert "FILE_SIZE" in warning
     assert report(f"spectrum {source} -o again.npy", input=content)["samples"] == 2048
-    write_dada("whole.dada", DATA, NPOL=2, NDIM=2, BW=100, FILE_SIZE=len(DATA) // 2)
+    write_dada("whole.dada", DATA, NPOL=2, NDIM=2, BW=100, FILE_SIZE=len(DATA))
     assert twite("spectrum whole.dada -o whole.npy").stderr == ""
     assert np.array_equal(np.load("cut.npy"), np.load("whole.npy"))
 
@@ -125,6 +125,7 @@ def test_flags_override_and_mend_a_header():
         ({"BW": 64}, "BW makes a band of 64 MHz"),
         ({"BW": 50.05}, "--rate 100.1M"),
         ({"FILE_SIZE": len(DATA) + 100}, "FILE_SIZE"),
+        ({"FILE_SIZE": 100}, "more bytes than its FILE_SIZE"),
         ({"FREQ": 0}, "below 0 Hz"),
         ({"FREQ": None}, "--freq"),
         ({"UTC_START": "unset"}, "--start"),
@@ -169,11 +170,18 @@ def test_a_missing_or_absurd_value_is_named(key, value):
         {"ORDER": "FT", "NCHAN": 4},
         {"NBIT": 2},
         {"NDIM": 4},
-        {"INSTRUMENT": "CASPSR"},
+        *({"INSTRUMENT": name} for name in ("APSR", "BPSR", "CPSR2", "MidCBF", "MOPSR")),
+        {"INSTRUMENT": "CASPSR", "NDIM": 2},
+        {"ORDER": "TAFTP", "NCHAN": 4},
+        {"ORDER": "TFT", "NCHAN": 4},
+        {"NANT": 2},
+        {"NBEAM": 6},
+        {"NBIN": 1024},
+        {"WT_NSAMP": 32},
         {"STATE": "Intensity"},
-        {"ENDIAN": "BIG_ENDIAN", "NBIT": 16},
+        {"ENDIAN": "MIDDLE", "NBIT": 16},
         {"ENCODING": "GRAY"},
-        {"ENCODING": "TWOSCOMPLEMENT", "NBIT": 32},
+        {"ENCODING": "FLOAT"},
         {"ORDER": "FPT", "NPOL": 2},
     ],
     ids=str,

@@ -8,6 +8,7 @@ import pytest
 from astropy.time import Time
 from baseband import guppi
 from command import assert_refused, report, twite
+from guppi_files import SCAN_START, STEPS, card, encode, record, save
 from oracle import read_axes
 from packets import (
     PLAIN,
@@ -17,62 +18,6 @@ from packets import (
     assert_spectra,
     assert_starts,
 )
-
-STEPS = 256
-SCAN_START = Time(59000, format="mjd") + 100.25 * u.s
-HEADER = {
-    "SRC_NAME": "'B0329+54'",
-    "TELESCOP": "'GBT     '",
-    "RA_STR": "'03:32:59.4'",
-    "DEC_STR": "'-00:34:43.6'",
-    "OBSFREQ": 1400.5,
-    "TBIN": 1e-06,
-    "STT_IMJD": 59000,
-    "STT_SMJD": 100,
-    "STT_OFFS": 0.25,
-    "PKTFMT": "'1SFA'",
-}
-
-
-def card(key, value):
-    return f"{key:8}= {value}"
-
-
-def encode(codes, bits):
-    """The bytes of codes in the order of the file."""
-    if bits >= 8:
-        return codes.astype(f"<i{bits // 8}").tobytes()
-    shifted = (codes.reshape(-1, 8 // bits) & 2**bits - 1) << np.arange(8 - bits, -1, -bits)
-    return shifted.sum(axis=1).astype("u1").tobytes()
-
-
-def record(rng, count=4, channels=4, pols=2, bits=8, overlap=0, first=0, spell=card, **keys):
-    """The bytes of each block, and the samples. PKTIDX moves by 8. None leaves a key out."""
-    stride = STEPS - overlap
-    antennas = keys.get("NANTS", 1)
-    shape = (count * stride + overlap, antennas, channels, pols, 2)
-    codes = rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), shape)
-    step_bytes = antennas * channels * pols * 2 * bits / 8
-    layout = {"OBSNCHAN": antennas * channels, "NPOL": pols**2, "NBITS": bits, "OVERLAP": overlap}
-    sizes = {"BLOCSIZE": int(STEPS * step_bytes), "PKTSIZE": int(stride * step_bytes / 8)}
-    blocks = []
-    for i in range(count):
-        index = {"PKTIDX": 8 * (first + i), **{f"EXTRA{j}": j for j in range(i % 3 * 50)}}
-        fields = {**HEADER, "OBSBW": channels, **layout, **sizes, **index, **keys}
-        cards = [spell(key, value) for key, value in fields.items() if value is not None]
-        text = "".join(line.ljust(80) for line in [*cards, "END"]).encode()
-        text += bytes(-len(text) % 512 if keys.get("DIRECTIO") else 0)
-        part = codes[i * stride : i * stride + STEPS]
-        simple = "SIMPLE" in fields["PKTFMT"]
-        blocks.append(text + encode(part if simple else np.moveaxis(part, 0, 2), bits))
-    values = np.array([3.335875, 1, -1, -3.335875])[codes & 3] if bits == 2 else codes
-    samples = (values[..., 0] + 1j * values[..., 1]).swapaxes(2, 3)
-    return blocks, samples.reshape(len(samples), -1, channels)
-
-
-def save(blocks, path="in.raw"):
-    Path(path).write_bytes(b"".join(blocks))
-    return path
 
 
 @pytest.mark.parametrize(
@@ -188,6 +133,82 @@ def test_lost_blocks_keep_the_time_axis(rng, kept, keys, overlap):
     assert_starts("in.raw", SCAN_START + 1000 * (STEPS - overlap) * u.us)
 
 
+@pytest.mark.parametrize(
+    ("byte", "flags", "stream", "value"),
+    [(0b01010100, "", 0, 3.335875 + 1j), (0b01010100, "--bit-order high", 1, 1 + 3.335875j)],
+)
+def test_the_lowest_two_bits_are_the_first_real_part(rng, byte, flags, stream, value):
+    (block,), _ = record(rng, 1, bits=2, NBITSREQ=2)
+    save([block[: -4 * STEPS], bytes([byte]) * 4 * STEPS])
+    assert twite(f"channelize in.raw -o out.npy --channels 1 {flags}").stderr == ""
+    voltages = np.load("out.npy")
+    assert voltages[:, stream] == pytest.approx(value)
+    assert voltages[:, 1 - stream] == pytest.approx(1 + 1j)
+
+
+def test_the_order_of_two_bits_gets_a_note_unless_a_key_shows_it(rng):
+    assert "--bit-order high" in twite(f"info {save(record(rng, bits=2)[0])}").stderr
+
+
+def with_payloads(blocks, codes, pack):
+    """`codes` is (time, channel, polarisation, part)."""
+    payloads = [pack(np.moveaxis(part, 0, 1)) for part in np.split(codes, len(blocks))]
+    return [block[: -len(new)] + new for block, new in zip(blocks, payloads, strict=True)]
+
+
+def samples_of(codes):
+    return (codes[..., 0] + 1j * codes[..., 1]).swapaxes(1, 2)
+
+
+@pytest.mark.parametrize("as_dspsr", [False, True])
+def test_a_histogram_tells_the_codings_of_four_bits_apart(rng, as_dspsr):
+    codes = np.clip(np.rint(rng.normal(0, 2.2, (4 * STEPS, 4, 2, 2))), -8, 7).astype(int)
+    blocks = record(rng, bits=4)[0]
+    save(with_payloads(blocks, codes, lambda part: encode(part + 8 * as_dspsr, 4, as_dspsr)))
+    assert bool(assert_reads("in.raw", samples_of(codes))["notes"]) == as_dspsr
+
+
+@pytest.mark.parametrize("bits", [16, 32])
+@pytest.mark.parametrize("key", ["DATATYPE", "SMPLTYPE"])
+def test_floats(rng, bits, key):
+    codes = rng.normal(0, 9, (4 * STEPS, 4, 2, 2)).astype(f"<f{bits // 8}")
+    blocks = record(rng, bits=bits, **{key: "FLOAT" if key == "DATATYPE" else f"CF{bits}"})[0]
+    save(with_payloads(blocks, codes, np.ndarray.tobytes))
+    assert_reads("in.raw", samples_of(codes.astype(float)))
+
+
+def test_parkes_blocks_hold_bare_samples_whatever_came_over_the_network(rng):
+    blocks, samples = record(rng, channels=1, bits=16, PKTFMT="'VDIF'")
+    assert_reads(save(blocks), samples)
+
+
+def test_the_scan_starts_at_pktstart(rng):
+    save(record(rng, first=1003, PKTSTART=8000)[0])
+    assert_starts("in.raw", SCAN_START + 3 * STEPS * u.us)
+
+
+@pytest.mark.parametrize("pads_samples", [False, True])
+def test_directio_may_pad_the_samples_too(rng, pads_samples):
+    blocks, samples = record(rng, channels=3, pols=1, bits=4, DIRECTIO=1)
+    assert len(blocks[0]) % 512 != 0
+    assert_reads(save(block + bytes(-len(block) % 512 * pads_samples) for block in blocks), samples)
+
+
+@pytest.mark.parametrize("first", [None, 0])
+def test_an_index_that_is_one_block_late(rng, first):
+    blocks, samples = record(rng, 5)
+    for i, block in enumerate(blocks):
+        late = card("PKTIDX", 8 * i - 8) if i else "X = 1" if first is None else card("PKTIDX", 0)
+        blocks[i] = block.replace(card("PKTIDX", 8 * i).ljust(80).encode(), late.ljust(80).encode())
+    assert assert_reads(save(blocks), samples)["lost_samples"] == 0
+
+
+def test_a_jump_in_the_last_block_alone_is_not_believed(rng):
+    blocks, samples = record(rng, 3)
+    (note,) = assert_reads(save(blocks + record(rng, 1, first=10**9)[0]), samples)["notes"]
+    assert "PKTIDX that no other bears out" in note
+
+
 def test_blocks_follow_on_without_pktidx(rng):
     blocks, samples = record(rng, PKTIDX=None)
     assert_reads(save(blocks), samples)
@@ -236,14 +257,13 @@ def test_a_last_file_with_no_whole_block_is_left_out(rng):
 @pytest.mark.parametrize(
     ("last", "phrase"),
     [
-        ({"first": 10**9}, "days"),
-        ({"first": 0}, "PKTIDX"),
-        ({"first": 2}, "PKTIDX"),
+        ({"first": 10**9, "count": 3}, "days"),
+        ({"first": 0, "count": 2}, "PKTIDX"),
         ({"first": 3, "OBSFREQ": 900}, "OBSFREQ changes"),
     ],
 )
 def test_a_block_that_does_not_belong_is_refused_at_once(rng, last, phrase):
-    save(record(rng, 3)[0] + record(rng, 1, **last)[0])
+    save(record(rng, 3)[0] + record(rng, **{"count": 1, **last})[0])
     assert_refused("spectrum in.raw -o out.npy --channels 8", 1, "in.raw", phrase)
 
 
@@ -261,6 +281,8 @@ def test_a_block_that_does_not_belong_is_refused_at_once(rng, last, phrase):
         ("PKTIDX", -8),
         ("DIRECTIO", "yes"),
         ("PKTFMT", "VDIF"),
+        ("DATATYPE", "TEXT"),
+        ("SMPLTYPE", "F32"),
     ],
 )
 def test_a_missing_or_absurd_value_is_named(rng, key, value):

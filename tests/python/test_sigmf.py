@@ -1,5 +1,6 @@
 """SigMF recordings: types, archives, captures and spellings."""
 
+import json
 import os
 import re
 import tarfile
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sigmf
-from command import assert_refused, report, twite
+from command import assert_refused, attempt, report, twite
 from inputs import (
     START,
     assert_reads,
@@ -68,6 +69,48 @@ def test_the_metadata_the_dataset_or_their_archive(rng, path):
     info = report(f"info {path} --select 4,1")
     assert (info["format"], info["streams"], info["bits"]) == ("sigmf", [4, 1], 16)
     assert_refused(f"info {path} --select 5", 2, "no stream 5", "0-4")
+
+
+def test_half_floats(rng):
+    samples = integers(rng, (500, 1)) / 8
+    write_sigmf("in", parts_of(samples).astype("<f2").tobytes(), datatype="cf16_le")
+    assert_reads("in.sigmf-meta", samples, piped=False)
+
+
+def test_extensions_that_leave_the_samples_alone():
+    extensions = [{"name": "unknown", "optional": True}, {"name": "antenna", "optional": False}]
+    write_sigmf("in", bytes(4096), extensions=extensions)
+    assert twite(SPECTRUM).stderr == ""
+
+
+@pytest.mark.parametrize("compression", ["gz", "xz", "zip"])
+def test_a_compressed_archive(rng, compression):
+    recording, samples = record_with_sigmf(rng, "ci16_le", 2, 70000)
+    path = f"packed.sigmf.{compression}"
+    recording.archive(path, compression=compression)
+    assert_reads(path, samples, piped=False)
+    twite(f"spectrum {path} -o late.npy --channels 16 --products ppqq --skip 25ms")
+    assert_spectra("late.npy", samples[60000:])
+    content = bytearray(Path(path).read_bytes())
+    content[len(content) // 2] ^= 1
+    Path(path).write_bytes(content)
+    assert attempt(f"spectrum {path} -o flipped.npy").returncode == 1
+    os.truncate(path, len(content) // 2)
+    assert_refused(f"spectrum {path} -o cut.npy", 1, path)
+
+
+def test_a_capture_with_another_rate_starts_a_numbered_file(rng):
+    samples = integers(rng, (640, 1))
+    write_sigmf("in", samples, [FIRST, {"sample_start": 320, "frequency": 100e6}])
+    meta = json.loads(Path("in.sigmf-meta").read_text())
+    for capture, rate in zip(meta["captures"], (2000, 4000), strict=True):
+        capture["sdrangel:sample_rate"] = rate
+    Path("in.sigmf-meta").write_text(json.dumps(meta))
+    twite(SPECTRUM)
+    for path, part, rate, later in [("out.npy", 0, 2000, 0), ("out_0001.npy", 320, 4000, 0.16)]:
+        assert_spectra(path, samples[part:][:320])
+        assert_starts(path, START, later)
+        assert read_axes(path)["frequency_step_hz"] == rate / 16
 
 
 def test_the_most_streams(rng):
@@ -181,13 +224,12 @@ def test_metadata_reads_the_same_however_it_is_spelt(spelling):
         ({}, {"frequency": "high"}, "--freq"),
         ({}, {"datetime": "01/03/2024"}, "--start"),
         ({}, {"global_index": 3}, "goes back"),
-        ({}, {"global_index": 3 * 86400 * 1000 + 100}, "3 days"),
-        ({}, {"datetime": "2024-03-04T12:00:00.35Z"}, "3 days"),
-        ({}, {"datetime": "2024-02-27T12:00:00.35Z"}, "3 days"),
+        ({"extensions": [{"name": "ntia-zip", "optional": False}]}, {}, "'ntia-zip'"),
     ],
 )
 def test_what_is_wrong_is_named_at_once(fields, capture, phrase):
-    write_sigmf("in", bytes(4096), [FIRST, {"sample_start": 100, **capture}], **fields)
+    second = {"sample_start": 100, "frequency": 100e6, **capture}
+    write_sigmf("in", bytes(4096), [FIRST, second], **fields)
     assert_refused(SPECTRUM, 1, "in.sigmf-", phrase)
 
 

@@ -8,7 +8,7 @@ from astropy.time import Time
 from baseband import dada
 from command import assert_refused, report, twite
 from inputs import START, assert_reads, assert_spectra, assert_starts, integers, write_sigmf
-from oracle import read_axes, write_dada
+from oracle import header_text, read_axes, write_dada
 
 
 def stamp(seconds):
@@ -79,10 +79,10 @@ def test_offsets_are_checked_without_a_start():
 
 
 def test_a_note_on_every_file_leaves_room_for_others():
-    names = [f"{i:03}.raw" for i in range(100)]
-    for name in names:
-        Path(name).write_bytes(bytes(201))
-    flags = "--dtype ci8 --channels 16 --integrate 100"
+    names = [f"{i:03}.sigmf-data" for i in range(100)]
+    for i in range(100):
+        write_sigmf(f"{i:03}", bytes(201), [])
+    flags = "--channels 16 --integrate 100"
     notes = report(f"spectrum {' '.join(names)} -o out.npy {flags}")["notes"]
     cut = [note.split(":")[0] for note in notes if "ends inside a sample" in note]
     assert cut == [*names[:3], "likewise for more files"]
@@ -118,3 +118,13 @@ def test_retunes_within_files_and_between_them(rng, flags, start):
         assert_spectra(path, part)
         assert_starts(path, start, later)
         assert read_axes(path)["frequency_start_hz"] == centre - 500
+
+
+def test_a_file_that_is_no_piece_of_the_last_is_not_joined_to_it():
+    write_dada("0.dada", bytes(4096))
+    write_dada("1.dada", bytes(4096), "# Another start.\n" + header_text(FREQ=9, OBS_OFFSET=4096))
+    assert_refused("info 0.dada 1.dada", 1, "frequency")
+    for name in "notes.txt", "a.cs8", "b.cu8":
+        Path(name).write_text("text\n" * 100)
+    assert_refused("info 0.dada notes.txt", 2, "notes.txt")
+    assert_refused("info a.cs8 b.cu8", 1, "sample type")

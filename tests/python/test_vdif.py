@@ -8,7 +8,7 @@ import pytest
 from astropy.time import Time
 from baseband import data as baseband_data
 from baseband import vdif
-from command import assert_refused, attempt, report, twite
+from command import assert_refused, report, twite
 from oracle import read_axes
 from packets import (
     PLAIN,
@@ -18,44 +18,7 @@ from packets import (
     assert_spectra,
     assert_starts,
 )
-
-LEVELS = {
-    1: np.array([-1.0, 1]),
-    2: np.array([-3.316505, -1, 1, 3.316505]),
-    4: (np.arange(16) - 8) / 2.95,
-    8: np.arange(256) - 127.5,
-}
-FRAME_RATE = 1000
-EPOCH = Time("2020-01-01")
-SECOND = 5000
-
-
-def record(rng, slots, threads=(0,), bits=2, payload=256, first=0, edv=3, signed=False):
-    """Real frames as (slot, thread, word), and their samples."""
-    steps = payload * 8 // bits
-    frames = rng.integers(0, 2**32, (slots, len(threads), 8 + payload // 4), dtype="<u4")
-    seconds, numbers = np.divmod(first + np.arange(slots)[:, None], FRAME_RATE)
-    frames[..., :8] = 0
-    frames[..., 0] = SECOND + seconds
-    frames[..., 1] = 40 << 24 | numbers
-    frames[..., 2] = (32 + payload) // 8
-    frames[..., 3] = (bits - 1) << 26 | np.array(threads) << 16
-    if edv:
-        frames[..., 4:6] = edv << 24 | steps // 2, 0xACABFEED
-    codes = frames[..., 8:].copy().view("u1")[..., None] >> np.arange(0, 8, bits, dtype="u1")
-    codes = codes & 2**bits - 1 ^ signed << bits - 1
-    levels = (LEVELS[bits] - (0.5 if signed and bits == 8 else 0)).astype("f4")
-    samples = levels[codes].reshape(slots, len(threads), steps)[:, np.argsort(threads)]
-    return frames, samples.swapaxes(1, 2).reshape(-1, len(threads), 1).copy()
-
-
-def lose(samples, slots, thread=slice(None), steps=1024):
-    samples.reshape(-1, steps, samples.shape[1])[slots, :, thread] = np.nan
-
-
-def save(frames, path="in.vdif"):
-    Path(path).write_bytes(frames.tobytes())
-    return path
+from vdif_files import EPOCH, FRAME_RATE, LEVELS, SECOND, lose, record, save
 
 
 def decoded(path, **options):
@@ -265,8 +228,9 @@ def test_a_last_file_that_is_too_short_for_every_thread_adds_what_it_has(rng):
     twite(f"spectrum {save(flat[:116], 'a.vdif')} {save(flat[116:118])} -o out.npy {PLAIN}")
     lose(samples, 29, [2, 3])
     assert_spectra("out.npy", samples)
-    save(frames[15:, :2])
-    assert_refused(f"spectrum {save(frames[:15], 'a.vdif')} in.vdif -o b.npy", 1, "streams")
+    twite(f"spectrum {save(frames[:15], 'a.vdif')} {save(frames[15:, :2])} -o out.npy {PLAIN}")
+    lose(samples, slice(15, None), [2, 3])
+    assert_spectra("out.npy", samples)
 
 
 @pytest.mark.parametrize("payload", [256, 32768])
@@ -306,13 +270,62 @@ def test_leap_seconds_count():
         assert_starts(f"{baseband_data.SAMPLE_AROCHIME_VDIF} --rate 390625", file.start_time)
 
 
-@pytest.mark.parametrize("where", [slice(1), slice(4, 5), slice(4, None), slice(9, None)])
 @pytest.mark.parametrize("edv", [0, 3])
-def test_a_jump_of_days_is_refused_at_once(rng, where, edv):
+def test_a_jump_of_days_is_refused_at_once(rng, edv):
     frames = record(rng, 10, edv=edv)[0]
-    frames[where, :, 0] += 3 * 86400
-    assert_refused(f"spectrum {save(frames)} -o out.npy", 1, "in.vdif", "days")
-    assert_refused("spectrum - -o out.npy", 1, "days", input=frames.tobytes())
+    frames[4:, :, 0] += 3 * 86400
+    assert_refused(f"spectrum {save(frames)} -o out.npy --rate 1024k", 1, "in.vdif", "days")
+    assert_refused("spectrum - -o out.npy --rate 1024k", 1, "days", input=frames.tobytes())
+
+
+@pytest.mark.parametrize("slot", [0, 4, 9])
+@pytest.mark.parametrize("seconds", [-1, 1, 3 * 86400])
+def test_a_jump_that_no_other_frame_confirms_costs_one_frame(rng, slot, seconds):
+    frames, samples = record(rng, 10, first=5)
+    frames[slot, :, 0] = SECOND + seconds
+    lose(samples, slot)
+    assert assert_reads(save(frames), samples)["lost_samples"] == 1024
+    assert_starts("in.vdif", EPOCH + (SECOND + 0.005) * u.s)
+
+
+def test_a_file_may_start_inside_a_frame(rng):
+    frames, samples = record(rng, 12, (0, 1))
+    Path("in.vdif").write_bytes(frames.tobytes()[2 * 288 - 101 :])
+    assert_reads("in.vdif", samples[1024:])
+    assert_starts("in.vdif", EPOCH + (SECOND + 0.001) * u.s)
+
+
+def test_complex_samples_of_16_bits_are_in_offset_binary(rng):
+    frames = record(rng, 9, (0, 1), bits=8, edv=0)[0]
+    frames[..., 3] |= np.uint32(1 << 31 | 15 << 26)
+    parts = np.rint(rng.normal(0, 900, (9, 2, 128)))
+    frames[..., 8:] = (parts + 32768).astype("<u2").view("<u4")
+    samples = parts.view(complex).swapaxes(1, 2).reshape(-1, 2, 1)
+    assert_reads(save(frames), samples, "--rate 64k")
+
+
+def test_edv_3_gives_the_sideband_of_each_thread(rng):
+    frames, samples = record(rng, 6, (0, 1))
+    frames[..., 6] = 100 << 24
+    frames[:, 1, 7] = 1 << 16
+    assert_refused(f"spectrum {save(frames)} -o out.npy", 2, "both sidebands", "--select '0'")
+    assert_reads("in.vdif", samples[:, :1], "--select 0 --freq 1G", lower=True)
+    assert_reads("in.vdif", samples[:, 1:], "--select 1 --freq 1G")
+    assert_reads("in.vdif", samples, "--sideband upper --freq 1G")
+    frames[:, 1, 6:8] = 200 << 24, 0
+    assert_refused(f"spectrum {save(frames)} -o out.npy", 2, "--select", "--products i")
+
+
+def test_the_mask_of_edv_4_marks_channels_as_lost(rng):
+    frames, samples = record(rng, 8, bits=8, payload=1024, edv=0)
+    frames[..., 2] |= 2 << 24
+    frames[..., 4:7] = 4 << 24 | 2 << 16, 0xACABFEED, 0b11
+    frames[3, 0, 6] = 0b01
+    samples = samples.reshape(-1, 1, 4)
+    samples[3 * 256 : 4 * 256, :, 2:] = np.nan
+    assert_reads(save(frames), samples, "--rate 256k")
+    frames[..., 4] = 4 << 24 | 3 << 16
+    assert_refused(f"spectrum {save(frames)} -o out.npy --rate 256k", 1, "mask of 3 bits")
 
 
 def test_content_tells_vdif_from_raw_samples(rng):
@@ -323,14 +336,6 @@ def test_content_tells_vdif_from_raw_samples(rng):
     for raw in (quiet.astype("i1"), quiet.astype("<i2"), np.tile([8, 0], 9999), rng.random(9999)):
         assert_refused(f"info {save(raw, 'capture.bin')}", 2, "--dtype")
     assert_refused(f"info {save(np.zeros(999))}", 1, "--input-format raw")
-
-
-def test_damage_anywhere_ends_cleanly(rng):
-    frames = record(rng, 6, (0, 1))[0]
-    for _ in range(60):
-        damaged = frames.copy()
-        damaged[rng.integers(6), :, rng.integers(5)] ^= np.uint32(1 << rng.integers(32))
-        assert attempt(f"spectrum {save(damaged)} -o out.npy --force").returncode in (0, 1, 2)
 
 
 @pytest.mark.unsanitized
@@ -361,15 +366,15 @@ def test_threads_with_different_clocks_are_named(radio):
     assert_reads(path, decoded(radio / "baseband/sample.vdif")[0][:, 1::2], "--select '1, 3, 5, 7'")
 
 
-def test_twos_complement_gets_a_note(radio):
+def test_twos_complement_stops_the_run(radio):
     run = f"spectrum {radio}/baseband/sample_mwa.vdif -o out.npy --channels 1 --force"
     assert_refused(run, 2, "--rate")
-    assert "give --signed" in twite(f"{run} --rate 1.28M").stderr
+    assert_refused(f"{run} --rate 1.28M", 1, "give --signed", "--trust-dtype")
     assert "--signed" not in twite(f"{run} --rate 1.28M --signed").stderr
     assert np.sqrt(np.load("out.npy").mean() / 2) == pytest.approx(34.4, abs=0.05)
 
 
-def test_offset_binary_gets_a_note_under_signed(rng):
+def test_offset_binary_is_named_under_signed(rng):
     frames = record(rng, 4, bits=8)[0]
     frames[..., 8:] = rng.normal(128, 20, (4, 1, 256)).astype("u1").view("<u4")
     assert "--signed" not in twite(f"info {save(frames)}").stderr

@@ -4,28 +4,17 @@ import os
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
 from command import assert_refused, report, twite
 from inputs import START, assert_reads, assert_starts, integers, parts_of
 from oracle import read_axes
 from scipy.io import wavfile
+from wav_files import chunk, kiwi_packets, write_wav
 
 BITS = {"PCM_U8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32, "FLOAT": 32, "DOUBLE": 64}
 AUXI = struct.pack("<8H16xI128x", 2024, 3, 5, 1, 12, 0, 0, 250, 3_000_000_000)
-
-
-def chunk(name, body, size=None):
-    return (
-        name + struct.pack("<I", len(body) if size is None else size) + body + bytes(len(body) % 2)
-    )
-
-
-def write_wav(samples, before=b"", after=b"", size=None, whole=None):
-    """I and Q in 16 bits, at 48 kS/s."""
-    form = chunk(b"fmt ", struct.pack("<HHIIHH", 1, 2, 48000, 192000, 4, 16))
-    data = chunk(b"data", parts_of(samples).astype("<i2").tobytes(), size)
-    Path("in.wav").write_bytes(chunk(b"RIFF", b"WAVE" + form + before + data + after, whole))
 
 
 @pytest.mark.parametrize("subtype", BITS)
@@ -77,6 +66,66 @@ def test_the_auxi_chunk_gives_the_start_and_the_centre(rng, place):
     assert read_axes("also.npy")["frequency_start_hz"] == 3e9 - 24000
 
 
+def test_the_xml_of_sdr_console(rng):
+    definition = '<Definition RadioCenterFreq="7100000" UTCSeconds="1709294400" Notes="\u00e9"/>'
+    xml = f'<?xml version="1.0"?><SDR-XML-Root>{definition}</SDR-XML-Root>'
+    write_wav(integers(rng, (10, 1)), chunk(b"auxi", xml.encode("utf-16-le") + bytes(90)))
+    info = report("info in.wav")
+    assert (info["centre_hz"], info["start_utc"]) == (7.1e6, "2024-03-01T12:00:00.000000000Z")
+
+
+def test_every_data_chunk_is_read(rng):
+    samples = integers(rng, (900, 1))
+    data = [chunk(b"data", parts_of(part).astype("<i2").tobytes()) for part in np.split(samples, 3)]
+    write_wav(samples[:300], after=data[1] + chunk(b"JUNK", bytes(8191)) + data[2])
+    assert_reads("in.wav", samples)
+
+
+def test_a_real_kiwisdr_recording(radio):
+    content = (radio / "kiwisdr/kiwi_dcf77_iq.wav").read_bytes()
+    Path("in.wav").write_bytes(content)
+    pairs = np.frombuffer(content, "u1", offset=36).reshape(680, -1)[:, 26:].copy().view("<i2")
+    assert_reads("in.wav", pairs.reshape(-1, 2) @ [[1], [1j]])
+
+
+def test_a_packet_that_a_kiwisdr_lost_keeps_its_time(rng):
+    samples = integers(rng, (8 * 512, 1))
+    packets = kiwi_packets(samples)
+    Path("in.wav").write_bytes(b"".join(packets[:4] + packets[5:]))
+    samples[3 * 512 : 4 * 512] = np.nan
+    assert report("spectrum in.wav -o out.npy --channels 1 --integrate 1")["lost_samples"] == 512
+    np.testing.assert_allclose(np.load("out.npy")[:, 0], np.abs(samples) ** 2, 1e-6)
+
+
+@pytest.mark.parametrize(("seconds", "lost"), [(0.0002, 0), (5.01, 60120), (-1, 0)])
+def test_a_kiwisdrs_time_may_jump_by_part_of_a_packet(rng, seconds, lost):
+    samples = integers(rng, (12 * 512, 1))
+    Path("in.wav").write_bytes(
+        b"".join(kiwi_packets(samples)[:7] + kiwi_packets(samples, seconds)[7:])
+    )
+    summary = report("spectrum in.wav -o out.npy --channels 1 --integrate 1")
+    assert (summary["lost_samples"], bool(summary["notes"])) == (lost, abs(seconds) >= 1)
+    powers = np.insert(np.abs(samples[:, 0]) ** 2, 6 * 512, np.full(lost, np.nan))
+    np.testing.assert_allclose(np.load("out.npy").ravel(), powers, 1e-6)
+
+
+def test_signed_bytes_are_read_as_such(rng):
+    pairs = np.rint(rng.normal(0, 12, (9000, 2)))
+    wavfile.write("in.wav", 8000, pairs.astype("i1").view("u1"))
+    assert_reads("in.wav", pairs @ [[1], [1j]])
+    assert "signed" in twite("info in.wav").stderr
+
+
+@pytest.mark.parametrize(("flags", "sign"), [("", 1), ("--sideband lower", -1)])
+def test_audio_lies_beside_its_dial_frequency(flags, sign):
+    name = "SDRSharp_20240301_120000Z_14074000Hz_AF.wav"
+    wavfile.write(name, 8000, (9000 * np.sin(2 * np.pi / 8 * np.arange(4096))).astype("i2"))
+    twite(f"spectrum {name} -o out.npy --channels 16 {flags}")
+    axes = read_axes("out.npy")
+    peak = axes["frequency_start_hz"] + np.load("out.npy").argmax() * axes["frequency_step_hz"]
+    assert peak == 14074000 + sign * 1000
+
+
 def test_xml_in_the_auxi_chunk_is_not_taken_for_a_frequency(rng):
     xml = '<?xml version="1.0"?><SDR-XML-Root/>'.encode("utf-16-le")
     write_wav(integers(rng, (10, 1)), chunk(b"auxi", xml))
@@ -92,7 +141,7 @@ def test_xml_in_the_auxi_chunk_is_not_taken_for_a_frequency(rng):
         (0, 36, ""),
         (2**32 - 1, 2**32 - 1, ""),
         (0x7FFFF000, 0x7FFFF024, ""),
-        (400, 436, "more than its header says"),
+        (400, 436, "more bytes than its header says"),
         (8000, 8036, "shorter"),
     ],
 )

@@ -63,6 +63,27 @@ static twite_status read_header_size(const tw_input_file *input, size_t *bytes) 
     return TWITE_OK;
 }
 
+/* Text that does not start as the first header does may be another writer's header. Or bytes were
+ * lost or added, and the true start is near: before it, or after it but inside a line. */
+static twite_status check_other_start(const tw_input_file *input, const walk *self, uint64_t offset,
+                                      tw_arrival *found) {
+    if (!input->seekable)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: its header near byte %" PRIu64
+                       " is out of place, or starts unlike the first; give it as a file",
+                       input->name, offset);
+    uint64_t end = offset + self->header_bytes;
+    uint64_t mark = 0;
+    char before = '\n';
+    TW_TRY(tw_input_find(input,
+                         offset - tw_at_most(self->header_bytes, offset - self->latest.samples),
+                         end, self->mark, MARK_BYTES, &mark));
+    if (mark < end)
+        TW_TRY(tw_input_read_at(input, mark - 1, 1, &before));
+    *found = mark < offset || before != '\n' ? TW_ABSENT : TW_HERE;
+    return TWITE_OK;
+}
+
 /* Samples seldom start as text, so a live pipe need not wait for a whole header's bytes. */
 static twite_status find_header_at(tw_input_file *input, const walk *self, uint64_t offset,
                                    tw_arrival *found) {
@@ -81,7 +102,9 @@ static twite_status find_header_at(tw_input_file *input, const walk *self, uint6
     if (*found == TW_HERE)
         TW_TRY(tw_input_read_at(input, offset, bytes, text));
     *found = *found == TW_HERE && !recognise(text, bytes) ? TW_ABSENT : *found;
-    return TWITE_OK;
+    return *found == TW_HERE && memcmp(text, self->mark, MARK_BYTES) != 0
+               ? check_other_start(input, self, offset, found)
+               : TWITE_OK;
 }
 
 /* FILE_SIZE may count the header, and may leave out the overlap. 0 where there is no such ending.

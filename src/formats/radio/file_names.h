@@ -4,7 +4,14 @@
 
 #include "formats/radio/radio_file.h"
 
-bool tw_name_has_tuning(const char *path);
+/* Whether it is of demodulated audio, whose two channels are then no I and Q. */
+bool tw_name_says_audio(const char *path);
+
+/* Whether the name has a tuning or a time that the earlier name has not. */
+bool tw_name_has_other_tuning(const char *path, const char *earlier);
+
+/* The name of the type, or NULL. */
+const char *tw_dtype_of_extension(const char *path);
 
 /* Fills in the type, the frequency, the rate and the start, where the name has them and nothing
  * else has. */

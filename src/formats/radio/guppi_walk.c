@@ -90,7 +90,7 @@ static twite_status follows_a_card(const tw_input_file *input, uint64_t offset, 
     for (size_t i = 0; i < sizeof card; i++)
         *follows =
             *follows && (card[i] == '\r' || card[i] == '\n' || (card[i] >= ' ' && card[i] <= '~'));
-    *follows = *follows && memchr(card, '=', KEY_BYTES);
+    *follows = *follows && memchr(card, '=', KEY_BYTES) && memmem(card, sizeof card, "  ", 2);
     return TWITE_OK;
 }
 
@@ -237,6 +237,10 @@ static twite_status is_followed(tw_input_file *input, tw_guppi_framing *framing,
     *whole = known >= block.end && known <= block.next;
     if (known <= block.next)
         return TWITE_OK;
+    bool is_inside = false;
+    TW_TRY(follows_a_card(input, block.next, block.header, &is_inside));
+    if (is_inside)
+        return TWITE_OK;
     char keys[2][KEY_BYTES];
     size_t count = tw_at_most(KEY_BYTES, known - block.next);
     TW_TRY(tw_input_read_at(input, block.header, count, keys[0]));
@@ -248,10 +252,13 @@ static twite_status is_followed(tw_input_file *input, tw_guppi_framing *framing,
     if (*whole)
         return TWITE_OK;
     header_facts next;
-    bool is_inside = false;
     TW_TRY(read_header(input, framing, block.next, false, &next));
-    TW_TRY(follows_a_card(input, block.next, block.header, &is_inside));
-    *whole = next.state == TW_HERE && !isnan(number_in(next.cards, "BLOCSIZE")) && !is_inside;
+    if (next.state != TW_HERE)
+        return TWITE_OK;
+    /* Cards that have slipped by a few bytes still parse, as if they were indented. */
+    const char *mark = memmem(next.cards.cards, next.cards.count * TW_GUPPI_CARD_BYTES,
+                              framing->mark, strlen(framing->mark));
+    *whole = mark && (mark - next.cards.cards) % TW_GUPPI_CARD_BYTES == 0;
     return TWITE_OK;
 }
 

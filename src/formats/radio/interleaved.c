@@ -95,10 +95,10 @@ static twite_status take_run(tw_radio_file *file, tw_interleaved_state *state, t
 
 static twite_status check_samples(tw_radio_file *file, const tw_interleaved_state *state) {
     char room[TW_CHECKED_BYTES];
-    const char *samples = NULL;
-    size_t bytes = tw_at_most(sizeof room, end_of(state, &state->run) - state->run.offset);
-    TW_TRY(tw_input_view(&file->input, state->run.offset, bytes, room, &samples));
-    tw_check_dtype(file, samples, bytes);
+    tw_numbers numbers = {0};
+    TW_TRY(tw_view_telling_bytes(&file->input, state->run.offset, end_of(state, &state->run), room,
+                                 &numbers));
+    tw_check_dtype(file, numbers.bytes, numbers.count);
     return TWITE_OK;
 }
 

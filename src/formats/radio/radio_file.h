@@ -93,6 +93,7 @@ typedef struct tw_radio_file {
     uint64_t overlap_steps;  /* The header says that it overlaps by so many. */
     double start_resolution; /* Seconds by which the header may have rounded its start. */
     bool has_host_clock;     /* The start is by a computer's clock, not by the sample clock. */
+    bool is_dated_by_name;   /* The start is that in the file's name. */
     bool indexed;            /* The header counts the steps of the recording before this file, */
     uint64_t steps_before;   /* and this is their number. */
     tw_arena arena;          /* Freed after the format's close. */

@@ -17,6 +17,11 @@ typedef struct tw_numbers {
     bool is_big_endian;
 } tw_numbers;
 
+/* Points `numbers` at up to TW_CHECKED_BYTES between two offsets, which `room` can hold. It passes
+ * over a silent start. */
+twite_status tw_view_telling_bytes(const tw_input_file *input, uint64_t offset, uint64_t end,
+                                   char *room, tw_numbers *numbers);
+
 /* Whether they plainly have their zero half their range away. */
 bool tw_have_other_sign(tw_numbers numbers);
 

@@ -10,7 +10,7 @@
 typedef struct tw_clock_step {
     double sampled; /* What the samples between them span. */
     double slip;    /* How much more the stamps say. */
-    double jump;    /* The slip if it is believed, and otherwise 0. */
+    double jump;    /* The part of the slip that is believed. */
 } tw_clock_step;
 
 /* Sets each `jump`. The stamps may have been rounded by `resolution`. */

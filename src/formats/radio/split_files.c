@@ -1,58 +1,96 @@
 #include "formats/radio/split_files.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "formats/radio/file_names.h"
 #include "formats/radio/foreign.h"
 
-typedef struct beginning {
-    const tw_radio_format *by_content, *by_name;
-    bool stands_alone; /* Its name or its kind says so. */
-    char mark[4];      /* Its first bytes. */
-    uint64_t bytes;
-} beginning;
+enum { EDGE_BYTES = 16 };
 
-static twite_status describe(tw_input_file *input, beginning *found) {
+/* Of one file, or of the pieces of one so far. */
+typedef struct outline {
+    const char *name;
+    const tw_radio_format *by_content, *by_name;
+    bool stands_alone; /* Its kind says so. */
+    char head[EDGE_BYTES];
+    char tail[EDGE_BYTES]; /* Spaces come before a short file's bytes. */
+    uint64_t bytes;
+} outline;
+
+static twite_status describe(tw_input_file *input, outline *found) {
     if (!S_ISREG(input->identity.st_mode) || input->name == tw_input_name("-"))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: is a pipe, and several inputs must be files; give one input",
                        input->name);
     TW_TRY(tw_input_peek(input, TW_PROBE_BYTES));
-    *found = (beginning){tw_radio_format_of_content(input->buffer, input->buffered),
-                         tw_radio_format_of_name(input->name), .bytes = input->size};
+    *found = (outline){input->name, tw_radio_format_of_content(input->buffer, input->buffered),
+                       tw_radio_format_of_name(input->name), .bytes = input->size};
     found->stands_alone = found->by_name == &tw_sigmf_format ||
                           found->by_content == &tw_sigmf_format ||
-                          tw_name_has_tuning(input->name) ||
                           tw_foreign_kind(input->name, input->buffer, input->buffered);
-    memcpy(found->mark, input->buffer,
-           input->buffered < sizeof found->mark ? input->buffered : sizeof found->mark);
-    return TWITE_OK;
+    size_t edge = tw_at_most(EDGE_BYTES, input->size);
+    memset(found->tail, ' ', EDGE_BYTES);
+    TW_TRY(tw_input_read_at(input, 0, edge, found->head));
+    return tw_input_read_at(input, input->size - edge, edge, found->tail + EDGE_BYTES - edge);
 }
 
-/* A piece may start inside a header, and so look like one, but not as the first file starts. VDIF
- * has nothing but packets, and its reader checks where the files meet. */
-static bool starts_anew(const beginning *group, const beginning *next) {
+/* In text, or in the first few bytes of a header that starts as the first did. */
+static bool ends_inside_a_header(const outline *group, const outline *next) {
+    bool is_text = true;
+    bool has_begun = false;
+    for (size_t i = 0; i < EDGE_BYTES; i++) {
+        is_text = is_text && (isprint((uint8_t)group->tail[i]) || isspace((uint8_t)group->tail[i]));
+        has_begun =
+            has_begun || (i > 0 && memcmp(group->tail + EDGE_BYTES - i, group->head, i) == 0 &&
+                          memcmp(next->head, group->head + i, EDGE_BYTES - i) == 0);
+    }
+    return is_text || has_begun;
+}
+
+static bool is_a_whole_wav(const outline *group) {
+    uint32_t size = 0;
+    memcpy(&size, group->head + 4, sizeof size);
+    return group->by_content == &tw_wav_format && group->bytes == (uint64_t)size + 8;
+}
+
+/* Pieces share their extension, unless it counts them, as .001 does, or says nothing of them. */
+static bool have_other_extensions(const outline *group, const outline *next) {
+    const char *dots[] = {strrchr(tw_base_name(group->name), '.'),
+                          strrchr(tw_base_name(next->name), '.')};
+    bool is_telling = group->by_name || next->by_name || tw_dtype_of_extension(group->name) ||
+                      tw_dtype_of_extension(next->name);
+    return is_telling && dots[0] && dots[1] && strcasecmp(dots[0], dots[1]) != 0 &&
+           !isdigit((uint8_t)dots[1][1]);
+}
+
+/* A piece may start inside a header of text, and so look like one. VDIF has nothing but packets,
+ * and its reader checks where the files meet. */
+static bool starts_anew(const outline *group, const outline *next) {
     const tw_radio_format *format = next->by_content;
     if (next->stands_alone || group->by_name == &tw_sigmf_format ||
-        group->by_content == &tw_sigmf_format)
+        group->by_content == &tw_sigmf_format || tw_name_has_other_tuning(next->name, group->name))
         return true;
+    if (format == &tw_vdif_format && group->by_content == format)
+        return false;
     if (!format || format == &tw_vdif_format)
-        return next->by_name && group->by_name && next->by_name != group->by_name;
-    return memcmp(group->mark, next->mark, sizeof next->mark) == 0 || format == &tw_sdriq_format ||
-           (format != group->by_content && group->bytes >= TW_PROBE_BYTES);
+        return have_other_extensions(group, next) || is_a_whole_wav(group);
+    return format == &tw_wav_format || format == &tw_sdriq_format ||
+           memcmp(group->head, next->head, 4) == 0 || !ends_inside_a_header(group, next);
 }
 
 twite_status tw_group_split_files(tw_paths paths, const tw_reading *reading, tw_paths *groups,
                                   size_t *count) {
     bool all_raw = reading->format && strcasecmp(reading->format, tw_raw_format.name) == 0;
-    beginning group = {0};
+    outline group = {0};
     groups[0] = (tw_paths){paths.list, 1};
     *count = 1;
     for (size_t i = 0; i < paths.count && paths.count > 1; i++) {
         tw_input_file input;
-        beginning next = {0};
+        outline next = {0};
         twite_status status = tw_input_open_at_once(&input, paths.list[i]);
         if (status == TWITE_OK)
             status = describe(&input, &next);
@@ -62,6 +100,8 @@ twite_status tw_group_split_files(tw_paths paths, const tw_reading *reading, tw_
         if (group.bytes > 0 && (next.bytes == 0 || all_raw || !starts_anew(&group, &next))) {
             groups[*count - 1].count++;
             group.bytes += next.bytes;
+            if (next.bytes > 0)
+                memcpy(group.tail, next.tail, EDGE_BYTES);
             continue;
         }
         *count += group.bytes > 0;

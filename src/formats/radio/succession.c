@@ -60,6 +60,10 @@ static double stated_distance(const tw_radio_file *before, const tw_radio_file *
     if (!a->origins.start || !b->origins.start || !a->origins.rate)
         return counted;
     double steps = tw_utc_seconds_between(a->start, b->start) * a->rate;
+    /* The parts of a long recording may all be named after its start. */
+    if (steps == 0 && before->is_dated_by_name &&
+        strcmp(before->input.name, after->input.name) != 0)
+        return NAN;
     /* A start is good to about 100 ps, once offsets of days have been added to it. */
     double doubt = (before->start_resolution + after->start_resolution + 1e-10) * a->rate;
     /* A count is exact where a computer's clock wanders, but not by a second. */

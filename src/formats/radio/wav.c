@@ -133,7 +133,9 @@ static void plan_walk(parser *wav) {
     if (is_stand_in(wav))
         return;
     if (wav->kiwi_chunk + TW_KIWI_HEADER_BYTES == offset && bytes <= MOST_KIWI_BYTES) {
-        wav->kiwi = (tw_kiwi_walk){wav->kiwi_chunk, .data_bytes = (uint32_t)bytes};
+        wav->kiwi = (tw_kiwi_walk){wav->kiwi_chunk, (uint32_t)bytes,
+                                   .packet_seconds =
+                                       (double)bytes / wav->format.step_bytes / wav->format.rate};
         layout->find_run = tw_kiwi_find_run;
         layout->finder_state = &wav->kiwi;
         layout->finder_bytes = sizeof wav->kiwi;
@@ -178,14 +180,14 @@ static twite_status read_chunks(parser *wav) {
 
 /* Bytes are unsigned in WAV, but some SDR programs write them as their radio gives them. */
 static twite_status has_signed_bytes(parser *wav, bool *is_signed) {
-    char samples[4 * TW_PROBE_BYTES];
+    char room[TW_CHECKED_BYTES];
     tw_input_file *input = &wav->file->input;
     tw_arrival arrival = TW_HERE;
-    TW_TRY(tw_input_reach(input, wav->run.offset + sizeof samples, true, &arrival));
-    size_t bytes = tw_at_most(sizeof samples, tw_input_known_end(input) - wav->run.offset);
-    TW_TRY(tw_input_read_at(input, wav->run.offset, bytes, samples));
-    *is_signed = !wav->file->reading->trusts_dtype &&
-                 tw_have_other_sign((tw_numbers){samples, bytes, 8, .is_offset = true});
+    TW_TRY(tw_input_reach(input, wav->run.offset + sizeof room, true, &arrival));
+    tw_numbers numbers = {.bits = 8, .is_offset = true};
+    TW_TRY(
+        tw_view_telling_bytes(input, wav->run.offset, tw_input_known_end(input), room, &numbers));
+    *is_signed = !wav->file->reading->trusts_dtype && tw_have_other_sign(numbers);
     if (*is_signed)
         tw_note(wav->file->notes,
                 "%s: its bytes are plainly signed, against WAV's rule, and are read so",
@@ -230,7 +232,9 @@ static twite_status read_samples(parser *wav) {
     TW_TRY(read_number(wav, &number));
     if (!recording->origins.dtype) {
         size_t streams = recording->origins.pols ? recording->pols : 1;
-        bool paired = meaning == TW_WAV_UNSAID ? channels == 2 * streams : meaning != TW_WAV_REAL;
+        bool paired = meaning == TW_WAV_UNSAID
+                          ? channels == 2 * streams && !tw_name_says_audio(file->input.name)
+                          : meaning != TW_WAV_REAL;
         if (recording->origins.pols && channels != (paired ? 2 : 1) * streams)
             return TW_FAIL(
                 TWITE_ERROR_ARGUMENT,

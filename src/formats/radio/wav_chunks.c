@@ -36,9 +36,11 @@ static void give_rest(const tw_radio_file *file, tw_run *run) {
 }
 
 /* What is no chunk does no harm after the last samples, unless the file's size shows a slip. */
-static twite_status judge_junk(const tw_radio_file *file, const tw_wav_walk *self) {
+static twite_status judge_junk(const tw_radio_file *file, const tw_wav_walk *self,
+                               tw_wav_chunk junk) {
     const tw_input_file *input = &file->input;
-    bool has_slipped = input->seekable && self->next_chunk < self->riff_end &&
+    bool is_padding = tw_wav_chunk_is(junk, "\0\0\0") && junk.bytes == 0;
+    bool has_slipped = input->seekable && !is_padding && self->next_chunk < self->riff_end &&
                        input->size != self->riff_end && input->size != self->riff_end + 1;
     if (self->data_chunks == 1 && !has_slipped)
         return TWITE_OK;
@@ -84,9 +86,9 @@ twite_status tw_wav_find_run(tw_radio_file *file, tw_interleaved *layout, tw_run
         }
         if (*found != TW_HERE)
             return TWITE_OK;
-        if (!has_a_name(chunk) || (self->data_chunks > 1 && chunk.bytes > TW_PROBE_BYTES)) {
+        if (!has_a_name(chunk) || (self->data_chunks > 1 && body + chunk.bytes > self->riff_end)) {
             *found = TW_ABSENT;
-            return judge_junk(file, self);
+            return judge_junk(file, self, chunk);
         }
         self->next_chunk = body + chunk.bytes + chunk.bytes % 2;
     }

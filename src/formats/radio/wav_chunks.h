@@ -26,16 +26,21 @@ typedef struct tw_wav_walk {
 
 tw_run_finder tw_wav_find_run;
 
+enum { TW_KIWI_REMEMBERED_PACKETS = 64 };
+
 /* The state of tw_kiwi_find_run(). A KiwiSDR's file is packets: a chunk with a GNSS time, and then
  * one of data. */
 typedef struct tw_kiwi_walk {
-    uint64_t next_packet; /* Its offset. */
-    uint32_t data_bytes;  /* Of each. */
-    uint64_t next_slot;   /* The number of packets so far, whole or lost. */
-    bool has_slipped;     /* Bytes were lost or added since the last packet that was placed. */
-    /* The latest packet whose time the next bore out, and the seconds between those two. */
-    uint64_t anchor_slot;
-    double anchor_time, packet_seconds;
+    uint64_t next_packet;  /* Its offset. */
+    uint32_t data_bytes;   /* Of each. */
+    double packet_seconds; /* By the fmt chunk, until the times have shown it better. */
+    uint64_t next_step;    /* The samples so far, whole or lost. */
+    uint64_t placed;       /* Packets. */
+    bool has_slipped;      /* Bytes were lost or added since the last packet that was placed. */
+    bool has_anchor;       /* The latest packet whose time the next bore out. */
+    uint64_t anchor_step;
+    double anchor_time;
+    uint32_t checksums[TW_KIWI_REMEMBERED_PACKETS]; /* Of the latest packets, in a circle. */
 } tw_kiwi_walk;
 
 enum {
