@@ -15,6 +15,9 @@
 /* A header that is not where FILE_SIZE says is looked for so far on either side. */
 enum { SEARCHED_BYTES = 8 << 20, MARK_BYTES = 8, TEXT_BYTES = 64, ENDINGS = 3 };
 
+/* Without FILE_SIZE only a short file is searched, since that reads it again. */
+enum { UNSIZED_SEARCHED_BYTES = 1 << 20 };
+
 typedef struct part {
     uint64_t samples; /* Their offset. */
     uint64_t place;   /* In bytes since the first part's first sample, had none been lost. */
@@ -239,7 +242,7 @@ static twite_status find_next_header(tw_input_file *input, const walk *self, uin
             TW_TRY(find_header_at(input, self, samples + ending_of(self, i), &found));
         *held = found == TW_HERE ? ending_of(self, i) : *held;
     }
-    bool is_small = rest <= (uint64_t)2 * SEARCHED_BYTES;
+    bool is_small = rest <= (self->latest.size > 0 ? 2 * SEARCHED_BYTES : UNSIZED_SEARCHED_BYTES);
     if (found == TW_HERE || is_an_ending(self, rest) || (!is_small && self->latest.size == 0))
         return TWITE_OK;
     uint64_t middle =

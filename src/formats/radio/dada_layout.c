@@ -195,8 +195,8 @@ static void refuse_other_axes(const parser *dada) {
 static void read_axes(const parser *dada, char axes[TW_NAME_BYTES]) {
     const tw_recording *recording = &dada->file->recording;
     size_t count = 0;
-    tw_field_find(dada->fields, "ORDER");
-    for (const char *letter = dada->fields->value; *letter; letter++) {
+    bool is_unsaid = is_one_of(dada, "ORDER", (const char *const[]){"native", NULL});
+    for (const char *letter = is_unsaid ? "" : dada->fields->value; *letter; letter++) {
         char axis = (char)toupper((unsigned char)*letter);
         bool is_single = axis == 'S' || (axis == 'P' && recording->pols == 1) ||
                          (axis == 'F' && recording->coarse_channels == 1);

@@ -206,10 +206,11 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     tw_input_file *input = &file->input;
     size_t heap_steps = state->layout.heap_steps;
     /* Short runs are taken from the buffer until it is used up, and not each moved to its start. */
-    uint64_t wanted_end = lesser(end_of(state, &state->run), stretch->offset + STREAM_BYTES);
+    size_t wanted = tw_max(STREAM_BYTES, heap_bytes(state));
+    uint64_t wanted_end = lesser(end_of(state, &state->run), stretch->offset + wanted);
     if (stretch->offset < input->position || wanted_end > input->position + input->buffered ||
         !state->layout.find_run)
-        TW_TRY(tw_input_read_from(input, stretch->offset, tw_max(STREAM_BYTES, heap_bytes(state))));
+        TW_TRY(tw_input_read_from(input, stretch->offset, wanted));
     if (stretch->first == 0 && !input->seekable && file->format->fills_with_zeros)
         TW_TRY(read_past_zeros(input));
     size_t before = stretch->offset > input->position

@@ -19,6 +19,7 @@ static const double exact_clock_drift = 1e-4;
 typedef struct stamp {
     double lateness; /* Against the samples, since the first stamp. */
     double lasting;  /* The part of it that the clock never catches up. */
+    double doubt;    /* How much of that may be drift until the stamp that showed it. */
     bool is_set_back;
 } stamp;
 
@@ -42,9 +43,10 @@ static void find_lasting(const tw_clock_step *steps, size_t count, double resolu
         double drift = TW_MOST_HOST_DRIFT * steps[i].sampled;
         double back = stamps[i].lateness - stamps[i + 1].lateness - resolution - drift;
         stamps[i + 1].is_set_back = back > fmin(steps[i].sampled + usual_delay, TW_MOST_HOST_DELAY);
-        stamps[i].lasting = stamps[i + 1].is_set_back
-                                ? stamps[i].lateness
-                                : fmin(stamps[i].lateness, stamps[i + 1].lasting + drift);
+        bool is_caught_up =
+            !stamps[i + 1].is_set_back && stamps[i + 1].lasting + drift < stamps[i].lateness;
+        stamps[i].lasting = is_caught_up ? stamps[i + 1].lasting + drift : stamps[i].lateness;
+        stamps[i].doubt = is_caught_up ? stamps[i + 1].doubt + drift : 0;
     }
 }
 
@@ -79,7 +81,7 @@ static void judge_steps(tw_clock_step *steps, const stamp *stamps, size_t count,
         /* Nothing confirms the stamps at either end. */
         if (!is_steady && (count < TELLING_STEPS || i == 0 || i + 1 == count))
             delay = fmax(delay, fmin(usual_delay, step->sampled / 2));
-        double wander = resolution + delay +
+        double wander = resolution + delay + stamps[i + 1].doubt +
                         (is_exact ? exact_clock_drift : TW_MOST_HOST_DRIFT) * step->sampled;
         double rise = stamps[i + 1].lasting - stamps[i].lasting;
         step->jump = stamps[i + 1].is_set_back ? stamps[i + 1].lateness - stamps[i].lateness

@@ -38,17 +38,20 @@ static twite_status describe(tw_input_file *input, outline *found) {
     return tw_input_read_at(input, input->size - edge, edge, found->tail + EDGE_BYTES - edge);
 }
 
+static bool is_text(const char *bytes, size_t count) {
+    bool text = true;
+    for (size_t i = 0; i < count; i++)
+        text = text && (isprint((uint8_t)bytes[i]) || isspace((uint8_t)bytes[i]));
+    return text;
+}
+
 /* In text, or in the first few bytes of a header that starts as the first did. */
 static bool ends_inside_a_header(const outline *group, const outline *next) {
-    bool is_text = true;
     bool has_begun = false;
-    for (size_t i = 0; i < EDGE_BYTES; i++) {
-        is_text = is_text && (isprint((uint8_t)group->tail[i]) || isspace((uint8_t)group->tail[i]));
-        has_begun =
-            has_begun || (i > 0 && memcmp(group->tail + EDGE_BYTES - i, group->head, i) == 0 &&
-                          memcmp(next->head, group->head + i, EDGE_BYTES - i) == 0);
-    }
-    return is_text || has_begun;
+    for (size_t i = 1; i < EDGE_BYTES; i++)
+        has_begun = has_begun || (memcmp(group->tail + EDGE_BYTES - i, group->head, i) == 0 &&
+                                  memcmp(next->head, group->head + i, EDGE_BYTES - i) == 0);
+    return has_begun || is_text(group->tail, EDGE_BYTES);
 }
 
 static bool is_a_whole_wav(const outline *group) {
@@ -67,8 +70,8 @@ static bool have_other_extensions(const outline *group, const outline *next) {
            !isdigit((uint8_t)dots[1][1]);
 }
 
-/* A piece may start inside a header of text, and so look like one. VDIF has nothing but packets,
- * and its reader checks where the files meet. */
+/* A piece may start inside a header of text, or just before one, and so look like one. VDIF has
+ * nothing but packets, and its reader checks where the files meet. */
 static bool starts_anew(const outline *group, const outline *next) {
     const tw_radio_format *format = next->by_content;
     if (next->stands_alone || group->by_name == &tw_sigmf_format ||
@@ -78,8 +81,11 @@ static bool starts_anew(const outline *group, const outline *next) {
         return false;
     if (!format || format == &tw_vdif_format)
         return have_other_extensions(group, next) || is_a_whole_wav(group);
+    enum { MARK_BYTES = 3 }; /* A byte-order mark is not ASCII. */
     return format == &tw_wav_format || format == &tw_sdriq_format ||
-           memcmp(group->head, next->head, 4) == 0 || !ends_inside_a_header(group, next);
+           memcmp(group->head, next->head, 4) == 0 ||
+           (is_text(next->head + MARK_BYTES, EDGE_BYTES - MARK_BYTES) &&
+            !ends_inside_a_header(group, next));
 }
 
 twite_status tw_group_split_files(tw_paths paths, const tw_reading *reading, tw_paths *groups,
