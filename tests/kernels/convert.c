@@ -18,9 +18,19 @@ static const coding codings[TW_CODING_COUNT] = {
     [TW_CODING_I24_LE] = {3, 'i', false}, [TW_CODING_I32_LE] = {4, 'i', false},
     [TW_CODING_I32_BE] = {4, 'i', true},  [TW_CODING_U32_LE] = {4, 'u', false},
     [TW_CODING_U32_BE] = {4, 'u', true},  [TW_CODING_F32_BE] = {4, 'f', true},
-    [TW_CODING_F64_LE] = {8, 'f', false}, [TW_CODING_F64_BE] = {8, 'f', true}};
+    [TW_CODING_F64_LE] = {8, 'f', false}, [TW_CODING_F64_BE] = {8, 'f', true},
+    [TW_CODING_F16_LE] = {2, 'f', false}, [TW_CODING_F16_BE] = {2, 'f', true}};
 
 static const size_t counts[] = {2, 6, 30, 64, 130, 1022};
+
+static double value_of_half(uint64_t bits) {
+    int exponent = bits >> 10 & 31;
+    double fraction = (double)(bits & 1023) / 1024;
+    double size = exponent == 31  ? (double)(fraction > 0 ? NAN : INFINITY)
+                  : exponent == 0 ? ldexp(fraction, -14)
+                                  : ldexp(1 + fraction, exponent - 15);
+    return bits >> 15 ? -size : size;
+}
 
 static double value_of(coding is, const unsigned char *bytes) {
     uint64_t bits = 0;
@@ -31,6 +41,8 @@ static double value_of(coding is, const unsigned char *bytes) {
         return (double)bits - half;
     if (is.kind == 'i')
         return (double)bits < half ? (double)bits : (double)bits - 2 * half;
+    if (is.bytes == 2)
+        return value_of_half(bits);
     double wide = 0;
     float narrow = 0;
     memcpy(&wide, &bits, sizeof wide);
@@ -49,9 +61,9 @@ static const char *random_bytes(size_t count, size_t slack) {
 }
 
 static bool converts_rightly(tw_convert_fn *kernel, coding is, size_t count, size_t slack) {
-    twite_sample_type type = is.bytes == 1   ? TWITE_SAMPLE_I8
-                             : is.bytes == 2 ? TWITE_SAMPLE_I16
-                                             : TWITE_SAMPLE_F32;
+    twite_sample_type type = is.bytes == 1                     ? TWITE_SAMPLE_I8
+                             : is.bytes == 2 && is.kind != 'f' ? TWITE_SAMPLE_I16
+                                                               : TWITE_SAMPLE_F32;
     const char *from = random_bytes(count * is.bytes, slack);
     char *to = guarded(count * number_bytes(type), slack);
     kernel(from, count, to);

@@ -71,9 +71,10 @@ def test_the_metadata_the_dataset_or_their_archive(rng, path):
     assert_refused(f"info {path} --select 5", 2, "no stream 5", "0-4")
 
 
-def test_half_floats(rng):
+@pytest.mark.parametrize(("number", "dtype"), [("<f2", "cf16_le"), (">f2", "cf16_be")])
+def test_half_floats(rng, number, dtype):
     samples = integers(rng, (500, 1)) / 8
-    write_sigmf("in", parts_of(samples).astype("<f2").tobytes(), datatype="cf16_le")
+    write_sigmf("in", parts_of(samples).astype(number).tobytes(), datatype=dtype)
     assert_reads("in.sigmf-meta", samples, piped=False)
 
 

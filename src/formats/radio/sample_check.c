@@ -22,6 +22,7 @@ twite_status tw_view_telling_bytes(const tw_input_file *input, uint64_t offset, 
              silent + 2 * (size_t)SILENT_BYTES <= numbers->count &&
              memcmp(numbers->bytes + silent, numbers->bytes + silent + 24, SILENT_BYTES) == 0;)
             silent += SILENT_BYTES;
+        silent += silent > 0 ? SILENT_BYTES : 0; /* The block in which it ends. */
     }
     return TWITE_OK;
 }
