@@ -24,7 +24,7 @@ static const coding codings[TW_CODING_COUNT] = {
 static const size_t counts[] = {2, 6, 30, 64, 130, 1022};
 
 static double value_of_half(uint64_t bits) {
-    int exponent = bits >> 10 & 31;
+    int exponent = (int)(bits >> 10 & 31);
     double fraction = (double)(bits & 1023) / 1024;
     double size = exponent == 31  ? (double)(fraction > 0 ? NAN : INFINITY)
                   : exponent == 0 ? ldexp(fraction, -14)

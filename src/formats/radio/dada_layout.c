@@ -129,7 +129,7 @@ static twite_status read_dtype(const parser *dada) {
                                            : "with this INSTRUMENT");
         return TWITE_OK;
     }
-    char letter = read_encoding(dada, bits, *fields->value == '-' ? 'f' : *number);
+    char letter = read_encoding(dada, bits, *(*fields->value == '-' ? "f" : number));
     char name[16];
     snprintf(name, sizeof name, "%c%c%d%s", parts == 2 ? 'c' : 'r', letter, (int)bits,
              read_byte_order(dada, bits));
@@ -214,7 +214,7 @@ static void read_order(const parser *dada) {
     *order = file->reading->order;
     if (*order != TW_ORDER_UNSAID)
         return;
-    char axes[TW_NAME_BYTES];
+    char axes[TW_NAME_BYTES] = "";
     read_axes(dada, axes);
     if (tw_find_word(readable, axes) < 0)
         refuse(dada, "samples in blocks or heaps");
