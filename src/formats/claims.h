@@ -3,7 +3,6 @@
 #define TW_FORMATS_CLAIMS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/stat.h>
 
 #include "twite/core.h"
@@ -14,10 +13,9 @@ typedef struct tw_claim {
     bool output;
 } tw_claim;
 
-/* All zeros is an empty list. */
+/* All zeros is an empty set. */
 typedef struct tw_claims {
-    tw_claim *list;
-    size_t count;
+    void *tree; /* Of tsearch(), since a job may write many thousands of files. */
 } tw_claims;
 
 twite_status tw_claims_add(tw_claims *claims, const struct stat *file, bool output);

@@ -52,8 +52,8 @@ static twite_status conclude(tw_energy_job *job, tw_notes *notes) {
     TW_TRY(tw_log_conclude(&job->log, notes));
     tw_integral_finish(integral);
     if (integral->previous.count == 0)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: needs rows at two times or more to give an energy",
-                       name);
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: needs readings at two times or more to give an energy", name);
     if (integral->gaps)
         tw_note(notes,
                 "%s: a straight line bridges %" PRIu64 " gap%s, of %.6g s in all, from %.15g s",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import assert_refused, report, twite
+from command import assert_refused, attempt, report, twite
 from inputs import assert_reads, assert_spectra, integers, parts_of
 from oracle import header_text, read_axes, write_dada
 
@@ -120,3 +120,13 @@ def test_a_part_of_another_observation_is_refused(rng, keys, phrase):
     second = part(data, **{"FILE_SIZE": 8192, "OBS_OFFSET": 8192, **keys})
     Path("in.dada").write_bytes(part(data, FILE_SIZE=8192) + second)
     assert_refused("spectrum in.dada -o out.npy", 1, "byte 12288", phrase)
+
+
+@pytest.mark.parametrize("start", ["", "# Another start.\n"])
+def test_a_header_that_no_size_announces_is_never_read_as_samples(rng, start):
+    data = signed_bytes(np.rint(rng.normal(0, 20, 1 << 20)))
+    second = (start.encode() + part(b"", OBS_OFFSET=len(data)))[:4096]
+    Path("in.dada").write_bytes(part(data) + second + data)
+    result = attempt("spectrum in.dada -o out.npy")
+    assert result.returncode == 1
+    assert "is not where FILE_SIZE says" in result.stderr

@@ -324,6 +324,8 @@ static twite_status check_dropout(const tw_radio_file *file, uint64_t step) {
     uint64_t end = offset + tw_at_most(TW_PROBE_BYTES, heap);
     uint64_t found = 0;
     TW_TRY(tw_input_find(input, from, end, self->mark, MARK_BYTES, &found));
+    if (found == end)
+        TW_TRY(tw_input_find(input, from, end, "HDR_SIZE", MARK_BYTES, &found));
     return found < end ? misplaced(file, found, "is not where FILE_SIZE says") : TWITE_OK;
 }
 
