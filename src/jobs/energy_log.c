@@ -20,6 +20,8 @@ typedef struct reading {
     tw_energy_job *job;
     const tw_energy_request *request;
     double scale;
+    bool is_held; /* The latest row repeats a counter's value, and has not been added. */
+    double value;
 } reading;
 
 static double window_end(double given, double first_time) {
@@ -34,22 +36,30 @@ static void place_window(const reading *self, double first_time) {
     self->job->trace_zero = first_time >= least_unix_time ? first_time : 0;
 }
 
+/* A counter that moves more seldom than the rows come was gathering energy in between. */
 static void add_row(void *context, double seconds, double value) {
-    const reading *self = context;
+    reading *self = context;
     self->job->integral.is_counter = tw_log_counts_energy(&self->job->log);
     if (self->job->log.rows == 1 && !self->request->command)
         place_window(self, seconds);
-    tw_integral_add(&self->job->integral, seconds, self->scale * value);
+    self->is_held =
+        self->job->integral.is_counter && self->job->log.rows > 1 && value == self->value;
+    self->value = value;
+    if (!self->is_held)
+        tw_integral_add(&self->job->integral, seconds, self->scale * value);
 }
 
 static twite_status read_some(reading *self) {
     return tw_log_read_some(&self->job->log, add_row, self);
 }
 
-static twite_status conclude(tw_energy_job *job, tw_notes *notes) {
+static twite_status conclude(const reading *self, tw_notes *notes) {
+    tw_energy_job *job = self->job;
     tw_integral *integral = &job->integral;
     const char *name = job->log.lines.file.name;
     TW_TRY(tw_log_conclude(&job->log, notes));
+    if (self->is_held)
+        tw_integral_add(integral, job->log.seconds, self->scale * self->value);
     tw_integral_finish(integral);
     if (integral->previous.count == 0)
         return TW_FAIL(TWITE_ERROR_DATA,
@@ -83,7 +93,7 @@ static twite_status read_whole(reading *self, tw_notes *notes) {
     if (tw_interrupted() && log->lines.file.seekable)
         return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted at line %" PRIu64, name,
                        log->lines.number);
-    TW_TRY(conclude(self->job, notes));
+    TW_TRY(conclude(self, notes));
     if (run->seconds == 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: runs from %.15g s to %.15g s, of which --from and --to leave nothing",
@@ -159,7 +169,7 @@ static twite_status read_live(reading *self, tw_notes *notes) {
             snprintf(fault, sizeof fault, "%s", twite_error_message());
     }
     double seconds = tw_clock() - start;
-    if (*fault || catch_up(self) != TWITE_OK || conclude(job, notes) != TWITE_OK)
+    if (*fault || catch_up(self) != TWITE_OK || conclude(self, notes) != TWITE_OK)
         tw_note(notes, "energy is not measured: %s", *fault ? fault : twite_error_message());
     else if (job->integral.run.seconds == 0)
         tw_note(notes, "energy is not measured: %s gave no rows while the command ran", file->name);
@@ -174,7 +184,7 @@ static twite_status read_live(reading *self, tw_notes *notes) {
 twite_status tw_energy_from_log(tw_energy_job *job, const tw_energy_request *request,
                                 tw_notes *notes) {
     const tw_metering_request *metering = &request->metering;
-    reading self = {job, request, 1};
+    reading self = {job, request, .scale = 1};
     for (size_t i = 0; i < metering->scale_count; i++) {
         if (strcmp(metering->scale_domains[i], TW_LOG_DOMAIN) != 0)
             return TW_FAIL(TWITE_ERROR_ARGUMENT, "--scale: with --log, give %s=FACTOR",

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import assert_refused, attempt, report, twite
-from inputs import assert_reads, assert_spectra, integers, parts_of
+from inputs import assert_reads, assert_spectra, assert_starts, integers, parts_of
 from oracle import header_text, read_axes, write_dada
 
 COMPLEX = {"NDIM": 2, "BW": 100}
@@ -130,3 +130,17 @@ def test_a_header_that_no_size_announces_is_never_read_as_samples(rng, start):
     result = attempt("spectrum in.dada -o out.npy")
     assert result.returncode == 1
     assert "is not where FILE_SIZE says" in result.stderr
+
+
+def test_files_that_are_split_inside_a_sample_lose_only_that(rng):
+    samples = integers(rng, (450_000, 2))
+    data = signed_bytes(samples)
+    for i, at in enumerate(range(0, len(data), 600_002)):
+        content = part(data[at:][:600_002], NPOL=2, OBS_OFFSET=at, FILE_SIZE=600_002)
+        Path(f"{i}.dada").write_bytes(content)
+    flags = "-o out.npy --channels 16 --products ppqq --force"
+    assert report(f"spectrum 0.dada 1.dada 2.dada {flags}")["lost_samples"] == 16
+    assert_spectra("out.npy", np.delete(samples, np.s_[150_000:150_016], 0))
+    assert report(f"spectrum 1.dada {flags}")["lost_samples"] == 16
+    assert_spectra("out.npy", samples[150_016:300_000])
+    assert_starts("out.npy", "2021-03-04T05:06:07", 0.0015)

@@ -116,6 +116,9 @@ def test_labels(rng):
     ("kept", "keys"),
     [
         ([0, 2], {}),
+        ([0, 12, 13, 14], {}),
+        ([0, 1, 3, 5, 7, 9], {}),
+        ([0, 2, 4, 6, 8, 9], {}),
         ([0, 3], {"PKTSIZE": None, "PIPERBLK": 8}),
         ([0, 2, 3, 6], {"PKTSIZE": None}),
         ([0, 2, 5], {"PKTSIZE": 64, "PIPERBLK": 3}),

@@ -441,3 +441,9 @@ def test_a_live_log_that_goes_wrong_does_not_hold_up_the_command():
     result = json.loads(result.stderr)
     assert result["joules"] is None
     assert "line 3: time runs backwards" in result["notes"][0]
+
+
+def test_a_counter_may_move_more_seldom_than_the_rows_come():
+    rows = "".join(f"{i / 10},{10 * (i // 10)}\n" for i in range(56))
+    Path("log.csv").write_text(f"time (s),energy (J)\n{rows}")
+    assert report("energy --log log.csv -o - --from 2.1 --to 2.9")["joules"] == pytest.approx(8)

@@ -31,7 +31,7 @@ static const struct {
              {{"w", "watt", "watts"}, TW_POWER, 1},
              {{"a", "amp", "amps", "ampere", "amperes"}, TW_CURRENT, 1},
              {{"v", "volt", "volts"}, TW_VOLTAGE, 1},
-             {{"j", "joule", "joules"}, TW_ENERGY, 1},
+             {{"j", "joule", "joules", "ws"}, TW_ENERGY, 1},
              {{"wh", "whr", "watthour", "watthours"}, TW_ENERGY, HOUR_SECONDS}};
 
 /* The micro sign has two bytes in UTF-8 and one in Latin-1, and the Greek letter is used too. */

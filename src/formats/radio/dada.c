@@ -329,6 +329,22 @@ static twite_status check_dropout(const tw_radio_file *file, uint64_t step) {
     return found < end ? misplaced(file, found, "is not where FILE_SIZE says") : TWITE_OK;
 }
 
+/* OBS_OFFSET counts from a whole heap, so it shows a file that starts inside one. */
+static void start_at_a_heap(tw_radio_file *file, walk *self) {
+    tw_recording *recording = &file->recording;
+    const tw_origins *given = &file->reading->given.origins;
+    uint64_t before = self->first.offset % tw_heap_bytes(&self->first.layout, recording);
+    if (before == 0 || given->dtype || given->pols)
+        return;
+    self->latest.place = before;
+    self->first.offset -= before;
+    if (!given->start && recording->origins.start)
+        tw_utc_add(&recording->start,
+                   -(double)before * 8 / self->first.step_bits / recording->rate);
+    tw_note(file->notes, "%s: by its OBS_OFFSET, it starts inside a %s, which counts as lost",
+            file->input.name, self->first.layout.heap_steps > 1 ? "heap" : "sample");
+}
+
 static twite_status open_file(tw_radio_file *file) {
     tw_input_file *input = &file->input;
     walk first = {.parts = 1};
@@ -347,13 +363,14 @@ static twite_status open_file(tw_radio_file *file) {
         return TWITE_OK;
     }
     TW_TRY(tw_recording_take_labels(&file->recording, &file->reading->given));
+    first.latest = (part){first.header_bytes, .size = facts->size};
+    start_at_a_heap(file, &first);
     /* Without a start, OBS_OFFSET still tells whether files follow on. */
     size_t step_bytes = tw_recording_step_bytes(&file->recording);
     file->indexed = !file->recording.origins.start && facts->has_offset;
     file->steps_before = facts->offset / step_bytes;
     file->overlap_steps = facts->overlap / step_bytes;
     memcpy(first.mark, input->buffer, MARK_BYTES);
-    first.latest = (part){first.header_bytes, .size = facts->size};
     tw_interleaved layout = facts->layout;
     layout.runs = &(tw_run){.offset = first.header_bytes};
     layout.run_count = 1;

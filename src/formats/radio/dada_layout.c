@@ -251,6 +251,7 @@ static void take_heaps(const parser *dada) {
 twite_status tw_dada_read_layout(tw_fields *fields, tw_dada_facts *facts) {
     parser dada = {fields, fields->file, .facts = facts};
     find_instrument(&dada);
+    facts->layout.heap_steps = dada.maker->heap_steps;
     TW_TRY(read_dtype(&dada));
     TW_TRY(read_inputs(&dada));
     refuse_other_axes(&dada);

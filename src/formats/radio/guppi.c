@@ -215,6 +215,7 @@ static twite_status read_epoch(parser *self) {
             !tw_field_is_number(&self->fields, -DAY_SECONDS, DAY_SECONDS, &fraction))
             return tw_field_refuse(&self->fields, "a fraction of a second", "--start");
         if (tw_field_find(&self->fields, "PKTSTART") &&
+            strcasecmp(self->fields.value, "unset") != 0 &&
             !tw_field_is_number(&self->fields, 0, 0x1p60, &self->start_index))
             return tw_field_refuse(&self->fields, "a packet's index", "--start");
         recording->origins.start = self->start_index > 0

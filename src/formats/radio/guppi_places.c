@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 
-enum { MOST_UNCONFIRMED_BLOCKS = 8 };
+enum { MOST_UNCONFIRMED_BLOCKS = 128 };
 
 /* 0 if it is not known. */
 static int64_t move_of(const tw_guppi_found *block) {
@@ -41,14 +41,20 @@ static int64_t usual_move(const tw_guppi_found *blocks, size_t count, const doub
 }
 
 /* Of the moves that are not plainly damage. */
-static int64_t common_divisor(const tw_guppi_found *blocks, size_t count, int64_t usual) {
+static int64_t common_divisor(const tw_guppi_found *blocks, size_t count, const double *stated,
+                              size_t stated_count) {
+    int64_t usual = usual_move(blocks, count, stated, stated_count);
     int64_t divisor = usual;
     for (size_t i = 0; i < count; i++) {
         int64_t move = move_of(&blocks[i]);
         bool is_at_an_end = i == 0 || i + 1 == count || blocks[i + 1].next_index < 0 ||
                             blocks[i + 1].index != blocks[i].next_index ||
                             blocks[i - 1].next_index != blocks[i].index;
-        if (usual > 0 && (is_at_an_end || is_half_of_a_pair(blocks, count, i, usual)))
+        bool is_stated = false;
+        for (size_t j = 0; j < stated_count; j++)
+            is_stated = is_stated || (stated[j] == (double)move && move > 0 && usual % move == 0);
+        if (usual > 0 &&
+            ((is_at_an_end && !is_stated) || is_half_of_a_pair(blocks, count, i, usual)))
             continue;
         while (move > 0) {
             int64_t rest = divisor % move;
@@ -75,7 +81,7 @@ static double choose_step(double divisor, size_t moves, const double *stated, si
 }
 
 /* At an end of the file nothing confirms an index. Blocks are large, so one is believed all the
- * same if it is a few whole blocks from the expected one, and not that with one bit of a digit
+ * same if it is some whole blocks from the expected one, and not that with one bit of a digit
  * flipped. */
 static bool is_believable(int64_t index, int64_t expected, int64_t step) {
     char digits[2][24];
@@ -117,9 +123,7 @@ void tw_guppi_places_init(tw_guppi_places *self, const tw_guppi_found *blocks, s
         still += blocks[i].index >= 0 && blocks[i].index == blocks[i].next_index;
     }
     bool advances = rising > 0 && rising >= still;
-    int64_t divisor =
-        advances ? common_divisor(blocks, count, usual_move(blocks, count, stated, stated_count))
-                 : 0;
+    int64_t divisor = advances ? common_divisor(blocks, count, stated, stated_count) : 0;
     int64_t first = count > 0 && blocks->index >= 0 ? blocks->index : first_index;
     *self = (tw_guppi_places){first > 0 ? first : 0,
                               choose_step((double)divisor, rising, stated, stated_count),
