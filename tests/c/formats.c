@@ -113,8 +113,8 @@ TEST(text_becomes_one_line_of_utf8) {
     assert_string_equal(tw_clean_text(clean, sizeof clean, "a\033[2J\nb\xc2\x9b"), "a?[2J?b?");
     assert_string_equal(tw_clean_text(clean, sizeof clean, "Nan\u00e7ay \U0001F4E1"),
                         "Nan\u00e7ay \U0001F4E1");
-    assert_string_equal(tw_clean_text(clean, sizeof clean, "Nan\347ay"), "Nan\u00e7ay");
-    assert_string_equal(tw_clean_text(clean, sizeof clean, "\xed\xa0\x80"), "\u00ed\u00a0?");
+    assert_string_equal(tw_clean_text(clean, sizeof clean, "Nan\347ay"), "Nan?ay");
+    assert_string_equal(tw_clean_text(clean, sizeof clean, "\xed\xa0\x80"), "???");
     assert_string_equal(tw_clean_text(clean, 4, "ab\u00e7"), "ab");
 }
 

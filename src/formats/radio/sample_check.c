@@ -31,7 +31,7 @@ twite_status tw_view_telling_bytes(const tw_input_file *input, uint64_t offset, 
 static double flipped_at(tw_numbers numbers, size_t index) {
     const uint8_t *bytes = (const uint8_t *)numbers.bytes + index * numbers.bits / 8;
     size_t size = numbers.bits / 8;
-    uint64_t code = size > 0 ? 0 : *bytes >> index % 2 * 4 & 0xF;
+    uint64_t code = size > 0 ? 0 : (uint64_t)*bytes >> index % 2 * 4 & 0xF;
     for (size_t i = 0; i < size; i++)
         code = code << 8 | bytes[numbers.is_big_endian ? i : size - 1 - i];
     uint64_t half = (uint64_t)1 << (numbers.bits - 1);
