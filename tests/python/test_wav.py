@@ -109,6 +109,13 @@ def test_a_kiwisdrs_time_may_jump_by_part_of_a_packet(rng, seconds, lost):
     np.testing.assert_allclose(np.load("out.npy").ravel(), powers, 1e-6)
 
 
+def test_a_kiwisdrs_time_that_jumps_by_hours_is_refused(rng):
+    samples = integers(rng, (12 * 512, 1))
+    packets = kiwi_packets(samples)[:7] + kiwi_packets(samples, 7200)[7:]
+    Path("in.wav").write_bytes(b"".join(packets))
+    assert_refused("spectrum in.wav -o out.npy", 1, "in.wav", "jumps by 7200 s")
+
+
 def test_signed_bytes_are_read_as_such(rng):
     pairs = np.rint(rng.normal(0, 12, (9000, 2)))
     wavfile.write("in.wav", 8000, pairs.astype("i1").view("u1"))

@@ -96,12 +96,13 @@ static bool read_clock(const char *text, tw_log_time *time) {
 }
 
 /* Returns what follows the date, or NULL if there is none. */
-static const char *read_date(const char *text, double days[2]) {
+static const char *read_date(const char *text, double days[TW_DATE_ORDERS]) {
     /* %C%y is a year of four digits, where %Y may have two. */
     static const char *const formats[] = {"%C%y-%m-%d", "%C%y/%m/%d", "%C%y.%m.%d", "%d.%m.%Y",
-                                          "%d/%m/%Y",   "%d-%m-%Y",   "%m/%d/%Y",   "%m-%d-%Y"};
+                                          "%d/%m/%Y",   "%d-%m-%Y",   "%m/%d/%Y",   "%m-%d-%Y",
+                                          "%y/%m/%d",   "%y-%m-%d",   "%y.%m.%d"};
     const char *rest = NULL;
-    days[0] = days[1] = NAN;
+    days[0] = days[1] = days[2] = NAN;
     for (size_t i = 0; i < TW_COUNT(formats); i++) {
         struct tm date = {0};
         const char *end = strptime(text, formats[i], &date);
@@ -109,8 +110,8 @@ static const char *read_date(const char *text, double days[2]) {
         date.tm_year += date.tm_year + 1900 < 100 ? 2000 : 0;
         double seconds = end ? (double)timegm(&date) : 0;
         /* timegm() moves a day that its month lacks into the next month. */
-        if (end && date.tm_mday == day_of_month) {
-            days[formats[i][1] == 'm'] = seconds / DAY_SECONDS;
+        if (end && strspn(end, TW_DIGITS) == 0 && date.tm_mday == day_of_month) {
+            days[formats[i][1] == 'y' ? 2 : formats[i][1] == 'm'] = seconds / DAY_SECONDS;
             rest = end + strspn(end, "T, ");
         }
     }

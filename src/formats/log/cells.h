@@ -29,12 +29,14 @@ bool tw_cell_is_blank(const char *cell);
 /* Reads the number that starts a cell, with a decimal point or comma. Returns the rest, or NULL. */
 const char *tw_cell_number(const char *cell, double *value);
 
+/* A date may have the day, the month or a year of two digits first. */
+enum { TW_DATE_ORDERS = 3 };
+
 typedef struct tw_log_time {
     enum { TW_TIME_NUMBER, TW_TIME_INSTANT, TW_TIME_CLOCK, TW_TIME_DATED_CLOCK } form;
     tw_utc instant;      /* For ISO 8601. The fields below are for the two forms with a clock. */
     double seconds, lap; /* The clock's reading, and the seconds after which it starts again. */
-    double
-        days[2]; /* The date with the day first and with the month first, or NaN if it has none. */
+    double days[TW_DATE_ORDERS]; /* The date as each order reads it, or NaN. */
 } tw_log_time;
 
 /* `date` is another cell that holds the date, or NULL. Of a number it gives only the form. */

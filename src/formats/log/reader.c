@@ -10,7 +10,7 @@
 #include "core/integer.h"
 
 /* Lines of text may end a log, as totals or a closing remark do. More are a change of format. */
-enum { LONGEST_FOOTER = 12, MOST_METERS = 16, DAY_SECONDS = 86400 };
+enum { LONGEST_FOOTER = 12, MOST_METERS = 16, MOST_FIRST_RISE = 100, DAY_SECONDS = 86400 };
 
 /* A writer that drops closing zeros shortens one number in ten, so this many fractions of one
  * length are chance in only one log of 200. */
@@ -84,18 +84,21 @@ static verdict read_time(tw_log *log, const char *date, const char *cell, double
         log->time = now;
         log->clock_shift = -now.seconds;
     }
-    /* Whether the day or the month comes first matters only when the date changes. Where both can
-     * still be, the wrong one would make months of a step of days. */
-    double steps[2] = {now.days[0] - log->time.days[0], now.days[1] - log->time.days[1]};
-    double days =
-        steps[0] >= 0 && steps[1] >= 0 ? fmin(steps[0], steps[1]) : fmax(steps[0], steps[1]);
+    /* The order of a date matters only when it changes. Where several can still be, a wrong one
+     * would make months or years of a step of days. */
+    double steps[TW_DATE_ORDERS];
+    double days = NAN;
+    for (size_t i = 0; i < TW_DATE_ORDERS; i++) {
+        steps[i] = now.days[i] - log->time.days[i];
+        days = isnan(days) || fabs(steps[i] - 0.1) < fabs(days - 0.1) ? steps[i] : days;
+    }
     if (!is_time || isnan(days))
         return damaged(log, cell, "is not a time like those above; correct or remove the row");
     if (now.form == TW_TIME_INSTANT) {
         *seconds = tw_utc_seconds_between(log->time.instant, now.instant);
         return GOOD;
     }
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < TW_DATE_ORDERS; i++)
         log->time.days[i] = isnan(steps[i]) ? NAN : now.days[i];
     log->clock_shift += days * DAY_SECONDS;
     if (now.form == TW_TIME_CLOCK && now.seconds + log->clock_shift < log->seconds - now.lap / 2)
@@ -244,6 +247,10 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
     log->count = values[TW_ENERGY];
     if (log->rows++ == 0)
         log->first_count = log->count;
+    if (log->second_count == 0) {
+        log->second_count = log->count;
+        log->rising_rows = log->rows;
+    }
     double reading = (values[read] - log->first_count) * columns->unit[read];
     if (read == TW_CURRENT)
         reading *= log->hints.volts != 0 ? log->hints.volts
@@ -304,6 +311,15 @@ static twite_status check_whole(const tw_log *log) {
                        "'%s' never rises from its value on line %" PRIu64
                        "; measure for longer, or give a column of cumulative energy",
                        log->columns.names[TW_ENERGY], log->first_line);
+    /* A logger may write 0 until it has first read a counter that has long been running. */
+    if (log->first_count == 0 && log->rows > log->rising_rows && log->count > log->second_count &&
+        log->second_count / (double)log->rising_rows > MOST_FIRST_RISE *
+                                                           (log->count - log->second_count) /
+                                                           (double)(log->rows - log->rising_rows))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "'%s' leaps from 0 on line %" PRIu64 " to %.15g, far more than it rises "
+                       "afterwards; remove the rows of 0",
+                       log->columns.names[TW_ENERGY], log->first_line, log->second_count);
     /* The names of a run's phases come back too, and so does a count that wraps, but more rarely.
      */
     uint64_t turns = log->label_returns + 1;

@@ -29,10 +29,11 @@ typedef struct tw_log {
     char damage[256];     /* What was wrong with the first damaged row, and on which line. */
     char mark;            /* The decimal mark, once a number has shown one. */
     bool is_mark_certain; /* It is not while the only commas are such as that of 1,234. */
-    double seconds, first_count,
-        count;          /* The latest time, and the counter's first and latest value. */
-    double clock_shift; /* From the time of day to the time since the first row. */
-    tw_log_time time;   /* The latest clock and date, or the first instant. */
+    double seconds, first_count, count; /* The latest time, and the counter's first and latest. */
+    double second_count;                /* Its first value that is not 0, */
+    uint64_t rising_rows;               /* and the rows up to that. */
+    double clock_shift;                 /* From the time of day to the time since the first row. */
+    tw_log_time time;                   /* The latest clock and date, or the first instant. */
     char first_label[64];
     bool label_differs;                       /* The latest row has another label than the first. */
     uint64_t first_label_rows, label_returns; /* Rows with that label, and those after another. */

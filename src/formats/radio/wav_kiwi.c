@@ -84,10 +84,11 @@ static bool is_whole_number(double packets) {
     return fabs(packets - round(packets)) < 0.02 + 1e-5 * fabs(packets);
 }
 
-/* Returns whether the packet has a place, which is then the next step. `later` is the time of the
- * packet after it, and `steps` the samples of a packet. */
-static bool place(const tw_radio_file *file, tw_kiwi_walk *self, double time, double later,
-                  double steps) {
+/* Says whether the packet has a place, which is then the next step. `later` is the time of the
+ * packet after it. */
+static twite_status place(const tw_radio_file *file, tw_kiwi_walk *self, double time, double later,
+                          bool *is_placed) {
+    double steps = (double)self->data_bytes / (double)tw_recording_step_bytes(&file->recording);
     double to_next = seconds_between(time, later) / self->packet_seconds;
     bool is_confirmed = fabs(to_next - 1) < 2e-3;
     double ahead = self->has_anchor
@@ -97,26 +98,27 @@ static bool place(const tw_radio_file *file, tw_kiwi_walk *self, double time, do
     /* Damage hardly ever moves a time by just a few whole packets. */
     bool is_believed = is_confirmed || (is_whole_number(ahead) && ahead > -0.5 &&
                                         ahead < MOST_UNCONFIRMED_PACKETS && !(to_next < 0.5));
+    *is_placed = is_believed || !self->has_slipped;
     if (!is_believed)
-        return !self->has_slipped;
+        return TWITE_OK;
     /* Less than half a packet is a correction of the clock. */
     double gap =
         fabs(ahead) >= 0.5 ? round((is_whole_number(ahead) ? round(ahead) : ahead) * steps) : 0;
     double held = (double)self->placed * steps;
     double known = (double)tw_input_known_end(&file->input) / self->data_bytes * steps;
-    if (gap >= 0 && tw_radio_is_gap(file, gap, (double)self->next_step + gap - held, known))
+    if (gap < 0) {
+        tw_note(file->notes, "%s: its GNSS time goes back; the samples are taken to follow on",
+                file->input.name);
+    } else {
+        TW_TRY(tw_radio_check_gap(file, gap, (double)self->next_step + gap - held, known));
         self->next_step += (uint64_t)gap;
-    else
-        tw_note(
-            file->notes,
-            "%s: its GNSS time goes back or jumps far ahead; the samples are taken to follow on",
-            file->input.name);
+    }
     self->has_slipped = false;
     self->has_anchor = true;
     self->anchor_step = self->next_step;
     self->anchor_time = time;
     self->packet_seconds *= is_confirmed ? to_next : 1;
-    return true;
+    return TWITE_OK;
 }
 
 /* Moves to the next header after the packet's start. One that keeps step with it shows it whole. */
@@ -178,9 +180,9 @@ twite_status tw_kiwi_find_run(tw_radio_file *file, tw_interleaved *layout, tw_ru
     if (is_whole)
         TW_TRY(find_repeat(file, self, start, own, &is_repeat));
     size_t step_bytes = tw_recording_step_bytes(&file->recording);
-    bool is_placed = is_whole && !is_repeat &&
-                     place(file, self, time_of(own), time_of(next),
-                           (double)self->data_bytes / (double)step_bytes);
+    bool is_placed = false;
+    if (is_whole && !is_repeat)
+        TW_TRY(place(file, self, time_of(own), time_of(next), &is_placed));
     self->has_slipped = self->has_slipped || !is_followed;
     *run = (tw_run){self->next_step, is_placed ? own.data_chunk.bytes / step_bytes : 0,
                     is_placed ? start + sizeof own : self->next_packet};
