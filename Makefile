@@ -71,10 +71,10 @@ test-sanitized-all:
 	scripts/install-packages build test opencl pocl
 	scripts/install-python tests/requirements.txt
 	scripts/build build/asan $(ASAN)
-	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --ignore tests/python/package
+	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --ignore tests/python
 	scripts/build build/tsan -DTWITE_TESTS=ON -DTWITE_SANITIZE=thread
 	$(PYTHON) tests/run.py build/tsan --launcher 'setarch -R' --tiers '' \
-	    --pytest -m races --ignore tests/python/package
+	    --pytest -m races --ignore tests/python
 
 test-neon:
 	scripts/install-packages build python arm

@@ -40,6 +40,7 @@ endfunction()
 function(twite_add_design name)
   twite_verilate(${name} twite_accelerator ${ARGN})
   add_library(design_${name} STATIC ${PROJECT_SOURCE_DIR}/src/offload/fpga/design.cpp)
+  target_link_libraries(design_${name} PRIVATE tw_offload)
   target_compile_definitions(design_${name} PRIVATE DESIGN=tw_design_${name} MODEL=V${name}
                              MODEL_HEADER="V${name}.h")
   target_link_libraries(design_${name} PRIVATE verilated_${name})

@@ -5,8 +5,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/twite)
 add_library(twite_python MODULE extension/call.c extension/energy.c extension/fft.c
             extension/image.c extension/module.c extension/spectrometer.c)
 target_compile_definitions(twite_python PRIVATE Py_LIMITED_API=0x030B0000)
-target_include_directories(twite_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(twite_python PRIVATE twite_static Python::Module)
+target_link_libraries(twite_python PRIVATE tw_image twite_static Python::Module)
 # Another libtwite in the same process must not take the place of this copy.
 target_link_options(twite_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(twite_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so

@@ -12,6 +12,7 @@ add_library(twite_fftw3_common OBJECT
   wisdom/store.c
   wisdom/text.c)
 target_include_directories(twite_fftw3_common PRIVATE .)
+target_link_libraries(twite_fftw3_common PRIVATE tw_core)
 set(objects $<TARGET_OBJECTS:twite_fftw3_common>)
 
 # These include precision.h, and are compiled once for float and once for double.
@@ -25,6 +26,7 @@ foreach(bits 32 64)
     engine/r2r_lines.c)
   target_compile_definitions(twite_fftw3_f${bits} PRIVATE TW_FFTW_BITS=${bits})
   target_include_directories(twite_fftw3_f${bits} PRIVATE .)
+  target_link_libraries(twite_fftw3_f${bits} PRIVATE tw_core)
   list(APPEND objects $<TARGET_OBJECTS:twite_fftw3_f${bits}>)
 endforeach()
 set(twite_fftw3_objects ${objects} PARENT_SCOPE)

@@ -6,8 +6,8 @@
 #include "core/error.h"
 #include "measure/roofline/chain.h"
 #include "offload/driver.h"
-#include "spectrometer/packed_unit.h"
-#include "spectrometer/window.h"
+#include "radio/filterbank/window.h"
+#include "radio/power/packed_unit.h"
 
 /* From here up, a chain writes past the caches, as a batch of transforms does. */
 enum { STREAMED_BYTES = 8 << 20 };

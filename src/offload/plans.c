@@ -10,7 +10,7 @@
 #include "fft/layout.h"
 #include "offload/check.h"
 #include "offload/device.h"
-#include "spectrometer/window.h"
+#include "radio/filterbank/window.h"
 
 enum { MOST_LINKS = 1 << 20 };
 

@@ -5,7 +5,7 @@
 #include "core/cpus.h"
 #include "core/error.h"
 #include "offload/device.h"
-#include "spectrometer/remote.h"
+#include "radio/power/remote.h"
 
 /* A batch's frames, as floats, come to about BATCH_BYTES. One unit may be up to twice that, or this
  * share of the device's memory, before it gets fewer frames. */

@@ -13,7 +13,7 @@ target_link_libraries(fftw_relinked PRIVATE fftw_client twite_fftw3)
 set_target_properties(fftw_relinked PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
-# tests/python/test_fftw_clients.py runs this one, as it is and under LD_PRELOAD.
+# test_fftw_clients.py runs this one, as it is and under LD_PRELOAD.
 add_executable(fftw_original)
 target_link_directories(fftw_original PRIVATE ${FFTW_LIBRARY_DIRS})
 target_link_libraries(fftw_original PRIVATE fftw_client fftw3_threads PkgConfig::FFTW)

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/mman.h>
 
-#include "c/testing.h"
+#include "support/testing.h"
 
 static atomic_long allocations_left = LONG_MAX;
 

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "c/testing.h"
+#include "support/testing.h"
 
 enum { THREADS = 8 };
 

@@ -1,14 +1,16 @@
 # libFuzzer targets, which need clang. tests/fuzz/run.py runs every program built into this folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
-target_compile_options(twite_jobs PRIVATE -fsanitize=fuzzer-no-link)
-target_link_options(twite_jobs INTERFACE -fsanitize=fuzzer-no-link)
+foreach(layer io_text io_file io_read app_energy app_image)
+  target_compile_options(tw_${layer}_objects PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
+target_link_options(twite_io_static INTERFACE -fsanitize=fuzzer-no-link)
 
 function(twite_add_fuzzer name)
   add_executable(fuzz_${name} fuzzing.c ${ARGN})
   set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz_${name} PRIVATE twite_jobs)
+  target_link_libraries(fuzz_${name} PRIVATE twite_app)
 endfunction()
 
 foreach(extension dada guppi sdriq sigmf sigmf-meta vdif wav)

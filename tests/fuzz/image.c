@@ -1,7 +1,7 @@
 /* Reads the input as an image in FORMAT, or as frames. An odd size comes through a pipe. */
 #include <string.h>
 
-#include "formats/image/reader.h"
+#include "app/image/formats/reader.h"
 #include "fuzzing.h"
 
 enum { MOST_ROWS = 64, MOST_FRAMES = 8 };

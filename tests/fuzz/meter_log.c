@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/log/reader.h"
+#include "app/energy/integral.h"
+#include "app/energy/log/reader.h"
 #include "fuzzing.h"
-#include "jobs/integral.h"
 
 enum { RATE = 1, NUMBERED = 2, VOLTS = 4, UNITS = 8, LIVE = 16, PIPED = 32, TRACED = 64 };
 

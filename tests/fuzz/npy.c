@@ -1,6 +1,6 @@
 /* Reads the input as a .npy file. An odd size comes through a pipe. */
-#include "formats/npy_reader.h"
 #include "fuzzing.h"
+#include "io/file/npy_reader.h"
 
 enum { ROWS = 3, LENGTH = 50, MOST_MEMORY = 1 << 20, MOST_PIECES = 8 };
 

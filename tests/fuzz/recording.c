@@ -5,15 +5,15 @@
 #include <string.h>
 
 #include "core/integer.h"
-#include "formats/radio/reader.h"
 #include "fuzzing.h"
-#include "spectrometer/shape.h"
+#include "io/read/reader.h"
+#include "unpack/shape.h"
 
 enum { MOST_STRETCHES = 24, MOST_FETCHED_BYTES = 64 << 10 };
 
 static void check_loss(const twite_planes *planes, size_t stream, uint64_t first, size_t count) {
     const tw_reader *reader = planes->owner;
-    REQUIRE(stream < reader->recording.pols);
+    REQUIRE(stream < reader->recording.streams);
     REQUIRE(first >= planes->first && first - planes->first + count <= planes->count);
 }
 
@@ -31,7 +31,7 @@ static twite_status fetch(tw_reader *reader, const tw_stretch *stretch) {
     size_t channels = recording->coarse_channels;
     if (reader->file.source_channels)
         channels = tw_min(channels, reader->file.source_channels);
-    size_t step_bytes = size * recording->pols * channels;
+    size_t step_bytes = size * recording->streams * channels;
     size_t count = tw_at_most(tw_max(MOST_FETCHED_BYTES / step_bytes, 1), stretch->count);
     twite_planes planes = {stretch->first + stretch->count - count,
                            count,
@@ -51,9 +51,9 @@ static twite_status fetch(tw_reader *reader, const tw_stretch *stretch) {
 
 static void read_some(tw_reader *reader, uint64_t most) {
     const tw_recording *recording = &reader->recording;
-    REQUIRE(recording->dtype && recording->pols > 0 && recording->coarse_channels > 0);
+    REQUIRE(recording->dtype && recording->streams > 0 && recording->coarse_channels > 0);
     REQUIRE(!recording->origins.rate || (recording->rate > 0 && isfinite(recording->centre)));
-    if (recording->coarse_channels > TWITE_SPECTROMETER_MAX_INPUTS / recording->pols)
+    if (recording->coarse_channels > TWITE_SPECTROMETER_MAX_INPUTS / recording->streams)
         return;
     uint64_t steps = 0;
     for (size_t i = 0; i < MOST_STRETCHES; i++, most *= 2) {

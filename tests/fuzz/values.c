@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/number.h"
-#include "formats/text.h"
-#include "formats/utc.h"
 #include "fuzzing.h"
+#include "io/text/number.h"
+#include "io/text/text.h"
+#include "io/text/utc.h"
 
 static void check_instant(tw_utc instant) {
     char text[TW_UTC_TEXT_BYTES];

@@ -43,9 +43,9 @@ float *copy_of(const float *floats, size_t count) {
     return memcpy(guarded(count * sizeof(float), AT_START), floats, count * sizeof(float));
 }
 
-void reference_butterfly(const tw_fft_kernels *kernels, double complex *outputs, const float *first,
-                         size_t leg, size_t radix, size_t lane, const float *twiddles,
-                         bool per_lane) {
+void reference_butterfly(const tw_scrambled_kernels *kernels, double complex *outputs,
+                         const float *first, size_t leg, size_t radix, size_t lane,
+                         const float *twiddles, bool per_lane) {
     for (size_t j = 0; j < radix; j++) {
         outputs[j] = lane_of(kernels, first + j * leg, lane);
         if (twiddles && j > 0 && per_lane)
@@ -105,7 +105,7 @@ int main(void) {
         check_filter_kernels(isa);
         check_separate_kernels(isa);
         check_power_plans(isa);
-        check_voltage_kernels(isa);
+        check_store_kernels(isa);
     }
     printf("1..%zu\n", reports);
     return failures > 0;

@@ -25,21 +25,21 @@ float *random_floats(size_t count);
 float *copy_of(const float *floats, size_t count);
 
 /* One lane of a point, as fft/scrambled/kernels.h lays it out. */
-static inline double complex lane_of(const tw_fft_kernels *kernels, const float *point,
+static inline double complex lane_of(const tw_scrambled_kernels *kernels, const float *point,
                                      size_t lane) {
     return (double)point[lane] + (double)point[kernels->lanes + lane] * (double complex)I;
 }
 
 /* The floats that `points` points span, with the padding between runs but none after the last. */
-static inline size_t span_of(const tw_fft_kernels *kernels, size_t points) {
+static inline size_t span_of(const tw_scrambled_kernels *kernels, size_t points) {
     return tw_fft_offset(kernels, points - 1) + 2 * kernels->lanes;
 }
 
 /* The DFT of one lane of `radix` points that are `leg` floats apart. `twiddles`, unless NULL, has
  * one for each leg from 1 up: a point if `per_lane`, else a number. */
-void reference_butterfly(const tw_fft_kernels *kernels, double complex *outputs, const float *first,
-                         size_t leg, size_t radix, size_t lane, const float *twiddles,
-                         bool per_lane);
+void reference_butterfly(const tw_scrambled_kernels *kernels, double complex *outputs,
+                         const float *first, size_t leg, size_t radix, size_t lane,
+                         const float *twiddles, bool per_lane);
 
 enum { MOST_LEGS = 32 };
 
@@ -54,6 +54,6 @@ void check_spectrometer_kernels(tw_isa isa);
 void check_filter_kernels(tw_isa isa);
 void check_separate_kernels(tw_isa isa);
 void check_power_plans(tw_isa isa);
-void check_voltage_kernels(tw_isa isa);
+void check_store_kernels(tw_isa isa);
 
 #endif

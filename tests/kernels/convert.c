@@ -1,5 +1,6 @@
-#include "spectrometer/convert.h"
+#include "unpack/convert.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -87,6 +88,41 @@ static bool exchanges_rightly(tw_convert_fn *kernel, size_t size, size_t count, 
     return true;
 }
 
+/* Inputs end at a guard page, start at one, and are misaligned. */
+static const size_t slacks[] = {0, AT_START, 1, 6, 35};
+enum { LONGEST_TAIL = 131 };
+
+static void check_to_floats(const tw_convert_kernels *kernels, twite_sample_type type) {
+    bool passed = true;
+    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
+        char *numbers = guarded(count * number_bytes(type), slacks[count % TW_COUNT(slacks)]);
+        fill_random(numbers, count, type);
+        float *floats = random_floats(count);
+        kernels->to_floats[type](numbers, count, floats);
+        for (size_t i = 0; i < count; i++)
+            passed = passed && floats[i] == (float)number_at(numbers, i, type);
+    }
+    report(passed, (any_kernel *)kernels->to_floats[type], "floats of type %d", (int)type);
+}
+
+static void check_all_below(const tw_convert_kernels *kernels) {
+    static const float below[] = {0x1.FFFFFEp39F, -0x1.FFFFFEp39F, FLT_TRUE_MIN, -0.0F, 1};
+    static const float others[] = {NAN, -NAN, INFINITY, -INFINITY, 0x1p40F, -FLT_MAX};
+    bool passed = true;
+    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
+        char *floats = guarded(count * sizeof(float), slacks[count % TW_COUNT(slacks)]);
+        for (size_t i = 0; i < count; i++)
+            memcpy(floats + i * sizeof(float), &below[i % TW_COUNT(below)], sizeof(float));
+        passed = passed && kernels->all_below(floats, count, 0x1p40F);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(floats + i * sizeof(float), &others[i % TW_COUNT(others)], sizeof(float));
+            passed = passed && !kernels->all_below(floats, count, 0x1p40F);
+            memcpy(floats + i * sizeof(float), &below[0], sizeof(float));
+        }
+    }
+    report(passed, (any_kernel *)kernels->all_below, "all_below");
+}
+
 void check_convert_kernels(tw_isa isa) {
     const tw_convert_kernels *kernels = tw_convert_kernels_for(isa);
     for (size_t i = TW_CODING_NATIVE + 1; i < TW_CODING_COUNT; i++) {
@@ -105,5 +141,8 @@ void check_convert_kernels(tw_isa isa) {
             passed = passed && exchanges_rightly(kernels->exchange[i], size, counts[j], j % 2);
         report(passed, (any_kernel *)kernels->exchange[i], "exchange numbers of %zu bytes", size);
     }
+    for (int type = 0; type < TW_NUMBER_TYPES; type++)
+        check_to_floats(kernels, (twite_sample_type)type);
+    check_all_below(kernels);
     report_coverage("convert", &kernels->convert[TW_CODING_NATIVE + 1], kernels + 1);
 }

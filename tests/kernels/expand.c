@@ -1,4 +1,4 @@
-#include "spectrometer/expand.h"
+#include "unpack/expand.h"
 #include "core/integer.h"
 #include "kernels/check.h"
 

@@ -1,5 +1,5 @@
 /* The filter's kernels, through the filter: whole blocks from a ring, against the true weights. */
-#include "spectrometer/filter.h"
+#include "radio/filterbank/filter.h"
 
 #include <math.h>
 #include <string.h>

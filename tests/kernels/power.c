@@ -1,5 +1,5 @@
 /* The kernels together: whole frames of each size, with every array against a guard page. */
-#include "spectrometer/power.h"
+#include "radio/power/fused.h"
 
 #include "core/integer.h"
 #include "kernels/check.h"

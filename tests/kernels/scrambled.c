@@ -10,9 +10,9 @@ static tw_prefetch forbidden_prefetch(void) {
 }
 
 /* `twists` is NULL for an ordinary stage. */
-static bool stage_is_right(const tw_fft_kernels *kernels, const float *before, const float *after,
-                           size_t length, size_t radix, size_t blocks, const float *twiddles,
-                           const float *twists) {
+static bool stage_is_right(const tw_scrambled_kernels *kernels, const float *before,
+                           const float *after, size_t length, size_t radix, size_t blocks,
+                           const float *twiddles, const float *twists) {
     size_t leg_points = length / radix;
     error_sum sum = {0};
     for (size_t i = 0; i < blocks * leg_points * kernels->lanes; i++) {
@@ -34,7 +34,8 @@ static bool stage_is_right(const tw_fft_kernels *kernels, const float *before, c
     return error_within(sum, float_tolerance(radix));
 }
 
-static void check_stage(const tw_fft_kernels *kernels, tw_fft_stage_fn *kernel, size_t radix) {
+static void check_stage(const tw_scrambled_kernels *kernels, tw_fft_stage_fn *kernel,
+                        size_t radix) {
     bool passed = true;
     /* Within a run, where the radix fits one, then legs of one and of three runs. */
     for (size_t runs = radix <= kernels->radix ? 0 : 1; runs <= 3; runs += runs ? 2 : 1) {
@@ -54,7 +55,8 @@ static void check_stage(const tw_fft_kernels *kernels, tw_fft_stage_fn *kernel, 
     report(passed, (any_kernel *)kernel, "stage of radix %zu", radix);
 }
 
-static void check_twist(const tw_fft_kernels *kernels, tw_fft_twist_fn *kernel, size_t radix) {
+static void check_twist(const tw_scrambled_kernels *kernels, tw_fft_twist_fn *kernel,
+                        size_t radix) {
     size_t length = radix * 3 * kernels->radix;
     tw_fft_stage shape = tw_column_stage_shape(kernels, length, radix);
     float *data = random_floats(span_of(kernels, length));
@@ -66,7 +68,7 @@ static void check_twist(const tw_fft_kernels *kernels, tw_fft_twist_fn *kernel, 
            (any_kernel *)kernel, "twist of radix %zu", radix);
 }
 
-static void check_turn(const tw_fft_kernels *kernels) {
+static void check_turn(const tw_scrambled_kernels *kernels) {
     enum { RUNS = 3 };
     size_t lanes = kernels->lanes;
     size_t radix = kernels->radix;
@@ -118,7 +120,7 @@ static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
 }
 
 void check_scrambled_kernels(tw_isa isa) {
-    const tw_fft_kernels *kernels = tw_fft_kernels_for(isa);
+    const tw_scrambled_kernels *kernels = tw_scrambled_kernels_for(isa);
     for (size_t i = 0; i < TW_COUNT(kernels->stage); i++) {
         check_stage(kernels, kernels->stage[i], (size_t)2 << i);
         check_twist(kernels, kernels->twist[i], (size_t)2 << i);

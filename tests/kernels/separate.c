@@ -1,4 +1,4 @@
-#include "spectrometer/separate.h"
+#include "unpack/separate.h"
 
 #include <string.h>
 

@@ -1,11 +1,10 @@
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "core/integer.h"
 #include "fft/scrambled/two_pass.h"
 #include "kernels/check.h"
-#include "spectrometer/kernels.h"
+#include "radio/power/kernels.h"
 
 /* Inputs end at a guard page, start at one, and are misaligned. */
 static const size_t slacks[] = {0, AT_START, 1, 6, 35};
@@ -21,8 +20,8 @@ typedef struct entry_case {
     size_t groups;
 } entry_case;
 
-static void compare_entry_lane(const tw_fft_kernels *fft, entry_case is, const tw_fft_entry *entry,
-                               size_t q, size_t lane, error_sum *sum) {
+static void compare_entry_lane(const tw_scrambled_kernels *fft, entry_case is,
+                               const tw_fft_entry *entry, size_t q, size_t lane, error_sum *sum) {
     size_t legs = is.real ? 2 * is.groups : is.groups;
     double complex values[MOST_LEGS];
     double sums[2] = {0, 0};
@@ -46,7 +45,7 @@ static void compare_entry_lane(const tw_fft_kernels *fft, entry_case is, const t
                   sums[odd]);
 }
 
-static void check_entry(const tw_fft_kernels *fft, tw_fft_entry_fn *kernel, entry_case is) {
+static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel, entry_case is) {
     size_t legs = is.real ? 2 * is.groups : is.groups;
     size_t butterflies = 2 * fft->radix;
     size_t width = fft->lanes * (is.real ? 1 : 2) * number_bytes(is.type);
@@ -74,7 +73,7 @@ static void check_entry(const tw_fft_kernels *fft, tw_fft_entry_fn *kernel, entr
            is.windowed ? ", windowed" : "");
 }
 
-static void check_gather(const tw_fft_kernels *fft, tw_fft_gather_fn *kernel,
+static void check_gather(const tw_scrambled_kernels *fft, tw_fft_gather_fn *kernel,
                          twite_sample_type type, bool windowed) {
     bool passed = true;
     for (size_t values = 16; values <= 128; values *= 2) {
@@ -99,19 +98,6 @@ static void check_gather(const tw_fft_kernels *fft, tw_fft_gather_fn *kernel,
            windowed ? ", windowed" : "");
 }
 
-static void check_convert(const tw_spectrometer_kernels *kernels, twite_sample_type type) {
-    bool passed = true;
-    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
-        char *numbers = guarded(count * number_bytes(type), slacks[count % TW_COUNT(slacks)]);
-        fill_random(numbers, count, type);
-        float *floats = random_floats(count);
-        kernels->convert[type](numbers, count, floats);
-        for (size_t i = 0; i < count; i++)
-            passed = passed && floats[i] == (float)number_at(numbers, i, type);
-    }
-    report(passed, (any_kernel *)kernels->convert[type], "convert of %s", type_names[type]);
-}
-
 static double power_of(double complex value) {
     return creal(value * conj(value));
 }
@@ -120,7 +106,7 @@ static double complex pair_at(const float *pairs, size_t index) {
     return (double)pairs[2 * index] + (double)pairs[2 * index + 1] * (double complex)I;
 }
 
-static void check_products(const tw_spectrometer_kernels *kernels) {
+static void check_products(const tw_power_kernels *kernels) {
     enum { FRAMES = 3 };
     error_sum errors[3] = {{0}};
     for (size_t channels = 1; channels <= LONGEST_TAIL; channels++) {
@@ -156,7 +142,7 @@ static void check_products(const tw_spectrometer_kernels *kernels) {
            "add_cross_products");
 }
 
-static void check_exit(const tw_fft_kernels *fft, tw_fft_exit_fn *kernel, bool per_lane) {
+static void check_exit(const tw_scrambled_kernels *fft, tw_fft_exit_fn *kernel, bool per_lane) {
     enum { RUNS = 3 };
     size_t twiddles_per_run = (fft->radix - 1) * (per_lane ? 2 * fft->lanes : 2);
     const float *data = random_floats(span_of(fft, RUNS * fft->radix));
@@ -183,7 +169,7 @@ static void check_exit(const tw_fft_kernels *fft, tw_fft_exit_fn *kernel, bool p
 
 enum { DETECTED = 32 };
 
-static double reference_detection(const tw_fft_kernels *fft, const float *points,
+static double reference_detection(const tw_scrambled_kernels *fft, const float *points,
                                   const tw_channel_source *source, size_t lane, bool real) {
     double complex z = lane_of(fft, points + source->offset, lane);
     double complex mirror = conj(lane_of(fft, points + source->mirror, lane));
@@ -191,7 +177,7 @@ static double reference_detection(const tw_fft_kernels *fft, const float *points
     return power_of(real ? (z + mirror) / 2 - (double complex)I * root * (z - mirror) / 2 : z);
 }
 
-static void check_detect(const tw_fft_kernels *fft, tw_detect_fn *kernel, bool real) {
+static void check_detect(const tw_scrambled_kernels *fft, tw_detect_fn *kernel, bool real) {
     const float *points = random_floats(span_of(fft, DETECTED));
     tw_channel_source *sources = guarded(DETECTED * sizeof *sources, 0);
     for (size_t i = 0; i < DETECTED; i++)
@@ -220,25 +206,7 @@ static void check_detect(const tw_fft_kernels *fft, tw_detect_fn *kernel, bool r
            "detection of %s frames", real ? "real" : "complex");
 }
 
-static void check_all_below(const tw_spectrometer_kernels *kernels) {
-    static const float below[] = {0x1.FFFFFEp39F, -0x1.FFFFFEp39F, FLT_TRUE_MIN, -0.0F, 1};
-    static const float others[] = {NAN, -NAN, INFINITY, -INFINITY, 0x1p40F, -FLT_MAX};
-    bool passed = true;
-    for (size_t count = 1; count <= LONGEST_TAIL; count++) {
-        char *floats = guarded(count * sizeof(float), slacks[count % TW_COUNT(slacks)]);
-        for (size_t i = 0; i < count; i++)
-            memcpy(floats + i * sizeof(float), &below[i % TW_COUNT(below)], sizeof(float));
-        passed = passed && kernels->all_below(floats, count, 0x1p40F);
-        for (size_t i = 0; i < count; i++) {
-            memcpy(floats + i * sizeof(float), &others[i % TW_COUNT(others)], sizeof(float));
-            passed = passed && !kernels->all_below(floats, count, 0x1p40F);
-            memcpy(floats + i * sizeof(float), &below[0], sizeof(float));
-        }
-    }
-    report(passed, (any_kernel *)kernels->all_below, "all_below");
-}
-
-static void check_combining(const tw_spectrometer_kernels *kernels) {
+static void check_combining(const tw_power_kernels *kernels) {
     const double scale = 1 / 3.0;
     bool drained = true;
     bool totals_scaled = true;
@@ -267,8 +235,8 @@ static void check_combining(const tw_spectrometer_kernels *kernels) {
 }
 
 void check_spectrometer_kernels(tw_isa isa) {
-    const tw_fft_kernels *fft = tw_fft_kernels_for(isa);
-    const tw_spectrometer_kernels *kernels = tw_spectrometer_kernels_for(isa);
+    const tw_scrambled_kernels *fft = tw_scrambled_kernels_for(isa);
+    const tw_power_kernels *kernels = tw_power_kernels_for(isa);
     for (int i = 0; i < 2 * TW_NUMBER_TYPES; i++) {
         twite_sample_type type = (twite_sample_type)(i / 2);
         const tw_entry_kernels *entries = &kernels->entries[type][i % 2];
@@ -278,15 +246,12 @@ void check_spectrometer_kernels(tw_isa isa) {
                 (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_TWO_PASS_FEW_GROUPS});
         check_gather(fft, entries->gather, type, i % 2);
     }
-    for (int type = 0; type < TW_NUMBER_TYPES; type++)
-        check_convert(kernels, (twite_sample_type)type);
     check_products(kernels);
     for (int i = 0; i < 2; i++) {
         check_exit(fft, kernels->add_power[i], i);
         check_detect(fft, kernels->detect[i], i);
     }
     check_exit(fft, kernels->add_far_power, false);
-    check_all_below(kernels);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);
 }

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "c/testing.h"
 #include "core/integer.h"
 #include "offload/fpga/board.h"
+#include "support/testing.h"
 
 static const tw_design *const ffts[] = {&tw_design_narrow_fft, &tw_design_fft};
 static const tw_link calm = {.latency = 150};

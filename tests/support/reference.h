@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "spectrometer/shape.h"
+#include "unpack/shape.h"
 
 /* Aborts where memory runs out. Zeroed. */
 void *must_allocate(size_t count, size_t size);

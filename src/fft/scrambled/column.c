@@ -2,7 +2,7 @@
 
 #include "core/integer.h"
 
-size_t tw_column_next_radix(const tw_fft_kernels *kernels, size_t length) {
+size_t tw_column_next_radix(const tw_scrambled_kernels *kernels, size_t length) {
     if (length <= kernels->radix)
         return length;
     /* The fewest stages that leave one run, as even as they can be. */
@@ -11,7 +11,8 @@ size_t tw_column_next_radix(const tw_fft_kernels *kernels, size_t length) {
     return (size_t)1 << tw_divide_up(bits, stages);
 }
 
-tw_fft_stage tw_column_stage_shape(const tw_fft_kernels *kernels, size_t length, size_t radix) {
+tw_fft_stage tw_column_stage_shape(const tw_scrambled_kernels *kernels, size_t length,
+                                   size_t radix) {
     size_t leg_points = length / radix;
     return (tw_fft_stage){.radix = radix,
                           .block_pitch = tw_fft_offset(kernels, length),
@@ -40,7 +41,7 @@ static void split_residues(uint32_t *residues, size_t blocks, size_t modulus, si
     }
 }
 
-twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_fft_kernels *kernels,
+twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_scrambled_kernels *kernels,
                             const tw_roots *roots, size_t length, tw_column_start start) {
     *column = (tw_column){kernels, start.groups, .group_length = length / start.radix};
     column->bins = tw_arena_array(arena, start.groups * column->group_length, sizeof(uint32_t));

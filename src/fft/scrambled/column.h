@@ -20,7 +20,7 @@ typedef struct tw_column_stage {
 } tw_column_stage;
 
 typedef struct tw_column {
-    const tw_fft_kernels *kernels;
+    const tw_scrambled_kernels *kernels;
     size_t groups, group_length;
     size_t stage_count; /* After the first. The last of them works within runs. */
     tw_column_stage stages[TW_COLUMN_MAX_STAGES];
@@ -28,13 +28,14 @@ typedef struct tw_column {
 } tw_column;
 
 /* The radix of the next stage for blocks of `length` points. */
-size_t tw_column_next_radix(const tw_fft_kernels *kernels, size_t length);
+size_t tw_column_next_radix(const tw_scrambled_kernels *kernels, size_t length);
 
 /* The shape of a stage of `radix` on blocks of `length` points. */
-tw_fft_stage tw_column_stage_shape(const tw_fft_kernels *kernels, size_t length, size_t radix);
+tw_fft_stage tw_column_stage_shape(const tw_scrambled_kernels *kernels, size_t length,
+                                   size_t radix);
 
 /* `length` is a power of two that divides the order of `roots`. */
-twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_fft_kernels *kernels,
+twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_scrambled_kernels *kernels,
                             const tw_roots *roots, size_t length, tw_column_start start);
 
 /* The twiddles of stage `index`, from group `group` on. NULL where all are 1. */

@@ -1,3 +1,3 @@
 #include "fft/scrambled/kernels.h"
 
-TW_DEFINE_DISPATCH(tw_fft_kernels)
+TW_DEFINE_DISPATCH(tw_scrambled_kernels)

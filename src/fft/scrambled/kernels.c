@@ -143,7 +143,7 @@ DEFINE_STRIP(32)
 DEFINE_STRIP(64)
 DEFINE_STRIP(128)
 
-const tw_fft_kernels ISA_NAME(tw_fft_kernels) = {
+const tw_scrambled_kernels ISA_NAME(tw_scrambled_kernels) = {
     .lanes = LANES,
     .radix = RADIX,
     .stage = {stage_2, stage_4, stage_8, stage_16},

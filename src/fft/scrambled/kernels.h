@@ -58,24 +58,24 @@ typedef struct tw_fft_strips {
 
 typedef void tw_fft_strip_fn(const tw_fft_strips *shape, const char *rows, char *strips);
 
-typedef struct tw_fft_kernels {
+typedef struct tw_scrambled_kernels {
     size_t lanes;
     size_t radix; /* The widest butterfly that suits the registers; a multiple of `lanes`. */
     tw_fft_stage_fn *stage[TW_FFT_RADICES]; /* Radix 2, 4, 8, 16. */
     tw_fft_twist_fn *twist[TW_FFT_RADICES];
     tw_fft_turn_fn *turn;
     tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4 to 128 bytes. */
-} tw_fft_kernels;
+} tw_scrambled_kernels;
 
 /* `isa` is available. */
-const tw_fft_kernels *tw_fft_kernels_for(tw_isa isa);
+const tw_scrambled_kernels *tw_scrambled_kernels_for(tw_isa isa);
 
-static inline size_t tw_fft_point_size(const tw_fft_kernels *kernels) {
+static inline size_t tw_fft_point_size(const tw_scrambled_kernels *kernels) {
     return 2 * kernels->lanes;
 }
 
 /* Where point `index` starts, padding included. */
-static inline size_t tw_fft_offset(const tw_fft_kernels *kernels, size_t index) {
+static inline size_t tw_fft_offset(const tw_scrambled_kernels *kernels, size_t index) {
     return (index + (index >> __builtin_ctzll(kernels->radix))) * tw_fft_point_size(kernels);
 }
 

@@ -15,7 +15,7 @@ static size_t complex_points(size_t length, bool real) {
     return real ? length / 2 : length;
 }
 
-bool tw_two_pass_takes(const tw_fft_kernels *kernels, size_t length, bool real) {
+bool tw_two_pass_takes(const tw_scrambled_kernels *kernels, size_t length, bool real) {
     return complex_points(length, real) >= TW_TWO_PASS_FEW_GROUPS * kernels->radix * kernels->radix;
 }
 
@@ -74,8 +74,9 @@ static size_t count_butterflies(const tw_two_pass *plan, size_t radix, const tw_
     return count;
 }
 
-twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_kernels *kernels,
-                              const tw_roots *roots, size_t length, bool real) {
+twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena,
+                              const tw_scrambled_kernels *kernels, const tw_roots *roots,
+                              size_t length, bool real) {
     *plan = (tw_two_pass){.kernels = kernels, .length = length, .real = real};
     choose_split(plan);
     size_t groups = plan->entry_groups;
@@ -153,7 +154,7 @@ static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two
 
 static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch,
                        float *rows, tw_prefetch *prefetch) {
-    const tw_fft_kernels *kernels = plan->kernels;
+    const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column *column = &plan->first;
     size_t last_stage = column->stage_count - 1;
     size_t chunk = groups_per_chunk(column);
@@ -189,7 +190,7 @@ static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, 
 
 static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *rows,
                         tw_prefetch *prefetch) {
-    const tw_fft_kernels *kernels = plan->kernels;
+    const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column *column = &plan->second;
     tw_fft_twist_fn *twist = kernels->twist[tw_log2(plan->twist.radix) - 1];
     size_t last_stage = column->stage_count - 1;

@@ -21,7 +21,7 @@
 enum { TW_TWO_PASS_FEW_GROUPS = 4 };
 
 typedef struct tw_two_pass {
-    const tw_fft_kernels *kernels;
+    const tw_scrambled_kernels *kernels;
     size_t length;
     bool real;
     size_t entry_groups; /* G */
@@ -57,10 +57,11 @@ typedef struct tw_two_pass_frame {
 } tw_two_pass_frame;
 
 /* Whether the method takes this power of two. It takes all from some size up. */
-bool tw_two_pass_takes(const tw_fft_kernels *kernels, size_t length, bool real);
+bool tw_two_pass_takes(const tw_scrambled_kernels *kernels, size_t length, bool real);
 
-twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena, const tw_fft_kernels *kernels,
-                              const tw_roots *roots, size_t length, bool real);
+twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena,
+                              const tw_scrambled_kernels *kernels, const tw_roots *roots,
+                              size_t length, bool real);
 
 /* Whether the exit kernel gets a twiddle for each lane. */
 static inline bool tw_two_pass_exit_twists(const tw_two_pass *plan) {

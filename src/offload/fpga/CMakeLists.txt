@@ -1,5 +1,5 @@
 add_library(twite_board STATIC board.c memory.c)
-target_link_libraries(twite_board PUBLIC m)
+target_link_libraries(twite_board PUBLIC tw_offload m)
 
 twite_add_design(fft -GKERNEL=0 -GLOG_LANES=2 -GLOG_POINTS=12)
 twite_add_design(chain_f32 -GKERNEL=1 -GLINKS=32)

@@ -12,6 +12,6 @@ target_include_directories(twite_opencl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(twite_opencl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
 target_compile_definitions(twite_opencl PRIVATE CL_TARGET_OPENCL_VERSION=200
                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
-target_link_libraries(twite_opencl PRIVATE OpenCL::OpenCL m)
+target_link_libraries(twite_opencl PRIVATE tw_offload OpenCL::OpenCL m)
 # VkFFT is 30000 lines that print a kernel once. Optimising them would take minutes.
 set_source_files_properties(transform.c PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")

@@ -1,0 +1,171 @@
+#include "app/bench/survey.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "app/bench/device_roofs.h"
+#include "app/cli/device.h"
+#include "core/cpus.h"
+#include "core/error.h"
+#include "core/integer.h"
+#include "io/file/interrupt.h"
+
+/* The progress bar gives the roofs as much room as this many steps. */
+enum { ROOF_STEPS = 10, BAR_STEPS = 1000 };
+
+/* Idle power wanders by more than this share, so a quotient by less would be noise. */
+static const double least_dynamic_share = 0.02;
+
+tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy) {
+    bool above_idle = energy->dynamic_joules > least_dynamic_share * fabs(energy->joules);
+    return (tw_efficiency){energy->joules > 0 ? work / energy->joules : NAN,
+                           above_idle ? work / energy->dynamic_joules : NAN};
+}
+
+/* Arm's kernels give no name. */
+static void read_cpu_name(char *name, size_t size) {
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256];
+    while (file && !*name && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *value = strstr(line, ": ");
+        if (value && strncmp(line, "model name", strlen("model name")) == 0)
+            tw_clean_text(name, size, value + 2);
+    }
+    if (file)
+        fclose(file);
+}
+
+/* A simulation counts its own clock's cycles, so no load can change its figures. */
+static bool is_simulated(const tw_survey *self) {
+    return self->device_info.simulated_hz > 0;
+}
+
+static void report(tw_survey *self, double steps_done, const char *activity) {
+    if (!is_simulated(self))
+        tw_load_look(&self->load);
+    double now = tw_clock();
+    if (now - self->last_report < TW_PROGRESS_SECONDS)
+        return;
+    self->last_report = now;
+    double share = steps_done / (double)(ROOF_STEPS + self->steps);
+    tw_progress progress = {(uint64_t)(share * BAR_STEPS), BAR_STEPS, now - self->start, NAN,
+                            activity};
+    self->request->observer.report(self->request->observer.context, &progress);
+}
+
+bool tw_survey_roof_progress(tw_survey *survey, double share) {
+    report(survey, share * ROOF_STEPS, "roofs");
+    return !tw_interrupted();
+}
+
+static int report_sweep(void *context, double share) {
+    return !tw_survey_roof_progress(context, share);
+}
+
+bool tw_survey_step(tw_survey *survey, const char *activity) {
+    survey->last_report = 0;
+    report(survey, (double)(ROOF_STEPS + survey->steps_done++), activity);
+    return !tw_interrupted();
+}
+
+static twite_status sustain_peaks(tw_survey *self) {
+    for (int doubles = 0; doubles < 2; doubles++) {
+        tw_sustained_peak *peak = &self->sustained[doubles];
+        self->last_report = 0;
+        report(self, ROOF_STEPS, "power at the peak");
+        TW_TRY(tw_metering_begin(self->metering));
+        TW_TRY(twite_roofline_sustain(self->roofline, doubles ? TWITE_F64 : TWITE_F32,
+                                      fmin(self->request->seconds / 2, 10), &peak->gflops));
+        TW_TRY(tw_metering_end(self->metering, &peak->energy));
+        peak->gflops_per_watt =
+            tw_efficiency_of(peak->gflops * peak->energy.seconds, &peak->energy);
+    }
+    return TWITE_OK;
+}
+
+static twite_status open_device(tw_survey *self) {
+    twite_device_info *info = &self->device_info;
+    TW_TRY(tw_open_device(self->request->device, &self->device, info));
+    char title[sizeof info->name + sizeof info->description + 2];
+    snprintf(title, sizeof title, "%s, %s", info->name, info->description);
+    tw_clean_text(self->cpu, sizeof self->cpu, title);
+    return TWITE_OK;
+}
+
+twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
+                            size_t roof_threads, size_t steps, tw_notes *notes) {
+    *survey = (tw_survey){request, request->threads ? request->threads : tw_cpus_allowed(),
+                          .start = tw_clock(), .steps = steps};
+    for (size_t i = 0; i < TW_COUNT(survey->sustained); i++)
+        survey->sustained[i] = (tw_sustained_peak){NAN, {NAN, NAN, NAN, NAN, NAN}, {NAN, NAN}};
+    TW_TRY(tw_check_bench_threads(survey->threads, notes));
+    if (!twite_isa())
+        return TWITE_ERROR_ARGUMENT;
+    if (request->device)
+        TW_TRY(open_device(survey));
+    else
+        read_cpu_name(survey->cpu, sizeof survey->cpu);
+    if (request->output)
+        TW_TRY(tw_output_open(&survey->output, request->output,
+                              (tw_output_rules){.force = request->force}));
+    TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
+    survey->metered = tw_metering_has_total(survey->metering) && !is_simulated(survey);
+    tw_load_start(&survey->load, survey->threads);
+    twite_roofline_options options = {sizeof options, roof_threads ? roof_threads : survey->threads,
+                                      request->seconds, report_sweep, survey};
+    twite_status status = survey->device ? tw_measure_device_roofs(survey)
+                                         : twite_roofline_create(&options, &survey->roofline);
+    if (status == TWITE_ERROR_STOPPED)
+        return TW_FAIL(status, "interrupted before the roofs were measured");
+    TW_TRY(status);
+    survey->roofs.size = sizeof survey->roofs;
+    TW_TRY(twite_roofline_describe(survey->roofline, &survey->roofs));
+    return survey->metered && !survey->device ? sustain_peaks(survey) : TWITE_OK;
+}
+
+void tw_survey_judge_load(tw_survey *survey, tw_notes *notes) {
+    if (!is_simulated(survey))
+        tw_load_finish(&survey->load, notes);
+}
+
+void tw_survey_close(tw_survey *survey) {
+    twite_device_close(survey->device);
+    twite_roofline_destroy(survey->roofline);
+    tw_metering_close(survey->metering);
+    tw_output_close(&survey->output);
+}
+
+twite_status tw_survey_add_point(tw_survey *survey, const char *name,
+                                 const twite_roofline_point *point, tw_notes *notes) {
+    tw_roofline_mark *mark = &survey->points[survey->point_count++];
+    *mark = (tw_roofline_mark){name, .place = {.size = sizeof mark->place}};
+    TW_TRY(twite_roofline_locate(survey->roofline, point, &mark->place));
+    if (mark->place.share > 1)
+        tw_note_each(
+            notes,
+            "%s: lies above its roof; its counts or threads differ, or the machine was busy "
+            "while the roofs were measured",
+            name);
+    return TWITE_OK;
+}
+
+twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *workload,
+                                    const tw_throughput *throughput, tw_notes *notes) {
+    tw_frame_cost cost = tw_workload_cost(workload);
+    twite_roofline_point point = {sizeof point,
+                                  cost.flops,
+                                  cost.bytes,
+                                  1 / throughput->frames_per_second,
+                                  throughput->working_set,
+                                  workload->precision == TWITE_F64 ? TWITE_F64 : TWITE_F32};
+    TW_TRY(tw_survey_add_point(survey, workload->title, &point, notes));
+    survey->points[survey->point_count - 1].is_ours = true;
+    return TWITE_OK;
+}
+
+tw_roofline_figure tw_survey_figure(const tw_survey *survey) {
+    return (tw_roofline_figure){survey->cpu,    survey->roofline,    &survey->roofs,
+                                survey->points, survey->point_count, survey->load.warning};
+}

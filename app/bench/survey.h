@@ -1,0 +1,85 @@
+/* What `twite roofline` and `twite bench` share: a meter, the roofs, one output file, and progress
+ * through a series of measurements. */
+#ifndef TW_APP_BENCH_SURVEY_H
+#define TW_APP_BENCH_SURVEY_H
+
+#include "app/bench/load.h"
+#include "app/bench/roofline_figure.h"
+#include "app/bench/timing.h"
+#include "app/cli/progress.h"
+#include "io/file/output_file.h"
+#include "twite/offload.h"
+
+enum { TW_MOST_USER_POINTS = 32 };
+
+typedef struct tw_survey_request {
+    size_t threads;     /* 0 for the CPUs allowed. */
+    double seconds;     /* Of the roofline's sweep, which sets the length of the rest. */
+    const char *output; /* Or NULL. */
+    const char *device; /* Or NULL, for the CPU. */
+    bool force;
+    tw_metering_request metering;
+    tw_observer observer;
+} tw_survey_request;
+
+/* Work for each joule, by all the power and by what is above idle. NaN where it is not known. */
+typedef struct tw_efficiency {
+    double total, dynamic;
+} tw_efficiency;
+
+tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy);
+
+/* The peak's kernel, kept up under the meter. */
+typedef struct tw_sustained_peak {
+    double gflops;
+    tw_energy_use energy;
+    tw_efficiency gflops_per_watt;
+} tw_sustained_peak;
+
+/* All zeros can be closed. */
+typedef struct tw_survey {
+    const tw_survey_request *request;
+    size_t threads;
+    char cpu[224];        /* Or the device. */
+    twite_device *device; /* Or NULL. */
+    twite_device_info device_info;
+    tw_output_file output;
+    tw_metering *metering;
+    bool metered; /* There is a total to read. */
+    tw_load load;
+
+    twite_roofline *roofline;
+    twite_roofline_info roofs;
+    tw_sustained_peak sustained[2]; /* In float and in double, if `metered`. */
+    size_t point_count;
+    tw_roofline_mark points[TW_WORKLOADS + TW_MOST_USER_POINTS];
+
+    double start, last_report;
+    size_t steps, steps_done; /* Those after the roofs. */
+} tw_survey;
+
+/* Opens the output and the meter, and measures the roofs for `roof_threads`, or with 0 for all.
+ * `steps` is the number of calls of tw_survey_step() to come. The survey must stay in place, and be
+ * closed on failure too. */
+twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
+                            size_t roof_threads, size_t steps, tw_notes *notes);
+void tw_survey_close(tw_survey *survey);
+
+/* Shows how far the roofs are. False after an interrupt. */
+bool tw_survey_roof_progress(tw_survey *survey, double share);
+
+/* Shows that the next measurement starts. False after an interrupt. */
+bool tw_survey_step(tw_survey *survey, const char *activity);
+
+/* Call it after the last measurement. It notes a machine that was too busy to measure. */
+void tw_survey_judge_load(tw_survey *survey, tw_notes *notes);
+
+/* Puts a kernel on the roofline. `name` must last. */
+twite_status tw_survey_add_point(tw_survey *survey, const char *name,
+                                 const twite_roofline_point *point, tw_notes *notes);
+twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *workload,
+                                    const tw_throughput *throughput, tw_notes *notes);
+
+tw_roofline_figure tw_survey_figure(const tw_survey *survey);
+
+#endif

@@ -1,0 +1,127 @@
+#include "app/image/output.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "io/text/text.h"
+
+static const char *const list_names[] = {"csv", "json", NULL};
+
+twite_status tw_image_output_choose(tw_image_output *output, const char *path,
+                                    const char *format_name, bool corners) {
+    *output = (tw_image_output){.corners = corners, .black = NAN, .white = NAN};
+    const char *dot = strrchr(tw_base_name(path), '.');
+    const char *name = format_name ? format_name : dot ? dot + 1 : "";
+    if (!format_name && !dot && tw_output_is_direct(path))
+        name = corners ? "csv" : "pnm";
+    int list = tw_find_word(list_names, name);
+    output->format = tw_image_format_named(name);
+    if (list < 0 && !output->format) {
+        if (format_name)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                           "--output-format: '%s' is not csv, json, " TW_IMAGE_FORMAT_NAMES, name);
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: the output's extension is not csv, json, " TW_IMAGE_FORMAT_NAMES
+                       "; rename it, or give --output-format",
+                       path);
+    }
+    if (list >= 0 && !corners)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: %s is for a list of corners; end with the step 'corners', or write an "
+                       "image (" TW_IMAGE_FORMAT_NAMES ")",
+                       path, list_names[list]);
+    output->format_name = output->format ? output->format->name : list_names[list];
+    output->list = (tw_corner_list){.file = &output->file, .json = list == 1};
+    return TWITE_OK;
+}
+
+twite_status tw_image_output_open(tw_image_output *output, const char *path,
+                                  tw_output_rules rules) {
+    TW_TRY(tw_output_open(&output->file, path, rules));
+    if (output->format && isatty(output->file.descriptor))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is a terminal; redirect it, or name a file",
+                       output->file.name);
+    return TWITE_OK;
+}
+
+static void close_frame(tw_image_output *output) {
+    tw_image_writer_close(&output->writer);
+    tw_view_close(&output->view);
+}
+
+void tw_image_output_close(tw_image_output *output) {
+    close_frame(output);
+    tw_output_close(&output->file);
+}
+
+bool tw_image_output_takes_frames(const tw_image_output *output) {
+    return !output->format || tw_image_format_has_frames(output->format);
+}
+
+twite_status tw_image_output_begin(tw_image_output *output, tw_image_shape shape,
+                                   const char *cards) {
+    if (!output->format)
+        return TWITE_OK;
+    bool held = tw_image_format_holds(output->format, shape.type);
+    output->type = held ? shape.type : TWITE_PIXEL_U8;
+    output->waits = !held || output->corners;
+    if (output->waits)
+        TW_TRY(tw_view_open(&output->view, shape));
+    output->writer = (tw_image_writer){
+        &output->file, output->format, {shape.width, shape.height, output->type}, .cards = cards};
+    return tw_image_begin(&output->writer);
+}
+
+twite_status tw_image_output_add(tw_image_output *output, const void *pixels, size_t rows) {
+    if (!output->format)
+        return TWITE_OK;
+    return output->waits ? tw_view_add(&output->view, pixels, rows)
+                         : tw_image_write(&output->writer, pixels, rows);
+}
+
+static twite_status end_image(tw_image_output *output, const twite_corner *corners, size_t count) {
+    tw_image_view *view = &output->view;
+    if (output->waits)
+        TW_TRY(tw_view_write(view, &output->writer, corners, count));
+    if (output->waits && view->shape.type != output->type) {
+        output->scaled = true;
+        output->black = fmin(output->black, view->low <= view->high ? view->low : NAN);
+        output->white = fmax(output->white, view->low <= view->high ? view->high : NAN);
+    }
+    return tw_image_end(&output->writer);
+}
+
+twite_status tw_image_output_end(tw_image_output *output, const twite_corner *corners,
+                                 size_t count) {
+    TW_TRY(output->format ? end_image(output, corners, count)
+                          : tw_corner_list_add(&output->list, corners, count));
+    close_frame(output);
+    output->frames++;
+    output->whole_bytes = output->file.size;
+    return TWITE_OK;
+}
+
+void tw_image_output_keep_part(tw_image_output *output) {
+    tw_output_file *file = &output->file;
+    /* A list is closed so that it parses, unless it is the writing of it that has failed. */
+    if (!output->format && file->part_path && file->size == output->whole_bytes &&
+        tw_corner_list_end(&output->list) == TWITE_OK && tw_output_flush(file) == TWITE_OK)
+        output->whole_bytes = file->size;
+    tw_output_keep_part(file, output->whole_bytes);
+}
+
+twite_status tw_image_output_commit(tw_image_output *output) {
+    tw_output_file *file = &output->file;
+    if (file->size > output->whole_bytes && file->seekable) {
+        TW_TRY(tw_output_flush(file));
+        /* A device cannot be cut. */
+        if (ftruncate(file->descriptor, (off_t)output->whole_bytes) != 0 && errno != EINVAL)
+            return TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s", file->name, strerror(errno));
+    }
+    if (!output->format)
+        TW_TRY(tw_corner_list_end(&output->list));
+    return tw_output_commit(file);
+}

@@ -1,0 +1,14 @@
+/* The mean spectrum in dB and, where there are several spectra, a waterfall below it. */
+#ifndef TW_APP_RADIO_SPECTRUM_FIGURE_H
+#define TW_APP_RADIO_SPECTRUM_FIGURE_H
+
+#include "app/radio/overview.h"
+#include "app/report/canvas.h"
+#include "io/write/writer.h"
+
+/* Each spectrum spans `frames` frames. Commits the file. */
+twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
+                                     const tw_overview *overview, const tw_spectra_axes *axes,
+                                     uint64_t frames);
+
+#endif

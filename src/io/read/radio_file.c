@@ -1,0 +1,203 @@
+#include "io/read/radio_file.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "io/read/foreign.h"
+
+/* The surest marks come first. */
+static const tw_radio_format *const formats[] = {
+    &tw_sdriq_format, &tw_wav_format,  &tw_sigmf_format, &tw_guppi_format,
+    &tw_dada_format,  &tw_vdif_format, &tw_raw_format};
+
+/* VDIF has no magic number: it takes a few frames to tell. */
+enum { VDIF_PROBE_BYTES = 256 << 10 };
+
+static twite_status named_format(const char *name, const tw_radio_format **format) {
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        if (strcasecmp(name, formats[i]->name) == 0) {
+            *format = formats[i];
+            return TWITE_OK;
+        }
+    }
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "--input-format: '%s' is not " TW_RADIO_FORMAT_NAMES,
+                   name);
+}
+
+const tw_radio_format *tw_radio_format_of_content(const char *head, size_t bytes) {
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        if (formats[i]->recognise && formats[i]->recognise(head, bytes))
+            return formats[i];
+    }
+    return NULL;
+}
+
+const tw_radio_format *tw_radio_format_of_name(const char *path) {
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+            if (tw_has_extension(path, *extension))
+                return formats[i];
+        }
+    }
+    return NULL;
+}
+
+static twite_status recognise(const tw_input_file *file, const tw_radio_format **format,
+                              const char **origin) {
+    *origin = "content";
+    *format = tw_radio_format_of_content(file->buffer, file->buffered);
+    if (*format)
+        return TWITE_OK;
+    const char *foreign = tw_foreign_kind(file->name, file->buffer, file->buffered);
+    if (foreign)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "%s: is a %s file, which is not supported as input; give PSRDADA, VDIF, "
+                       "GUPPI RAW, SigMF, WAV or raw samples",
+                       file->name, foreign);
+    *format = tw_radio_format_of_name(file->name);
+    *origin = *format ? "extension" : "default";
+    *format = *format ? *format : &tw_raw_format;
+    return TWITE_OK;
+}
+
+static void note_unused_flags(const tw_radio_file *file) {
+    const tw_reading *reading = file->reading;
+    const struct {
+        bool given;
+        const tw_radio_format *format;
+        const char *flag, *advice;
+    } flags[] = {{reading->is_signed, &tw_vdif_format, "--signed", "; --dtype names the type"},
+                 {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "--wav", ""},
+                 {reading->bit_order != TW_BITS_UNSAID, &tw_guppi_format, "--bit-order", ""},
+                 {reading->order != TW_ORDER_UNSAID, &tw_dada_format, "--order", ""}};
+    for (size_t i = 0; i < TW_COUNT(flags); i++) {
+        if (flags[i].given && file->format != flags[i].format)
+            tw_note(file->notes, "%s is for %s input, and has no effect on %s%s", flags[i].flag,
+                    flags[i].format->name, file->format->name, flags[i].advice);
+    }
+}
+
+twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
+                           tw_notes *notes, tw_claims *claims) {
+    *file = (tw_radio_file){reading,
+                            notes,
+                            claims,
+                            .format_origin = "--input-format",
+                            .recording = reading->given,
+                            .unsupported_status = TWITE_ERROR_UNSUPPORTED,
+                            .steps = TW_UNKNOWN_STEPS};
+    const tw_radio_format *format = NULL;
+    if (reading->format)
+        TW_TRY(named_format(reading->format, &format));
+    TW_TRY(tw_isa_select(&file->isa));
+    tw_input_file *input = &file->input;
+    TW_TRY(tw_input_open(input, paths.list[0]));
+    TW_TRY(tw_claims_add(claims, &input->identity, false));
+    for (size_t i = 1; i < paths.count; i++) {
+        struct stat identity;
+        TW_TRY(tw_input_append(input, paths.list[i], &identity));
+        TW_TRY(tw_claims_add(claims, &identity, false));
+    }
+    TW_TRY(tw_input_peek(input, TW_PROBE_BYTES));
+    if (input->buffered == 0)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
+    if (!format)
+        TW_TRY(recognise(input, &format, &file->format_origin));
+    /* Raw samples need --dtype, so no pipe of them waits for this. A SigMF dataset has no mark. */
+    bool guessed = !reading->format && strcmp(file->format_origin, "content") != 0;
+    if (guessed && format != &tw_sigmf_format && !reading->given.origins.dtype) {
+        TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
+        if (tw_vdif_format.recognise(input->buffer, input->buffered)) {
+            format = &tw_vdif_format;
+            file->format_origin = "content";
+        }
+    }
+    file->format = format;
+    TW_TRY(format->open(file));
+    TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
+    note_unused_flags(file);
+    if (paths.count > 1 && file->format == &tw_raw_format)
+        tw_note(notes, "the files have no times to check, so they are joined as given");
+    else if (paths.count > 1 && file->format != &tw_vdif_format)
+        tw_note(notes, "%s: is read on from %s, as cat would join them", paths.list[1],
+                input->name);
+    return file->selected.count ? TWITE_OK : tw_radio_select(file);
+}
+
+void tw_radio_close(tw_radio_file *file) {
+    if (file->format && file->format->close)
+        file->format->close(file);
+    file->format = NULL;
+    tw_input_close(&file->input);
+    tw_arena_free(&file->arena);
+}
+
+void tw_radio_unsupported(tw_radio_file *file, twite_status status, const char *format, ...) {
+    if (file->unsupported[0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(file->unsupported, sizeof file->unsupported, format, arguments);
+    va_end(arguments);
+    file->unsupported_status = status;
+}
+
+twite_status tw_radio_check_supported(const tw_radio_file *file) {
+    return file->unsupported[0]
+               ? TW_FAIL(file->unsupported_status, "%s: %s", file->input.name, file->unsupported)
+               : TWITE_OK;
+}
+
+twite_status tw_radio_select(tw_radio_file *file) {
+    tw_streams *streams = &file->streams;
+    const tw_streams *wanted = file->reading->select.count ? &file->reading->select : streams;
+    if (streams->count == 0) {
+        for (; streams->count < file->recording.streams; streams->count++)
+            streams->ids[streams->count] = (uint16_t)streams->count;
+    }
+    file->selected.count = wanted->count;
+    for (size_t i = 0; i < wanted->count; i++) {
+        size_t place = tw_streams_find(streams, wanted->ids[i]);
+        char ids[TW_NAME_BYTES];
+        if (place == streams->count)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has no stream %u; --select takes %s",
+                           file->input.name, wanted->ids[i], tw_streams_text(streams, ids));
+        file->selected.ids[i] = (uint16_t)place;
+    }
+    return TWITE_OK;
+}
+
+bool tw_radio_is_gap(const tw_radio_file *file, double gap, double lost, double held) {
+    /* A dropout of a second is believed however little has come before it. */
+    double rate = file->recording.rate;
+    return lost <= fmax(100 * held, fmin(rate, 0x1p32)) && !(gap / rate >= 3600);
+}
+
+twite_status tw_radio_check_gap(const tw_radio_file *file, double gap, double lost, double held) {
+    if (tw_radio_is_gap(file, gap, lost, held))
+        return TWITE_OK;
+    double seconds = gap / file->recording.rate;
+    char jump[64];
+    if (isnan(seconds))
+        snprintf(jump, sizeof jump, "%.6g samples", gap);
+    else
+        snprintf(jump, sizeof jump, "%.6g %s", seconds < 86400 ? seconds : seconds / 86400,
+                 seconds < 86400 ? "s" : "days");
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: its time jumps by %s, too far to be lost data; split the file there, or "
+                   "correct its time stamps",
+                   file->input.name, jump);
+}
+
+twite_status tw_radio_refuse_gap(const char *before, const char *after, double steps, double rate) {
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: does not follow on from %s: it starts %.9g %s %s that ends; give the "
+                   "files in order, with none left out",
+                   after, before, fabs(isnan(rate) ? steps : steps / rate),
+                   isnan(rate) ? "samples" : "s", steps > 0 ? "after" : "before");
+}

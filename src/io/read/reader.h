@@ -1,0 +1,72 @@
+/* Reads a recording in any format: one file, or several that follow on, whole or in part. */
+#ifndef TW_IO_READ_READER_H
+#define TW_IO_READ_READER_H
+
+#include "core/error.h"
+#include "io/read/dropouts.h"
+
+typedef struct tw_reader_request {
+    const char *const *paths;
+    size_t path_count;
+    tw_reading reading;
+    double skip, duration; /* Seconds; 0 for no limit. */
+} tw_reader_request;
+
+/* Where a file, with any that were split from it, lies in the whole recording, in time steps. */
+typedef struct tw_file_span {
+    tw_paths paths;
+    uint64_t first, steps;
+} tw_file_span;
+
+/* It must stay in place. */
+typedef struct tw_reader {
+    const char *name; /* Of the first file. */
+    /* Of what is handed over: the selected streams, from the first step or the latest retune. */
+    tw_recording recording;
+    tw_streams streams; /* Their ids. */
+    uint64_t steps;     /* In all, or TW_UNKNOWN_STEPS. */
+    size_t retunes;     /* No more than this many will come. */
+    tw_claims claims;
+    tw_radio_file file; /* The open one. */
+    tw_dropouts dropouts;
+
+    const tw_reader_request *request;
+    tw_reading later_reading;
+    tw_notes *notes;
+    tw_file_span *spans;
+    size_t span_count;
+    tw_utc stated_start;   /* Of the first of several files, by its header, */
+    bool has_stated_start; /* if that has one. */
+    size_t index;
+    uint64_t position, end;
+    tw_stretch latest;
+    tw_arena arena;
+} tw_reader;
+
+/* A single file whose samples cannot be read still opens, and says why in `file.unsupported`. The
+ * reader must be closed even on failure. */
+twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes);
+void tw_reader_close(tw_reader *reader);
+
+/* Fails if the samples cannot be read. The calls after it need samples that can. */
+twite_status tw_reader_check_supported(const tw_reader *reader);
+
+/* The next stretch, as radio_file.h describes it. A retune has changed the reader's recording. */
+twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch);
+
+/* Passes over steps that the recording has. It has no retunes. */
+static inline void tw_reader_pass(tw_reader *reader, uint64_t steps) {
+    reader->position += steps;
+}
+
+static inline twite_status tw_reader_fetch(const tw_reader *reader, const twite_planes *planes) {
+    TW_TRY(reader->file.format->fetch(&reader->file, planes));
+    return tw_dropouts_report(&reader->dropouts, &reader->file, &reader->latest, planes);
+}
+
+/* Whether a fetch may lose one stream for long while another goes on. */
+static inline bool tw_reader_loses_streams(const tw_reader *reader) {
+    return reader->file.loses_streams || reader->dropouts.parts_streams;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "io/text/json.h"
+
+#include <json-c/linkhash.h>
+#include <limits.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "io/text/text.h"
+
+/* It is never cleared, since a value that was being built at the time may be written much later. */
+static atomic_bool ran_out_of_memory;
+
+static json_object *checked(json_object *value) {
+    if (!value)
+        ran_out_of_memory = true;
+    return value;
+}
+
+json_object *tw_json_number(double value) {
+    return isfinite(value) ? checked(json_object_new_double(value)) : NULL;
+}
+
+json_object *tw_json_count(uint64_t count) {
+    return checked(json_object_new_uint64(count));
+}
+
+json_object *tw_json_boolean(bool value) {
+    return checked(json_object_new_boolean(value));
+}
+
+json_object *tw_json_string(const char *text) {
+    return checked(json_object_new_string(text));
+}
+
+json_object *tw_json_text(const char *text) {
+    char clean[2 * PATH_MAX];
+    return text && *text ? tw_json_string(tw_clean_text(clean, sizeof clean, text)) : NULL;
+}
+
+json_object *tw_json_utc(const tw_utc *instant) {
+    char text[TW_UTC_TEXT_BYTES];
+    return instant ? tw_json_string(tw_utc_format(*instant, 9, text)) : NULL;
+}
+
+json_object *tw_json_mjd(const tw_utc *instant) {
+    return instant ? tw_json_number(tw_utc_mjd(*instant)) : NULL;
+}
+
+json_object *tw_json_array(void) {
+    return checked(json_object_new_array());
+}
+
+void tw_json_append(json_object *array, json_object *value) {
+    if (array && json_object_array_add(array, value) == 0)
+        return;
+    ran_out_of_memory = true;
+    json_object_put(value);
+}
+
+json_object *tw_json_object(const tw_json_field *fields) {
+    json_object *object = checked(json_object_new_object());
+    for (; fields && fields->key; fields++)
+        tw_json_set(object, fields->key, fields->value);
+    return object;
+}
+
+void tw_json_set(json_object *object, const char *key, json_object *value) {
+    if (object && json_object_object_add(object, key, value) == 0)
+        return;
+    ran_out_of_memory = true;
+    json_object_put(value);
+}
+
+void tw_json_remove(json_object *object, const char *key) {
+    if (object)
+        json_object_object_del(object, key);
+}
+
+json_object *tw_json_merge(json_object *object, json_object *more) {
+    if (!more)
+        return object;
+    json_object_iter field;
+    json_object_object_foreachC(more, field) {
+        tw_json_set(object, field.key, json_object_get(field.val));
+    }
+    json_object_put(more);
+    return object;
+}
+
+char *tw_json_dump(json_object *value) {
+    const char *text = json_object_to_json_string_ext(
+        value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+    char *copy = text && !ran_out_of_memory ? strdup(text) : NULL;
+    json_object_put(value);
+    return copy;
+}

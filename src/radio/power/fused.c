@@ -1,0 +1,277 @@
+#include "radio/power/fused.h"
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "radio/filterbank/window.h"
+
+/* From here up, a frame's own work pushes its sums out of L2. */
+enum { FAR_CHANNELS = 1 << 16 };
+
+static size_t folded_length(const tw_power_link *link) {
+    return link->fft.real ? link->fft.length / link->fft.entry_groups : 0;
+}
+
+/* In floats. */
+static size_t filtered_pitch(const tw_power_plan *plan) {
+    return (tw_filter_output_bytes(plan->filter) + TW_CACHE_LINE) / sizeof(float);
+}
+
+/* The channel of a bin, in a transform of the frame folded to `length` samples. */
+static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t length) {
+    if (!plan->shape.real)
+        return bin < length - length / 2 ? bin + length / 2 : bin - (length - length / 2);
+    return tw_min(bin, length - bin) << (tw_log2(tw_block_steps(&plan->shape)) - tw_log2(length));
+}
+
+static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                             size_t length, const tw_entry_kernels *entries, size_t number_bytes) {
+    tw_power_link *link = &plan->links[plan->link_count++];
+    tw_two_pass *fft = &link->fft;
+    TW_TRY(tw_two_pass_init(fft, arena, plan->fft_kernels, roots, length, plan->shape.real));
+    link->entry = entries->entry[plan->shape.real][fft->entry_groups != TW_TWO_PASS_FEW_GROUPS];
+    link->sample_bytes = plan->shape.real ? number_bytes : 2 * number_bytes;
+    link->sums_offset = plan->sums_size;
+    size_t lanes = plan->fft_kernels->lanes;
+    /* In this order, `places` is written a few lines at a time. */
+    for (size_t column = 0; column < fft->columns; column++) {
+        for (size_t block = 0; block < fft->row_blocks; block++) {
+            size_t place = link->sums_offset + (block * fft->results_pitch + column) * lanes;
+            for (size_t lane = 0; lane < lanes; lane++) {
+                size_t bin = tw_two_pass_bin(fft, block, column, lane);
+                plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(place + lane);
+            }
+        }
+    }
+    plan->sums_size += fft->row_blocks * fft->results_pitch * lanes;
+    plan->scratch_size = tw_max(plan->scratch_size, tw_two_pass_scratch_size(fft));
+    return TWITE_OK;
+}
+
+static twite_status add_lanes(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                              size_t length, const tw_entry_kernels *entries) {
+    const tw_scrambled_kernels *kernels = plan->fft_kernels;
+    tw_power_lanes *lanes = &plan->lanes;
+    size_t points = plan->shape.real ? length / 2 : length;
+    *lanes = (tw_power_lanes){.points = points,
+                              .gather = entries->gather,
+                              .padded_channels = tw_round_up(points, kernels->lanes),
+                              .sums_offset = plan->sums_size};
+    TW_TRY(tw_column_init(&lanes->fft, arena, kernels, roots, points, (tw_column_start){1, 0, 1}));
+    for (size_t i = 0; i < lanes->fft.stage_count; i++)
+        lanes->butterflies += points / lanes->fft.stages[i].shape.radix;
+    lanes->sources = tw_arena_array(arena, lanes->padded_channels, sizeof *lanes->sources);
+    if (!lanes->sources)
+        return TWITE_ERROR_MEMORY;
+    for (size_t point = 0; point < points; point++) {
+        size_t bin = lanes->fft.bins[point];
+        tw_complex root = tw_root(roots, bin, length);
+        tw_channel_source *source = &lanes->sources[bin];
+        source->offset = (uint32_t)tw_fft_offset(kernels, point);
+        source->root[0] = (float)root.re;
+        source->root[1] = (float)root.im;
+        lanes->sources[bin ? points - bin : 0].mirror = source->offset;
+        plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(lanes->sums_offset + bin);
+    }
+    plan->sums_size += lanes->padded_channels;
+    plan->scratch_size = tw_max(plan->scratch_size, tw_fft_offset(kernels, points));
+    return TWITE_OK;
+}
+
+/* The transforms take turns at the start of the scratch; the folded frames follow. Those of the
+ * last link wait there, one for each lane. */
+static void place_folded_frames(tw_power_plan *plan) {
+    for (size_t i = 0; i < plan->link_count; i++) {
+        size_t frames = i + 1 == plan->link_count ? plan->fft_kernels->lanes : 1;
+        plan->links[i].folded_offset = plan->scratch_size;
+        plan->scratch_size += frames * (folded_length(&plan->links[i]) + TW_FFT_MAX_LANES);
+    }
+}
+
+static twite_status add_chain(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                              const tw_entry_kernels *entries) {
+    size_t length = tw_block_steps(&plan->shape);
+    size_t number_bytes = plan->number_bytes;
+    while (tw_two_pass_takes(plan->fft_kernels, length, plan->shape.real)) {
+        TW_TRY(add_link(plan, arena, roots, length, entries, number_bytes));
+        length = folded_length(&plan->links[plan->link_count - 1]);
+        entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
+        number_bytes = sizeof(float);
+    }
+    if (length)
+        TW_TRY(add_lanes(plan, arena, roots, length, entries));
+    place_folded_frames(plan);
+    return TWITE_OK;
+}
+
+static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
+                                twite_window window) {
+    size_t lanes = plan->fft_kernels->lanes;
+    size_t count = plan->link_count ? tw_block_steps(&plan->shape) : 2 * plan->shape.channels;
+    plan->window = tw_arena_array(arena, count, sizeof(float));
+    if (!plan->window)
+        return TWITE_ERROR_MEMORY;
+    /* Without links, frames are weighed number by number, so complex ones need each weight twice.
+     */
+    unsigned repeat_bits = !plan->link_count && !plan->shape.real;
+    for (size_t i = 0; i < count; i += lanes) {
+        size_t first =
+            plan->link_count ? tw_two_pass_window_start(&plan->links[0].fft, i / lanes) : i;
+        for (size_t lane = 0; lane < tw_min(lanes, count - i); lane++)
+            plan->window[i + lane] =
+                (float)tw_window_weight(window, roots, (first + lane) >> repeat_bits);
+    }
+    return TWITE_OK;
+}
+
+static twite_status add_filter(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
+                               size_t row_numbers) {
+    if (plan->shape.taps == 1)
+        return TWITE_OK;
+    plan->filter = tw_arena_array(arena, 1, sizeof *plan->filter);
+    if (!plan->filter)
+        return TWITE_ERROR_MEMORY;
+    TW_TRY(tw_filter_init(plan->filter, arena, isa, &plan->shape,
+                          tw_filter_is_long(&plan->shape) ? row_numbers : 0));
+    /* Frames that go straight to the lanes wait there together. */
+    size_t frames = plan->link_count || plan->fixed ? 1 : plan->fft_kernels->lanes;
+    plan->filtered_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
+    plan->scratch_size = plan->filtered_offset + frames * filtered_pitch(plan);
+    return TWITE_OK;
+}
+
+static twite_status plan_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa) {
+    const tw_frame_shape *shape = &plan->shape;
+    size_t channels = shape->channels;
+    bool filtered = shape->taps > 1;
+    plan->fixed = tw_arena_array(arena, 1, sizeof *plan->fixed);
+    if (!plan->fixed)
+        return TWITE_ERROR_MEMORY;
+    tw_q15_problem problem = {tw_block_steps(shape), shape->real, false,
+                              filtered ? TWITE_SAMPLE_I16 : shape->type};
+    TW_TRY(tw_fixed_power_init(plan->fixed, arena, isa, problem,
+                               filtered ? TWITE_WINDOW_RECT : shape->window, plan->places));
+    for (size_t bin = 0; bin < channels / 2 && !shape->real; bin++) {
+        uint32_t place = plan->places[bin];
+        plan->places[bin] = plan->places[bin + channels / 2];
+        plan->places[bin + channels / 2] = place;
+    }
+    plan->sums_size = tw_round_up(plan->fixed->sums_size, plan->fft_kernels->lanes);
+    plan->scratch_size = plan->fixed->scratch_bytes / sizeof(float);
+    return add_filter(plan, arena, isa, 2 * plan->fixed->transform.matrix.columns);
+}
+
+static twite_status plan_floats(tw_power_plan *plan, tw_arena *arena, tw_isa isa) {
+    const tw_frame_shape *shape = &plan->shape;
+    twite_sample_type type = shape->taps > 1 ? TWITE_SAMPLE_F32 : shape->type;
+    bool windowed = shape->taps == 1 && shape->window != TWITE_WINDOW_RECT;
+    tw_roots roots;
+    plan->number_bytes = tw_number_bytes(type);
+    TW_TRY(tw_roots_init(&roots, arena, tw_block_steps(shape)));
+    TW_TRY(add_chain(plan, arena, &roots, &plan->kernels->entries[type][windowed]));
+    TW_TRY(add_filter(plan, arena, isa, plan->links[0].fft.columns * (shape->real ? 1 : 2)));
+    return windowed ? make_window(plan, arena, &roots, shape->window) : TWITE_OK;
+}
+
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
+                           const tw_frame_shape *shape) {
+    *plan = (tw_power_plan){tw_scrambled_kernels_for(isa), tw_power_kernels_for(isa), *shape,
+                            .places = tw_arena_array(arena, shape->channels, sizeof *plan->places)};
+    if (!plan->places)
+        return TWITE_ERROR_MEMORY;
+    return (shape->precision == TWITE_Q15 ? plan_fixed : plan_floats)(plan, arena, isa);
+}
+
+typedef struct strip_feed {
+    const tw_power_plan *plan;
+    const tw_blocks *blocks;
+    char *strip;
+} strip_feed;
+
+static void feed_strip(void *context, size_t first, tw_fft_entry *entry) {
+    const strip_feed *feed = context;
+    const tw_filter *filter = feed->plan->filter;
+    size_t number = feed->plan->shape.real ? first : 2 * first;
+    size_t legs = filter->rows / entry->butterflies;
+    if (number % TW_FILTER_SEGMENT == 0)
+        tw_filter_strip(filter, feed->blocks, number / TW_FILTER_SEGMENT, legs, feed->strip);
+    entry->samples = feed->strip + number % TW_FILTER_SEGMENT * sizeof(float);
+    entry->leg_bytes = filter->output_segment_bytes;
+    entry->step_bytes = legs * filter->output_segment_bytes;
+}
+
+static tw_fft_exit_fn *exit_for(const tw_power_plan *plan, const tw_power_link *link,
+                                const tw_power_frame *frame) {
+    bool twists = tw_two_pass_exit_twists(&link->fft);
+    bool far = frame->cold_sums || plan->shape.channels >= FAR_CHANNELS;
+    return far && !twists ? plan->kernels->add_far_power : plan->kernels->add_power[twists];
+}
+
+/* Returns what is left of the frame for the lanes. */
+static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame, size_t lane,
+                             float *scratch) {
+    const char *samples = frame->blocks.first;
+    strip_feed feed = {plan, &frame->blocks, (char *)(scratch + plan->filtered_offset)};
+    bool in_strips = plan->filter && plan->filter->strips > 1;
+    if (plan->filter && !in_strips) {
+        char *filtered =
+            feed.strip + (plan->link_count ? 0 : lane * filtered_pitch(plan) * sizeof(float));
+        tw_filter_block(plan->filter, &frame->blocks, filtered);
+        samples = filtered;
+    }
+    for (size_t i = 0; i < plan->link_count; i++) {
+        const tw_power_link *link = &plan->links[i];
+        float *folded = scratch + link->folded_offset;
+        if (i + 1 == plan->link_count)
+            folded += lane * (folded_length(link) + TW_FFT_MAX_LANES);
+        tw_two_pass_frame step = {.entry = link->entry,
+                                  .samples = samples,
+                                  .sample_bytes = link->sample_bytes,
+                                  .feed = i == 0 && in_strips ? feed_strip : NULL,
+                                  .feed_context = &feed,
+                                  .window = i == 0 ? plan->window : NULL,
+                                  .folded = folded,
+                                  .exit = exit_for(plan, link, frame),
+                                  .results = frame->sums + link->sums_offset,
+                                  .result_size = plan->fft_kernels->lanes,
+                                  .upcoming = i == 0 ? frame->upcoming : 0,
+                                  .upcoming_bytes = tw_block_bytes(&plan->shape)};
+        tw_two_pass_run(&link->fft, &step, scratch);
+        samples = (const char *)folded;
+    }
+    return samples;
+}
+
+static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                      float *scratch) {
+    const tw_power_lanes *lanes = &plan->lanes;
+    const char *samples[TW_FFT_MAX_LANES];
+    float *sums[TW_FFT_MAX_LANES];
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = run_links(plan, &frames[i], i, scratch);
+        sums[i] = frames[i].sums + lanes->sums_offset;
+    }
+    if (count == 0 || lanes->points == 0)
+        return;
+    for (size_t i = count; i < plan->fft_kernels->lanes; i++)
+        samples[i] = samples[0];
+    tw_prefetch prefetch =
+        tw_prefetch_over(plan->link_count ? 0 : frames[0].upcoming,
+                         count * tw_block_bytes(&plan->shape), lanes->butterflies);
+    lanes->gather(samples, 2 * lanes->points, plan->window, scratch);
+    tw_column_run(&lanes->fft, lanes->fft.stage_count, scratch, 0, 1, &prefetch);
+    plan->kernels->detect[plan->shape.real](scratch, lanes->sources, lanes->padded_channels, sums,
+                                            count);
+}
+
+void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                  float *scratch) {
+    if (!plan->fixed) {
+        run_chain(plan, frames, count, scratch);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        tw_fixed_frame frame = {&frames[i].blocks, plan->filter,
+                                (char *)(scratch + plan->filtered_offset), frames[i].upcoming};
+        tw_fixed_power_add(plan->fixed, &frame, frames[i].sums, (char *)scratch);
+    }
+}

@@ -1,0 +1,74 @@
+/* Adds the power spectra of frames to float sums, in an order of its own.
+ *
+ * A frame goes through a chain of two-pass transforms, each on the folded frame that the one
+ * before leaves (see two_pass.h), until it is short enough to share the lanes of one transform
+ * with other frames. A short frame starts there; a long complex one has one link and no more.
+ *
+ * A filter bank's filter feeds the first link strip by strip or, for a short frame, runs just
+ * before. Fixed point has a way of its own, in fixed_power.h.
+ */
+#ifndef TW_RADIO_POWER_FUSED_H
+#define TW_RADIO_POWER_FUSED_H
+
+#include "fft/scrambled/two_pass.h"
+#include "radio/power/fixed_power.h"
+#include "radio/power/kernels.h"
+
+enum { TW_POWER_MAX_LINKS = 10 };
+
+typedef struct tw_power_link {
+    tw_two_pass fft;
+    tw_fft_entry_fn *entry;
+    size_t sample_bytes;
+    size_t sums_offset;
+    size_t folded_offset; /* In the scratch. */
+} tw_power_link;
+
+typedef struct tw_power_lanes {
+    size_t points; /* 0 where the chain does not end in lanes. */
+    tw_column fft;
+    size_t butterflies;
+    tw_fft_gather_fn *gather;
+    tw_channel_source *sources;
+    size_t padded_channels;
+    size_t sums_offset;
+} tw_power_lanes;
+
+typedef struct tw_power_plan {
+    const tw_scrambled_kernels *fft_kernels;
+    const tw_power_kernels *kernels;
+    tw_frame_shape shape;
+    size_t number_bytes;    /* As the first transform gets them. */
+    tw_filter *filter;      /* Or NULL. */
+    size_t filtered_offset; /* In the scratch. */
+    float *window;          /* In the order of the first transform; NULL for the rectangular one. */
+    size_t link_count;
+    tw_power_link links[TW_POWER_MAX_LINKS];
+    tw_power_lanes lanes;
+    tw_fixed_power *fixed; /* Or NULL. */
+    size_t sums_size;      /* Floats; a whole number of vectors. */
+    size_t scratch_size;   /* Floats. */
+    uint32_t *places;      /* For each channel in rising frequency, where its sum is. */
+} tw_power_plan;
+
+/* One frame of one input. */
+typedef struct tw_power_frame {
+    tw_blocks blocks;
+    float *sums;
+    uintptr_t upcoming; /* Where to prefetch as many bytes as a block has; or 0. */
+    bool cold_sums;     /* Other inputs have pushed them out of the caches. */
+} tw_power_frame;
+
+static inline bool tw_power_takes(const tw_frame_shape *shape) {
+    return tw_is_power_of_two(shape->channels) && shape->channels >= 8;
+}
+
+/* The plan's tables live in `arena`. With a filter, the powers are those of its weights. */
+twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
+                           const tw_frame_shape *shape);
+
+/* Adds up to `lanes` frames, in order. The bits do not depend on how frames are batched. */
+void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                  float *scratch);
+
+#endif
