@@ -76,7 +76,7 @@ def test_ctrl_c_completes_an_integration_of_all():
     Path("endless.bin").write_bytes(b"\x40" * 1024)
     os.truncate("endless.bin", 1 << 40)
     with start(f"spectrum endless.bin -o out.npy {RAW} --plot out.png") as process:
-        wait_until(lambda: int(Path(f"/proc/{process.pid}/io").read_text().split()[1]) > 1 << 20)
+        wait_until(lambda: int(Path(f"/proc/{process.pid}/io").read_text().split()[1]) > 32 << 20)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
     os.remove("endless.bin")
