@@ -5,12 +5,12 @@ pkg_check_modules(IMAGE_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpng libjpeg
                   libtiff-4>=4.5 cfitsio)
 
 twite_add_layer(app/report USES io/file PkgConfig::FIGURE_LIBRARIES)
-twite_add_layer(app/cli USES app/report io/write EXCEPT "main.c|cluster_main.c")
+twite_add_layer(app/cli USES app/report io/read EXCEPT "main.c|cluster_main.c")
 twite_add_layer(app/ranks USES app/cli EXCEPT "team.c|threads.c|cluster.c")
 twite_add_layer(app/energy USES app/cli)
 twite_add_layer(app/fft USES app/cli offload)
 twite_add_layer(app/image USES app/ranks image PkgConfig::IMAGE_LIBRARIES EXCEPT ranks/)
-twite_add_layer(app/radio USES app/ranks app/energy radio/power radio/voltage EXCEPT ranks/)
+twite_add_layer(app/radio USES app/ranks app/energy io/run stream EXCEPT ranks/)
 twite_add_layer(app/bench USES app/radio app/image offload EXCEPT ranks/)
 twite_layer_objects(objects app/report app/cli app/ranks app/energy app/fft app/image app/radio
                     app/bench)

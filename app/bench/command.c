@@ -7,12 +7,12 @@
 #include "app/bench/survey_options.h"
 #include "app/bench/tables.h"
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/values.h"
 #include "app/energy/meters.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 typedef struct arguments {
     tw_bench_request request;

@@ -5,9 +5,9 @@
 
 #include "app/bench/scene.h"
 #include "app/cli/device.h"
+#include "app/cli/interrupt.h"
 #include "core/clock.h"
 #include "core/median.h"
-#include "io/file/interrupt.h"
 #include "offload/device.h"
 
 enum {

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "app/bench/report.h"
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 /* The lengths of a measurement, as shares of the sweep's. Meters are slow to follow. */
 static const double plain_share = 1.0 / 15;

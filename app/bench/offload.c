@@ -4,9 +4,9 @@
 
 #include "app/bench/device_timing.h"
 #include "app/cli/device.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/machine.h"
 #include "core/cpus.h"
-#include "io/file/interrupt.h"
 
 const size_t tw_offload_lengths[TW_OFFLOAD_SIZES] = {1024, 4096};
 

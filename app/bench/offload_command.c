@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "app/bench/survey_options.h"
+#include "app/cli/interrupt.h"
 #include "app/energy/meters.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 #define HEADER(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -4,9 +4,9 @@
 
 #include "app/bench/survey_options.h"
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/energy/meters.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 #include "io/text/number.h"
 
 typedef struct arguments {

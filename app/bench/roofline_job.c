@@ -1,8 +1,8 @@
 #include "app/bench/roofline_job.h"
 
 #include "app/bench/device_roofs.h"
+#include "app/cli/interrupt.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 
 /* Each kernel runs for this share of the sweep's time. */
 static const double kernel_share = 0.05;

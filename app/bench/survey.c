@@ -6,10 +6,10 @@
 
 #include "app/bench/device_roofs.h"
 #include "app/cli/device.h"
+#include "app/cli/interrupt.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 /* The progress bar gives the roofs as much room as this many steps. */
 enum { ROOF_STEPS = 10, BAR_STEPS = 1000 };

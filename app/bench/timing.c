@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "app/bench/instance.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/machine.h"
 #include "core/clock.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/median.h"
 #include "core/pool.h"
-#include "io/file/interrupt.h"
 
 enum { TURNS = 5, LEAST_CALLS = 100, MOST_CALLS = 1 << 20, THREAD_MEGABYTES = 64 };
 

@@ -1,9 +1,9 @@
 /* twite-mpi. Every rank runs the command, and rank 0 alone speaks and has an exit status. */
+#include "app/cli/interrupt.h"
 #include "app/cli/program.h"
 #include "app/ranks/cluster.h"
 #include "app/ranks/launch.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 static const tw_named_command commands[] = {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra, split by time"},

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "io/read/settings.h"
 
 /* A job that has run this long has got past its refusals. */
 static const double patience_seconds = 2;
@@ -22,6 +23,38 @@ void tw_print_line(FILE *stream, const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     fprintf(stream, "%s\n", tw_clean_text(clean, sizeof clean, line));
+}
+
+/* Other words between backquotes are the user's own, as in a file's name. */
+static bool is_option(const char *name) {
+    static const char *const of_outputs[] = {
+        "arith",    "bits",   "channels", "device",        "force",        "gain",     "integrate",
+        "kurtosis", "mask",   "output",   "output-format", "output-order", "products", "taps",
+        "tsamp",    "window", NULL};
+    tw_reader_request request;
+    return tw_find_word(of_outputs, name) >= 0 || tw_find_setting(name, &request, &(void *){NULL});
+}
+
+tw_spelling tw_spell_flags(const char *text) {
+    tw_spelling spelled = {""};
+    for (size_t used = 0; *text && used + 1 < sizeof spelled.text; used = strlen(spelled.text)) {
+        char name[32] = "";
+        char value[TW_NAME_BYTES] = "";
+        int length = 0;
+        if (sscanf(text, "`%31[a-z_]`%n", name, &length) == 1 && length == 0)
+            sscanf(text, "`%31[a-z_]=%255[^`]`%n", name, value, &length);
+        for (char *mark = name; (mark = strchr(mark, '_'));)
+            *mark = '-';
+        bool is_flag = length > 0 && is_option(name);
+        if (is_flag)
+            snprintf(spelled.text + used, sizeof spelled.text - used, "-%s%s%s%s",
+                     strcmp(name, "output") ? "-" : "", strcmp(name, "output") ? name : "o",
+                     *value ? " " : "", value);
+        else
+            spelled.text[used] = *text;
+        text += is_flag ? length : 1;
+    }
+    return spelled;
 }
 
 static size_t characters_in(const char *text) {
@@ -50,17 +83,6 @@ void tw_print_table(FILE *stream, const tw_table *table) {
     }
 }
 
-tw_phrase tw_with_prefix(double value, int digits, const char *unit) {
-    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T"};
-    /* Seconds take no prefix above 1, and frequencies none above mega, as astronomers give them. */
-    double most = strcmp(unit, "s") == 0 ? 0 : strcmp(unit, "Hz") == 0 ? 2 : 4;
-    double thousands = value == 0 ? 0 : fmin(fmax(floor(log10(fabs(value)) / 3 + 1e-12), -3), most);
-    tw_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.*g %s%s", digits, value / pow(1000, thousands),
-             prefixes[(int)thousands + 3], unit);
-    return phrase;
-}
-
 static void erase_bar(tw_console *console) {
     if (console->bar_shown)
         fputs("\r\033[K", stderr);
@@ -70,7 +92,8 @@ static void erase_bar(tw_console *console) {
 static void show_notes(tw_console *console) {
     for (; console->notes_shown < console->notes.count; console->notes_shown++) {
         erase_bar(console);
-        tw_print_line(stderr, "twite: %s", console->notes.lines[console->notes_shown]);
+        tw_print_line(stderr, "twite: %s",
+                      tw_spell_flags(console->notes.lines[console->notes_shown]).text);
     }
 }
 
@@ -125,7 +148,7 @@ FILE *tw_console_results(tw_console *console) {
 twite_status tw_console_json(tw_console *console, json_object *object) {
     json_object *notes = tw_json_array();
     for (size_t i = 0; i < console->notes.count; i++)
-        tw_json_append(notes, tw_json_text(console->notes.lines[i]));
+        tw_json_append(notes, tw_json_text(tw_spell_flags(console->notes.lines[i]).text));
     tw_json_set(object, "notes", notes);
     /* Where the object shares standard error with the notes, that stream must still parse. */
     if (console->data_on_stdout)
@@ -144,6 +167,6 @@ int tw_console_end(tw_console *console, twite_status status) {
         status = TW_FAIL(TWITE_ERROR_IO, "standard output: cannot write: %s", strerror(errno));
     if (status == TWITE_OK)
         return 0;
-    tw_print_line(stderr, "twite: %s", twite_error_message());
+    tw_print_line(stderr, "twite: %s", tw_spell_flags(twite_error_message()).text);
     return status == TWITE_ERROR_ARGUMENT ? 2 : 1;
 }

@@ -6,8 +6,8 @@
 
 #include "app/cli/progress.h"
 #include "app/report/table.h"
-#include "io/text/json.h"
-#include "io/text/text.h"
+#include "io/read/facts.h"
+#include "io/text/number.h"
 #include "twite/core.h"
 
 /* All zeros is a fresh console. */
@@ -30,6 +30,9 @@ FILE *tw_console_results(tw_console *console);
 /* Takes over `object`, which may be NULL. */
 twite_status tw_console_json(tw_console *console, json_object *object);
 
+/* Turns the options that the library names, as `arith=f32`, into flags, as --arith f32. */
+tw_speller tw_spell_flags;
+
 /* Prints one line, made safe for a terminal. */
 void tw_print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -38,13 +41,5 @@ void tw_print_table(FILE *stream, const tw_table *table);
 
 /* Prints the error, if any, and returns the exit status. */
 int tw_console_end(tw_console *console, twite_status status);
-
-/* Text that lasts to the end of the statement that asks for it. */
-typedef struct tw_phrase {
-    char text[64];
-} tw_phrase;
-
-/* As "1.42 GHz", to `digits` significant digits. */
-tw_phrase tw_with_prefix(double value, int digits, const char *unit);
 
 #endif

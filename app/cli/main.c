@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/program.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 static const tw_named_command commands[] = {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra"},

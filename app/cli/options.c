@@ -20,17 +20,6 @@ typedef struct parser {
     char letters[2 * MOST_OPTIONS + 4];
 } parser;
 
-twite_status tw_parse_switch(const char *text, void *field) {
-    (void)text;
-    *(bool *)field = true;
-    return TWITE_OK;
-}
-
-twite_status tw_parse_text(const char *text, void *field) {
-    *(const char **)field = text;
-    return TWITE_OK;
-}
-
 static void print_option(const tw_option *option) {
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     width += printf("--%s %s", option->name, option->value ? option->value : "");

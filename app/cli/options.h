@@ -2,23 +2,7 @@
 #ifndef TW_APP_CLI_OPTIONS_H
 #define TW_APP_CLI_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "twite/core.h"
-
-/* Stores the value of `text` in `field`. On failure, the message says what a right value is, in
- * words that follow "is not". */
-typedef twite_status tw_value_parser(const char *text, void *field);
-
-typedef struct tw_option {
-    const char *name;  /* NULL ends a table. */
-    const char *value; /* Its name in the help; NULL for an option that takes none. */
-    tw_value_parser *parse;
-    size_t offset; /* Of its field in the group's target. */
-    const char *help;
-    char letter; /* Or 0. */
-} tw_option;
+#include "io/text/option.h"
 
 typedef struct tw_option_group {
     const char *title; /* NULL ends a list; an empty one goes on with the group before. */
@@ -44,8 +28,5 @@ typedef struct tw_usage {
 /* argv[0] is the command's name. `*answered` says that --help or --version was printed, and that
  * there is nothing more to do. */
 twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *answered);
-
-tw_value_parser tw_parse_switch; /* bool */
-tw_value_parser tw_parse_text;   /* const char * */
 
 #endif

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "app/cli/progress.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 
 /* An Arduino restarts when its port is opened, which takes it two seconds. */
 static const double first_row_seconds = 3;

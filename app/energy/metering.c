@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "app/cli/progress.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 
 static const char window_region[] = "window";
 static const char trace_region[] = "trace";

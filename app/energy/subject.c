@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
 

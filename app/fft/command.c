@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/values.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 #include "io/file/output_file.h"
 
 typedef struct arguments {

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "app/cli/device.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/machine.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 #include "io/file/npy_reader.h"
 #include "io/file/output_file.h"
 #include "io/read/foreign.h"

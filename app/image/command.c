@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/values.h"
 #include "app/image/formats/format.h"
 #include "app/image/ranks/image.h"
@@ -10,7 +11,6 @@
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 #include "io/file/output_file.h"
 
 typedef struct arguments {

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "image/pipeline.h"
-#include "io/file/interrupt.h"
 
 /* Canny's default thresholds, for pixels that span 255. */
 enum { DEFAULT_LOW = 50, DEFAULT_HIGH = 150 };

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 
 /* A white ring inside a black one shows on any ground. These are squared distances. */
 enum { WHITE_FROM = 8, BLACK_FROM = 18, BLACK_TO = 29, REACH = 5 };

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "app/cli/interrupt.h"
 #include "app/cli/values.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 
 static const char *const arithmetic_names[] = {"f32", "q15", NULL};
 
@@ -40,39 +40,53 @@ static twite_status parse_arithmetic(const char *text, void *field) {
     return TWITE_OK;
 }
 
-#define FIELD(name) offsetof(tw_framing_request, name)
+#define FIELD(name) offsetof(tw_radio_request, name)
 
 const tw_option tw_transform_options[] = {
-    {"channels", "N", tw_parse_channels, FIELD(channels),
+    {"channels", "N", tw_parse_channels, FIELD(outputs[0].channels),
      .help = "in each coarse channel, up to 16Mi (default 1024);\n"
              "quickest as a power of two; 1 has no transform"},
-    {"taps", "T", parse_taps, FIELD(taps), .help = "a polyphase filter bank of up to 64 taps"},
-    {"window", "NAME", parse_window, FIELD(window),
+    {"taps", "T", parse_taps, FIELD(outputs[0].taps),
+     .help = "a polyphase filter bank of up to 64 taps"},
+    {"window", "NAME", parse_window, FIELD(outputs[0].window),
      .help = "rect, hann, hamming or blackman-harris\n(default rect, and hann with --taps)"},
-    {"arith", "f32|q15", parse_arithmetic, FIELD(precision),
+    {"arith", "f32|q15", parse_arithmetic, FIELD(outputs[0].arith),
      .help = "float (default), or 16-bit fixed point"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};
 
-tw_framing_request tw_framing_defaults(tw_console *console) {
-    return (tw_framing_request){.channels = 1024, .observer = tw_console_observer(console)};
+tw_radio_request tw_framing_defaults(tw_console *console, twite_value_kind kind) {
+    return (tw_radio_request){
+        .outputs = {{.kind = kind}}, .output_count = 1, .observer = tw_console_observer(console)};
 }
 
-static double data_seconds(const tw_framing_result *result) {
-    return (double)result->samples / result->rate;
+/* Of a run that has ended well. */
+typedef struct totals {
+    twite_run_info run;
+    uint64_t lost_samples; /* Of the main output, in all its files. */
+    double data_seconds;   /* NaN where the rate is unknown. */
+} totals;
+
+static totals totals_of(const tw_radio_job *job) {
+    totals all = {.run.size = sizeof all.run, .data_seconds = job->run->data_seconds};
+    twite_run_describe(job->run, &all.run);
+    const twite_result *file = NULL;
+    for (size_t i = 0; (file = twite_run_result(job->run, i)); i++)
+        all.lost_samples += file->output == 0 ? file->lost_samples : 0;
+    return all;
 }
 
-static json_object *file_as_json(const tw_written *file, const tw_file_summary *own) {
+static json_object *file_as_json(const twite_result *file, const tw_file_summary *own) {
     const tw_json_field fields[] = {
-        {"output", tw_json_text(file->name)},
+        {"output", tw_json_text(file->path)},
         {"spectra", tw_json_count(file->spectra)},
-        {"channels", tw_json_count(file->channels)},
+        {"channels", tw_json_count(file->axes->channels)},
         {"lost_samples", tw_json_count(file->lost_samples)},
-        {"start_utc", tw_json_utc(file->has_start ? &file->start : NULL)},
-        {"time_step_s", tw_json_number(file->time_step)},
-        {"frequency_start_hz", tw_json_number(file->lowest_frequency)},
-        {"frequency_step_hz", tw_json_number(file->channel_width)},
+        {"start_utc", tw_json_utc(file->axes->has_start ? &file->axes->start : NULL)},
+        {"time_step_s", tw_json_number(file->axes->time_step)},
+        {"frequency_start_hz", tw_json_number(file->axes->frequency_start)},
+        {"frequency_step_hz", tw_json_number(file->axes->frequency_step)},
         {"bits", tw_json_count(file->bits)},
         {"gain", tw_json_number(file->gain)},
         {"clipped_share", tw_json_number(file->clipped_share)},
@@ -82,39 +96,42 @@ static json_object *file_as_json(const tw_written *file, const tw_file_summary *
 }
 
 /* The keys of the first file stand at the top too. */
-static json_object *summary_as_json(const tw_framing_request *request,
-                                    const tw_framing_result *result, const tw_file_summary *own) {
+static json_object *summary_as_json(const tw_radio_job *job, const tw_file_summary *own) {
+    totals all = totals_of(job);
     json_object *files = tw_json_array();
-    for (size_t i = 0; i < result->file_count; i++)
-        tw_json_append(files, file_as_json(&result->files[i], own));
+    for (size_t i = 0; twite_run_result(job->run, i); i++)
+        tw_json_append(files, file_as_json(twite_run_result(job->run, i), own));
     const tw_json_field fields[] = {
-        {"samples", tw_json_count(result->samples)},
-        {"lost_samples", tw_json_count(result->lost_samples)},
-        {"duration_s", tw_json_number(data_seconds(result))},
-        {"seconds", tw_json_number(result->seconds)},
-        {"realtime_factor", tw_json_number(data_seconds(result) / result->seconds)},
-        {"taps", tw_json_count(result->taps)},
-        {"arith", tw_json_string(arithmetic_names[request->precision == TWITE_Q15])},
-        {"isa", tw_json_string(result->isa)},
-        {"threads", tw_json_count(result->threads)},
-        {"ranks", tw_ranks_as_json(result->ranks)},
-        {"device", tw_json_text(result->device.name)},
+        {"samples", tw_json_count(all.run.steps)},
+        {"lost_samples", tw_json_count(all.lost_samples)},
+        {"duration_s", tw_json_number(all.data_seconds)},
+        {"seconds", tw_json_number(all.run.seconds)},
+        {"realtime_factor", tw_json_number(all.data_seconds / all.run.seconds)},
+        {"taps", tw_json_count(job->run->outputs[0]->shape.taps)},
+        {"arith",
+         tw_json_string(arithmetic_names[job->run->outputs[0]->options.arith == TWITE_Q15])},
+        {"isa", tw_json_string(all.run.isa)},
+        {"threads", tw_json_count(all.run.threads)},
+        {"ranks", tw_ranks_as_json(job->ranks)},
+        {"device", tw_json_text(all.run.device)},
         {"interrupted", tw_json_boolean(tw_interrupted())},
         {"files", files},
         {NULL, NULL}};
     json_object *summary =
-        tw_json_merge(file_as_json(&result->files[0], own), tw_json_object(fields));
+        tw_json_merge(file_as_json(twite_run_result(job->run, 0), own), tw_json_object(fields));
     return tw_json_merge(summary, own->more);
 }
 
-static void print_file(FILE *stream, const tw_written *file) {
+static void print_file(FILE *stream, const twite_result *file) {
     char steps[160] = "";
-    if (!isnan(file->time_step))
-        snprintf(steps, sizeof steps, " (%s by %s)", tw_with_prefix(file->time_step, 6, "s").text,
-                 tw_with_prefix(file->channel_width, 6, "Hz").text);
-    tw_print_line(stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->name, file->spectra,
-                  file->spectra == 1 ? "spectrum" : "spectra", file->channels,
-                  file->channels == 1 ? "" : "s", steps, tw_interrupted() ? ", interrupted" : "");
+    if (!isnan(file->axes->time_step))
+        snprintf(steps, sizeof steps, " (%s by %s)",
+                 tw_with_prefix(file->axes->time_step, 6, "s").text,
+                 tw_with_prefix(file->axes->frequency_step, 6, "Hz").text);
+    tw_print_line(stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->path, file->spectra,
+                  file->spectra == 1 ? "spectrum" : "spectra", file->axes->channels,
+                  file->axes->channels == 1 ? "" : "s", steps,
+                  tw_interrupted() ? ", interrupted" : "");
     char scale[48] = "with a scale for each channel";
     if (!isnan(file->gain))
         snprintf(scale, sizeof scale, "at a gain of %.6g", file->gain);
@@ -123,35 +140,34 @@ static void print_file(FILE *stream, const tw_written *file) {
                       100 * file->clipped_share, 100 * file->underflow_share);
 }
 
-static void print_speed(FILE *stream, const tw_framing_result *result) {
+static void print_speed(FILE *stream, const tw_radio_job *job) {
+    totals all = totals_of(job);
     char lost[64] = "";
     char factor[48] = "";
     char ranks[48] = "";
-    if (result->ranks)
-        snprintf(ranks, sizeof ranks, "%zu rank%s of ", result->ranks,
-                 result->ranks == 1 ? "" : "s");
-    if (result->lost_samples)
-        snprintf(lost, sizeof lost, " (%" PRIu64 " lost)", result->lost_samples);
-    if (!isnan(result->rate))
-        snprintf(factor, sizeof factor, ", %.2fx real time",
-                 data_seconds(result) / result->seconds);
+    if (job->ranks)
+        snprintf(ranks, sizeof ranks, "%zu rank%s of ", job->ranks, job->ranks == 1 ? "" : "s");
+    if (all.lost_samples)
+        snprintf(lost, sizeof lost, " (%" PRIu64 " lost)", all.lost_samples);
+    if (!isnan(all.data_seconds))
+        snprintf(factor, sizeof factor, ", %.2fx real time", all.data_seconds / all.run.seconds);
     tw_print_line(stream, "%" PRIu64 " samples%s in %.3f s: %.1f MS/s%s (%s, %s%zu thread%s)",
-                  result->samples, lost, result->seconds,
-                  (double)result->samples / result->seconds / 1e6, factor,
-                  *result->device.name ? result->device.name : result->isa, ranks, result->threads,
-                  result->threads == 1 ? "" : "s");
+                  all.run.steps, lost, all.run.seconds,
+                  (double)all.run.steps / all.run.seconds / 1e6, factor,
+                  all.run.device ? all.run.device : all.run.isa, ranks, all.run.threads,
+                  all.run.threads == 1 ? "" : "s");
 }
 
-twite_status tw_framing_summarise(tw_console *console, bool json, const tw_framing_request *request,
-                                  const tw_framing_result *result, const tw_file_summary *own) {
+twite_status tw_framing_summarise(tw_console *console, bool json, const tw_radio_job *job,
+                                  const tw_file_summary *own) {
     if (json)
-        return tw_console_json(console, summary_as_json(request, result, own));
+        return tw_console_json(console, summary_as_json(job, own));
     FILE *stream = tw_console_results(console);
-    for (size_t i = 0; i < result->file_count; i++) {
-        print_file(stream, &result->files[i]);
+    for (size_t i = 0; twite_run_result(job->run, i); i++) {
+        print_file(stream, twite_run_result(job->run, i));
         if (own->print)
-            own->print(own->context, &result->files[i], stream);
+            own->print(own->context, twite_run_result(job->run, i), stream);
     }
-    print_speed(stream, result);
+    print_speed(stream, job);
     return TWITE_OK;
 }

@@ -3,25 +3,24 @@
 #define TW_APP_RADIO_FRAMING_H
 
 #include "app/cli/console.h"
-#include "app/cli/options.h"
-#include "app/radio/framing_job.h"
+#include "app/radio/job.h"
 
-/* Their target is a tw_framing_request. */
+/* Their target is a tw_radio_request, whose main output they set. */
 extern const tw_option tw_transform_options[];
 
 tw_value_parser tw_parse_channels; /* size_t */
 
-tw_framing_request tw_framing_defaults(tw_console *console);
+tw_radio_request tw_framing_defaults(tw_console *console, twite_value_kind kind);
 
 /* What a command adds to the summary of a file. */
 typedef struct tw_file_summary {
-    json_object *(*as_json)(const void *context, const tw_written *file);
-    void (*print)(const void *context, const tw_written *file, FILE *stream); /* Or NULL. */
+    json_object *(*as_json)(const void *context, const twite_result *file);
+    void (*print)(const void *context, const twite_result *file, FILE *stream); /* Or NULL. */
     const void *context;
     json_object *more; /* Keys for the whole run, which a summary in JSON takes over; or NULL. */
 } tw_file_summary;
 
-twite_status tw_framing_summarise(tw_console *console, bool json, const tw_framing_request *request,
-                                  const tw_framing_result *result, const tw_file_summary *own);
+twite_status tw_framing_summarise(tw_console *console, bool json, const tw_radio_job *job,
+                                  const tw_file_summary *own);
 
 #endif

@@ -1,5 +1,3 @@
-#include "app/radio/spectrum_job.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,20 +7,22 @@
 #include "app/cli/values.h"
 #include "app/energy/meters.h"
 #include "app/radio/framing.h"
+#include "app/radio/look.h"
 #include "app/radio/ranks/spectrum.h"
-#include "app/radio/reading.h"
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
+#include "app/report/canvas.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/file/output_file.h"
 #include "io/text/number.h"
 
 typedef struct arguments {
-    tw_spectrum_request request;
+    tw_radio_request request;
     size_t ranks;
-    bool has_integrate;
-    bool json, energy;
+    bool has_integrate, blank_dc, json, energy;
+    tw_radio_job job;
+    tw_look look;
     tw_metering_request metering_request;
     tw_metering *metering; /* NULL without --energy. */
     tw_arena names;        /* Of --also. */
@@ -39,7 +39,7 @@ static twite_status parse_frames(const char *text, uint64_t *frames) {
 static twite_status parse_integrate(const char *text, void *field) {
     arguments *parsed = field;
     parsed->has_integrate = true;
-    return parse_frames(text, &parsed->request.integrate);
+    return parse_frames(text, &parsed->request.outputs->integrate);
 }
 
 /* Returns what follows the last colon, and ends the text there. NULL if there is none. */
@@ -53,14 +53,16 @@ static const char *cut_last_field(char *text) {
 /* From the right, since a file's name may have colons too. */
 static twite_status parse_also(const char *text, void *field) {
     arguments *parsed = field;
-    tw_spectrum_request *request = &parsed->request;
-    if (request->also_count == TW_MOST_ALSO)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "among the %d that may be given", TW_MOST_ALSO);
-    char *copy = tw_arena_array(&parsed->names, strlen(text) + 1, 1);
-    if (!copy)
+    tw_radio_request *request = &parsed->request;
+    if (request->output_count == TWITE_RUN_MAX_OUTPUTS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "among the %d that may be given",
+                       TWITE_RUN_MAX_OUTPUTS - 1);
+    char *label = tw_arena_array(&parsed->names, sizeof "--also " + strlen(text), 1);
+    if (!label)
         return TWITE_ERROR_MEMORY;
-    tw_resolution_request *also = &request->also[request->also_count++];
-    also->output = memcpy(copy, text, strlen(text) + 1);
+    char *copy = stpcpy(label, "--also ");
+    twite_output_options *also = &request->outputs[request->output_count++];
+    *also = (twite_output_options){.output = memcpy(copy, text, strlen(text) + 1), .label = label};
     const char *frames = cut_last_field(copy);
     const char *channels = cut_last_field(copy);
     if (channels && *copy && tw_parse_channels(channels, &also->channels) == TWITE_OK &&
@@ -81,9 +83,9 @@ static twite_status parse_kurtosis(const char *text, void *field) {
 static twite_status parse_products(const char *text, void *field) {
     int choice = 0;
     TW_TRY(tw_parse_choice(text, tw_products_names, &choice));
-    tw_spectrum_request *request = &((arguments *)field)->request;
-    request->products = (twite_products)choice;
-    request->has_products = true;
+    twite_output_options *output = ((arguments *)field)->request.outputs;
+    output->products = (twite_products)choice;
+    output->sums_bands = 1;
     return TWITE_OK;
 }
 
@@ -94,10 +96,10 @@ static twite_status parse_tones(const char *text, void *field) {
     return TWITE_OK;
 }
 
-#define FIELD(name) offsetof(arguments, request.name)
+#define FIELD(name) offsetof(arguments, request.outputs[0].name)
 
 static const tw_option spectra_options[] = {
-    {"device", "NAME", tw_parse_text, FIELD(device),
+    {"device", "NAME", tw_parse_text, offsetof(arguments, request.device),
      .help = "compute on one of 'twite devices', as opencl"},
     {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
      .help = "split the time among N MPI ranks, of one thread\neach by default; the result is the "
@@ -109,25 +111,26 @@ static const tw_option spectra_options[] = {
      .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
     {"kurtosis", "SIGMA", parse_kurtosis, FIELD(kurtosis),
      .help = "leave out what is not like noise, as 3"},
-    {"blank-dc", NULL, tw_parse_switch, FIELD(blank_dc),
+    {"blank-dc", NULL, tw_parse_switch, offsetof(arguments, blank_dc),
      .help = "replace each DC spike by its neighbours' mean"},
     {0}};
 
 static const tw_option file_options[] = {
-    {"output", "FILE", tw_parse_text, FIELD(framing.output), ".fil, .npy or .csv; - streams .fil",
-     'o'},
+    {"output", "FILE", tw_parse_text, FIELD(output), ".fil, .npy or .csv; - streams .fil", 'o'},
     {"also", "FILE:N:K", parse_also, .help = "also write N channels, K frames a spectrum"},
     {"bits", "8|32", tw_parse_bits, FIELD(bits), .help = "of each value in a .fil (default 32)"},
     {"gain", "G", tw_parse_gain, FIELD(gain),
      .help =
          "8 bits store G times the value (default: a\nscale for each channel, in FILE.scales.npy)"},
     {"mask", "FILE", tw_parse_text, FIELD(mask), .help = "save the flags of --kurtosis, as .npy"},
-    {"plot", "FILE", tw_parse_text, FIELD(plot),
+    {"plot", "FILE", tw_parse_text, offsetof(arguments, look.plot),
      .help = "also draw the spectra: .png, .svg or .pdf"},
-    {"tones", "N", parse_tones, FIELD(tones), .help = "also list the N strongest narrow lines"},
-    {"output-format", "NAME", tw_parse_text, FIELD(framing.output_format),
+    {"tones", "N", parse_tones, offsetof(arguments, look.most_tones),
+     .help = "also list the N strongest narrow lines"},
+    {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "fil, npy or csv, whatever the name says"},
-    {"force", NULL, tw_parse_switch, FIELD(framing.force), .help = "replace files that exist"},
+    {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
+     .help = "replace files that exist"},
     {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
@@ -136,17 +139,17 @@ static const tw_option energy_options[] = {
      .help = "also measure the run's joules, as twite energy does"},
     {0}};
 
-static double frequency_of(const tw_written *file, size_t channel) {
-    return file->lowest_frequency + (double)channel * file->channel_width;
+static double frequency_of(const twite_result *file, size_t channel) {
+    return file->axes->frequency_start + (double)channel * file->axes->frequency_step;
 }
 
 static double decibels_above_floor(const tw_tone *tone) {
     return 10 * log10(tone->power / tone->floor);
 }
 
-static json_object *tones_as_json(const tw_written *file) {
+static json_object *tones_as_json(const twite_result *file, const tw_found_tones *found) {
     json_object *tones = tw_json_array();
-    for (const tw_tone *tone = file->tones; tone < file->tones + file->tone_count; tone++) {
+    for (const tw_tone *tone = found->tones; tone < found->tones + found->count; tone++) {
         const tw_json_field fields[] = {
             {"channel", tw_json_count(tone->channel)},
             {"frequency_hz", tw_json_number(frequency_of(file, tone->channel))},
@@ -158,25 +161,26 @@ static json_object *tones_as_json(const tw_written *file) {
     return tones;
 }
 
-static json_object *file_as_json(const void *context, const tw_written *file) {
-    (void)context;
-    const tw_json_field fields[] = {{"products", tw_json_count(file->products)},
-                                    {"integrate", tw_json_count(file->frames)},
+static json_object *file_as_json(const void *context, const twite_result *file) {
+    const tw_found_tones *found = tw_look_tones(context, file);
+    const tw_json_field fields[] = {{"products", tw_json_count(file->axes->products)},
+                                    {"integrate", tw_json_count(file->axes->integrate)},
                                     {"flagged_share", tw_json_number(file->flagged_share)},
-                                    {"tones", file->has_tones ? tones_as_json(file) : NULL},
+                                    {"tones", found ? tones_as_json(file, found) : NULL},
                                     {NULL, NULL}};
     return tw_json_object(fields);
 }
 
-static void print_findings(const void *context, const tw_written *file, FILE *stream) {
-    (void)context;
+static void print_findings(const void *context, const twite_result *file, FILE *stream) {
+    const tw_found_tones *found = tw_look_tones(context, file);
     if (!isnan(file->flagged_share))
         tw_print_line(stream, "flagged by kurtosis: %.3g%%", 100 * file->flagged_share);
-    if (file->has_tones)
-        tw_print_line(stream, "tones found: %zu", file->tone_count);
-    for (const tw_tone *tone = file->tones; tone < file->tones + file->tone_count; tone++) {
+    if (!found)
+        return;
+    tw_print_line(stream, "tones found: %zu", found->count);
+    for (const tw_tone *tone = found->tones; tone < found->tones + found->count; tone++) {
         char frequency[48] = "";
-        if (!isnan(file->channel_width))
+        if (!isnan(file->axes->frequency_step))
             snprintf(frequency, sizeof frequency, "%14.6f MHz",
                      frequency_of(file, tone->channel) / 1e6);
         tw_print_line(stream, "%s  channel %-8zu %5.1f dB above the floor", frequency,
@@ -193,8 +197,57 @@ static json_object *energy_as_json(const tw_energy_use *use, const tw_metering *
     return keys;
 }
 
-static twite_status run_and_summarise(arguments *parsed, tw_console *console,
-                                      tw_framing_result *result) {
+/* The further outputs take the main one's options. Bits and gain are for each .fil, or else for the
+ * main output to refuse. */
+static twite_status complete_outputs(arguments *parsed) {
+    tw_radio_request *request = &parsed->request;
+    request->outputs->blank_dc = parsed->blank_dc;
+    const twite_output_options shared = request->outputs[0];
+    size_t filterbanks = 0;
+    for (size_t i = request->output_count; i-- > 0;) {
+        twite_output_options *output = &request->outputs[i];
+        if (i > 0)
+            *output = (twite_output_options){.channels = output->channels,
+                                             .taps = shared.taps,
+                                             .window = shared.window,
+                                             .arith = shared.arith,
+                                             .integrate = output->integrate,
+                                             .products = shared.products,
+                                             .kurtosis = shared.kurtosis,
+                                             .blank_dc = shared.blank_dc,
+                                             .output = output->output,
+                                             .sums_bands = shared.sums_bands,
+                                             .label = output->label};
+        tw_storage storage;
+        output->bits = 0;
+        output->gain = 0;
+        TW_TRY(tw_choose_storage(output, &storage));
+        filterbanks += storage.format == &tw_sigproc_format;
+        if (storage.format == &tw_sigproc_format || (i == 0 && filterbanks == 0)) {
+            output->bits = shared.bits;
+            output->gain = shared.gain;
+        }
+    }
+    return parsed->look.plot ? tw_figure_format_for(parsed->look.plot, &(tw_figure_format){0})
+                             : TWITE_OK;
+}
+
+static twite_status run_job(arguments *parsed, tw_notes *notes) {
+    tw_radio_request *request = &parsed->request;
+    twite_sink sink = tw_look_sink(&parsed->look);
+    parsed->look.job = &parsed->job;
+    request->outputs->sinks = &(const twite_sink *){&sink};
+    request->outputs->sink_count = parsed->look.plot || parsed->look.most_tones;
+    if (parsed->ranks) {
+        request->threads = tw_max(request->threads, 1);
+        return tw_radio_job_on_ranks(&parsed->job, request, parsed->ranks, notes);
+    }
+    TW_TRY(tw_radio_job_open(&parsed->job, request, notes));
+    return tw_radio_job_drive(&parsed->job, request->observer);
+}
+
+static twite_status run_and_summarise(arguments *parsed, tw_console *console) {
+    TW_TRY(complete_outputs(parsed));
     TW_TRY(tw_settle_ranks(&parsed->ranks));
     if (parsed->ranks && parsed->request.device)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -203,30 +256,27 @@ static twite_status run_and_summarise(arguments *parsed, tw_console *console,
         TW_TRY(tw_metering_open(&parsed->metering_request, &parsed->metering, &console->notes));
         TW_TRY(tw_metering_begin(parsed->metering));
     }
-    TW_TRY(parsed->ranks
-               ? tw_spectrum_on_ranks(&parsed->request, parsed->ranks, result, &console->notes)
-               : tw_spectrum_run(&parsed->request, result, &console->notes));
+    TW_TRY(run_job(parsed, &console->notes));
     tw_energy_use use = {0};
     if (parsed->energy)
         TW_TRY(tw_metering_end(parsed->metering, &use));
-    tw_file_summary own = {.as_json = file_as_json, .print = print_findings};
+    tw_file_summary own = {
+        .as_json = file_as_json, .print = print_findings, .context = &parsed->look};
     if (parsed->energy && parsed->json)
         own.more = energy_as_json(&use, parsed->metering);
-    TW_TRY(tw_framing_summarise(console, parsed->json, &parsed->request.framing, result, &own));
+    TW_TRY(tw_framing_summarise(console, parsed->json, &parsed->job, &own));
     if (parsed->energy && !parsed->json)
         tw_print_energy(tw_console_results(console), &use, parsed->metering);
     return TWITE_OK;
 }
 
-static twite_status run(arguments *parsed, int argc, char **argv, tw_console *console,
-                        tw_framing_result *result) {
-    tw_spectrum_request *request = &parsed->request;
-    tw_framing_request *framing = &request->framing;
+static twite_status run(arguments *parsed, int argc, char **argv, tw_console *console) {
+    tw_radio_request *request = &parsed->request;
     const tw_option_group groups[] = {
-        {"Spectra", tw_transform_options, framing},
+        {"Spectra", tw_transform_options, request},
         {"", spectra_options, parsed},
-        {"Input", tw_reading_options, &framing->input},
-        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &framing->input.reading.given},
+        {"Input", tw_reading_options, &request->input},
+        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &request->input.reading.given},
         {"Files and results", file_options, parsed},
         {"Energy", energy_options, parsed},
         {"", tw_meter_options, &parsed->metering_request},
@@ -244,37 +294,38 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite spectrum - -o hydrogen.csv \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
         .groups = groups,
-        .inputs = tw_reading_operands(&framing->input)};
+        .inputs = tw_reading_operands(&request->input)};
     bool answered = false;
     TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
     if (answered)
         return TWITE_OK;
-    if (!framing->output)
+    if (!request->outputs->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "spectrum: needs an output; give -o FILE (.fil, .npy or .csv)");
-    if (parsed->has_integrate && request->tsamp > 0)
+    if (parsed->has_integrate && request->outputs->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--integrate and --tsamp set the same thing; give one of them");
     if (!parsed->energy && !tw_is_default_metering(&parsed->metering_request))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--idle, --total, --scale and --sysfs-root need --energy");
 
-    console->data_on_stdout = tw_output_is_standard(framing->output);
-    for (size_t i = 0; i < request->also_count; i++)
-        console->data_on_stdout |= tw_output_is_standard(request->also[i].output);
-    console->data_on_stdout |= request->mask && tw_output_is_standard(request->mask);
-    return run_and_summarise(parsed, console, result);
+    console->data_on_stdout =
+        request->outputs->mask && tw_output_is_standard(request->outputs->mask);
+    for (size_t i = 0; i < request->output_count; i++)
+        console->data_on_stdout |= tw_output_is_standard(request->outputs[i].output);
+    return run_and_summarise(parsed, console);
 }
 
 twite_status tw_spectrum_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = {.framing = tw_framing_defaults(console)},
+    arguments parsed = {.request = tw_framing_defaults(console, TWITE_POWERS),
                         .metering_request = tw_default_metering()};
-    tw_framing_result result = {0};
-    twite_status status = run(&parsed, argc, argv, console, &result);
+    twite_status status = run(&parsed, argc, argv, console);
     /* The notes still hold for the outputs that outlived a failure. */
-    if (status != TWITE_OK && parsed.request.also_count > 0 && result.file_count > 0)
+    if (status != TWITE_OK && parsed.request.output_count > 1 &&
+        twite_run_result(parsed.job.run, 0))
         tw_console_results(console);
-    tw_framing_free(&result);
+    tw_radio_job_close(&parsed.job);
+    free(parsed.look.found);
     tw_metering_close(parsed.metering);
     tw_arena_free(&parsed.names);
     return status;

@@ -9,6 +9,7 @@
 #include "app/report/heat_map.h"
 #include "core/integer.h"
 #include "io/text/text.h"
+#include "io/text/utc.h"
 
 enum { LEFT = 90, RIGHT = 110, TOP = 66, BELOW_PANEL = 66 };
 
@@ -24,12 +25,12 @@ static double decibels(double power) {
     return 10 * log10(power);
 }
 
-static tw_axis frequency_axis(const tw_spectra_axes *axes) {
+static tw_axis frequency_axis(const twite_axes *axes) {
     double channels = (double)axes->channels;
-    if (!axes->recording->origins.rate)
+    if (isnan(axes->time_step))
         return (tw_axis){-0.5, channels - 0.5, "Channel", .whole_ticks = true};
-    double edge = axes->lowest_frequency - axes->channel_width / 2;
-    return tw_axis_with_unit(edge, edge + channels * axes->channel_width, "Frequency", "Hz");
+    double edge = axes->frequency_start - axes->frequency_step / 2;
+    return tw_axis_with_unit(edge, edge + channels * axes->frequency_step, "Frequency", "Hz");
 }
 
 static bool is_all_left_out(const tw_overview *overview) {
@@ -96,7 +97,7 @@ static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power,
     cairo_set_line_cap(cairo, CAIRO_LINE_CAP_BUTT);
 }
 
-static void draw_legend(cairo_t *cairo, tw_box box, const tw_spectra_axes *axes, size_t products) {
+static void draw_legend(cairo_t *cairo, tw_box box, const twite_axes *axes, size_t products) {
     for (size_t product = 0; product < products; product++) {
         double x = box.left + box.width + 16;
         double y = box.top + 10 + 22 * (double)product;
@@ -104,7 +105,7 @@ static void draw_legend(cairo_t *cairo, tw_box box, const tw_spectra_axes *axes,
         cairo_rectangle(cairo, x, y - 1.5, 22, 3);
         cairo_fill(cairo);
         tw_set_colour(cairo, tw_ink);
-        tw_draw_text(cairo, x + 30, y, 0, tw_spectra_product_name(axes, product).text);
+        tw_draw_text(cairo, x + 30, y, 0, axes->product_names[product]);
     }
 }
 
@@ -115,15 +116,12 @@ static const char *shorten(char *brief, size_t size, const char *text) {
     return brief;
 }
 
-static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_spectra_axes *axes,
-                        uint64_t frames) {
-    const tw_recording *recording = axes->recording;
+static void draw_titles(cairo_t *cairo, const tw_overview *overview, const twite_axes *axes) {
     char name[56];
     char source[32];
     char line[TW_NOTE_BYTES];
-    snprintf(line, sizeof line, "%s%s%s",
-             shorten(name, sizeof name, tw_base_name(axes->input_name)),
-             *recording->source ? ": " : "", shorten(source, sizeof source, recording->source));
+    snprintf(line, sizeof line, "%s%s%s", shorten(name, sizeof name, tw_base_name(axes->input)),
+             *axes->source ? ": " : "", shorten(source, sizeof source, axes->source));
     tw_set_colour(cairo, tw_ink);
     cairo_save(cairo);
     cairo_set_font_size(cairo, 17);
@@ -131,7 +129,7 @@ static void draw_titles(cairo_t *cairo, const tw_overview *overview, const tw_sp
     cairo_restore(cairo);
 
     char start[TW_UTC_TEXT_BYTES] = "";
-    uint64_t all_frames = frames * overview->spectra;
+    uint64_t all_frames = axes->integrate * overview->spectra;
     if (axes->has_start)
         tw_utc_format(axes->start, 3, start);
     char taps[32] = "";
@@ -148,7 +146,7 @@ static double cell_decibels(const void *overview, size_t row, size_t column) {
 }
 
 static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overview,
-                           const tw_spectra_axes *axes, uint64_t frames) {
+                           const twite_axes *axes) {
     size_t rows = tw_overview_rows(overview);
     tw_heat_map map = {rows,
                        overview->columns,
@@ -159,16 +157,15 @@ static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overvi
     tw_draw_heat_map(cairo, box, &map);
     double spectra = (double)(rows * overview->spectra_per_row);
     tw_axis time = {spectra, 0, "Spectrum", .whole_ticks = true};
-    if (axes->recording->origins.rate)
-        time = tw_axis_with_unit(spectra * (double)frames * axes->frame_seconds, 0, "Time", "s");
+    if (!isnan(axes->time_step))
+        time = tw_axis_with_unit(spectra * axes->time_step, 0, "Time", "s");
     tw_axis frequency = frequency_axis(axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, false);
     tw_draw_axis(cairo, box, &time, TW_SIDE_LEFT, false);
 }
 
 twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
-                                     const tw_overview *overview, const tw_spectra_axes *axes,
-                                     uint64_t frames) {
+                                     const tw_overview *overview, const twite_axes *axes) {
     tw_axis power;
     bool has_power = power_axis(overview, &power);
     bool several = has_power && overview->spectra > 1;
@@ -179,7 +176,7 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
     tw_canvas_begin(&canvas, file, format, LEFT + TW_WATERFALL_COLUMNS + RIGHT,
                     (int)(last.top + last.height) + BELOW_PANEL - 6);
     cairo_t *cairo = canvas.cairo;
-    draw_titles(cairo, overview, axes, frames);
+    draw_titles(cairo, overview, axes);
     tw_axis frequency = frequency_axis(axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, has_power);
     if (has_power)
@@ -194,6 +191,6 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
     if (axes->products > 1 && overview->products <= TW_COUNT(trace_colours))
         draw_legend(cairo, box, axes, overview->products);
     if (several)
-        draw_waterfall(cairo, below, overview, axes, frames);
+        draw_waterfall(cairo, below, overview, axes);
     return tw_canvas_end(&canvas);
 }

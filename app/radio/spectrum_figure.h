@@ -6,9 +6,8 @@
 #include "app/report/canvas.h"
 #include "io/write/writer.h"
 
-/* Each spectrum spans `frames` frames. Commits the file. */
+/* Commits the file. */
 twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
-                                     const tw_overview *overview, const tw_spectra_axes *axes,
-                                     uint64_t frames);
+                                     const tw_overview *overview, const twite_axes *axes);
 
 #endif

@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "app/cli/commands.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/values.h"
 #include "core/error.h"
-#include "io/file/interrupt.h"
 #include "io/file/output_file.h"
+#include "io/read/settings.h"
 #include "io/text/number.h"
 
 static const uint64_t most_samples = (uint64_t)1 << 50;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 #include "io/file/output_file.h"
 #include "io/read/dada/header.h"
 #include "io/read/foreign.h"

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 /* MPI counts in ints. */
 enum { MOST_MESSAGE_BYTES = 1 << 30 };
@@ -32,18 +32,24 @@ void tw_team_swap(tw_team *self, const void *sent, size_t sent_bytes, int to, vo
 }
 
 tw_parcel tw_parcel_make(tw_arena *arena, size_t bytes) {
-    return (tw_parcel){
-        tw_arena_array(arena, bytes, 1),
-        .requests = tw_arena_array(arena, bytes / MOST_MESSAGE_BYTES + 1, sizeof(MPI_Request))};
+    return (tw_parcel){tw_arena_array(arena, bytes / MOST_MESSAGE_BYTES + 3, sizeof(MPI_Request)),
+                       0};
 }
 
-void tw_team_post(tw_team *self, tw_parcel *parcel, size_t bytes, int to) {
+void tw_team_post(tw_team *self, tw_parcel *parcel, const void *data, size_t bytes, int to) {
+    double start = tw_team_start_talk(self);
+    for (size_t done = 0; done < bytes; done += MOST_MESSAGE_BYTES, self->traffic.messages++)
+        MPI_Isend((const char *)data + done, (int)tw_min(bytes - done, MOST_MESSAGE_BYTES),
+                  MPI_BYTE, to, 0, MPI_COMM_WORLD, &parcel->requests[parcel->pending++]);
+    self->traffic.bytes += bytes;
+    tw_team_end_talk(self, start);
+}
+
+void tw_team_expect(tw_team *self, tw_parcel *parcel, void *data, size_t bytes, int from) {
     double start = tw_team_start_talk(self);
     for (size_t done = 0; done < bytes; done += MOST_MESSAGE_BYTES)
-        MPI_Isend(parcel->data + done, (int)tw_min(bytes - done, MOST_MESSAGE_BYTES), MPI_BYTE, to,
-                  0, MPI_COMM_WORLD, &parcel->requests[parcel->pending++]);
-    self->traffic.messages += (uint64_t)parcel->pending;
-    self->traffic.bytes += bytes;
+        MPI_Irecv((char *)data + done, (int)tw_min(bytes - done, MOST_MESSAGE_BYTES), MPI_BYTE,
+                  from, 0, MPI_COMM_WORLD, &parcel->requests[parcel->pending++]);
     tw_team_end_talk(self, start);
 }
 

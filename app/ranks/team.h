@@ -55,18 +55,19 @@ static inline void tw_team_receive(tw_team *self, void *data, size_t bytes, int 
     tw_team_swap(self, NULL, 0, MPI_PROC_NULL, data, bytes, from);
 }
 
-/* A send that goes on while its rank works. */
+/* Up to three messages that travel while their rank works. */
 typedef struct tw_parcel {
-    char *data;
     MPI_Request *requests;
     int pending;
 } tw_parcel;
 
-/* Makes room for up to `bytes`. It sets `arena->failed` if memory runs out. */
+/* For one message of up to `bytes`, and two short ones. It sets `arena->failed` if memory runs out.
+ */
 tw_parcel tw_parcel_make(tw_arena *arena, size_t bytes);
 
-/* For tw_team_receive(). The data must stay until tw_team_settle(). */
-void tw_team_post(tw_team *self, tw_parcel *parcel, size_t bytes, int to);
+/* These start a send and a receive. The data must stay until tw_team_settle(). */
+void tw_team_post(tw_team *self, tw_parcel *parcel, const void *data, size_t bytes, int to);
+void tw_team_expect(tw_team *self, tw_parcel *parcel, void *data, size_t bytes, int from);
 void tw_team_settle(tw_team *self, tw_parcel *parcel);
 
 /* A status with its message. */

@@ -1,60 +1,32 @@
 /** A streaming FFT spectrometer: samples go in, integrated power spectra come out.
  *
- * A time step holds one sample of each input: streams (polarisations), and within each stream its
- * coarse channels. A frame is the time steps of one FFT: 2 x channels real samples, of which bins 0
- * to channels - 1 are kept, or `channels` complex ones, with DC at index channels / 2, rounded
- * down.
+ * twite/stream.h says what a time step is, and how samples go in. A frame is the time steps of one
+ * FFT: 2 x channels real samples, of which bins 0 to channels - 1 are kept, or `channels` complex
+ * ones, with DC at index channels / 2, rounded down.
  *
  * With several taps, it is a polyphase filter bank: a frame's transform takes in the taps - 1
  * frames after it too, weighed by a windowed sinc. So the input gives that many frames fewer.
  *
  * A value is the mean over the valid frames of |X|^2 / sum(w^2), for the window or the filter's
- * coefficients w. White noise therefore reads its variance in every channel. On one instruction
- * set, the values have the same bits for any thread count, and however the samples are cut into
- * calls.
- *
- * One thread at a time may use a spectrometer, and its callbacks must not call it. Once a
- * callback has stopped it, every call but describe and destroy returns TWITE_ERROR_STOPPED. After a
- * fork between calls, it works in both processes.
+ * coefficients w. White noise therefore reads its variance in every channel.
  */
 #ifndef TWITE_SPECTROMETER_H
 #define TWITE_SPECTROMETER_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "twite/core.h"
+#include "twite/stream.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+#define TWITE_DEFAULT_CHANNELS 1024
 #define TWITE_SPECTROMETER_MAX_CHANNELS 16777216
 #define TWITE_SPECTROMETER_MAX_TAPS 64
 #define TWITE_SPECTROMETER_MAX_WEIGHTS 268435456 /**< Channels x taps. */
 #define TWITE_SPECTROMETER_MAX_INPUTS 1048576    /**< Streams x coarse channels. */
 #define TWITE_SPECTROMETER_MAX_VALUES 268435456  /**< Streams x coarse channels x channels. */
 #define TWITE_KURTOSIS_MIN_FRAMES 8
-#define TWITE_SPECTROMETER_MAX_SKIP ((uint64_t)1 << 40) /**< Time steps in one call. */
-
-/** The type of a real sample, or of each part of a complex one, in the machine's byte order. */
-typedef enum twite_sample_type {
-    TWITE_SAMPLE_I8 = 0,
-    TWITE_SAMPLE_U8 = 1, /**< Zero is at 127.5. */
-    TWITE_SAMPLE_I16 = 2,
-    /** A frame is not valid if it has a NaN, an infinity, or a value so large that its powers
-     * could overflow: 2^60 / (taps x time steps in a frame) or more. */
-    TWITE_SAMPLE_F32 = 3
-} twite_sample_type;
-
-/** Windows, in their periodic forms. */
-typedef enum twite_window {
-    TWITE_WINDOW_DEFAULT = 0, /**< Rectangular for one tap, and Hann for more. */
-    TWITE_WINDOW_RECT = 1,
-    TWITE_WINDOW_HANN = 2,
-    TWITE_WINDOW_HAMMING = 3,
-    TWITE_WINDOW_BLACKMAN_HARRIS = 4 /**< Four terms, side lobes at -92 dB. */
-} twite_window;
+#define TWITE_SPECTROMETER_MAX_SKIP TWITE_ENGINE_MAX_SKIP
 
 /** The last two take two streams, P and Q, and leave out of both a frame that either has lost. P Q*
  * is that of the sky: a lower sideband's is conjugated. */
@@ -84,28 +56,6 @@ typedef struct twite_spectrum {
 /** Receives each spectrum, in order, on the thread that called the spectrometer.
  * Returns 0 to go on, or anything else to stop. */
 typedef int twite_spectrum_sink(void *context, const twite_spectrum *spectrum);
-
-/** What a source is asked for: a stretch of time, of every stream of some coarse channels. */
-typedef struct twite_planes {
-    uint64_t first; /**< Time step. */
-    size_t count;
-    size_t first_channel, channels;
-    /** The `count` samples of a stream, in coarse channel first_channel + i, go one after another
-     * from samples + stream x stream_pitch + i x channel_pitch. Pitches are in bytes. */
-    char *samples;
-    size_t stream_pitch, channel_pitch;
-    /** The source calls this for steps, among those asked for, that a stream has lost. It need not
-     * write them. The frames that they touch keep their place, and are not valid. */
-    void (*lose)(const struct twite_planes *planes, size_t stream, uint64_t first, size_t count);
-    void *owner; /**< For `lose` and `lose_channel`. */
-    /** As `lose`, for one coarse channel of the stream, counted among all of them. */
-    void (*lose_channel)(const struct twite_planes *planes, size_t stream, size_t channel,
-                         uint64_t first, size_t count);
-} twite_planes;
-
-/** Fills the planes. It is called from several threads at once, in any order, and perhaps twice for
- * a step. Returns 0, or anything else to stop the spectrometer. */
-typedef int twite_sample_source(void *context, const twite_planes *planes);
 
 /** Start from `{.size = sizeof options}`: zero is the default of every field but `sink`. */
 typedef struct twite_spectrometer_options {
@@ -173,34 +123,25 @@ TWITE_API void twite_spectrometer_destroy(twite_spectrometer *spectrometer);
 TWITE_API twite_status twite_spectrometer_describe(const twite_spectrometer *spectrometer,
                                                    twite_spectrometer_info *info);
 
-/** Adds `count` time steps.
- *
- * `samples` may have any alignment, may end in the middle of a frame, and may be reused on return.
- * With several threads, small pushes are copied and worked on while the caller goes on. Spectra
- * reach the sink in this call or a later one, at the latest in twite_spectrometer_flush().
- */
+/** For an integration of all frames: gives `sink` the mean so far, if there is a frame, and changes
+ * no result. The latest frames are in it only after a flush. It works after a failure too, and
+ * allocates a copy of the sums. */
+TWITE_API twite_status twite_spectrometer_preview(const twite_spectrometer *spectrometer,
+                                                  twite_spectrum_sink *sink, void *context);
+
+/** The engine that takes its samples. Destroying either destroys both. */
+TWITE_API twite_engine *twite_spectrometer_engine(twite_spectrometer *spectrometer);
+
+/** These are the calls of twite/stream.h, on that engine. */
 TWITE_API twite_status twite_spectrometer_push(twite_spectrometer *spectrometer,
                                                const void *samples, size_t count);
-
-/** Adds time steps `first` to `first + count - 1` of `source`, which is not called after return.
- *
- * Each thread fetches its own frames just before it needs them. That is the fastest way to read a
- * file, in the least memory.
- */
 TWITE_API twite_status twite_spectrometer_read_from(twite_spectrometer *spectrometer,
                                                     twite_sample_source *source, void *context,
                                                     uint64_t first, uint64_t count);
-
-/** The same, for samples that come a few at a time. As in a push, small pieces are fetched at once
- * on the calling thread, and worked on while the caller goes on. */
 TWITE_API twite_status twite_spectrometer_push_from(twite_spectrometer *spectrometer,
                                                     twite_sample_source *source, void *context,
                                                     uint64_t first, uint64_t count);
-
-/** Adds `count` lost time steps. The frames that they touch keep their place, and are not valid. */
 TWITE_API twite_status twite_spectrometer_skip(twite_spectrometer *spectrometer, uint64_t count);
-
-/** Delivers every spectrum whose samples have all been added. It changes no result. */
 TWITE_API twite_status twite_spectrometer_flush(twite_spectrometer *spectrometer);
 
 /** Ends the input. It flushes and, where `integrate` is 0, delivers the one spectrum of all whole

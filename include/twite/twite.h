@@ -1,7 +1,8 @@
-/** Twite: real-time FFTs, radio spectrometry and image kernels. It includes the other headers. */
+/** Twite: real-time FFTs, radio spectrometry and image kernels. It includes all of libtwite. */
 #ifndef TWITE_TWITE_H
 #define TWITE_TWITE_H
 
+#include "twite/channelizer.h"
 #include "twite/core.h"
 #include "twite/energy.h"
 #include "twite/fft.h"

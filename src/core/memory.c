@@ -67,6 +67,11 @@ void *tw_arena_array(tw_arena *arena, size_t count, size_t element_size) {
     return array;
 }
 
+char *tw_arena_text(tw_arena *arena, const char *text) {
+    char *copy = text ? tw_arena_array(arena, strlen(text) + 1, 1) : NULL;
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
 void tw_arena_free(tw_arena *arena) {
     while (arena->blocks) {
         block *owner = arena->blocks;

@@ -17,6 +17,9 @@ typedef struct tw_arena {
  * them, and take no memory until touched. NULL, with an error message, on failure. */
 void *tw_arena_array(tw_arena *arena, size_t count, size_t element_size);
 
+/* A copy of the text. NULL for NULL, and on failure. */
+char *tw_arena_text(tw_arena *arena, const char *text);
+
 /* Frees every array, and leaves the arena empty. */
 void tw_arena_free(tw_arena *arena);
 

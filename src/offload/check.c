@@ -29,10 +29,10 @@ static void fill_numbers(void *numbers, size_t bytes, bool doubles, uint32_t *st
 
 static void fill_unit(const tw_problem *problem, char *unit, size_t row, uint32_t *state) {
     const tw_unit_format *format = &problem->format;
-    if (problem->layout.shape.type == TWITE_SAMPLE_F32)
+    if (problem->layout.geometry.shape.type == TWITE_SAMPLE_F32)
         fill_numbers(unit, format->source_bytes, false, state);
-    for (size_t i = 0; i < format->source_bytes && problem->layout.shape.type != TWITE_SAMPLE_F32;
-         i++)
+    for (size_t i = 0;
+         i < format->source_bytes && problem->layout.geometry.shape.type != TWITE_SAMPLE_F32; i++)
         unit[i] = (char)(next_noise(state) >> 16);
     for (size_t input = 0; input < problem->layout.inputs; input++)
         ((uint32_t *)(void *)unit)[input] = (row + input) % 3 == 0 && format->frames > 1 ? 2 : 0;

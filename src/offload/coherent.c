@@ -7,7 +7,7 @@
 #include "measure/roofline/chain.h"
 #include "offload/driver.h"
 #include "radio/filterbank/window.h"
-#include "radio/power/packed_unit.h"
+#include "radio/power/backend.h"
 
 /* From here up, a chain writes past the caches, as a batch of transforms does. */
 enum { STREAMED_BYTES = 8 << 20 };
@@ -61,13 +61,10 @@ static twite_status build_units(kernel *self, tw_isa isa) {
     const tw_layout *layout = &self->problem.layout;
     tw_backend *backend = &self->backend;
     tw_arena *arena = &self->arena;
-    TW_TRY(tw_backend_init(backend, arena, layout, isa, NULL));
-    self->undo_gain = tw_window_energy(&layout->shape) / backend->energy;
-    size_t squares = tw_unit_squares_size(backend);
-    self->unit = (tw_unit){self->problem.format.frames,
-                           tw_arena_array(arena, tw_unit_sums_size(backend), sizeof(float)),
-                           squares ? tw_arena_array(arena, squares, sizeof(double)) : NULL,
-                           .valid_frames = tw_arena_array(arena, layout->inputs, sizeof(uint32_t))};
+    TW_TRY(tw_backend_init(backend, arena, layout, isa, true));
+    self->undo_gain = tw_window_energy(&layout->geometry.shape) / backend->energy;
+    self->unit =
+        (tw_unit){self->problem.format.frames, tw_arena_array(arena, backend->partial_bytes, 1)};
     self->lost = tw_arena_array(arena, layout->inputs, sizeof *self->lost);
     self->scratch = tw_arena_array(arena, backend->scratch_bytes, 1);
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
@@ -109,17 +106,17 @@ static char *put_float(char *target, double value) {
 static void give_unit(const kernel *self, char *target) {
     const tw_backend *backend = &self->backend;
     const tw_layout *layout = backend->layout;
-    const tw_unit *unit = &self->unit;
+    tw_sums unit = tw_sums_of(backend, self->unit.partial);
     for (size_t plane = 0; plane < layout->planes; plane++) {
-        const float *sums = unit->sums + plane * backend->sums_size;
-        for (size_t channel = 0; channel < layout->shape.channels; channel++)
+        const float *sums = unit.sums + plane * backend->sums_size;
+        for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++)
             target = put_float(target, self->undo_gain * (double)sums[backend->places[channel]]);
     }
-    for (size_t input = 0; input < layout->inputs && unit->squares; input++) {
-        for (size_t channel = 0; channel < layout->shape.channels; channel++) {
+    for (size_t input = 0; input < layout->inputs && unit.squares; input++) {
+        for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
             size_t place = input * backend->sums_size + backend->places[channel];
-            double sum = (double)unit->sums[place];
-            target = put_float(target, sum > 0 ? unit->squares[place] / (sum * sum) : 0);
+            double sum = (double)unit.sums[place];
+            target = put_float(target, sum > 0 ? unit.squares[place] / (sum * sum) : 0);
         }
     }
 }
@@ -127,19 +124,15 @@ static void give_unit(const kernel *self, char *target) {
 static void make_unit(kernel *self, const char *source, char *target) {
     const tw_layout *layout = &self->problem.layout;
     const tw_unit_format *format = &self->problem.format;
-    tw_unit *unit = &self->unit;
-    memset(unit->sums, 0, tw_unit_sums_size(&self->backend) * sizeof(float));
-    if (unit->squares)
-        memset(unit->squares, 0, tw_unit_squares_size(&self->backend) * sizeof(double));
+    memset(self->unit.partial, 0, self->backend.partial_bytes);
     memcpy(self->lost, source, layout->inputs * sizeof *self->lost);
-    tw_ring ring = tw_ring_over(&layout->shape, source + format->samples_offset,
-                                format->frames + layout->shape.taps - 1);
+    tw_ring ring = tw_ring_over(&layout->geometry.shape, source + format->samples_offset,
+                                format->frames + layout->geometry.shape.taps - 1);
     ring.streams = layout->options.streams;
     ring.channels = layout->options.coarse_channels;
     ring.pitch = format->plane_bytes;
-    tw_backend_add(&self->backend,
-                   &(tw_frames){&ring, format->frames, {unit, 0}, .lost = self->lost},
-                   self->scratch);
+    tw_backend_add(&self->backend, &(tw_frames){&ring, format->frames, .place = {&self->unit, 0}},
+                   self->lost, self->scratch);
     give_unit(self, target);
 }
 

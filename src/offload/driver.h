@@ -3,7 +3,7 @@
 #ifndef TW_OFFLOAD_DRIVER_H
 #define TW_OFFLOAD_DRIVER_H
 
-#include "radio/power/unit_format.h"
+#include "offload/unit_format.h"
 #include "twite/offload.h"
 
 typedef enum tw_problem_kind { TW_PROBLEM_FFT, TW_PROBLEM_UNITS, TW_PROBLEM_CHAIN } tw_problem_kind;

@@ -116,7 +116,7 @@ twite_status twite_device_plan_fft(twite_device *device, const twite_fft_options
 }
 
 static twite_status make_weights(tw_problem *problem, tw_arena *arena) {
-    const tw_frame_shape *shape = &problem->layout.shape;
+    const tw_frame_shape *shape = &problem->layout.geometry.shape;
     if (shape->taps == 1 && shape->window == TWITE_WINDOW_RECT)
         return TWITE_OK;
     size_t count = shape->taps * tw_block_steps(shape);

@@ -63,7 +63,7 @@ static void read_some(tw_reader *reader, uint64_t most) {
         steps += stretch.count;
         REQUIRE(stretch.count <= most && steps <= reader->steps);
         if (stretch.ended) {
-            REQUIRE(reader->steps == TW_UNKNOWN_STEPS || steps == reader->steps);
+            REQUIRE(reader->steps == TWITE_UNKNOWN_STEPS || steps == reader->steps);
             return;
         }
         if (stretch.count > 0 && !stretch.lost && fetch(reader, &stretch) != TWITE_OK)
@@ -86,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                  flags & 2 ? 2 : 1,
                                  {.is_signed = flags & 4,
                                   .once = flags & 8,
-                                  .order = (tw_order)((flags >> 8 & 3) % 3),
+                                  .order = (twite_order)((flags >> 8 & 3) % 3),
                                   .wav = (tw_wav_channels)(flags >> 10 & 3),
                                   .select = {flags >> 12 & 1, {1}}},
                                  .skip = flags & 16 ? 1e-4 : 0};

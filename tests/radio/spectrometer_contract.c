@@ -114,9 +114,9 @@ TEST(bad_options_are_named) {
         const char *words;
     } cases[] = {
         {{.taps = 65}, "taps is 65"},
-        {{.taps = 64, .channels = TWITE_SPECTROMETER_MAX_CHANNELS}, "channels x taps"},
-        {{.products = TWITE_PRODUCTS_STOKES}, "streams is 1"},
-        {{.products = TWITE_PRODUCTS_STOKES, .streams = 2, .channels = 1}, "channels is 1"},
+        {{.taps = 64, .channels = TWITE_SPECTROMETER_MAX_CHANNELS}, "`channels` times `taps`"},
+        {{.products = TWITE_PRODUCTS_STOKES}, "not 1 stream"},
+        {{.products = TWITE_PRODUCTS_STOKES, .streams = 2, .channels = 1}, "`channels=2` or more"},
         {{.kurtosis_sigma = NAN}, "kurtosis_sigma"},
         {{.sample_scale = -1}, "sample_scale"},
         {{.channels = (size_t)2 * TWITE_SPECTROMETER_MAX_CHANNELS}, "16777216"},

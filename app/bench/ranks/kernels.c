@@ -9,12 +9,12 @@
 
 #include "app/bench/ranks/bench.h"
 #include "app/bench/scene.h"
+#include "app/cli/interrupt.h"
 #include "app/image/ranks/tiles.h"
 #include "app/radio/ranks/spectrum.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "core/median.h"
-#include "io/file/interrupt.h"
 
 enum { WIDTH = 3840, HEIGHT = 2160, CHANNELS = 262144, RECORDING_BYTES = 512 << 20 };
 
@@ -37,16 +37,16 @@ static const struct {
 
 typedef struct trial {
     const twite_image_step *step;
-    const tw_spectrum_request *spectrum;
+    const tw_radio_request *spectrum;
     double seconds;
     tw_kernel_share result; /* The leader sets its `seconds`, share and counts. */
 } trial;
 
-static twite_status run_spectrum(tw_team *team, const tw_spectrum_request *request) {
-    tw_framing_result result = {0};
+static twite_status run_spectrum(tw_team *team, const tw_radio_request *request) {
+    tw_radio_job job = {0};
     tw_notes notes = {0};
-    twite_status status = tw_spectrum_in_team(team, request, &result, &notes);
-    tw_framing_free(&result);
+    twite_status status = tw_radio_job_in_team(team, &job, request, &notes);
+    tw_radio_job_close(&job);
     return status;
 }
 
@@ -137,22 +137,17 @@ static twite_status record_noise(int file) {
     return TWITE_OK;
 }
 
-static void report_nothing(void *context, const tw_progress *progress) {
-    (void)context, (void)progress;
-}
-
 static twite_status time_all(const tw_mpi_bench *request, int file, tw_kernel_share *kernels) {
     TW_TRY(record_noise(file));
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     tw_recording given = {.origins = {.dtype = "bench"},
                           .dtype = tw_dtype_of(TWITE_SAMPLE_I8, false)};
-    tw_spectrum_request spectrum = {
-        .framing = {{(const char *[]){path}, 1, .reading = {"raw", .given = given}},
-                    "/dev/null",
-                    "npy",
-                    .channels = CHANNELS,
-                    .observer = {.report = report_nothing}}};
+    tw_radio_request spectrum = {
+        {(const char *[]){path}, 1, .reading = {"raw", .given = given}},
+        {{.channels = CHANNELS, .output = "/dev/null", .output_format = "npy"}},
+        1,
+        .threads = 1};
     double start = tw_clock();
     for (size_t i = 0; i < TW_RANK_KERNELS; i++) {
         request->observer.report(request->observer.context,

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "app/bench/ranks/bench.h"
+#include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "core/median.h"
 #include "core/memory.h"
-#include "io/file/interrupt.h"
 
 /* From the shortest that has a segment, each four times the one before. */
 enum { LEAST_BYTES = 64, SIZES = 7, MOST_BYTES = LEAST_BYTES << 2 * (SIZES - 1) };

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "app/cli/machine.h"
 #include "app/image/formats/orientation.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 static const char *name_of(const tw_image_reader *reader) {
     return reader->source.file.name;

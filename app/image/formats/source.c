@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/cli/interrupt.h"
 #include "app/image/formats/spool.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
 
 enum { BUFFER_BYTES = 256 << 10 };
 

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
+#include "app/cli/interrupt.h"
 #include "app/image/ranks/corners.h"
 #include "app/image/ranks/edges.h"
 #include "app/image/ranks/stripes.h"
 #include "core/error.h"
 #include "image/barriers/corners.h"
 #include "image/pipeline.h"
-#include "io/file/interrupt.h"
 
 /* EDGES is local steps that end in full hysteresis. The last two are of one step. */
 typedef enum leg_kind { LOCAL, EDGES, FILTER, CORNERS } leg_kind;

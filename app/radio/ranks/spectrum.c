@@ -1,337 +1,271 @@
-/* The leader runs the usual job, with this as its feeder. Every other rank opens the recording too,
- * and posts the units of its blocks. The leader combines all units in their order, so the spectra
- * have the bits of one thread.
- *
- * A rank works up to AHEAD blocks before the leader, so that neither waits for the other's every
- * delay. For each block that the leader takes, it says whether to make one more. */
+/* The leader runs the usual job, with an executor of ranks for each output. Every other rank opens
+ * the recording and plans the run too, and then follows the leader's orders. The leader combines
+ * all units in their order, so the spectra have the bits of one thread. */
 #include "app/radio/ranks/spectrum.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "app/radio/ranks/blocks.h"
-#include "app/ranks/team.h"
-#include "core/error.h"
-#include "io/file/interrupt.h"
+#include "app/cli/interrupt.h"
+#include "app/radio/mapped_window.h"
+#include "app/radio/ranks/executor.h"
 
-enum { MOST_SPECTROMETERS = 1 + TW_MOST_ALSO, AHEAD = 2 };
+/* Of a slot's samples, and of its partials. A shorter recording, or a larger team, gets smaller
+ * slots. */
+enum { SLOT_BYTES = 16 << 20, ALL_SLOTS_BYTES = 512 << 20, LEAST_ROUNDS = 4 };
 
-typedef struct order {
-    tw_blocks_plan blocks; /* None if the leader works alone. */
+/* An integration of so few units is kept whole, since its last unit may be much the shortest. */
+enum { FEW_UNITS = 4 };
+
+/* What every rank must agree on. It has no steps if the leader works alone. */
+typedef struct plan {
     uint64_t steps;
-    twite_spectrometer_options options[MOST_SPECTROMETERS];
-    size_t count;
-} order;
+    struct {
+        size_t slot_units, partial_bytes, frame_bytes, frame_steps;
+    } outputs[TWITE_RUN_MAX_OUTPUTS];
+} plan;
 
 typedef struct rank_job {
     tw_team *team;
-    const tw_spectrum_request *request;
+    const tw_radio_request *request;
+    tw_radio_job *job;
     tw_notes *notes;
-    order order;
-    bool ordered;
-    tw_feed feed;
-    uint64_t position;        /* Of the reader. */
-    tw_parcel parcels[AHEAD]; /* Each has the verdict on a block, and then its units. */
+    plan plan;
+    bool has_plan, has_team; /* The team has agreed to work, and has not been dismissed. */
+    tw_rank_executor executors[TWITE_RUN_MAX_OUTPUTS];
+    tw_reader *readers; /* Of the further outputs, each of which goes at its own pace. */
     tw_arena arena;
 } rank_job;
 
-static const tw_layout *layout_at(const rank_job *self, size_t index) {
-    return tw_spectrometer_layout(self->feed.spectrometers[index]);
-}
-
-static uint64_t first_unit(const rank_job *self, size_t index, uint64_t block) {
-    return tw_unit_from(layout_at(self, index), block * self->order.blocks.steps);
-}
-
-static size_t unit_count(const rank_job *self, size_t index, uint64_t block) {
-    return (size_t)(first_unit(self, index, block + 1) - first_unit(self, index, block));
-}
-
-/* Of a spectrometer's units in a parcel. That of one past the last is the parcel's size. */
-static size_t place_of(const rank_job *self, size_t index, uint64_t block) {
-    size_t place = tw_round_up(sizeof(tw_verdict), TW_CACHE_LINE);
-    for (size_t i = 0; i < index; i++)
-        place +=
-            unit_count(self, i, block) * tw_spectrometer_unit_bytes(self->feed.spectrometers[i]);
-    return place;
-}
-
-static twite_status make_room(rank_job *self) {
-    size_t bytes = place_of(self, 0, 0);
-    for (size_t i = 0; i < self->order.count; i++)
-        bytes += tw_block_units(layout_at(self, i), self->order.blocks) *
-                 tw_spectrometer_unit_bytes(self->feed.spectrometers[i]);
-    for (size_t i = 0; i < AHEAD; i++)
-        self->parcels[i] = tw_parcel_make(&self->arena, bytes);
-    return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
-}
-
-typedef struct span {
-    uint64_t first, end;
-} span;
-
-static span steps_of(const rank_job *self, size_t index, uint64_t block) {
-    const tw_layout *layout = layout_at(self, index);
-    uint64_t first = tw_unit_first_step(layout, first_unit(self, index, block));
-    if (block == self->order.blocks.count)
-        return (span){first, self->order.steps};
-    if (unit_count(self, index, block) == 0)
-        return (span){0};
-    return (span){first, tw_unit_first_step(layout, first_unit(self, index, block + 1)) +
-                             tw_unit_overhang(layout)};
-}
-
-/* The spectrometers start and end a block at different steps. Each turn reads up to the next of
- * those, for all that are in between. */
-static twite_status feed_block(rank_job *self, uint64_t block) {
-    while (!tw_interrupted()) {
-        twite_spectrometer *wanting[MOST_SPECTROMETERS];
-        tw_feed part = self->feed;
-        part.spectrometers = wanting;
-        part.count = 0;
-        part.steps = &self->position;
-        uint64_t next = UINT64_MAX;
-        for (size_t i = 0; i < self->order.count; i++) {
-            span own = steps_of(self, i, block);
-            uint64_t change = self->position < own.first ? own.first : own.end;
-            if (change > self->position && change < next)
-                next = change;
-            if (self->position >= own.first && self->position < own.end)
-                wanting[part.count++] = self->feed.spectrometers[i];
-        }
-        if (next == UINT64_MAX)
-            break;
-        if (part.count > 0) {
-            TW_TRY(tw_feed_part(&part, next - self->position));
-        } else {
-            tw_reader_pass(part.reader, next - self->position);
-            self->position = next;
-        }
+/* Slots span about the same time in every output, so that a rank reads the same part of the file
+ * for each. */
+static double slot_steps(const twite_run *run, size_t ranks) {
+    double steps = (double)run->context.reader->steps / (double)(LEAST_ROUNDS * ranks);
+    double least = 1;
+    for (size_t i = 0; i < run->context.outputs; i++) {
+        const tw_operator *op = run->engines[i]->op;
+        const tw_geometry *geometry = op->geometry;
+        double threads = (double)run->engines[i]->executor->threads;
+        double unit = (double)(geometry->unit_frames * geometry->frame_steps);
+        double bytes =
+            fmin(threads * SLOT_BYTES, ALL_SLOTS_BYTES / (double)(TW_SLOTS_A_RANK * ranks));
+        steps = fmin(steps, fmin(threads * SLOT_BYTES / (double)geometry->step_bytes,
+                                 bytes / (double)op->partial_bytes * unit));
+        least = fmax(least, threads * unit);
     }
-    return TWITE_OK;
+    return fmax(steps, least);
 }
 
-static twite_status make_block(rank_job *self, uint64_t block, char *parcel) {
-    for (size_t i = 0; i < self->order.count; i++)
-        tw_spectrometer_jump(self->feed.spectrometers[i], first_unit(self, i, block),
-                             parcel + place_of(self, i, block));
-    TW_TRY(feed_block(self, block));
-    return tw_interrupted() ? TW_FAIL(TWITE_ERROR_STOPPED, "interrupted") : TWITE_OK;
-}
-
-/* A failure counts only if the leader gets as far as its block. */
-static void serve_blocks(rank_job *self) {
-    tw_team *team = self->team;
-    tw_verdict verdict = {0};
-    bool wanted = true;
-    for (uint64_t turn = 0, block = (uint64_t)team->rank; block < self->order.blocks.count;
-         turn++, block += (uint64_t)team->size) {
-        tw_parcel *parcel = &self->parcels[turn % AHEAD];
-        if (turn >= AHEAD)
-            tw_team_receive(team, &wanted, sizeof wanted, 0);
-        if (!wanted)
-            break;
-        tw_team_settle(team, parcel);
-        if (verdict.status == TWITE_OK)
-            verdict = tw_verdict_of(team, make_block(self, block, parcel->data));
-        memcpy(parcel->data, &verdict, sizeof verdict);
-        tw_team_post(team, parcel, place_of(self, self->order.count, block), 0);
+static plan make_plan(const twite_run *run, size_t ranks) {
+    plan made;
+    memset(&made, 0, sizeof made);
+    double steps = slot_steps(run, ranks);
+    for (size_t i = 0; i < run->context.outputs; i++) {
+        const tw_operator *op = run->engines[i]->op;
+        const tw_geometry *geometry = op->geometry;
+        uint64_t frames = (uint64_t)ceil(steps / (double)geometry->frame_steps);
+        /* A rank reads forwards, so its filter's history must end before its next slot starts. */
+        if (tw_history_blocks(geometry) > 0 &&
+            frames < tw_history_blocks(geometry) + geometry->unit_frames)
+            frames = tw_history_blocks(geometry) + geometry->unit_frames;
+        size_t units = (size_t)tw_unit_of(geometry, frames - 1) + 1;
+        if (geometry->integration_units <= FEW_UNITS)
+            units = tw_round_up(units, (size_t)geometry->integration_units);
+        made.outputs[i].slot_units = units;
+        made.outputs[i].partial_bytes = op->partial_bytes;
+        made.outputs[i].frame_bytes = geometry->frame_bytes;
+        made.outputs[i].frame_steps = geometry->frame_steps;
+        if (tw_first_frame_of(geometry, 2 * units) <=
+            tw_frames_in(&geometry->shape, run->context.reader->steps))
+            made.steps = run->context.reader->steps;
     }
-    for (size_t i = 0; i < AHEAD; i++)
-        tw_team_settle(team, &self->parcels[i]);
+    return made;
 }
 
-static twite_status no_checkpoint(void *context) {
-    (void)context;
-    return TWITE_OK;
+static twite_status start_executors(rank_job *self) {
+    twite_run *run = self->job->run;
+    self->readers = tw_arena_array(&self->arena, run->context.outputs, sizeof *self->readers);
+    for (size_t i = 0; self->readers && i < run->context.outputs; i++) {
+        tw_reader *reader = i > 0 ? &self->readers[i] : &self->job->reader;
+        if (i > 0)
+            TW_TRY(tw_reader_open(reader, &self->request->input, self->notes));
+        if (reader->steps != self->plan.steps || reader->retunes > 0 || reader->file.unsupported[0])
+            return TW_FAIL(TWITE_ERROR_IO, "%s: changed while it was being opened", reader->name);
+        self->executors[i] =
+            (tw_rank_executor){.team = self->team,
+                               .output = i,
+                               .feed = {reader, &run->engines[i], 1, .map = tw_with_mapped_window}};
+        if (self->team->rank == 0)
+            TW_TRY(tw_rank_executor_start(&self->executors[i], &self->arena,
+                                          self->plan.outputs[i].slot_units));
+    }
+    return self->readers ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 
-static int no_sink(void *context, const twite_spectrum *spectrum) {
-    (void)context, (void)spectrum;
-    return 1;
-}
+typedef struct reply {
+    tw_verdict verdict;
+    char *partials;
+    tw_parcel parcel;
+} reply;
 
-static twite_status open_again(rank_job *self, const tw_reader_request *input,
-                               twite_spectrometer **spectrometers) {
-    tw_reader *reader = self->feed.reader;
-    twite_status status = tw_reader_open(reader, input, self->notes);
+static twite_status join(rank_job *self, reply replies[TW_SLOTS_A_RANK]) {
+    twite_status status = tw_radio_job_open(self->job, self->request, self->notes);
     if (status != TWITE_OK)
         return TW_FAIL(status, "%s; every rank must see this file", twite_error_message());
-    TW_TRY(tw_reader_check_supported(reader));
-    const tw_recording *recording = &reader->recording;
-    const twite_spectrometer_options *first = self->order.options;
-    if (reader->steps != self->order.steps || reader->retunes > 0 ||
-        recording->streams != first->streams ||
-        recording->coarse_channels != first->coarse_channels ||
-        recording->dtype->type != first->sample_type ||
-        recording->dtype->complex_samples != (first->complex_samples != 0))
+    TW_TRY(tw_run_plan(self->job->run));
+    plan own = make_plan(self->job->run, (size_t)self->team->size);
+    if (memcmp(&own, &self->plan, sizeof own) != 0)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: is not the recording that rank 0 has; every rank must see the same one",
-                       reader->name);
-    for (size_t i = 0; i < self->order.count; i++) {
-        self->order.options[i].sink = no_sink;
-        TW_TRY(twite_spectrometer_create(&self->order.options[i], &spectrometers[i]));
+                       self->job->reader.name);
+    size_t bytes = 0;
+    for (size_t i = 0; i < self->request->output_count; i++)
+        bytes = tw_max(bytes, own.outputs[i].slot_units * own.outputs[i].partial_bytes);
+    for (size_t i = 0; i < TW_SLOTS_A_RANK; i++)
+        replies[i] = (reply){.partials = tw_arena_array(&self->arena, bytes, 1),
+                             .parcel = tw_parcel_make(&self->arena, bytes)};
+    return self->arena.failed ? TWITE_ERROR_MEMORY : start_executors(self);
+}
+
+static void follow(rank_job *self) {
+    tw_team *team = self->team;
+    reply replies[TW_SLOTS_A_RANK] = {0};
+    if (tw_team_agree(team, join(self, replies)) != TWITE_OK)
+        return;
+    for (size_t turn = 0;; turn++) {
+        tw_rank_order order;
+        reply *own = &replies[turn % TW_SLOTS_A_RANK];
+        tw_team_receive(team, &order, sizeof order, 0);
+        if (order.frames == 0)
+            break;
+        tw_team_settle(team, &own->parcel);
+        own->verdict = tw_rank_executor_make(&self->executors[order.output], &order, own->partials);
+        tw_team_post(team, &own->parcel, &own->verdict, sizeof own->verdict, 0);
+        tw_team_post(team, &own->parcel, own->partials, order.bytes, 0);
     }
-    return make_room(self);
+    for (size_t i = 0; i < TW_SLOTS_A_RANK; i++)
+        tw_team_settle(team, &replies[i].parcel);
+    tw_team_gather_notes(team, self->notes);
 }
 
-static void serve(rank_job *self) {
-    tw_reader reader = {0};
-    twite_spectrometer *spectrometers[MOST_SPECTROMETERS] = {0};
-    tw_reader_request input = self->request->framing.input;
-    input.reading.must_buffer = self->order.count > 1;
-    self->feed = (tw_feed){&reader, spectrometers, self->order.count, .checkpoint = no_checkpoint};
-    bool has_blocks = (uint64_t)self->team->rank < self->order.blocks.count;
-    if (tw_team_agree(self->team, has_blocks ? open_again(self, &input, spectrometers)
-                                             : TWITE_OK) == TWITE_OK) {
-        serve_blocks(self);
-        tw_team_gather_notes(self->team, self->notes);
-    }
-    for (size_t i = 0; i < self->order.count; i++)
-        twite_spectrometer_destroy(spectrometers[i]);
-    tw_reader_close(&reader);
+static void announce_plan(rank_job *self) {
+    if (!self->has_plan)
+        tw_team_broadcast(self->team, &self->plan, sizeof self->plan, 0);
+    self->has_plan = true;
 }
 
-static int owner_of(const rank_job *self, uint64_t block) {
-    return block < self->order.blocks.count ? (int)(block % (uint64_t)self->team->size) : 0;
-}
-
-static char *receive_block(rank_job *self, uint64_t block) {
-    tw_team_receive(self->team, self->parcels->data, place_of(self, self->order.count, block),
-                    owner_of(self, block));
-    return self->parcels->data;
-}
-
-static void answer_block(rank_job *self, uint64_t block, bool wants_more) {
-    if (block + AHEAD * (uint64_t)self->team->size < self->order.blocks.count)
-        tw_team_send(self->team, &wants_more, sizeof wants_more, owner_of(self, block));
-}
-
-static twite_status take_block(rank_job *self, uint64_t block) {
-    if (owner_of(self, block) == 0)
-        return feed_block(self, block);
-    char *parcel = receive_block(self, block);
-    answer_block(self, block, true);
-    const tw_verdict *verdict = (const void *)parcel;
-    if (verdict->status == TWITE_ERROR_STOPPED && tw_interrupted())
-        return TWITE_OK;
-    TW_TRY(tw_verdict_status(verdict));
-    for (size_t i = 0; i < self->order.count; i++)
-        TW_TRY(tw_spectrometer_adopt(self->feed.spectrometers[i], parcel + place_of(self, i, block),
-                                     unit_count(self, i, block)));
-    return TWITE_OK;
-}
-
-/* After an early end: the ranks have been told to make AHEAD blocks each from `first` on. */
-static void drop_blocks(rank_job *self, uint64_t first) {
-    uint64_t ranks = (uint64_t)self->team->size;
-    for (uint64_t block = first; block < first + AHEAD * ranks; block++) {
-        if (owner_of(self, block) == 0)
-            continue;
-        receive_block(self, block);
-        if (block < first + ranks)
-            answer_block(self, block, false);
-    }
-}
-
-/* As far as any spectrometer has come. */
-static void count_steps(const rank_job *self) {
-    for (size_t i = 0; i < self->order.count; i++) {
-        twite_spectrometer_info info = {.size = sizeof info};
-        twite_spectrometer_describe(self->feed.spectrometers[i], &info);
-        if (info.steps > *self->feed.steps)
-            *self->feed.steps = info.steps;
-    }
-}
-
-static twite_status take_blocks(rank_job *self, uint64_t *next) {
-    double saved = tw_clock();
-    while (*next <= self->order.blocks.count && !tw_interrupted()) {
-        TW_TRY(take_block(self, (*next)++));
-        count_steps(self);
-        if (tw_clock() - saved >= TW_PROGRESS_SECONDS) {
-            saved = tw_clock();
-            TW_TRY(self->feed.checkpoint(self->feed.context));
+/* Takes in what the others are still making, and lets them go. */
+static void dismiss(rank_job *self) {
+    if (!self->has_team)
+        return;
+    self->has_team = false;
+    for (size_t i = 0; i < self->request->output_count; i++) {
+        tw_executor *executor = &self->executors[i].executor;
+        for (size_t slot = 0; slot < executor->slot_count; slot++) {
+            if (slot % (size_t)self->team->size > 0)
+                executor->wait(executor, slot);
         }
     }
+    for (int rank = 1; rank < self->team->size; rank++)
+        tw_team_send(self->team, &(tw_rank_order){0}, sizeof(tw_rank_order), rank);
+    tw_team_gather_notes(self->team, self->notes);
+}
+
+/* The engine that is furthest behind among those with frames left, or NULL. */
+static twite_engine *next_engine(rank_job *self, tw_feed *feed, uint64_t *frames_left) {
+    twite_engine *next = NULL;
+    for (size_t i = 0; i < self->request->output_count; i++) {
+        twite_engine *engine = &self->executors[i].engine;
+        const tw_geometry *geometry = engine->op->geometry;
+        uint64_t left = tw_frames_in(&geometry->shape, self->plan.steps) - engine->next_frame;
+        uint64_t steps = (engine->next_frame + tw_history_blocks(geometry)) * geometry->frame_steps;
+        feed->steps = engine->next_frame > 0 && steps > feed->steps ? steps : feed->steps;
+        if (left > 0 && (!next || tw_engine_steps(engine) < tw_engine_steps(next))) {
+            next = engine;
+            *frames_left = left;
+        }
+    }
+    feed->steps = next ? feed->steps : self->plan.steps;
+    return next;
+}
+
+/* The others' notes come before the finish, so that no output is whole unless every rank has lived
+ * to the end. */
+static twite_status advance(void *context, tw_feed *feed) {
+    rank_job *self = context;
+    if (!self->has_plan) {
+        announce_plan(self);
+        TW_TRY(tw_team_agree(self->team, start_executors(self)));
+        self->has_team = true;
+    }
+    uint64_t left = 0;
+    double end = tw_clock() + TW_ADVANCE_SECONDS;
+    for (twite_engine *engine; (engine = next_engine(self, feed, &left)) && !tw_interrupted();) {
+        if (tw_clock() >= end)
+            return TWITE_OK;
+        TW_TRY(tw_engine_assign(engine, left));
+    }
+    for (size_t i = 0; i < self->request->output_count; i++)
+        TW_TRY(twite_engine_flush(&self->executors[i].engine));
+    dismiss(self);
+    for (size_t i = 0; i < self->request->output_count; i++)
+        TW_TRY(twite_engine_finish(&self->executors[i].engine));
+    feed->ended = true;
     return TWITE_OK;
 }
 
-/* The notes come last, so that no output is finished unless every rank has lived to the end. */
 static twite_status lead(rank_job *self) {
-    tw_team *team = self->team;
-    TW_TRY(tw_team_agree(team, make_room(self)));
-    uint64_t next = 0;
-    twite_status status = take_blocks(self, &next);
-    drop_blocks(self, next);
-    tw_team_gather_notes(team, self->notes);
-    for (size_t i = 0; i < self->order.count && status == TWITE_OK; i++)
-        status = twite_spectrometer_finish(self->feed.spectrometers[i]);
-    return status;
+    tw_radio_job *job = self->job;
+    job->ranks = (size_t)self->team->size;
+    TW_TRY(tw_radio_job_open(job, self->request, self->notes));
+    TW_TRY(tw_run_plan(job->run));
+    const char *obstacle = !tw_reader_can_repeat(&job->reader) ? "only one process can read it"
+                           : job->reader.retunes > 0           ? "it is retuned"
+                                                               : NULL;
+    if (!obstacle && job->ranks > 1)
+        self->plan = make_plan(job->run, job->ranks);
+    if (self->plan.steps > 0)
+        job->run->feeder = (tw_feeder){advance, self};
+    else
+        announce_plan(self);
+    if (self->plan.steps == 0 && job->ranks > 1)
+        tw_note(self->notes, "%s: rank 0 works alone, since %s", job->reader.name,
+                obstacle ? obstacle : "it is too short to share");
+    return tw_radio_job_drive(job, self->request->observer);
 }
 
-static void give_order(rank_job *self) {
-    if (!self->ordered)
-        tw_team_broadcast(self->team, &self->order, sizeof self->order, 0);
-    self->ordered = true;
-}
-
-static const char *obstacle_to_sharing(const tw_reader *reader) {
-    if (reader->steps == TW_UNKNOWN_STEPS || strcmp(reader->request->paths[0], "-") == 0)
-        return "only one process can read it";
-    return reader->retunes > 0 ? "it is retuned" : NULL;
-}
-
-static twite_status share_feed(void *context, tw_feed *feed) {
-    rank_job *self = context;
-    if (self->team->size == 1)
-        return tw_feed_run(feed);
-    const char *obstacle = obstacle_to_sharing(feed->reader);
-    self->feed = *feed;
-    self->order = (order){.steps = feed->reader->steps, .count = feed->count};
-    for (size_t i = 0; i < feed->count; i++)
-        self->order.options[i] = layout_at(self, i)->options;
-    if (!obstacle)
-        self->order.blocks = tw_plan_blocks(feed->spectrometers, feed->count, self->order.steps,
-                                            (size_t)self->team->size);
-    give_order(self);
-    if (self->order.blocks.count > 0)
-        return lead(self);
-    tw_note(self->notes, "%s: rank 0 works alone, since %s", feed->reader->name,
-            obstacle ? obstacle : "it is too short to share");
-    return tw_feed_run(feed);
-}
-
-twite_status tw_spectrum_in_team(tw_team *team, const tw_spectrum_request *request,
-                                 tw_framing_result *result, tw_notes *notes) {
+twite_status tw_radio_job_in_team(tw_team *team, tw_radio_job *job, const tw_radio_request *request,
+                                  tw_notes *notes) {
     tw_notes own_notes = {0};
-    rank_job self = {team, request, .notes = team->rank == 0 ? notes : &own_notes};
-    twite_status status = TWITE_OK;
-    if (team->rank == 0) {
-        tw_spectrum_request led = *request;
-        led.feeder = (tw_feeder){share_feed, &self};
-        led.framing.threads = tw_max(led.framing.threads, 1);
-        status = tw_spectrum_run(&led, result, notes);
-        result->ranks = (size_t)team->size;
-    }
-    give_order(&self);
-    if (team->rank > 0 && self.order.blocks.count > 0)
-        serve(&self);
+    tw_radio_job own_job = {0};
+    bool leads = team->rank == 0;
+    rank_job self = {team, request, leads ? job : &own_job, .notes = leads ? notes : &own_notes};
+    tw_verdict verdict = tw_verdict_of(team, leads ? lead(&self) : TWITE_OK);
+    dismiss(&self);
+    self.plan.steps = self.has_plan ? self.plan.steps : 0;
+    announce_plan(&self);
+    if (!leads && self.plan.steps > 0)
+        follow(&self);
+    for (size_t i = 0; self.readers && i < request->output_count; i++)
+        tw_reader_close(&self.readers[i]);
+    tw_radio_job_close(&own_job);
     tw_arena_free(&self.arena);
-    return status;
+    return tw_verdict_status(&verdict);
 }
 
 typedef struct task {
-    const tw_spectrum_request *request;
-    tw_framing_result *result;
+    tw_radio_job *job;
+    const tw_radio_request *request;
     tw_notes *notes;
 } task;
 
 static twite_status run_rank(tw_team *team, void *context) {
     const task *given = context;
-    return tw_spectrum_in_team(team, given->request, given->result, given->notes);
+    return tw_radio_job_in_team(team, given->job, given->request, given->notes);
 }
 
-twite_status tw_spectrum_on_ranks(const tw_spectrum_request *request, size_t ranks,
-                                  tw_framing_result *result, tw_notes *notes) {
-    return tw_team_run(ranks, run_rank, &(task){request, result, notes});
+twite_status tw_radio_job_on_ranks(tw_radio_job *job, const tw_radio_request *request, size_t ranks,
+                                   tw_notes *notes) {
+    return tw_team_run(ranks, run_rank, &(task){job, request, notes});
 }

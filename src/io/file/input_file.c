@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
+#include "io/file/scope.h"
 
 enum { WAIT_MILLISECONDS = 100, LEAST_GROWTH_BYTES = 1 << 20, SEARCH_BYTES = 64 << 10 };
 
@@ -149,7 +149,7 @@ twite_status tw_input_read_some(tw_input_file *file, size_t bytes) {
 
 twite_status tw_input_peek(tw_input_file *file, size_t bytes) {
     while (file->buffered < bytes && !file->ended) {
-        if (tw_interrupted())
+        if (tw_cancelled())
             return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before any samples", file->name);
         TW_TRY(tw_input_read_some(file, bytes));
     }
@@ -176,7 +176,7 @@ twite_status tw_input_find(const tw_input_file *file, uint64_t from, uint64_t en
     uint64_t known = tw_input_known_end(file);
     for (*found = end; from < end && from + mark_bytes <= known;
          from += sizeof room - mark_bytes + 1) {
-        if (tw_interrupted())
+        if (tw_cancelled())
             return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted", file->name);
         size_t bytes = tw_at_most(sizeof room, known - from);
         const char *piece = NULL;

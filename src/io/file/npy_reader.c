@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/interrupt.h"
+#include "io/file/scope.h"
 
 /* Between two looks for an interrupt. */
 enum { READ_BYTES = 1 << 20 };
@@ -72,7 +72,7 @@ size_t tw_npy_memory(const tw_npy_reader *reader, const tw_npy_piece *piece) {
 /* `*done` is less than `bytes` only after an interrupt. */
 static twite_status read_bytes(tw_npy_reader *reader, char *to, size_t bytes, size_t *done) {
     tw_input_file *file = &reader->file;
-    for (*done = 0; *done < bytes && !tw_interrupted();) {
+    for (*done = 0; *done < bytes && !tw_cancelled();) {
         size_t count = tw_min(bytes - *done, READ_BYTES);
         if (file->seekable) {
             TW_TRY(tw_input_read_at(file, reader->array.offset + reader->bytes_read, count,
@@ -80,7 +80,7 @@ static twite_status read_bytes(tw_npy_reader *reader, char *to, size_t bytes, si
         } else {
             TW_TRY(tw_input_read_some(file, count));
             /* Ctrl-C also ends the program that feeds the pipe. */
-            if (file->ended && !tw_interrupted())
+            if (file->ended && !tw_cancelled())
                 return cut_short(reader, reader->bytes_read);
             count = file->buffered;
             memcpy(to + *done, file->buffer, count);
@@ -153,7 +153,7 @@ static twite_status read_stored(tw_npy_reader *reader, char *to, size_t *rows) {
             return TWITE_ERROR_MEMORY;
         TW_TRY(read_bytes(reader, reader->whole, whole_bytes(reader), &done));
     }
-    *rows = tw_interrupted() ? 0 : *rows;
+    *rows = tw_cancelled() ? 0 : *rows;
     transpose(reader, *rows, to);
     return TWITE_OK;
 }

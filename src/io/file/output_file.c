@@ -17,7 +17,7 @@ static twite_status failed(const tw_output_file *file, const char *action) {
 }
 
 static twite_status exists(const char *path) {
-    return TW_FAIL(TWITE_ERROR_IO, "%s: already exists; give --force to replace it", path);
+    return TW_FAIL(TWITE_ERROR_IO, "%s: already exists; give `force` to replace it", path);
 }
 
 static bool same_file(const struct stat *a, const struct stat *b) {
@@ -149,7 +149,7 @@ twite_status tw_output_open_side(tw_output_file *file, const char *path, tw_outp
 twite_status tw_output_refuse_terminal(const tw_output_file *file) {
     if (isatty(file->descriptor))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: is a terminal; redirect it, or name a file with -o", file->name);
+                       "%s: is a terminal; redirect it, or name a file with `output`", file->name);
     return TWITE_OK;
 }
 

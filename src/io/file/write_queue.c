@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/integer.h"
-#include "io/file/interrupt.h"
+#include "io/file/scope.h"
 
 enum { BUFFER_BYTES = 2 << 20 };
 
@@ -19,7 +19,7 @@ static int write_all(tw_write_queue *queue, const char *data, size_t bytes) {
     struct pollfd writable = {.fd = queue->descriptor, .events = POLLOUT};
     for (size_t done = 0; done < bytes;) {
         size_t piece = bytes - done;
-        if (queue->may_stall && tw_interrupted()) {
+        if (queue->may_stall && tw_cancelled()) {
             /* No further signal may come to end a write that blocks, so make none that can. */
             if (poll(&writable, 1, PATIENCE_MILLISECONDS) == 0)
                 return EINTR;

@@ -42,7 +42,7 @@ twite_status tw_fields_read_rate(tw_fields *fields, const char *key, double per_
                             &interval)) {
         char expected[64];
         snprintf(expected, sizeof expected, "a sampling interval in %s", unit);
-        return tw_field_refuse(fields, expected, "--rate");
+        return tw_field_refuse(fields, expected, "`rate`");
     }
     recording->rate = per_second / interval;
     recording->origins.rate = key;
@@ -55,7 +55,7 @@ twite_status tw_fields_read_centre(tw_fields *fields, const char *key) {
         return TWITE_OK;
     if (!tw_field_find(fields, key)) {
         tw_note(fields->file->notes,
-                "%s: the header has no %s, so frequencies are those of the baseband; give --freq",
+                "%s: the header has no %s, so frequencies are those of the baseband; give `freq`",
                 fields->file->input.name, key);
         return TWITE_OK;
     }
@@ -63,7 +63,7 @@ twite_status tw_fields_read_centre(tw_fields *fields, const char *key) {
     /* The channels of a complex baseband are centred half a channel below 0 Hz. */
     double lowest = recording->coarse_channels > 1 ? -TW_HIGHEST_RATE : 0;
     if (!tw_field_is_number(fields, lowest / 1e6, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
-        return tw_field_refuse(fields, "a frequency in MHz", "--freq");
+        return tw_field_refuse(fields, "a frequency in MHz", "`freq`");
     recording->centre = megahertz * 1e6;
     recording->origins.centre = key;
     return TWITE_OK;
@@ -80,7 +80,7 @@ twite_status tw_fields_read_band(tw_fields *fields, const char *key, size_t part
         megahertz == 0)
         return recording->origins.sideband
                    ? TWITE_OK
-                   : tw_field_refuse(fields, "a bandwidth in MHz", "--sideband");
+                   : tw_field_refuse(fields, "a bandwidth in MHz", "`sideband`");
     if (!recording->origins.sideband) {
         recording->lower_sideband = megahertz < 0;
         recording->origins.sideband = key;
@@ -95,7 +95,7 @@ twite_status tw_fields_read_band(tw_fields *fields, const char *key, size_t part
     } else {
         tw_note(file->notes,
                 "%s: %s makes a band of %.9g MHz, but samples at this %s span %.9g MHz, which is "
-                "used; if %s is right, give --rate %.12gM",
+                "used; if %s is right, give `rate=%.12gM`",
                 file->input.name, key, stated / 1e6, recording->origins.rate, sampled / 1e6, key,
                 recording->rate * stated / sampled / 1e6);
     }

@@ -30,7 +30,7 @@ static uint64_t steps_until(const tw_interleaved_state *state, const tw_run *run
 
 /* The offset after the run's last heap, or TW_END_OF_FILE. */
 static uint64_t end_of(const tw_interleaved_state *state, const tw_run *run) {
-    return run->steps == TW_UNKNOWN_STEPS
+    return run->steps == TWITE_UNKNOWN_STEPS
                ? TW_END_OF_FILE
                : run->offset + run->steps / state->layout.heap_steps * heap_bytes(state);
 }
@@ -82,10 +82,10 @@ static twite_status take_run(tw_radio_file *file, tw_interleaved_state *state, t
     } else {
         state->run = layout->runs[state->runs_taken++];
         state->run.steps =
-            state->runs_taken < layout->run_count ? state->run.steps : TW_UNKNOWN_STEPS;
+            state->runs_taken < layout->run_count ? state->run.steps : TWITE_UNKNOWN_STEPS;
     }
     state->has_last_run = *found == TW_ABSENT || end_of(state, &state->run) > layout->end ||
-                          state->run.steps == TW_UNKNOWN_STEPS;
+                          state->run.steps == TWITE_UNKNOWN_STEPS;
     if (*found == TW_ABSENT || (state->has_last_run && has_known_size(input)))
         measure(file, state, lesser(end_of(state, &state->run), layout->end));
     if (state->has_last_run && layout->end != TW_END_OF_FILE)
@@ -135,7 +135,7 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     layout.runs = memcpy(runs, layout.runs, layout.run_count * sizeof *runs);
     layout.heap_steps = tw_max(layout.heap_steps, 1);
     if (!layout.mingles_pols && (recording->streams == 1 || recording->coarse_channels == 1))
-        layout.order = TW_ORDER_TPF;
+        layout.order = TWITE_ORDER_TPF;
     if (has_known_size(&file->input))
         layout.end = lesser(layout.end, file->input.size);
     *state = (tw_interleaved_state){layout,
@@ -153,7 +153,7 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
 static bool is_plain(const tw_radio_file *file) {
     const tw_interleaved_state *state = file->state;
     const tw_interleaved *layout = &state->layout;
-    return state->all_streams && layout->order != TW_ORDER_TFP && layout->heap_steps == 1 &&
+    return state->all_streams && layout->order != TWITE_ORDER_TFP && layout->heap_steps == 1 &&
            !layout->exchanged && !layout->is_one_sided &&
            file->recording.dtype->coding == TW_CODING_NATIVE;
 }

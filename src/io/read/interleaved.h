@@ -23,7 +23,7 @@ typedef struct tw_retune {
 typedef struct tw_interleaved tw_interleaved;
 
 /* Replaces `*run` with the one after it, if that is TW_HERE. A run may reach past the file's end,
- * as one of TW_UNKNOWN_STEPS does. A pipe's buffer reaches to the end of the run before. */
+ * as one of TWITE_UNKNOWN_STEPS does. A pipe's buffer reaches to the end of the run before. */
 typedef twite_status tw_run_finder(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
                                    tw_arrival *found);
 
@@ -39,7 +39,7 @@ struct tw_interleaved {
     void *finder_state;
     size_t finder_bytes;
 
-    tw_order order;    /* Unsaid is TPF. */
+    twite_order order; /* Unsaid is TPF. */
     size_t heap_steps; /* If above 1, each input has this many steps together, in that order, */
     bool mingles_pols; /* or each channel has, with its polarisations side by side. */
     bool swaps_steps;  /* Of each two time steps in a heap, the later comes first. */

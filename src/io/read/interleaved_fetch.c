@@ -74,7 +74,7 @@ static char *plane_at(const fetcher *self, size_t stream, size_t channel, size_t
 static size_t input_of(const fetcher *self, size_t stream, size_t channel) {
     const tw_recording *recording = &self->file->recording;
     channel += self->planes->first_channel;
-    return self->state->layout.order == TW_ORDER_TFP
+    return self->state->layout.order == TWITE_ORDER_TFP
                ? channel * recording->streams + stream
                : stream * recording->coarse_channels + channel;
 }
@@ -83,7 +83,7 @@ static size_t input_of(const fetcher *self, size_t stream, size_t channel) {
  * after it. They lie in the file's order, with nothing between them. */
 static void separate(const fetcher *self, tile part, size_t from, size_t stream, size_t streams) {
     const twite_planes *planes = self->planes;
-    bool by_channel = self->state->layout.order == TW_ORDER_TFP;
+    bool by_channel = self->state->layout.order == TWITE_ORDER_TFP;
     tw_separate_kernels_for(self->file->isa)
         ->separate[tw_log2(self->sample_bytes)](&(tw_separation){
             part.samples + from * self->sample_bytes, part.steps, part.step_bytes,
@@ -128,7 +128,7 @@ static twite_status fetch_steps(const fetcher *self) {
         part.steps = tw_min(planes->count - part.step, self->piece_samples / inputs);
         TW_TRY(load(self, offset_of(self, self->first + part.step, 0), part.steps * inputs,
                     &part.samples));
-        if (self->state->layout.order == TW_ORDER_TFP)
+        if (self->state->layout.order == TWITE_ORDER_TFP)
             separate_by_channel(self, part, input_of(self, 0, 0));
         else
             separate_by_stream(self, part);
@@ -150,7 +150,7 @@ static twite_status gather(const fetcher *self, tile *part, size_t input, size_t
 
 static twite_status fetch_slice(const fetcher *self, tile part) {
     const tw_streams *selected = &self->file->selected;
-    if (self->state->layout.order == TW_ORDER_TFP) {
+    if (self->state->layout.order == TWITE_ORDER_TFP) {
         TW_TRY(gather(self, &part, input_of(self, 0, part.channel),
                       part.channels * self->file->recording.streams));
         separate_by_channel(self, part, 0);
@@ -165,7 +165,8 @@ static twite_status fetch_slice(const fetcher *self, tile part) {
 
 static twite_status fetch_slices(const fetcher *self) {
     const twite_planes *planes = self->planes;
-    size_t streams = self->state->layout.order == TW_ORDER_TFP ? self->file->recording.streams : 1;
+    size_t streams =
+        self->state->layout.order == TWITE_ORDER_TFP ? self->file->recording.streams : 1;
     size_t channels = tw_max(SLICE_BYTES / self->stored_bytes / streams, 1);
     size_t steps = self->piece_samples / channels / streams;
     for (size_t channel = 0; channel < planes->channels; channel += channels) {
@@ -238,7 +239,7 @@ static twite_status fetch_heap_part(const fetcher *self, heap_part part, size_t 
 /* Of one heap that is larger than a piece. */
 static twite_status fetch_heap_slices(const fetcher *self, heap_part part) {
     const tw_streams *selected = &self->file->selected;
-    bool by_channel = self->state->layout.order == TW_ORDER_TFP;
+    bool by_channel = self->state->layout.order == TWITE_ORDER_TFP;
     size_t channel_samples =
         self->state->layout.heap_steps * (by_channel ? self->file->recording.streams : 1);
     size_t streams = by_channel ? selected->count : 1;

@@ -10,10 +10,17 @@
 #include "core/integer.h"
 #include "io/read/foreign.h"
 
-/* The surest marks come first. */
 static const tw_radio_format *const formats[] = {
-    &tw_sdriq_format, &tw_wav_format,  &tw_sigmf_format, &tw_guppi_format,
-    &tw_dada_format,  &tw_vdif_format, &tw_raw_format};
+#define TW_FORMAT(name) &tw_##name##_format,
+#include "io/read/formats.def"
+#undef TW_FORMAT
+};
+
+const char tw_radio_format_names[] = "one of"
+#define TW_FORMAT(name) " " #name
+#include "io/read/formats.def"
+#undef TW_FORMAT
+    ;
 
 /* VDIF has no magic number: it takes a few frames to tell. */
 enum { VDIF_PROBE_BYTES = 256 << 10 };
@@ -25,8 +32,8 @@ static twite_status named_format(const char *name, const tw_radio_format **forma
             return TWITE_OK;
         }
     }
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "--input-format: '%s' is not " TW_RADIO_FORMAT_NAMES,
-                   name);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "`input_format`: '%s' is not %s", name,
+                   tw_radio_format_names);
 }
 
 const tw_radio_format *tw_radio_format_of_content(const char *head, size_t bytes) {
@@ -71,10 +78,10 @@ static void note_unused_flags(const tw_radio_file *file) {
         bool given;
         const tw_radio_format *format;
         const char *flag, *advice;
-    } flags[] = {{reading->is_signed, &tw_vdif_format, "--signed", "; --dtype names the type"},
-                 {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "--wav", ""},
-                 {reading->bit_order != TW_BITS_UNSAID, &tw_guppi_format, "--bit-order", ""},
-                 {reading->order != TW_ORDER_UNSAID, &tw_dada_format, "--order", ""}};
+    } flags[] = {{reading->is_signed, &tw_vdif_format, "`signed`", "; `dtype` names the type"},
+                 {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "`wav`", ""},
+                 {reading->bit_order != TW_BITS_UNSAID, &tw_guppi_format, "`bit_order`", ""},
+                 {reading->order != TWITE_ORDER_DEFAULT, &tw_dada_format, "`order`", ""}};
     for (size_t i = 0; i < TW_COUNT(flags); i++) {
         if (flags[i].given && file->format != flags[i].format)
             tw_note(file->notes, "%s is for %s input, and has no effect on %s%s", flags[i].flag,
@@ -82,33 +89,26 @@ static void note_unused_flags(const tw_radio_file *file) {
     }
 }
 
-twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
-                           tw_notes *notes, tw_claims *claims) {
-    *file = (tw_radio_file){reading,
-                            notes,
-                            claims,
-                            .format_origin = "--input-format",
-                            .recording = reading->given,
-                            .unsupported_status = TWITE_ERROR_UNSUPPORTED,
-                            .steps = TW_UNKNOWN_STEPS};
+/* Opens the files, and tells their format. */
+static twite_status open_input(tw_radio_file *file, tw_paths paths) {
+    const tw_reading *reading = file->reading;
     const tw_radio_format *format = NULL;
     if (reading->format)
         TW_TRY(named_format(reading->format, &format));
-    TW_TRY(tw_isa_select(&file->isa));
     tw_input_file *input = &file->input;
     TW_TRY(tw_input_open(input, paths.list[0]));
-    TW_TRY(tw_claims_add(claims, &input->identity, false));
+    TW_TRY(tw_claims_add(file->claims, &input->identity, false));
     for (size_t i = 1; i < paths.count; i++) {
         struct stat identity;
         TW_TRY(tw_input_append(input, paths.list[i], &identity));
-        TW_TRY(tw_claims_add(claims, &identity, false));
+        TW_TRY(tw_claims_add(file->claims, &identity, false));
     }
     TW_TRY(tw_input_peek(input, TW_PROBE_BYTES));
     if (input->buffered == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
     if (!format)
         TW_TRY(recognise(input, &format, &file->format_origin));
-    /* Raw samples need --dtype, so no pipe of them waits for this. A SigMF dataset has no mark. */
+    /* Raw samples need `dtype`, so no pipe of them waits for this. A SigMF dataset has no mark. */
     bool guessed = !reading->format && strcmp(file->format_origin, "content") != 0;
     if (guessed && format != &tw_sigmf_format && !reading->given.origins.dtype) {
         TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
@@ -118,14 +118,34 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
         }
     }
     file->format = format;
-    TW_TRY(format->open(file));
+    return TWITE_OK;
+}
+
+twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
+                           tw_notes *notes, tw_claims *claims) {
+    *file = (tw_radio_file){reading,
+                            notes,
+                            claims,
+                            .format_origin = "`input_format`",
+                            .recording = reading->given,
+                            .unsupported_status = TWITE_ERROR_UNSUPPORTED,
+                            .steps = TWITE_UNKNOWN_STEPS};
+    TW_TRY(tw_isa_select(&file->isa));
+    if (reading->source_format) {
+        file->input = (tw_input_file){paths.list[0], .descriptor = -1};
+        file->format = reading->source_format;
+        file->format_origin = "the program";
+    } else {
+        TW_TRY(open_input(file, paths));
+    }
+    TW_TRY(file->format->open(file));
     TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
     if (paths.count > 1 && file->format == &tw_raw_format)
         tw_note(notes, "the files have no times to check, so they are joined as given");
     else if (paths.count > 1 && file->format != &tw_vdif_format)
         tw_note(notes, "%s: is read on from %s, as cat would join them", paths.list[1],
-                input->name);
+                file->input.name);
     return file->selected.count ? TWITE_OK : tw_radio_select(file);
 }
 
@@ -165,7 +185,7 @@ twite_status tw_radio_select(tw_radio_file *file) {
         size_t place = tw_streams_find(streams, wanted->ids[i]);
         char ids[TW_NAME_BYTES];
         if (place == streams->count)
-            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has no stream %u; --select takes %s",
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has no stream %u; `select` takes %s",
                            file->input.name, wanted->ids[i], tw_streams_text(streams, ids));
         file->selected.ids[i] = (uint16_t)place;
     }

@@ -14,13 +14,8 @@
 #include "io/read/recording.h"
 #include "io/text/text.h"
 
-#define TW_UNKNOWN_STEPS UINT64_MAX
-
 /* Enough of a file to recognise it. */
 enum { TW_PROBE_BYTES = 4096 };
-
-/* Within a time step, which of polarisation and frequency changes more slowly. */
-typedef enum tw_order { TW_ORDER_UNSAID, TW_ORDER_TPF, TW_ORDER_TFP } tw_order;
 
 typedef enum tw_wav_channels { TW_WAV_UNSAID, TW_WAV_IQ, TW_WAV_QI, TW_WAV_REAL } tw_wav_channels;
 
@@ -31,13 +26,15 @@ typedef enum tw_bit_order { TW_BITS_UNSAID, TW_BITS_LOW, TW_BITS_HIGH } tw_bit_o
 typedef struct tw_reading {
     const char *format; /* Or NULL. */
     tw_recording given;
-    tw_order order;
+    twite_order order;
     tw_wav_channels wav;
     tw_bit_order bit_order;
     bool is_signed;
     bool trusts_dtype; /* The samples are not checked against their type. */
     tw_streams select; /* Ids, in the order wanted; none for all. */
-    bool must_buffer; /* Several outputs fetch each stretch, so its bytes are read once and kept. */
+    /* For samples that no file holds: the format that gives them, and its state. Or NULL. */
+    const struct tw_radio_format *source_format;
+    void *source_state;
 } tw_reading;
 
 /* Files that are read as one, as `cat` would join them. */
@@ -71,6 +68,7 @@ typedef struct tw_radio_file {
     tw_isa isa;
     tw_input_file input; /* Open, with its first TW_PROBE_BYTES buffered. */
     const struct tw_radio_format *format;
+    bool must_buffer; /* Several outputs fetch each stretch, so its bytes are read once and kept. */
     const char *format_origin; /* What told the format. */
 
     /* The format sets these when it opens the file. */
@@ -81,7 +79,7 @@ typedef struct tw_radio_file {
     char unsupported[TW_NOTE_BYTES];
     twite_status unsupported_status; /* TWITE_ERROR_ARGUMENT where a flag would mend that. */
     const char *shortfall;           /* As "is cut short of its FILE_SIZE", once known; or NULL. */
-    uint64_t steps;                  /* Lost ones included. TW_UNKNOWN_STEPS for a pipe. */
+    uint64_t steps;                  /* Lost ones included. TWITE_UNKNOWN_STEPS for a pipe. */
     size_t retunes;
     size_t source_channels; /* As in twite_spectrometer_options. */
     bool loses_streams;     /* A fetch may lose one stream alone. */
@@ -123,10 +121,11 @@ typedef struct tw_radio_format {
     bool fills_with_zeros; /* Its recorders write zeros for the samples that they lose. */
 } tw_radio_format;
 
-extern const tw_radio_format tw_dada_format, tw_guppi_format, tw_raw_format, tw_sdriq_format,
-    tw_sigmf_format, tw_vdif_format, tw_wav_format;
+#define TW_FORMAT(name) extern const tw_radio_format tw_##name##_format;
+#include "io/read/formats.def"
+#undef TW_FORMAT
 
-#define TW_RADIO_FORMAT_NAMES "dada, vdif, guppi, sigmf, wav, sdriq or raw"
+extern const char tw_radio_format_names[]; /* As "one of dada raw". */
 
 /* The file must stay in place, and be closed even on failure. */
 twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
@@ -153,7 +152,7 @@ twite_status tw_radio_select(tw_radio_file *file);
 
 /* Whether stretches must be buffered. */
 static inline bool tw_radio_must_buffer(const tw_radio_file *file) {
-    return !file->input.seekable || file->reading->must_buffer;
+    return !file->input.seekable || file->must_buffer;
 }
 
 /* Whether tw_radio_check_gap() takes it. */

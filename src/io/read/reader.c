@@ -19,7 +19,7 @@ twite_status tw_reader_check_supported(const tw_reader *reader) {
     return tw_radio_check_supported(&reader->file);
 }
 
-/* Only the first file starts when --start says. */
+/* Only the first file starts when `start` says. */
 static twite_status open_later(tw_reader *reader, size_t index, tw_radio_file *file) {
     tw_paths paths = reader->spans[index].paths;
     twite_status status =
@@ -46,7 +46,7 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
         return TWITE_OK;
     }
     TW_TRY(tw_radio_check_supported(file));
-    if (file->steps == TW_UNKNOWN_STEPS || !file->input.seekable)
+    if (file->steps == TWITE_UNKNOWN_STEPS || !file->input.seekable)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: can only be read from its start; give it alone",
                        file->input.name);
     reader->spans[index].steps = file->steps;
@@ -92,7 +92,7 @@ static twite_status move_start(tw_reader *reader, tw_utc earlier, uint64_t steps
     if (!recording->origins.rate)
         recording->origins.start = NULL;
     else if (!tw_utc_add(&recording->start, (double)steps / recording->rate))
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: runs past the year 9999; check --rate", reader->name);
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: runs past the year 9999; check `rate`", reader->name);
     return TWITE_OK;
 }
 
@@ -108,7 +108,7 @@ static twite_status take_tuning(tw_reader *reader) {
         reader->recording.origins.start = tuned->origins.start;
         return move_start(reader, tuned->start, step);
     }
-    /* --start moves the times of later files as it moves that of the first. */
+    /* `start` moves the times of later files as it moves that of the first. */
     tw_utc start = given->start;
     if (tuned->origins.start && reader->has_stated_start &&
         tw_utc_add(&start, tw_utc_seconds_between(reader->stated_start, tuned->start)))
@@ -119,7 +119,7 @@ static twite_status take_tuning(tw_reader *reader) {
 static twite_status choose_part(tw_reader *reader) {
     const tw_reader_request *request = reader->request;
     const tw_file_span *last = &reader->spans[reader->span_count - 1];
-    bool measured = last->steps != TW_UNKNOWN_STEPS;
+    bool measured = last->steps != TWITE_UNKNOWN_STEPS;
     reader->end = measured ? last->first + last->steps : UINT64_MAX;
     reader->steps = reader->end;
     if (request->skip == 0 && request->duration == 0)
@@ -127,21 +127,21 @@ static twite_status choose_part(tw_reader *reader) {
     TW_TRY(tw_reader_check_supported(reader));
     double rate = reader->recording.rate;
     if (!reader->recording.origins.rate)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--%s needs the sample rate; give --rate",
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`%s` needs the sample rate; give `rate`",
                        request->skip > 0 ? "skip" : "duration");
     if (reader->file.changes_rate)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: its sample rate changes, so it takes no --skip or --duration",
+                       "%s: its sample rate changes, so it takes no `skip` or `duration`",
                        reader->name);
-    reader->position = (uint64_t)fmin(round(request->skip * rate), most_steps);
+    reader->first = reader->position = (uint64_t)fmin(round(request->skip * rate), most_steps);
     if (reader->position >= reader->end)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: lasts %.9g s, and --skip leaves none of it",
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: lasts %.9g s, and `skip` leaves none of it",
                        reader->name, (double)reader->end / rate);
     if (request->duration > 0)
         reader->end =
             lesser(reader->end,
                    reader->position + (uint64_t)fmin(round(request->duration * rate), most_steps));
-    reader->steps = measured ? reader->end - reader->position : TW_UNKNOWN_STEPS;
+    reader->steps = measured ? reader->end - reader->position : TWITE_UNKNOWN_STEPS;
     TW_TRY(move_start(reader, reader->recording.start, reader->position));
     /* The part may start after a retune. */
     tw_stretch stretch = {.retuned = reader->retunes > 0};
@@ -211,6 +211,35 @@ void tw_reader_close(tw_reader *reader) {
     reader->spans = NULL;
 }
 
+bool tw_reader_can_repeat(const tw_reader *reader) {
+    return reader->steps != TWITE_UNKNOWN_STEPS && strcmp(reader->request->paths[0], "-") != 0;
+}
+
+twite_status tw_reader_rewind(tw_reader *reader) {
+    if (!reader->has_moved)
+        return TWITE_OK;
+    if (!tw_reader_can_repeat(reader))
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "%s: can only be read once, and some of it has been", reader->name);
+    /* After a failure the reader stays as it was. */
+    tw_reader *before = malloc(sizeof *before);
+    if (!before)
+        return TW_OUT_OF_MEMORY();
+    *before = *reader;
+    twite_status status = tw_reader_open(reader, before->request, before->notes);
+    status = status == TWITE_OK ? tw_reader_check_supported(reader) : status;
+    const tw_recording *now = &reader->recording;
+    if (status == TWITE_OK &&
+        (now->dtype != before->recording.dtype || now->streams != before->recording.streams ||
+         now->coarse_channels != before->recording.coarse_channels))
+        status = TW_FAIL(TWITE_ERROR_IO, "%s: has changed since it was opened", reader->name);
+    tw_reader_close(status == TWITE_OK ? before : reader);
+    if (status != TWITE_OK)
+        *reader = *before;
+    free(before);
+    return status;
+}
+
 /* Opens the file that has the next step, or the one after the gap that it is in. */
 static twite_status find_file(tw_reader *reader) {
     size_t index = reader->index;
@@ -234,6 +263,7 @@ static twite_status next_of_file(tw_reader *reader, uint64_t first, uint64_t mos
                                  tw_stretch *stretch) {
     tw_radio_file *file = &reader->file;
     bool watches = reader->dropouts.inputs && !is_named_file(reader);
+    file->must_buffer = reader->must_buffer;
     TW_TRY(file->format->next(
         file, first, watches && !file->input.seekable ? (uint64_t)most_steps : most, stretch));
     TW_TRY(tw_radio_check_supported(file));
@@ -261,7 +291,7 @@ twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretc
     } else {
         uint64_t first = reader->position - span->first;
         TW_TRY(next_of_file(reader, first, lesser(most, span->steps - first), stretch));
-        if (stretch->ended && span->steps != TW_UNKNOWN_STEPS)
+        if (stretch->ended && span->steps != TWITE_UNKNOWN_STEPS)
             return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
                            file->input.name);
         /* A later file may also start at a tuning of its own. */
@@ -269,6 +299,6 @@ twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretc
             file->recording.centre != reader->recording.centre)
             *stretch = (tw_stretch){.retuned = true};
     }
-    reader->position += stretch->count;
+    tw_reader_pass(reader, stretch->count);
     return stretch->retuned ? take_tuning(reader) : TWITE_OK;
 }

@@ -24,7 +24,7 @@ typedef struct tw_reader {
     /* Of what is handed over: the selected streams, from the first step or the latest retune. */
     tw_recording recording;
     tw_streams streams; /* Their ids. */
-    uint64_t steps;     /* In all, or TW_UNKNOWN_STEPS. */
+    uint64_t steps;     /* In all, or TWITE_UNKNOWN_STEPS. */
     size_t retunes;     /* No more than this many will come. */
     tw_claims claims;
     tw_radio_file file; /* The open one. */
@@ -38,7 +38,9 @@ typedef struct tw_reader {
     tw_utc stated_start;   /* Of the first of several files, by its header, */
     bool has_stated_start; /* if that has one. */
     size_t index;
-    uint64_t position, end;
+    uint64_t first, position, end; /* Of the part that is read, among the steps of all files. */
+    bool has_moved;
+    bool must_buffer; /* The caller may set it, as a file's. */
     tw_stretch latest;
     tw_arena arena;
 } tw_reader;
@@ -48,14 +50,21 @@ typedef struct tw_reader {
 twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes);
 void tw_reader_close(tw_reader *reader);
 
+/* Whether it can be opened again, which a pipe cannot. */
+bool tw_reader_can_repeat(const tw_reader *reader);
+
+/* Goes back to the first step, by opening the files again if it has moved. */
+twite_status tw_reader_rewind(tw_reader *reader);
+
 /* Fails if the samples cannot be read. The calls after it need samples that can. */
 twite_status tw_reader_check_supported(const tw_reader *reader);
 
 /* The next stretch, as radio_file.h describes it. A retune has changed the reader's recording. */
 twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretch);
 
-/* Passes over steps that the recording has. It has no retunes. */
+/* Passes over steps. The next stretch tells of a retune among them. */
 static inline void tw_reader_pass(tw_reader *reader, uint64_t steps) {
+    reader->has_moved |= steps > 0;
     reader->position += steps;
 }
 

@@ -126,12 +126,12 @@ twite_status tw_recording_take_labels(tw_recording *recording, const tw_recordin
     bool both = flags->right_ascension && flags->declination;
     const char *alone = flags->right_ascension ? flags->right_ascension : flags->declination;
     if (!both && !recording->origins.position)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is half a position; give both --ra and --dec",
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is half a position; give both `ra` and `dec`",
                        alone);
     if (flags->right_ascension)
         recording->right_ascension = given->right_ascension;
     if (flags->declination)
         recording->declination = given->declination;
-    recording->origins.position = both ? "--ra, --dec" : alone;
+    recording->origins.position = both ? "`ra`, `dec`" : alone;
     return TWITE_OK;
 }

@@ -132,7 +132,7 @@ bool tw_have_other_sign(tw_numbers numbers) {
 
 static void refuse(tw_radio_file *file, const char *likeness, const char *mend) {
     tw_radio_unsupported(file, TWITE_ERROR_DATA,
-                         "its samples look like %s, not %s; %s, or --trust-dtype if that is right",
+                         "its samples look like %s, not %s; %s, or `trust_dtype` if that is right",
                          likeness, file->recording.dtype->name, mend);
 }
 
@@ -262,7 +262,7 @@ void tw_check_dtype(tw_radio_file *file, const char *bytes, size_t count) {
     else
         is_wrong = tw_have_other_sign(numbers);
     char mend[32];
-    snprintf(mend, sizeof mend, "give --dtype %s", other);
+    snprintf(mend, sizeof mend, "give `dtype=%s`", other);
     if (is_wrong)
         refuse(file, other, mend);
     else

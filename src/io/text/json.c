@@ -3,13 +3,11 @@
 #include <json-c/linkhash.h>
 #include <limits.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "io/text/text.h"
 
-/* It is never cleared, since a value that was being built at the time may be written much later. */
-static atomic_bool ran_out_of_memory;
+static _Thread_local bool ran_out_of_memory;
 
 static json_object *checked(json_object *value) {
     if (!value)
@@ -93,5 +91,6 @@ char *tw_json_dump(json_object *value) {
         value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
     char *copy = text && !ran_out_of_memory ? strdup(text) : NULL;
     json_object_put(value);
+    ran_out_of_memory = false;
     return copy;
 }

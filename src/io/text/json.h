@@ -42,8 +42,8 @@ void tw_json_remove(json_object *object, const char *key);
 /* Moves the fields of `more` into `object`, and returns that. */
 json_object *tw_json_merge(json_object *object, json_object *more);
 
-/* The value as indented text, which the caller frees, or NULL if memory ran out here or while any
- * value was built. Takes over `value`. */
+/* The value as indented text, which the caller frees, or NULL if memory ran out here or while this
+ * thread built a value since its last dump. Takes over `value`. */
 char *tw_json_dump(json_object *value);
 
 #endif

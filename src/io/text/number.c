@@ -126,3 +126,14 @@ bool tw_parse_sexagesimal(const char *text, double *value) {
     }
     return false;
 }
+
+tw_phrase tw_with_prefix(double value, int digits, const char *unit) {
+    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T"};
+    /* Seconds take no prefix above 1, and frequencies none above mega, as astronomers give them. */
+    double most = strcmp(unit, "s") == 0 ? 0 : strcmp(unit, "Hz") == 0 ? 2 : 4;
+    double thousands = value == 0 ? 0 : fmin(fmax(floor(log10(fabs(value)) / 3 + 1e-12), -3), most);
+    tw_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.*g %s%s", digits, value / pow(1000, thousands),
+             prefixes[(int)thousands + 3], unit);
+    return phrase;
+}

@@ -23,4 +23,12 @@ bool tw_parse_header_count(const char *text, uint64_t *count);
 /* Degrees or hours as [-]d:m:s, with colons or spaces, or as one decimal number. */
 bool tw_parse_sexagesimal(const char *text, double *value);
 
+/* Text that lasts to the end of the statement that asks for it. */
+typedef struct tw_phrase {
+    char text[64];
+} tw_phrase;
+
+/* As "1.42 GHz", to `digits` significant digits. */
+tw_phrase tw_with_prefix(double value, int digits, const char *unit);
+
 #endif

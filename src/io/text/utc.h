@@ -4,12 +4,11 @@
 
 #include <stdbool.h>
 
-/* A modified Julian date in two parts. On a day with a leap second, the fraction is of 86401 s. */
-typedef struct tw_utc {
-    double day, fraction;
-} tw_utc;
+#include "twite/io.h"
 
-enum { TW_UTC_TEXT_BYTES = 80 };
+typedef twite_time tw_utc;
+
+enum { TW_UTC_TEXT_BYTES = TWITE_TIME_TEXT_BYTES };
 
 /* YYYY-MM-DD, then optionally 'T', ' ', '-' or '_' and hh:mm[:ss[.fraction]], then optionally 'Z',
  * "UTC" or an offset such as +02:00. ISO 8601's form without separators is read too. */

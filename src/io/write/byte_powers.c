@@ -36,12 +36,13 @@ typedef struct tw_byte_scaler {
     tw_byte_scale *measured;
 } tw_byte_scaler;
 
-static size_t power_count(const tw_spectra_axes *axes) {
+static size_t power_count(const twite_axes *axes) {
     return (axes->products - axes->signed_products) * axes->channels;
 }
 
 static double noise_share(const tw_spectra_writer *writer) {
-    return 1 / sqrt((double)writer->frames * (double)tw_max(writer->axes->summed_streams, 1));
+    return 1 / sqrt(fmax((double)writer->axes->integrate, 1) *
+                    (double)tw_max(writer->axes->summed_streams, 1));
 }
 
 static inline uint8_t to_byte(float level, uint32_t *clipped) {
@@ -56,10 +57,10 @@ static inline uint32_t underflows(float steps, float least_steps) {
 }
 
 twite_status tw_write_at_gain(tw_spectra_writer *writer, const float *filled) {
-    size_t count = tw_spectra_row_bytes(writer->axes);
+    size_t count = tw_spectra_row_bytes(writer);
     size_t powers = power_count(writer->axes);
     uint8_t *restrict bytes = writer->bytes;
-    float gain = (float)writer->gain;
+    float gain = (float)writer->storage.gain;
     float least_steps = (float)(0.5 / noise_share(writer));
     uint32_t clipped = 0;
     uint32_t underflowed = 0;
@@ -290,8 +291,8 @@ static twite_status make_scaler(tw_spectra_writer *writer) {
     tw_byte_scaler *self = writer->scaler = calloc(1, sizeof *self);
     if (!self)
         return TW_OUT_OF_MEMORY();
-    size_t width = tw_spectra_row_bytes(writer->axes);
-    double rows = fmin(block_seconds / tw_spectra_interval(writer),
+    size_t width = tw_spectra_row_bytes(writer);
+    double rows = fmin(block_seconds / writer->axes->time_step,
                        MOST_BLOCK_BYTES / (double)(width * sizeof(float)));
     size_t capacity = 2 * (size_t)fmax(rows, FEWEST_BLOCK_ROWS);
     tw_arena *arena = &self->arena;

@@ -11,14 +11,14 @@ static twite_status put(tw_spectra_writer *writer, const char *text) {
 }
 
 static bool has_units(const tw_spectra_writer *writer) {
-    return writer->axes->recording->origins.rate;
+    return !isnan(writer->axes->time_step);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
     TW_TRY(put(writer, has_units(writer) ? "time_s,frequency_hz" : "spectrum,channel"));
     for (size_t i = 0; i < writer->axes->products; i++) {
         TW_TRY(put(writer, ","));
-        TW_TRY(put(writer, tw_spectra_product_name(writer->axes, i).text));
+        TW_TRY(put(writer, writer->axes->product_names[i]));
     }
     return put(writer, "\n");
 }
@@ -26,16 +26,16 @@ static twite_status write_header(tw_spectra_writer *writer) {
 static twite_status write_row(tw_spectra_writer *writer, const void *row, const float *filled) {
     (void)filled;
     const float *values = row;
-    const tw_spectra_axes *axes = writer->axes;
+    const twite_axes *axes = writer->axes;
     bool units = has_units(writer);
     char time[32];
     char field[32];
     snprintf(time, sizeof time, "%.15g,",
-             (double)writer->spectra * (units ? tw_spectra_interval(writer) : 1));
+             (double)writer->spectra * (units ? writer->axes->time_step : 1));
     for (size_t channel = 0; channel < axes->channels; channel++) {
         double place = (double)channel;
         snprintf(field, sizeof field, "%.15g",
-                 units ? axes->lowest_frequency + place * axes->channel_width : place);
+                 units ? axes->frequency_start + place * axes->frequency_step : place);
         TW_TRY(put(writer, time));
         TW_TRY(put(writer, field));
         for (size_t product = 0; product < axes->products; product++) {

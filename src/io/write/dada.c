@@ -1,45 +1,55 @@
 /* Complex spectra as PSRDADA, in the order time, polarisation, channel, which baseband reads, or
  * time, channel, polarisation, which dspsr does. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "io/read/dada/header.h"
 #include "io/write/writer.h"
 
-static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
+static twite_status prepare(tw_spectra_writer *writer, const char *path) {
     (void)path;
-    (void)rules;
     if (writer->axes->products > TW_MOST_POLS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a PSRDADA file holds one or two polarisations, not %zu streams; pick "
-                       "them with --select, or write .npy",
+                       "them with `select`, or write .npy",
                        writer->file.name, writer->axes->products);
-    if (!writer->axes->recording->origins.rate)
+    if (isnan(writer->axes->time_step))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: a PSRDADA file needs the sample rate; give --rate", writer->file.name);
-    writer->bytes = malloc(tw_spectra_row_bytes(writer->axes));
+                       "%s: a PSRDADA file needs the sample rate; give `rate`", writer->file.name);
+    if (writer->storage.order != TWITE_ORDER_TFP || writer->axes->products == 1)
+        return TWITE_OK;
+    writer->bytes = malloc(tw_spectra_row_bytes(writer));
     return writer->bytes ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 /* `rows` is 0 if it is unknown. */
 static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectra_writer *writer,
                         uint64_t rows) {
-    const tw_spectra_axes *axes = writer->axes;
-    tw_recording output = *axes->recording;
-    output.dtype = tw_dtype_of(axes->bits == 8 ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_F32, true);
-    output.coarse_channels = axes->channels;
-    output.rate = 1 / axes->frame_seconds;
+    const twite_axes *axes = writer->axes;
     /* Readers take FREQ to be midway between the centres of the first channel and the last. */
-    output.centre = axes->lowest_frequency + (double)(axes->channels - 1) / 2 * axes->channel_width;
-    output.lower_sideband = false;
-    output.start = axes->start;
+    tw_recording output = {
+        .origins.position = isnan(axes->ra_hours) ? NULL : "the axes",
+        .dtype = tw_dtype_of(writer->storage.bits == 8 ? TWITE_SAMPLE_I8 : TWITE_SAMPLE_F32, true),
+        .streams = axes->products,
+        .coarse_channels = axes->channels,
+        .rate = 1 / axes->time_step,
+        .centre = axes->frequency_start + (double)(axes->channels - 1) / 2 * axes->frequency_step,
+        .bandwidth = axes->bandwidth,
+        .start = axes->start,
+        .right_ascension = axes->ra_hours,
+        .declination = axes->dec_degrees};
+    snprintf(output.source, sizeof output.source, "%s", axes->source);
+    snprintf(output.telescope, sizeof output.telescope, "%s", axes->telescope);
     char more[96];
     snprintf(more, sizeof more, "ORDER        %s\nGAIN         %.17g\n",
-             axes->channels_before_pols ? "TFP" : "TPF", writer->gain);
+             writer->storage.order == TWITE_ORDER_TFP ? "TFP" : "TPF", axes->gain);
     /* dspsr has an unpacker of floats for its own name alone. */
-    const char *instrument = axes->channels_before_pols && axes->bits == 32 ? "dspsr" : "twite";
-    tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(axes), instrument, more);
+    const char *instrument =
+        writer->storage.order == TWITE_ORDER_TFP && writer->storage.bits == 32 ? "dspsr" : "twite";
+    tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(writer), instrument, more);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
@@ -55,9 +65,37 @@ static twite_status count_rows(tw_spectra_writer *writer) {
                                  : TWITE_OK;
 }
 
+/* From a frame by polarisation and then channel, to the reverse. There are two polarisations. */
+static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
+    (void)filled;
+    size_t channels = writer->axes->channels;
+    size_t value_bytes = writer->storage.bits / 4;
+    for (size_t i = 0; i < 2 * channels; i++) {
+        const char *value = (const char *)values + (i % 2 * channels + i / 2) * value_bytes;
+        if (value_bytes == 2)
+            memcpy(writer->bytes + 2 * i, value, 2);
+        else
+            memcpy(writer->bytes + 8 * i, value, 8);
+    }
+    return tw_output_write(&writer->file, writer->bytes, tw_spectra_row_bytes(writer));
+}
+
+static void note(const tw_spectra_writer *writer, const twite_result *result, tw_notes *notes) {
+    const twite_axes *axes = writer->axes;
+    if (writer->storage.order == TWITE_ORDER_DEFAULT && axes->products > 1 && axes->channels > 1)
+        tw_note(notes,
+                "%s: is in the order that baseband reads; dspsr would scramble it, and needs "
+                "`output_order=tfp`",
+                result->path);
+    if (!axes->has_start)
+        tw_note(notes, "%s: the start time is unknown, so it is MJD 0; give `start`", result->path);
+}
+
 const tw_spectra_format tw_dada_voltages_format = {.name = "dada",
                                                    .binary = true,
                                                    .prepare = prepare,
                                                    .write_header = write_header,
+                                                   .write_row = write_row,
+                                                   .note = note,
                                                    .count_rows = count_rows,
                                                    .may_end_early = true};

@@ -20,6 +20,7 @@ typedef struct tw_waiting_spectrum {
     uint64_t empty_before;
     bool whole; /* It has every value. */
     bool small_gap;
+    float weight;
     bool has_dropout; /* It lacks a whole product that has been seen. */
 } tw_waiting_spectrum;
 
@@ -147,7 +148,8 @@ static void admit_streams(tw_gap_filler *self, const float *values) {
     }
 }
 
-static twite_status release(tw_gap_filler *self, const float *marked, bool whole, uint64_t times) {
+static twite_status release(tw_gap_filler *self, const float *marked, bool whole, float weight,
+                            uint64_t times) {
     const tw_gap_options *options = &self->options;
     if (awaits_streams(self))
         admit_streams(self, marked);
@@ -159,7 +161,7 @@ static twite_status release(tw_gap_filler *self, const float *marked, bool whole
     const float *filled =
         options->fills && !whole ? add_streams(self, self->filled, self->filled_sum) : marked;
     for (; times > 0; times--)
-        TW_TRY(options->sink(options->context, marked, filled));
+        TW_TRY(options->sink(options->context, marked, options->fills ? filled : NULL, weight));
     return TWITE_OK;
 }
 
@@ -168,13 +170,14 @@ static twite_status release_empty(tw_gap_filler *self, uint64_t *count) {
     *count = 0;
     for (size_t i = 0; times > 0 && i < self->width; i++)
         self->marked[i] = NAN;
-    return times > 0 ? release(self, self->marked, false, times) : TWITE_OK;
+    return times > 0 ? release(self, self->marked, false, 0, times) : TWITE_OK;
 }
 
 static twite_status release_oldest(tw_gap_filler *self) {
     tw_waiting_spectrum *oldest = &self->entries[self->first];
     TW_TRY(release_empty(self, &oldest->empty_before));
-    TW_TRY(release(self, self->waiting + self->first * self->width, oldest->whole, 1));
+    TW_TRY(
+        release(self, self->waiting + self->first * self->width, oldest->whole, oldest->weight, 1));
     self->count--;
     /* Starting over keeps a run without gaps in one spectrum's memory. */
     self->first = self->count > 0 ? (self->first + 1) % self->capacity : 0;
@@ -239,10 +242,11 @@ static bool survey_streams(tw_gap_filler *self, const float *values) {
     return has_dropout;
 }
 
-twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const uint8_t *flags) {
+twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const uint8_t *flags,
+                               float weight) {
     bool needs_levels = self->options.fills || awaits_streams(self);
     if (!needs_levels && self->count == 0)
-        return release(self, values, false, 1);
+        return release(self, values, false, weight, 1);
     size_t slot = (self->first + self->count) % self->capacity;
     float *kept = memcpy(self->waiting + slot * self->width, values, self->width * sizeof(float));
     if (flags && self->options.summed)
@@ -253,8 +257,9 @@ twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const u
     } else {
         bool has_dropout = (missing > 0 || self->seen_streams < self->options.products) &&
                            survey_streams(self, kept);
-        self->entries[slot] = (tw_waiting_spectrum){
-            self->empty_after, missing == 0, missing * SMALL_GAP_PARTS <= self->width, has_dropout};
+        self->entries[slot] =
+            (tw_waiting_spectrum){self->empty_after, missing == 0,
+                                  missing * SMALL_GAP_PARTS <= self->width, weight, has_dropout};
         self->empty_after = 0;
         self->count++;
         tw_levels_add(&self->levels, kept, missing == 0);

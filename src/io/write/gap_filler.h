@@ -11,14 +11,15 @@
 #include "io/write/levels.h"
 
 /* `marked` has NaN for what is missing, and `filled` the same values with none. */
-typedef twite_status tw_filled_sink(void *context, const float *marked, const float *filled);
+typedef twite_status tw_filled_sink(void *context, const float *marked, const float *filled,
+                                    float weight);
 
 typedef struct tw_gap_options {
     size_t products, signed_products, channels; /* Of what comes in. */
     /* The products are streams, and one sum of them goes out. One that has had no value is left out
      * of it. */
     bool summed;
-    bool fills;      /* Otherwise `filled` is `marked`. */
+    bool fills;      /* Otherwise `filled` is NULL. */
     double interval; /* Seconds between spectra, or NaN. */
     tw_filled_sink *sink;
     void *context;
@@ -56,8 +57,10 @@ typedef struct tw_gap_filler {
 twite_status tw_gap_filler_init(tw_gap_filler *self, tw_gap_options options);
 void tw_gap_filler_free(tw_gap_filler *self);
 
-/* `flags` are those of a twite_spectrum, or NULL. In a sum, one stream's flag holds for all. */
-twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const uint8_t *flags);
+/* `flags` are those of a twite_spectrum, or NULL. In a sum, one stream's flag holds for all. The
+ * weight leaves with its spectrum, or as 0 if that has no value. */
+twite_status tw_gap_filler_add(tw_gap_filler *self, const float *values, const uint8_t *flags,
+                               float weight);
 
 /* Lets every waiting spectrum go. */
 twite_status tw_gap_filler_finish(tw_gap_filler *self);

@@ -9,20 +9,18 @@
 #include "io/text/json.h"
 #include "io/write/writer.h"
 
-static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
+static twite_status prepare(tw_spectra_writer *writer, const char *path) {
     if (!writer->file.seekable && writer->axes->expected_spectra == 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a .npy starts with its length, which piped input does not tell; write "
                        "a file, or %s",
-                       writer->file.name,
-                       writer->axes->kind == TW_VALUES_VOLTAGES ? ".dada" : ".fil");
-    return tw_spectra_open_side_file(writer, path, rules);
+                       writer->file.name, writer->axes->kind == TWITE_VOLTAGES ? ".dada" : ".fil");
+    return tw_spectra_open_side_file(writer, path);
 }
 
-static void make_header(char header[TW_NPY_HEADER_BYTES], const tw_spectra_axes *axes,
-                        uint64_t rows) {
+static void make_header(char header[TW_NPY_HEADER_BYTES], const twite_axes *axes, uint64_t rows) {
     static const char *const types[] = {
-        [TW_VALUES_POWERS] = "<f4", [TW_VALUES_VOLTAGES] = "<c8", [TW_VALUES_FLAGS] = "|b1"};
+        [TWITE_POWERS] = "<f4", [TWITE_VOLTAGES] = "<c8", [TWITE_FLAGS] = "|b1"};
     tw_npy_header(header, types[axes->kind],
                   (const uint64_t[]){rows, axes->products, axes->channels}, 3);
 }
@@ -36,11 +34,6 @@ static twite_status write_header(tw_spectra_writer *writer) {
     return tw_output_write(&writer->file, header, sizeof header);
 }
 
-static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
-    (void)filled;
-    return tw_output_write(&writer->file, values, tw_spectra_row_bytes(writer->axes));
-}
-
 static twite_status count_rows(tw_spectra_writer *writer) {
     char header[TW_NPY_HEADER_BYTES];
     make_header(header, writer->axes, writer->spectra);
@@ -49,16 +42,14 @@ static twite_status count_rows(tw_spectra_writer *writer) {
 }
 
 static json_object *axes_as_json(const tw_spectra_writer *writer) {
-    const tw_spectra_axes *axes = writer->axes;
-    const tw_recording *recording = axes->recording;
+    const twite_axes *axes = writer->axes;
     json_object *products = tw_json_array();
     for (size_t i = 0; i < axes->products; i++)
-        tw_json_append(products, tw_json_string(tw_spectra_product_name(axes, i).text));
+        tw_json_append(products, tw_json_text(axes->product_names[i]));
     json_object *streams = tw_json_array();
-    for (size_t i = 0; i < axes->streams->count; i++)
-        tw_json_append(streams, tw_json_count(axes->streams->ids[i]));
-    const char *const names[] = {"time", axes->kind == TW_VALUES_POWERS ? "product" : "pol",
-                                 "channel"};
+    for (size_t i = 0; i < axes->streams; i++)
+        tw_json_append(streams, tw_json_count(axes->stream_ids[i]));
+    const char *const names[] = {"time", axes->kind == TWITE_POWERS ? "product" : "pol", "channel"};
     const uint64_t lengths[] = {writer->spectra, axes->products, axes->channels};
     json_object *axis_names = tw_json_array();
     json_object *shape = tw_json_array();
@@ -71,23 +62,23 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
         {"shape", shape},
         {"start_utc", tw_json_utc(axes->has_start ? &axes->start : NULL)},
         {"start_mjd", tw_json_mjd(axes->has_start ? &axes->start : NULL)},
-        {"time_step_s", tw_json_number(tw_spectra_interval(writer))},
+        {"time_step_s", tw_json_number(writer->axes->time_step)},
         {"products", products},
         {"streams", streams},
-        {"frequency_start_hz", tw_json_number(axes->lowest_frequency)},
-        {"frequency_step_hz", tw_json_number(axes->channel_width)},
-        {"integrate", tw_json_count(writer->frames)},
-        {"window", tw_json_string(axes->window)},
-        {"taps", tw_json_count(axes->taps)},
-        {"source", tw_json_text(recording->source)},
-        {"telescope", tw_json_text(recording->telescope)},
-        {"input", tw_json_text(axes->input_name)},
+        {"frequency_start_hz", tw_json_number(axes->frequency_start)},
+        {"frequency_step_hz", tw_json_number(axes->frequency_step)},
+        {"integrate", axes->integrate ? tw_json_count(axes->integrate) : NULL},
+        {"window", tw_json_text(axes->window)},
+        {"taps", axes->taps ? tw_json_count(axes->taps) : NULL},
+        {"source", tw_json_text(axes->source)},
+        {"telescope", tw_json_text(axes->telescope)},
+        {"input", tw_json_text(axes->input)},
         {"twite", tw_json_string(twite_version())},
         {NULL, NULL}};
     json_object *object = tw_json_object(fields);
-    if (axes->kind != TW_VALUES_POWERS)
+    if (axes->kind != TWITE_POWERS)
         tw_json_remove(object, "products");
-    if (axes->kind == TW_VALUES_VOLTAGES)
+    if (axes->kind == TWITE_VOLTAGES)
         tw_json_remove(object, "integrate");
     return object;
 }
@@ -109,7 +100,6 @@ const tw_spectra_format tw_npy_spectra_format = {.name = "npy",
                                                  .binary = true,
                                                  .prepare = prepare,
                                                  .write_header = write_header,
-                                                 .write_row = write_row,
                                                  .count_rows = count_rows,
                                                  .describe = describe,
                                                  .side_suffix = ".json"};

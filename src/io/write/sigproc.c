@@ -5,12 +5,17 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "io/text/text.h"
+#include "io/text/utc.h"
 #include "io/write/byte_powers.h"
 #include "io/write/telescopes.h"
 
 /* PRESTO reads a string into 80 bytes, its NUL included. */
 enum { STRING_BYTES = 80 };
+
+/* Noise at a scale that suits it stays below these, but for the long tail of a few frames. */
+static const double notable_clipped_share = 1e-4;
+static const double notable_scaled_clipped_share = 5e-3;
+static const double notable_underflow_share = 0.01;
 
 typedef struct header {
     char bytes[1024];
@@ -62,52 +67,51 @@ static double packed_angle(double angle) {
                     angle);
 }
 
-static twite_status prepare(tw_spectra_writer *writer, const char *path, tw_output_rules rules) {
-    const tw_spectra_axes *axes = writer->axes;
-    if (!axes->recording->origins.rate)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a .fil file needs the sample rate; give --rate",
+static twite_status prepare(tw_spectra_writer *writer, const char *path) {
+    const twite_axes *axes = writer->axes;
+    if (isnan(axes->time_step))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a .fil file needs the sample rate; give `rate`",
                        writer->file.name);
     writer->row = calloc(axes->products * axes->channels, sizeof(float));
     if (!writer->row)
         return TW_OUT_OF_MEMORY();
-    if (axes->bits == 32)
+    if (writer->storage.bits == 32)
         return TWITE_OK;
     writer->marked_row = calloc(axes->products * axes->channels, sizeof(float));
-    writer->bytes = malloc(tw_spectra_row_bytes(axes));
+    writer->bytes = malloc(tw_spectra_row_bytes(writer));
     if (!writer->marked_row || !writer->bytes)
         return TW_OUT_OF_MEMORY();
-    return axes->gain > 0 ? TWITE_OK : tw_spectra_open_side_file(writer, path, rules);
+    return writer->storage.gain > 0 ? TWITE_OK : tw_spectra_open_side_file(writer, path);
 }
 
 static twite_status write_header(tw_spectra_writer *writer) {
-    const tw_spectra_axes *axes = writer->axes;
-    const tw_recording *recording = axes->recording;
-    double highest = axes->lowest_frequency + (double)(axes->channels - 1) * axes->channel_width;
-    bool placed = recording->origins.position;
+    const twite_axes *axes = writer->axes;
+    double highest = axes->frequency_start + (double)(axes->channels - 1) * axes->frequency_step;
+    bool placed = !isnan(axes->ra_hours);
     header to = {.used = 0};
     put_string(&to, "HEADER_START");
-    put_name(&to, "rawdatafile", tw_base_name(axes->input_name));
+    put_name(&to, "rawdatafile", tw_base_name(axes->input));
     /* PRESTO leaves the name and these two angles uninitialised if they are not there. */
-    put_name(&to, "source_name", *recording->source ? recording->source : "unknown");
+    put_name(&to, "source_name", *axes->source ? axes->source : "unknown");
     put_double(&to, "az_start", 0);
     put_double(&to, "za_start", 0);
-    put_integer(&to, "telescope_id", tw_telescope_id(recording->telescope));
+    put_integer(&to, "telescope_id", tw_telescope_id(axes->telescope));
     put_integer(&to, "machine_id", 0);
     put_integer(&to, "data_type", 1);
-    put_double(&to, "src_raj", placed ? packed_angle(recording->right_ascension) : 0);
-    put_double(&to, "src_dej", placed ? packed_angle(recording->declination) : 0);
+    put_double(&to, "src_raj", placed ? packed_angle(axes->ra_hours) : 0);
+    put_double(&to, "src_dej", placed ? packed_angle(axes->dec_degrees) : 0);
     put_double(&to, "fch1", highest / 1e6);
-    put_double(&to, "foff", -axes->channel_width / 1e6);
+    put_double(&to, "foff", -axes->frequency_step / 1e6);
     put_integer(&to, "nchans", axes->channels);
     put_integer(&to, "nifs", axes->products);
-    put_integer(&to, "nbits", axes->bits);
+    put_integer(&to, "nbits", writer->storage.bits);
     put_double(&to, "tstart", axes->has_start ? tw_utc_mjd(axes->start) : 0);
-    put_double(&to, "tsamp", tw_spectra_interval(writer));
+    put_double(&to, "tsamp", writer->axes->time_step);
     put_string(&to, "HEADER_END");
     return tw_output_write(&writer->file, to.bytes, to.used);
 }
 
-static const float *reversed(const tw_spectra_axes *axes, const float *restrict values,
+static const float *reversed(const twite_axes *axes, const float *restrict values,
                              float *restrict row) {
     size_t channels = axes->channels;
     for (size_t first = 0; first < axes->products * channels; first += channels) {
@@ -118,14 +122,69 @@ static const float *reversed(const tw_spectra_axes *axes, const float *restrict 
 }
 
 static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
-    const tw_spectra_axes *axes = writer->axes;
+    const twite_axes *axes = writer->axes;
     const float *row = reversed(axes, filled, writer->row);
-    if (axes->bits == 32)
-        return tw_output_write(&writer->file, row, tw_spectra_row_bytes(axes));
-    if (axes->gain > 0)
+    if (writer->storage.bits == 32)
+        return tw_output_write(&writer->file, row, tw_spectra_row_bytes(writer));
+    if (writer->storage.gain > 0)
         return tw_write_at_gain(writer, row);
     return tw_write_scaled(
         writer, values == filled ? row : reversed(axes, values, writer->marked_row), row);
+}
+
+static void note_bytes(const tw_spectra_writer *writer, const twite_result *result,
+                       tw_notes *notes) {
+    bool scaled = isnan(result->gain);
+    const char *cause = "they are glitches or brief changes of level, which `bits=32` keeps";
+    if (result->clipped_share >= (scaled ? notable_scaled_clipped_share : notable_clipped_share))
+        tw_note(notes, "%s: %.3g%% of the values were clipped; %s", result->path,
+                100 * result->clipped_share,
+                scaled ? cause : "give a lower `gain`, or none, or `bits=32`");
+    if (result->underflow_share >= notable_underflow_share)
+        tw_note(notes, "%s: %.3g%% of the values underflowed, with noise below half a step; %s",
+                result->path, 100 * result->underflow_share,
+                scaled ? cause : "give a higher `gain`, or none, or `bits=32`");
+    if (scaled && result->spectra == 1 && writer->side_file.name)
+        tw_note(notes, "%s: its bytes are flat, and the spectrum is in %s", result->path,
+                writer->side_file.name);
+    if (scaled && !writer->side_file.name)
+        tw_note(notes, "%s: is no file, so the channels' scales are not saved beside it",
+                result->path);
+}
+
+/* A .fil has no way to say that a value is unknown, or what its products are. */
+static void note_header(const twite_axes *axes, const char *name, tw_notes *notes) {
+    if (!axes->has_start)
+        tw_note(notes, "%s: the start time is unknown, so tstart is 0; give `start`", name);
+    if (axes->is_baseband)
+        tw_note(
+            notes,
+            "%s: the frequency is unknown, so readers will dedisperse and barycentre for a band "
+            "at 0 Hz; give `freq`",
+            name);
+    if (tw_telescope_id(axes->telescope) == 0)
+        tw_note(
+            notes,
+            "%s: the telescope %s, so PRESTO will take the geocentre, and SIGPROC Arecibo; give "
+            "`telescope`, as GBT",
+            name, *axes->telescope ? "has no number in this format" : "is unknown");
+    if (isnan(axes->ra_hours))
+        tw_note(notes,
+                "%s: the position is unknown, so readers will barycentre for 0h, 0 degrees; give "
+                "`ra` and `dec`",
+                name);
+    if (axes->products > 1)
+        tw_note(notes,
+                "%s: has %zu products; PRESTO will take each for a time step, and other readers "
+                "must be told what they are",
+                name, axes->products);
+}
+
+static void note(const tw_spectra_writer *writer, const twite_result *result, tw_notes *notes) {
+    if (result->bits == 8)
+        note_bytes(writer, result, notes);
+    if (writer->storage.naming->tuning == 0)
+        note_header(writer->axes, result->path, notes);
 }
 
 const tw_spectra_format tw_sigproc_format = {.name = "fil",
@@ -135,5 +194,6 @@ const tw_spectra_format tw_sigproc_format = {.name = "fil",
                                              .write_row = write_row,
                                              .finish_rows = tw_finish_scaled,
                                              .describe = tw_count_scales,
+                                             .note = note,
                                              .side_suffix = ".scales.npy",
                                              .cannot_mark_gaps = true};

@@ -1,205 +1,248 @@
 #include "io/write/writer.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/error.h"
-#include "io/text/text.h"
 
-tw_product_name tw_spectra_product_name(const tw_spectra_axes *axes, size_t product) {
-    tw_product_name name;
-    if (axes->product_names)
-        snprintf(name.text, sizeof name.text, "%s", axes->product_names[product]);
-    else if (axes->products <= TW_MOST_POLS)
-        snprintf(name.text, sizeof name.text, "%s", product == 0 ? "PP" : "QQ");
-    else
-        snprintf(name.text, sizeof name.text, "S%u", axes->streams->ids[product]);
-    return name;
-}
+/* A block of this size is written from where it is, with no copy. */
+enum { LEAST_DIRECT_BYTES = 128 << 10 };
 
-/* The first of `formats`, which end with NULL, is that of streams. */
-static twite_status find_format(const tw_spectra_format *const *formats, const char *names,
-                                const char *extensions, const char *path, const char *name,
+static twite_status find_format(const twite_output_options *options,
                                 const tw_spectra_format **format) {
+    /* The first format is that of streams. */
+    static const struct {
+        const tw_spectra_format *formats[4];
+        const char *names, *extensions;
+    } kinds[] = {
+        [TWITE_POWERS] = {{&tw_sigproc_format, &tw_npy_spectra_format, &tw_csv_spectra_format},
+                          "fil, npy or csv",
+                          ".fil, .npy or .csv"},
+        [TWITE_VOLTAGES] = {{&tw_dada_voltages_format, &tw_npy_spectra_format},
+                            "dada or npy",
+                            ".dada or .npy"},
+        [TWITE_FLAGS] = {{&tw_npy_spectra_format}, "npy", ".npy"}};
+    const tw_spectra_format *const *formats = kinds[options->kind].formats;
+    const char *name = options->output_format;
     for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
         if (name ? strcasecmp(name, formats[i]->name) == 0
-                 : tw_has_extension(path, formats[i]->name))
+                 : tw_has_extension(options->output, formats[i]->name))
             return TWITE_OK;
     }
     if (name)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "--output-format: '%s' is not %s", name, names);
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`output_format`: '%s' is not %s", name,
+                       kinds[options->kind].names);
     *format = formats[0];
-    if (tw_output_is_direct(path))
+    if (tw_output_is_direct(options->output))
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "%s: unknown output format; end the name in %s, or give --output-format", path,
-                   extensions);
+                   "%s: unknown output format; end the name in %s, or give `output_format`",
+                   options->output, kinds[options->kind].extensions);
 }
 
-twite_status tw_spectra_format_for(const char *path, const char *name,
-                                   const tw_spectra_format **format) {
-    static const tw_spectra_format *const formats[] = {&tw_sigproc_format, &tw_npy_spectra_format,
-                                                       &tw_csv_spectra_format, NULL};
-    return find_format(formats, "fil, npy or csv", ".fil, .npy or .csv", path, name, format);
+twite_status tw_choose_storage(const twite_output_options *options, tw_storage *storage) {
+    const char *path = options->output;
+    bool are_powers = options->kind == TWITE_POWERS;
+    *storage = (tw_storage){.path = path,
+                            .bits = options->bits                  ? options->bits
+                                    : options->kind == TWITE_FLAGS ? 8
+                                                                   : 32,
+                            .gain = options->gain,
+                            .order = options->output_order};
+    TW_TRY(find_format(options, &storage->format));
+    bool is_npy = storage->format == &tw_npy_spectra_format;
+    if (are_powers && options->bits == 8 && storage->format != &tw_sigproc_format)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: holds floats, so `bits=8` does not apply; for 8 bits write .fil", path);
+    if (!are_powers && is_npy && (options->bits == 8 || options->gain > 0))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: a .npy holds complex64, so %s does not apply; for 8 bits write .dada",
+                       path, options->bits == 8 ? "`bits=8`" : "`gain`");
+    if (options->gain > 0 && (are_powers ? options->bits != 8 : options->bits == 32))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`gain` scales 8-bit output only; %s",
+                       are_powers ? "give `bits=8`" : "leave out `gain` or `bits=32`");
+    if (options->output_order == TWITE_ORDER_TFP && storage->format != &tw_dada_voltages_format)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: a .%s is by time, polarisation and channel, so `output_order=tfp` does "
+                       "not apply; write .dada",
+                       path, storage->format->name);
+    return TWITE_OK;
 }
 
-twite_status tw_voltage_format_for(const char *path, const char *name,
-                                   const tw_spectra_format **format) {
-    static const tw_spectra_format *const formats[] = {&tw_dada_voltages_format,
-                                                       &tw_npy_spectra_format, NULL};
-    return find_format(formats, "dada or npy", ".dada or .npy", path, name, format);
-}
-
-twite_status tw_spectra_open(tw_spectra_writer *writer, const tw_spectra_format *format,
-                             const char *path, tw_output_rules rules, const tw_spectra_axes *axes) {
-    *writer = (tw_spectra_writer){
-        .format = format, .axes = axes, .gain = axes->gain, .frames = axes->frames};
-    TW_TRY(tw_output_open(&writer->file, path, rules));
+static twite_status open_file(tw_spectra_writer *self, const char *path) {
+    const tw_spectra_format *format = self->storage.format;
+    TW_TRY(tw_output_open(&self->file, path, self->storage.naming->rules));
     if (format->binary)
-        TW_TRY(tw_output_refuse_terminal(&writer->file));
-    return format->prepare ? format->prepare(writer, path, rules) : TWITE_OK;
+        TW_TRY(tw_output_refuse_terminal(&self->file));
+    return format->prepare ? format->prepare(self, path) : TWITE_OK;
 }
 
-static twite_status describe(tw_spectra_writer *writer) {
-    writer->described = writer->spectra;
-    TW_TRY(writer->format->describe(writer));
-    return tw_output_flush(&writer->side_file);
+static twite_status begin(void *context, const twite_axes *axes) {
+    tw_spectra_writer *self = context;
+    char *path = NULL;
+    self->axes = axes;
+    TW_TRY(tw_naming_name(self->storage.naming, self->storage.path, &path));
+    twite_status status = open_file(self, path);
+    free(path);
+    return status;
 }
 
-twite_status tw_spectra_open_side_file(tw_spectra_writer *writer, const char *path,
-                                       tw_output_rules rules) {
+static twite_status describe(tw_spectra_writer *self) {
+    self->described = self->spectra;
+    TW_TRY(self->storage.format->describe(self));
+    return tw_output_flush(&self->side_file);
+}
+
+twite_status tw_spectra_open_side_file(tw_spectra_writer *writer, const char *path) {
     if (!writer->file.part_path)
         return TWITE_OK;
     char *side_path = NULL;
-    if (asprintf(&side_path, "%s%s", path, writer->format->side_suffix) < 0)
+    if (asprintf(&side_path, "%s%s", path, writer->storage.format->side_suffix) < 0)
         return TW_OUT_OF_MEMORY();
-    twite_status status = tw_output_open_side(&writer->side_file, side_path, rules);
+    twite_status status = tw_output_open_side(&writer->side_file, side_path, writer->file.rules);
     free(side_path);
     /* What an earlier run saved keeps its own description until there is data. */
     return status == TWITE_OK && !writer->file.inherited ? describe(writer) : status;
 }
 
-static twite_status start_rows(tw_spectra_writer *writer, uint64_t frames) {
-    if (writer->spectra > 0)
+/* Puts every spectrum that is not held back where a reader, or a crash, will find it. */
+static twite_status flush(void *context) {
+    tw_spectra_writer *self = context;
+    TW_TRY(tw_output_flush(&self->file));
+    if (self->spectra > 0 && self->storage.format->count_rows)
+        TW_TRY(self->storage.format->count_rows(self));
+    return self->side_file.name && self->described != self->spectra ? describe(self) : TWITE_OK;
+}
+
+static twite_status finish(tw_spectra_writer *self) {
+    if (self->storage.format->finish_rows)
+        TW_TRY(self->storage.format->finish_rows(self));
+    self->described = 0;
+    return flush(self);
+}
+
+static twite_status write_rows(tw_spectra_writer *self, const twite_block *block) {
+    const tw_spectra_format *format = self->storage.format;
+    size_t numbers = tw_axes_numbers(self->axes);
+    size_t bytes = numbers * self->axes->bits / 8;
+    if (!format->write_row || (self->axes->kind == TWITE_VOLTAGES && !self->bytes)) {
+        /* Counted first, so that the close saves the rows of a write that fails midway. */
+        self->spectra += block->spectra;
+        bool is_direct =
+            self->axes->kind == TWITE_VOLTAGES && block->spectra * bytes >= LEAST_DIRECT_BYTES;
+        return (is_direct ? tw_output_write_through : tw_output_write)(&self->file, block->values,
+                                                                       block->spectra * bytes);
+    }
+    for (size_t i = 0; i < block->spectra; i++, self->spectra++) {
+        const void *values = (const char *)block->values + i * bytes;
+        TW_TRY(
+            format->write_row(self, values, block->filled ? block->filled + i * numbers : values));
+        if (!format->binary) {
+            /* Rows of text differ in length, so only this tells where to cut after a failure. */
+            TW_TRY(tw_output_flush(&self->file));
+            self->text_bytes = self->file.size;
+        }
+    }
+    return TWITE_OK;
+}
+
+static twite_status write_block(void *context, const twite_block *block) {
+    tw_spectra_writer *self = context;
+    if (self->has_draft) {
+        self->spectra = self->described = self->clipped = self->underflowed = 0;
+        TW_TRY(tw_output_rewind(&self->file));
+        if (self->side_file.name)
+            TW_TRY(tw_output_rewind(&self->side_file));
+    }
+    self->has_draft = block->is_draft;
+    if (self->spectra == 0) {
+        TW_TRY(self->storage.format->write_header(self));
+        self->header_bytes = self->file.size;
+    }
+    TW_TRY(write_rows(self, block));
+    /* A file that has been rewound is not left half written. */
+    return block->is_draft || self->file.rewound ? finish(self) : TWITE_OK;
+}
+
+twite_status tw_writer_sum_up(tw_spectra_writer *writer, twite_result *result) {
+    TW_TRY(finish(writer));
+    if (writer->axes->kind != TWITE_POWERS || writer->storage.bits != 8)
         return TWITE_OK;
-    writer->frames = frames;
-    TW_TRY(writer->format->write_header(writer));
-    writer->header_bytes = writer->file.size;
+    double values = (double)writer->spectra * (double)tw_axes_numbers(writer->axes);
+    result->bits = 8;
+    result->gain = writer->storage.gain > 0 ? writer->storage.gain : (double)NAN;
+    result->clipped_share = (double)writer->clipped / values;
+    result->underflow_share = (double)writer->underflowed / values;
     return TWITE_OK;
-}
-
-/* From frames by polarisation and then channel, to the reverse. There are two polarisations. */
-static void interleave_pols(const char *frame, size_t channels, size_t value_bytes, char *output) {
-    for (size_t i = 0; i < 2 * channels; i++) {
-        const char *value = frame + (i % 2 * channels + i / 2) * value_bytes;
-        if (value_bytes == 2)
-            memcpy(output + 2 * i, value, 2);
-        else
-            memcpy(output + 8 * i, value, 8);
-    }
-}
-
-twite_status tw_spectra_write_voltages(tw_spectra_writer *writer, const void *rows, size_t count) {
-    const tw_spectra_axes *axes = writer->axes;
-    size_t row_bytes = tw_spectra_row_bytes(axes);
-    TW_TRY(start_rows(writer, 1));
-    /* Counted first, so that the close saves the rows of a write that fails midway. */
-    writer->spectra += count;
-    if (!axes->channels_before_pols || axes->products == 1)
-        return tw_output_write_through(&writer->file, rows, count * row_bytes);
-    for (size_t i = 0; i < count; i++) {
-        interleave_pols((const char *)rows + i * row_bytes, axes->channels, axes->bits / 4,
-                        (char *)writer->bytes);
-        TW_TRY(tw_output_write(&writer->file, writer->bytes, row_bytes));
-    }
-    return TWITE_OK;
-}
-
-twite_status tw_spectra_write(tw_spectra_writer *writer, const void *values, const float *filled,
-                              uint64_t frames) {
-    TW_TRY(start_rows(writer, frames));
-    TW_TRY(writer->format->write_row(writer, values, filled));
-    if (!writer->format->binary) {
-        /* Rows of text differ in length, so only this tells where to cut after a failure. */
-        TW_TRY(tw_output_flush(&writer->file));
-        writer->text_bytes = writer->file.size;
-    }
-    writer->spectra++;
-    return TWITE_OK;
-}
-
-twite_status tw_spectra_flush(tw_spectra_writer *writer) {
-    TW_TRY(tw_output_flush(&writer->file));
-    if (writer->spectra > 0 && writer->format->count_rows)
-        TW_TRY(writer->format->count_rows(writer));
-    return writer->side_file.name && writer->described != writer->spectra ? describe(writer)
-                                                                          : TWITE_OK;
-}
-
-twite_status tw_spectra_finish(tw_spectra_writer *writer) {
-    if (writer->format->finish_rows)
-        TW_TRY(writer->format->finish_rows(writer));
-    writer->described = 0;
-    return tw_spectra_flush(writer);
-}
-
-twite_status tw_spectra_rewind(tw_spectra_writer *writer) {
-    writer->spectra = writer->described = writer->clipped = writer->underflowed = 0;
-    TW_TRY(tw_output_rewind(&writer->file));
-    return writer->side_file.name ? tw_output_rewind(&writer->side_file) : TWITE_OK;
-}
-
-twite_status tw_spectra_commit(tw_spectra_writer *writer) {
-    TW_TRY(tw_spectra_finish(writer));
-    if (writer->format->count_rows && !writer->format->may_end_early && !writer->file.seekable &&
-        writer->spectra != writer->axes->expected_spectra)
-        return TW_FAIL(TWITE_ERROR_IO, "%s: ended before all the spectra that its header promises",
-                       writer->file.name);
-    TW_TRY(tw_output_commit(&writer->file));
-    return writer->side_file.name ? tw_output_commit(&writer->side_file) : TWITE_OK;
-}
-
-void tw_spectra_discard(tw_spectra_writer *writer) {
-    if (writer->format && writer->format->finish_rows)
-        writer->format->finish_rows(writer);
-    tw_output_close(&writer->file);
 }
 
 /* Saves what it can after a failure, whose message stays the one that is reported. */
-static void keep_whole_rows(tw_spectra_writer *writer) {
+static void keep_whole_rows(tw_spectra_writer *self) {
+    const tw_spectra_format *format = self->storage.format;
     char cause[2 * TW_NOTE_BYTES];
     snprintf(cause, sizeof cause, "%s", twite_error_message());
-    if (writer->format->finish_rows)
-        writer->format->finish_rows(writer);
-    if (!writer->file.part_path || writer->spectra == 0) {
-        tw_set_message("%s", cause);
-        return;
+    uint64_t bytes = format->binary ? tw_output_salvage(&self->file) : self->text_bytes;
+    if (format->binary && bytes > self->header_bytes) {
+        self->spectra = (bytes - self->header_bytes) / tw_spectra_row_bytes(self);
+        bytes = self->header_bytes + self->spectra * tw_spectra_row_bytes(self);
+        if (format->count_rows)
+            format->count_rows(self);
     }
-    uint64_t bytes = writer->format->binary ? tw_output_salvage(&writer->file) : writer->text_bytes;
-    if (writer->format->binary && bytes > writer->header_bytes) {
-        uint64_t row_bytes = tw_spectra_row_bytes(writer->axes);
-        writer->spectra = (bytes - writer->header_bytes) / row_bytes;
-        bytes = writer->header_bytes + writer->spectra * row_bytes;
-        if (writer->format->count_rows)
-            writer->format->count_rows(writer);
-    }
-    if (bytes > writer->header_bytes && writer->side_file.name && describe(writer) == TWITE_OK)
-        tw_output_keep_part(&writer->side_file, writer->side_file.size);
+    if (bytes > self->header_bytes && self->side_file.name && describe(self) == TWITE_OK)
+        tw_output_keep_part(&self->side_file, self->side_file.size);
     tw_set_message("%s", cause);
-    if (bytes > writer->header_bytes)
-        tw_output_keep_part(&writer->file, bytes);
+    if (bytes > self->header_bytes)
+        tw_output_keep_part(&self->file, bytes);
 }
 
-void tw_spectra_close(tw_spectra_writer *writer) {
-    if (writer->file.name)
-        keep_whole_rows(writer);
-    tw_output_close(&writer->file);
-    tw_output_close(&writer->side_file);
-    free(writer->row);
-    free(writer->marked_row);
-    free(writer->bytes);
-    *writer = (tw_spectra_writer){0};
+static void close_files(void *context, int is_worthless) {
+    tw_spectra_writer *self = context;
+    char cause[2 * TW_NOTE_BYTES];
+    snprintf(cause, sizeof cause, "%s", twite_error_message());
+    if (self->storage.format->finish_rows)
+        self->storage.format->finish_rows(self);
+    tw_set_message("%s", cause);
+    if (!is_worthless && self->file.part_path && self->spectra > 0)
+        keep_whole_rows(self);
+    tw_output_close(&self->file);
+    tw_output_close(&self->side_file);
+    free(self->row);
+    free(self->marked_row);
+    free(self->bytes);
+    *self = (tw_spectra_writer){.storage = self->storage};
+}
+
+static twite_status commit(void *context, const twite_result *result) {
+    tw_spectra_writer *self = context;
+    const tw_spectra_format *format = self->storage.format;
+    TW_TRY(finish(self));
+    if (format->count_rows && !format->may_end_early && !self->file.seekable &&
+        self->spectra != self->axes->expected_spectra)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: ended before all the spectra that its header promises",
+                       self->file.name);
+    tw_naming_clear_earlier(self->storage.naming, &self->file, format->side_suffix);
+    TW_TRY(tw_output_commit(&self->file));
+    if (self->side_file.name)
+        TW_TRY(tw_output_commit(&self->side_file));
+    if (format->note)
+        format->note(self, result, self->storage.naming->notes);
+    close_files(self, false);
+    return TWITE_OK;
+}
+
+twite_sink tw_writer_sink(tw_spectra_writer *writer, tw_naming *naming) {
+    writer->storage.naming = naming;
+    return (twite_sink){sizeof(twite_sink),
+                        writer,
+                        begin,
+                        write_block,
+                        flush,
+                        commit,
+                        close_files,
+                        .takes_filled = writer->storage.format->cannot_mark_gaps,
+                        .takes_drafts = !tw_output_is_direct(writer->storage.path)};
 }

@@ -126,7 +126,7 @@ static twite_status build_fft(tw_cl_kernel *self, const tw_problem *problem) {
 
 static twite_status build_units(tw_cl_kernel *self, const tw_problem *problem) {
     const tw_layout *layout = &problem->layout;
-    const tw_frame_shape *shape = &layout->shape;
+    const tw_frame_shape *shape = &layout->geometry.shape;
     const tw_unit_format *format = &problem->format;
     if (shape->precision == TWITE_Q15)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "has no fixed point; use f32");

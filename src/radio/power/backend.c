@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/fp_mode.h"
 #include "radio/filterbank/window.h"
+#include "radio/power/tally.h"
 
 TW_DEFINE_DISPATCH(tw_power_kernels)
 
@@ -14,7 +15,7 @@ enum { CACHED_SUMS_BYTES = 1 << 20 };
 
 static twite_status plan_fused(tw_backend *backend, tw_arena *arena, tw_isa isa) {
     tw_power_plan *power = &backend->power;
-    TW_TRY(tw_power_init(power, arena, isa, &backend->layout->shape));
+    TW_TRY(tw_power_init(power, arena, isa, &backend->layout->geometry.shape));
     backend->sums_size = power->sums_size;
     backend->places = power->places;
     backend->energy *= power->filter ? power->filter->gain * power->filter->gain : 1;
@@ -23,7 +24,7 @@ static twite_status plan_fused(tw_backend *backend, tw_arena *arena, tw_isa isa)
 }
 
 static twite_status plan_bins(tw_backend *backend, tw_arena *arena, tw_isa isa) {
-    const tw_frame_shape *shape = &backend->layout->shape;
+    const tw_frame_shape *shape = &backend->layout->geometry.shape;
     TW_TRY(tw_bins_init(&backend->bins, arena, isa, shape));
     backend->sums_size = shape->channels;
     backend->places = tw_arena_array(arena, shape->channels, sizeof *backend->places);
@@ -39,99 +40,76 @@ static twite_status plan_bins(tw_backend *backend, tw_arena *arena, tw_isa isa) 
     return TWITE_OK;
 }
 
-static twite_status plan_remote(tw_backend *backend, tw_arena *arena) {
-    backend->sums_size = backend->layout->shape.channels;
+static twite_status plan_order(tw_backend *backend, tw_arena *arena) {
+    backend->sums_size = backend->layout->geometry.shape.channels;
     backend->places = tw_arena_array(arena, backend->sums_size, sizeof *backend->places);
     for (size_t channel = 0; channel < backend->sums_size && backend->places; channel++)
         backend->places[channel] = (uint32_t)channel;
     return backend->places ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 
+/* Vectors of sums stay aligned from one unit to the next, but a few sums are not padded for that.
+ */
+static void lay_out_partial(tw_backend *backend) {
+    const tw_layout *layout = backend->layout;
+    size_t sums_bytes = layout->planes * backend->sums_size * sizeof(float);
+    size_t squares = layout->options.kurtosis_sigma > 0 ? layout->inputs * backend->sums_size : 0;
+    backend->squares_offset = tw_round_up(sums_bytes, sizeof(double));
+    backend->counts_offset = backend->squares_offset + squares * sizeof(double);
+    backend->partial_bytes =
+        tw_round_up(backend->counts_offset + (1 + layout->inputs) * sizeof(uint32_t),
+                    sums_bytes >= TW_CACHE_LINE / 2 ? TW_CACHE_LINE : sizeof(double));
+}
+
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
-                             tw_isa isa, tw_remote *remote) {
-    *backend = (tw_backend){layout, tw_power_kernels_for(isa), tw_convert_kernels_for(isa), remote,
-                            .fused = !remote && tw_power_takes(&layout->shape) &&
+                             tw_isa isa, bool computes) {
+    *backend = (tw_backend){layout, tw_power_kernels_for(isa), tw_convert_kernels_for(isa),
+                            .fused = computes && tw_power_takes(&layout->geometry.shape) &&
                                      !layout->crossed && layout->options.kurtosis_sigma == 0};
     tw_fp_mode mode = tw_fp_mode_enter();
-    backend->energy = tw_window_energy(&layout->shape);
-    twite_status status = remote ? plan_remote(backend, arena)
-                                 : (backend->fused ? plan_fused : plan_bins)(backend, arena, isa);
+    backend->energy = tw_window_energy(&layout->geometry.shape);
+    twite_status status = computes ? (backend->fused ? plan_fused : plan_bins)(backend, arena, isa)
+                                   : plan_order(backend, arena);
     tw_fp_mode_restore(mode);
     backend->batch_frames =
-        tw_clamp(BATCH_BYTES / layout->frame_bytes, 1,
+        tw_clamp(BATCH_BYTES / layout->geometry.frame_bytes, 1,
                  backend->fused ? tw_scrambled_kernels_for(isa)->lanes : TW_MOST_UNIT_FRAMES);
     backend->streaks_offset = backend->scratch_bytes;
     backend->scratch_bytes += layout->inputs;
+    lay_out_partial(backend);
     return status;
 }
 
 /* One call's work. */
 typedef struct sweep {
-    const tw_backend *backend;
-    const tw_frames *frames;
-    const tw_ring *ring;
-    char *scratch;
+    tw_tally tally;
     size_t waiting; /* Frames that will share the lanes of a transform. */
     tw_power_frame batch[TW_FFT_MAX_LANES];
 } sweep;
 
-/* Frames of one unit, in one coarse channel of one stream, or of P and Q together. */
-typedef struct run {
-    size_t stream, channel; /* The channel counts within the ring. */
-    size_t first, count;
-    tw_unit *unit;
-} run;
-
-static size_t plane_of(const sweep *work, size_t stream, size_t channel) {
-    return stream * work->backend->layout->options.coarse_channels + work->ring->first_channel +
-           channel;
-}
-
-/* A bit for each frame whose blocks are all valid. An input's streak counts its valid blocks in a
- * row, up to the taps, so each block is looked at once. */
-static uint32_t find_valid(const sweep *work, size_t stream, const run *part) {
-    const tw_backend *backend = work->backend;
-    const tw_frame_shape *shape = &backend->layout->shape;
-    if (work->frames->lost)
-        return ~work->frames->lost[plane_of(work, stream, part->channel)];
-    uint8_t *kept =
-        (uint8_t *)work->scratch + backend->streaks_offset + plane_of(work, stream, part->channel);
-    bool fresh = part->first == 0 && !work->frames->continued;
-    size_t streak = fresh ? 0 : *kept;
-    size_t newest = part->first + shape->taps - 1;
-    uint32_t valid = 0;
-    for (size_t block = fresh ? 0 : newest; block < newest + part->count; block++) {
-        bool good = tw_ring_is_valid(work->ring, shape, backend->convert_kernels, stream,
-                                     part->channel, block);
-        streak = good ? tw_min(streak + 1, shape->taps) : 0;
-        valid |= streak == shape->taps ? 1U << (block - newest) : 0;
-    }
-    *kept = (uint8_t)streak;
-    return valid;
-}
-
 static void run_batch(sweep *work) {
-    tw_power_add(&work->backend->power, work->batch, work->waiting, (float *)(void *)work->scratch);
+    tw_power_add(&work->tally.backend->power, work->batch, work->waiting,
+                 (float *)(void *)work->tally.scratch);
     work->waiting = 0;
 }
 
 /* The samples that follow the last frame of a stream of `part`. */
-static uintptr_t next_plane(const sweep *work, const run *part, size_t stream) {
-    const tw_ring *ring = work->ring;
-    size_t planes = work->backend->layout->merged && stream == 0 ? ring->channels : 1;
+static uintptr_t next_plane(const sweep *work, const tw_frame_run *part, size_t stream) {
+    const tw_ring *ring = work->tally.frames->ring;
+    size_t planes = work->tally.backend->layout->merged && stream == 0 ? ring->channels : 1;
     const char *first = tw_ring_plane(ring, part->stream, part->channel);
     return (uintptr_t)tw_ring_blocks(ring, first, 0).first + planes * ring->pitch;
 }
 
 /* With `streams` as a constant, the shortest frames do not feel the inner loop. */
-static inline __attribute__((always_inline)) void add_fused(sweep *work, const run *part,
+static inline __attribute__((always_inline)) void add_fused(sweep *work, const tw_frame_run *part,
                                                             size_t streams) {
-    const tw_backend *backend = work->backend;
-    const tw_frames *frames = work->frames;
-    const tw_ring *ring = work->ring;
+    const tw_backend *backend = work->tally.backend;
+    const tw_frames *frames = work->tally.frames;
+    const tw_ring *ring = work->tally.frames->ring;
     const char *plane = tw_ring_plane(ring, part->stream, part->channel);
-    float *sums =
-        part->unit->sums + plane_of(work, part->stream, part->channel) * backend->sums_size;
+    float *sums = part->sums.sums +
+                  tw_tally_input(&work->tally, part->stream, part->channel) * backend->sums_size;
     uintptr_t upcoming =
         frames->upcoming + (part->stream * ring->channels + part->channel) * frames->upcoming_pitch;
     size_t inputs = ring->streams * ring->channels;
@@ -160,12 +138,12 @@ static inline __attribute__((always_inline)) void add_fused(sweep *work, const r
  * the number of frames. */
 static size_t make_pairs(const sweep *work, size_t stream, size_t channel, size_t frame,
                          size_t most, float *pairs) {
-    const tw_backend *backend = work->backend;
-    const tw_frame_shape *shape = &backend->layout->shape;
-    const tw_ring *ring = work->ring;
+    const tw_backend *backend = work->tally.backend;
+    const tw_frame_shape *shape = &backend->layout->geometry.shape;
+    const tw_ring *ring = work->tally.frames->ring;
     tw_blocks blocks = tw_ring_blocks(ring, tw_ring_plane(ring, stream, channel), frame);
     if (shape->channels > 1) {
-        tw_bins_as_floats(&backend->bins, &blocks, pairs, work->scratch);
+        tw_bins_as_floats(&backend->bins, &blocks, pairs, work->tally.scratch);
         return 1;
     }
     _Static_assert(2 * TW_MOST_UNIT_FRAMES <= TW_FILTER_SEGMENT, "the pairs have room for a unit");
@@ -174,17 +152,17 @@ static size_t make_pairs(const sweep *work, size_t stream, size_t channel, size_
     return count;
 }
 
-static void add_from_bins(const sweep *work, const run *part) {
-    const tw_backend *backend = work->backend;
+static void add_from_bins(const sweep *work, const tw_frame_run *part) {
+    const tw_backend *backend = work->tally.backend;
     const tw_power_kernels *kernels = backend->kernels;
     size_t streams = backend->layout->crossed ? 2 : 1;
     size_t size = backend->sums_size;
-    const tw_unit *unit = part->unit;
-    float *pairs[2] = {(float *)(void *)(work->scratch + backend->pairs_offset)};
+    const tw_sums *unit = &part->sums;
+    float *pairs[2] = {(float *)(void *)(work->tally.scratch + backend->pairs_offset)};
     pairs[1] = pairs[0] + backend->bins.pairs_bytes / sizeof(float);
     for (size_t done = 0, count = 0; done < part->count; done += count) {
         for (size_t i = 0; i < streams; i++) {
-            size_t at = plane_of(work, part->stream + i, part->channel) * size;
+            size_t at = tw_tally_input(&work->tally, part->stream + i, part->channel) * size;
             count = make_pairs(work, part->stream + i, part->channel, part->first + done,
                                part->count - done, pairs[i]);
             kernels->add_powers(pairs[i], count, size, unit->sums + at);
@@ -192,34 +170,23 @@ static void add_from_bins(const sweep *work, const run *part) {
                 kernels->add_squared_powers(pairs[i], count, size, unit->squares + at);
         }
         if (streams == 2)
-            kernels->add_cross_products(pairs[0], pairs[1], count, size,
-                                        unit->sums + plane_of(work, 2, part->channel) * size,
-                                        unit->sums + plane_of(work, 3, part->channel) * size);
+            kernels->add_cross_products(
+                pairs[0], pairs[1], count, size,
+                unit->sums + tw_tally_input(&work->tally, 2, part->channel) * size,
+                unit->sums + tw_tally_input(&work->tally, 3, part->channel) * size);
     }
 }
 
 /* Adds each stretch of valid frames. */
-static void add_run(sweep *work, run part, size_t first_in_unit) {
-    size_t streams = tw_layout_joint_streams(work->backend->layout);
-    const tw_remote_batch *batch = work->frames->batch;
-    uint64_t valid = tw_frame_bits(part.count);
-    for (size_t i = 0; i < streams; i++)
-        valid &= find_valid(work, part.stream + i, &part);
-    part.unit->lost |= (tw_frame_bits(part.count) & ~(uint32_t)valid) << first_in_unit;
-    for (size_t i = 0; i < streams; i++) {
-        size_t input = plane_of(work, part.stream + i, part.channel);
-        part.unit->valid_frames[input] += (uint32_t)__builtin_popcountll(valid);
-        if (batch)
-            tw_remote_put(work->backend->remote, batch, (size_t)(part.unit - batch->units), input,
-                          work->ring, part.first, (uint32_t)valid);
-    }
-    while (valid && !batch) {
+static inline void add_run(tw_tally *tally, tw_frame_run part, uint64_t valid) {
+    sweep *work = (sweep *)tally;
+    while (valid) {
         size_t lost = (size_t)__builtin_ctzll(valid);
         part.first += lost;
         part.count = (size_t)__builtin_ctzll(~(valid >> lost));
-        if (work->backend->layout->merged)
+        if (tally->backend->layout->merged)
             add_fused(work, &part, 2);
-        else if (work->backend->fused)
+        else if (tally->backend->fused)
             add_fused(work, &part, 1);
         else
             add_from_bins(work, &part);
@@ -228,20 +195,11 @@ static void add_run(sweep *work, run part, size_t first_in_unit) {
     }
 }
 
-tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames, char *scratch) {
-    sweep work = {backend, frames, frames->ring, .scratch = scratch};
-    size_t streams = work.ring->streams / tw_layout_joint_streams(backend->layout);
-    tw_unit_place place = frames->place;
+tw_unit_place tw_backend_add(const tw_backend *backend, const tw_frames *frames,
+                             const uint32_t *lost, char *scratch) {
+    sweep work = {.tally = {backend, frames, lost, scratch}};
     tw_fp_mode mode = tw_fp_mode_enter();
-    for (size_t input = 0; input < streams * work.ring->channels; input++) {
-        run part = {.stream = input / work.ring->channels, .channel = input % work.ring->channels};
-        for (place = frames->place; part.first < frames->count; part.first += part.count) {
-            part.count = tw_min(tw_unit_rest(place), frames->count - part.first);
-            part.unit = place.unit;
-            add_run(&work, part, place.frame);
-            tw_unit_advance(&place, part.count);
-        }
-    }
+    tw_unit_place place = tw_tally_frames(&work.tally, add_run);
     if (work.waiting)
         run_batch(&work);
     tw_fp_mode_restore(mode);

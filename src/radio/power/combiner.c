@@ -15,7 +15,7 @@ static size_t total_channels(const tw_layout *layout) {
 twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_backend *backend) {
     const tw_layout *layout = backend->layout;
     *combiner = (tw_combiner){.layout = layout, .backend = backend};
-    if (layout->integration_units > 1)
+    if (layout->geometry.integration_units > 1)
         combiner->totals =
             tw_arena_array(arena, layout->planes * backend->sums_size, sizeof(double));
     if (layout->options.kurtosis_sigma > 0) {
@@ -30,7 +30,7 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
-static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames, bool alone) {
+static void take_unit(tw_combiner *combiner, const tw_sums *unit, size_t frames, bool alone) {
     const tw_layout *layout = combiner->layout;
     size_t size = combiner->backend->sums_size;
     if (combiner->partwise)
@@ -48,8 +48,8 @@ static void take_unit(tw_combiner *combiner, tw_unit *unit, size_t frames, bool 
         unit->squares[i] = 0;
     }
     combiner->frames += frames;
-    combiner->lost_frames += (uint64_t)__builtin_popcount(unit->lost);
-    unit->lost = 0;
+    combiner->lost_frames += (uint64_t)__builtin_popcount(*unit->lost);
+    *unit->lost = 0;
 }
 
 /* What turns the sums of a plane into means. Cross products have the frames of their inputs. */
@@ -68,7 +68,7 @@ static size_t flag_input(const tw_combiner *combiner, size_t input, float *means
     tw_kurtosis_test test = tw_kurtosis_test_of((double)combiner->valid_frames[input]);
     double to_sum = 1 / mean_scale(combiner, input);
     size_t count = 0;
-    for (size_t channel = 0; channel < layout->shape.channels; channel++) {
+    for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
         size_t place = combiner->backend->places[channel];
         bool flagged =
             tw_kurtosis_flags(layout, test, channel, (double)means[place] * to_sum, squares[place]);
@@ -114,7 +114,7 @@ static void take_means(tw_combiner *combiner, float *means, bool alone) {
     }
 }
 
-static void start_integration(tw_combiner *combiner, const tw_unit *unit) {
+static void start_integration(tw_combiner *combiner, const tw_sums *unit) {
     const tw_layout *layout = combiner->layout;
     size_t size = combiner->backend->sums_size;
     memset(unit->sums, 0, layout->planes * size * sizeof(float));
@@ -140,7 +140,7 @@ static twite_status deliver(tw_combiner *combiner, const float *values) {
     return TWITE_OK;
 }
 
-static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames, bool ends,
+static twite_status combine(tw_combiner *combiner, const tw_sums *unit, size_t frames, bool ends,
                             bool wanted) {
     tw_fp_mode mode = tw_fp_mode_enter();
     /* An integration of one unit leaves the totals untouched, so they take no memory. */
@@ -159,12 +159,12 @@ static twite_status combine(tw_combiner *combiner, tw_unit *unit, size_t frames,
     return status;
 }
 
-twite_status tw_combiner_add(tw_combiner *combiner, tw_unit *unit) {
-    bool ends = combiner->frames + unit->frames == combiner->layout->integration_frames;
-    return combine(combiner, unit, unit->frames, ends, ends);
+twite_status tw_combiner_add(tw_combiner *combiner, const tw_sums *unit, size_t frames) {
+    bool ends = combiner->frames + frames == combiner->layout->geometry.integration_frames;
+    return combine(combiner, unit, frames, ends, ends);
 }
 
-twite_status tw_combiner_finish(tw_combiner *combiner, tw_unit *unit, size_t frames) {
+twite_status tw_combiner_finish(tw_combiner *combiner, const tw_sums *unit, size_t frames) {
     bool running = combiner->frames + frames > 0;
     twite_status status =
         combine(combiner, unit, frames, running, running && !combiner->layout->options.integrate);
@@ -178,7 +178,7 @@ static void *copy_of(tw_arena *arena, const void *original, size_t count, size_t
     return copy && original ? memcpy(copy, original, count * size) : copy;
 }
 
-twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *unit, size_t frames,
+twite_status tw_combiner_preview(const tw_combiner *combiner, tw_unit_place end,
                                  twite_spectrum_sink *sink, void *context) {
     tw_layout layout = *combiner->layout;
     layout.options.sink = sink;
@@ -193,12 +193,13 @@ twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *uni
     copy.partwise =
         copy_of(&arena, combiner->partwise, tw_partwise_size(combiner->backend), sizeof(double));
     copy.valid_frames = copy_of(&arena, combiner->valid_frames, layout.inputs, sizeof(uint64_t));
-    tw_unit last = frames > 0 ? *unit : (tw_unit){0};
-    last.sums = copy_of(&arena, last.sums, sums, sizeof(float));
-    last.squares = copy_of(&arena, last.squares, squares, sizeof(double));
-    last.valid_frames = copy_of(&arena, last.valid_frames, layout.inputs, sizeof(uint32_t));
-    twite_status status =
-        arena.failed ? TWITE_ERROR_MEMORY : tw_combiner_finish(&copy, &last, frames);
+    char *partial = copy_of(&arena, end.frame > 0 ? end.unit->partial : NULL,
+                            combiner->backend->partial_bytes, 1);
+    twite_status status = TWITE_ERROR_MEMORY;
+    if (!arena.failed) {
+        tw_sums last = tw_sums_of(combiner->backend, partial);
+        status = tw_combiner_finish(&copy, &last, end.frame);
+    }
     tw_arena_free(&arena);
     return status;
 }

@@ -20,15 +20,15 @@ typedef struct tw_combiner {
 twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_backend *backend);
 
 /* Takes the next unit, and leaves it as it was before its first frame. Fails if the sink stops. */
-twite_status tw_combiner_add(tw_combiner *combiner, tw_unit *unit);
+twite_status tw_combiner_add(tw_combiner *combiner, const tw_sums *unit, size_t frames);
 
 /* Takes the last unit, which has only `frames` frames, perhaps none. Delivers the running
  * integration if it is of all frames, and starts anew. */
-twite_status tw_combiner_finish(tw_combiner *combiner, tw_unit *unit, size_t frames);
+twite_status tw_combiner_finish(tw_combiner *combiner, const tw_sums *unit, size_t frames);
 
-/* Gives `sink` what tw_combiner_finish() would deliver now, and changes nothing. With no frames,
- * the unit is not read. */
-twite_status tw_combiner_preview(const tw_combiner *combiner, const tw_unit *unit, size_t frames,
+/* Gives `sink` what tw_combiner_finish() would deliver now, and changes nothing. At its first
+ * frame, the open unit is not read. */
+twite_status tw_combiner_preview(const tw_combiner *combiner, tw_unit_place end,
                                  twite_spectrum_sink *sink, void *context);
 
 #endif

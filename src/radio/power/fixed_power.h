@@ -1,4 +1,4 @@
-/* Adds the power spectra of frames to float sums, as power.h does, with the transform in 16 bits.
+/* Adds the power spectra of frames to float sums, as fused.h does, with the transform in 16 bits.
  *
  * The bins need no order, so the second pass writes none back: each block of it is detected where
  * it is made. A real frame's blocks are made in twos, the second with the mirror images of the

@@ -24,7 +24,8 @@ tw_kurtosis_test tw_kurtosis_test_of(double frames) {
 static double excess_of(const tw_layout *layout, double frames, size_t channel, double sum,
                         double squares) {
     /* The DC of real samples is real, so its kurtosis is 2. */
-    bool real_dc = layout->shape.real && channel == 0 && layout->shape.channels > 1;
+    bool real_dc =
+        layout->geometry.shape.real && channel == 0 && layout->geometry.shape.channels > 1;
     return !real_dc && sum > 0
                ? (frames + 1) / (frames - 1) * (frames * squares / (sum * sum) - 1) - 1
                : 0;
@@ -68,7 +69,8 @@ static void keep_passing(const tw_backend *backend, const parts *self, size_t in
     size_t pitch = layout->options.coarse_channels * backend->sums_size;
     size_t streams = tw_layout_joint_streams(layout);
     tw_kurtosis_test test = tw_kurtosis_test_of(self->valid_frames[input]);
-    for (size_t channel = 0; channel < layout->shape.channels && isfinite(test.spread); channel++) {
+    for (size_t channel = 0; channel < layout->geometry.shape.channels && isfinite(test.spread);
+         channel++) {
         size_t place = input * backend->sums_size + backend->places[channel];
         bool flagged = false;
         for (size_t at = place; at < place + streams * pitch; at += pitch) {
@@ -93,7 +95,7 @@ static void close_part(const tw_backend *backend, const parts *self) {
     memset(self->sums, 0, (size_t)(self->frames + 1 - self->sums) * sizeof(double));
 }
 
-void tw_partwise_add(const tw_backend *backend, double *state, const tw_unit *unit, size_t frames) {
+void tw_partwise_add(const tw_backend *backend, double *state, const tw_sums *unit, size_t frames) {
     const tw_layout *layout = backend->layout;
     parts self = parts_of(backend, state);
     for (size_t i = 0; i < layout->planes * backend->sums_size; i++)
@@ -124,13 +126,14 @@ void tw_partwise_finish(const tw_backend *backend, double *state, const uint64_t
     close_part(backend, &self);
     size_t lost = 0;
     for (size_t input = 0; input < layout->inputs; input++) {
-        for (size_t channel = 0; channel < layout->shape.channels && valid_frames[input]; channel++)
+        for (size_t channel = 0; channel < layout->geometry.shape.channels && valid_frames[input];
+             channel++)
             lost += !is_kept(layout, &self, input * size + backend->places[channel],
                              valid_frames[input]);
     }
-    bool falls_back = lost < flagged && (double)flagged > most_flagged_share *
-                                                              (double)layout->inputs *
-                                                              (double)layout->shape.channels;
+    bool falls_back =
+        lost < flagged && (double)flagged > most_flagged_share * (double)layout->inputs *
+                                                (double)layout->geometry.shape.channels;
     double scale = layout->options.sample_scale * layout->options.sample_scale / backend->energy;
     for (size_t plane = 0; falls_back && plane < layout->planes; plane++) {
         size_t input = plane < layout->inputs ? plane : plane - layout->inputs;

@@ -26,7 +26,7 @@ bool tw_kurtosis_flags(const tw_layout *layout, tw_kurtosis_test test, size_t ch
 size_t tw_partwise_size(const tw_backend *backend);
 
 /* Takes a unit's first `frames` frames, and leaves it as it is. */
-void tw_partwise_add(const tw_backend *backend, double *state, const tw_unit *unit, size_t frames);
+void tw_partwise_add(const tw_backend *backend, double *state, const tw_sums *unit, size_t frames);
 
 /* `means` are those of the whole integration, with NaN for the `flagged` ones. Where that is much
  * of the band, they become the means of the parts that pass. It starts the state anew. */

@@ -24,7 +24,7 @@ static void cross_streams(const twite_spectrometer_options *options, float *mean
 }
 
 static void blank_dc(const tw_backend *backend, float *means) {
-    const tw_frame_shape *shape = &backend->layout->shape;
+    const tw_frame_shape *shape = &backend->layout->geometry.shape;
     size_t dc = shape->real ? 0 : shape->channels / 2;
     /* One channel at least stays. */
     size_t reach = tw_min(backend->layout->dc_reach, (shape->channels - 2) / (shape->real ? 1 : 2));

@@ -1,86 +1,299 @@
-#include "radio/voltage/channelizer.h"
+/* The operator that gives the complex spectrum of every frame, with its engine. A unit's partial is
+ * its count of clipped parts, and then the arrays of its rows. */
+#include "twite/channelizer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "core/error.h"
 #include "core/fp_mode.h"
+#include "core/sized.h"
+#include "radio/filterbank/frames.h"
 #include "radio/filterbank/window.h"
+#include "radio/voltage/check.h"
+#include "radio/voltage/gain.h"
+#include "stream/scheduler.h"
+#include "stream/threads.h"
 
-twite_status tw_channelizer_init(tw_channelizer *self, tw_arena *arena, tw_isa isa,
-                                 tw_channelizer_options options) {
-    self->options = options;
-    tw_fp_mode mode = tw_fp_mode_enter();
-    self->scale = options.sample_scale / sqrt(tw_window_energy(&options.shape));
-    twite_status status = tw_bins_init(&self->bins, arena, isa, &options.shape);
-    tw_fp_mode_restore(mode);
-    return status;
+/* A unit has this many bytes of samples, or one frame. It is still in L2 when it is transformed,
+ * and has values enough for a steady gain. */
+enum { UNIT_BYTES = 256 << 10 };
+
+/* Nothing is delivered before there is a gain, so the wait for the end of silence has a limit. */
+enum { MOST_SILENT_BYTES = 64 << 20 };
+
+struct twite_channelizer {
+    tw_operator op;
+    twite_channelizer_options options;
+    tw_arena arena;
+    tw_row_plan plan;
+    size_t values_offset, exact_offset;
+    tw_threads threads;
+    twite_engine engine;
+    double gain;
+    tw_rows ahead; /* For choosing the gain: a unit's rows in floats. */
+    tw_magnitudes *magnitudes;
+    tw_voltage_check check;
+    twite_channelizer_totals totals;
+    uint64_t blank_frames; /* Before the first that tells the gain. */
+    uint64_t delivered;
+    size_t delivered_of_unit; /* By a flush. */
+    bool has_ended;
+};
+
+static tw_rows rows_at(const twite_channelizer *self, tw_unit_place place) {
+    char *partial = place.unit->partial;
+    tw_rows rows = {self->options.bits, partial + self->values_offset,
+                    (uint8_t *)partial + sizeof(uint64_t),
+                    self->options.bits == 8 ? (void *)(partial + self->exact_offset) : NULL};
+    return tw_rows_from(&self->plan, rows, place.frame);
 }
 
-/* Returns how many parts were clipped. */
-static size_t store_row(const tw_channelizer *self, size_t bits, tw_bin_sweep sweep, char *row) {
-    const tw_frame_shape *shape = &self->options.shape;
-    bool reversed = self->options.lower_sideband;
-    tw_store_fn *store =
-        self->bins.store_kernels->store[self->bins.fixed != NULL][bits == 8][reversed];
-    size_t pair_bytes = 2 * (bits / 8);
-    /* The bins of negative frequencies are the transform's last, and the band's first. */
-    size_t negative = shape->real ? 0 : shape->channels / 2;
-    size_t others = shape->channels - negative;
-    sweep.count = others;
-    size_t clipped = store(&sweep, row + (reversed ? 0 : negative) * pair_bytes);
-    sweep.first = others;
-    sweep.count = negative;
-    return negative ? clipped + store(&sweep, row + (reversed ? others : 0) * pair_bytes) : clipped;
+static uint64_t *clipped_in(const tw_unit *unit) {
+    return (void *)unit->partial;
 }
 
-static bool is_valid(const tw_channelizer *self, const tw_ring *ring, size_t stream, size_t channel,
-                     size_t frame) {
-    const tw_frame_shape *shape = &self->options.shape;
-    for (size_t block = frame; block < frame + shape->taps; block++) {
-        if (!tw_ring_is_valid(ring, shape, self->bins.convert_kernels, stream, channel, block))
+static tw_unit_place add(const void *context, const tw_frames *frames, char *scratch) {
+    const twite_channelizer *self = context;
+    tw_unit_place place = frames->place;
+    for (size_t done = 0, count = 0; done < frames->count; done += count) {
+        count = tw_min(tw_unit_rest(place), frames->count - done);
+        *clipped_in(place.unit) += tw_make_rows(&self->plan, frames->ring, done, count, self->gain,
+                                                rows_at(self, place), scratch);
+        tw_unit_advance(&place, count);
+    }
+    return place;
+}
+
+static void lose(const tw_operator *op, tw_unit_place place, size_t frames) {
+    const twite_channelizer *self = (const twite_channelizer *)op;
+    tw_lose_rows(&self->plan, rows_at(self, place), 0, frames * self->plan.inputs);
+}
+
+/* The totals of an input that has ended stay until the next has frames, or ends too. */
+static void resume(twite_channelizer *self) {
+    if (!self->has_ended)
+        return;
+    self->has_ended = false;
+    self->totals = (twite_channelizer_totals){0};
+    self->check.totals = (tw_check_totals){0};
+    self->delivered = 0;
+}
+
+static void count_frames(twite_channelizer *self, const uint8_t *states, size_t frames) {
+    for (size_t frame = 0; frame < frames; frame++) {
+        size_t valid = 0;
+        for (size_t i = 0; i < self->plan.inputs; i++)
+            valid += *states++ != TW_ROW_LOST;
+        self->totals.valid_rows += valid;
+        self->totals.lost_frames += valid < self->plan.inputs;
+    }
+}
+
+static bool deliver(twite_channelizer *self, const void *values, size_t frames) {
+    const tw_geometry *geometry = &self->plan.geometry;
+    twite_voltages voltages = {self->delivered,
+                               frames,
+                               geometry->streams,
+                               geometry->coarse_channels * geometry->shape.channels,
+                               values,
+                               self->gain};
+    self->delivered += frames;
+    return self->options.sink(self->options.sink_context, &voltages) == 0;
+}
+
+/* Delivers the frames of a unit that come before `end`, and have not been delivered. */
+static bool deliver_until(twite_channelizer *self, tw_unit_place end) {
+    size_t frames = end.frame - self->delivered_of_unit;
+    if (frames == 0)
+        return true;
+    resume(self);
+    tw_rows rows = rows_at(self, (tw_unit_place){end.unit, self->delivered_of_unit});
+    self->delivered_of_unit = end.frame < end.unit->frames ? end.frame : 0;
+    self->totals.clipped += *clipped_in(end.unit);
+    *clipped_in(end.unit) = 0;
+    count_frames(self, rows.states, frames);
+    if (rows.bits == 8)
+        tw_voltage_check_add(&self->check, rows, frames);
+    return deliver(self, rows.values, frames);
+}
+
+static bool combine(tw_operator *op, tw_unit *unit) {
+    return deliver_until((twite_channelizer *)op, (tw_unit_place){unit, unit->frames});
+}
+
+static bool flush(tw_operator *op, tw_unit_place end, bool ended) {
+    twite_channelizer *self = (twite_channelizer *)op;
+    bool goes_on = deliver_until(self, end);
+    if (!ended)
+        return goes_on;
+    resume(self);
+    if (self->options.bits == 8)
+        tw_voltage_check_finish(&self->check);
+    self->delivered_of_unit = 0;
+    self->has_ended = true;
+    op->looks_ahead = self->options.gain == 0;
+    return goes_on;
+}
+
+/* The gain comes from the frames that start with the first that is not blank. Those before it are
+ * zeros at any gain, so their number is all that is kept. */
+static bool look_ahead(tw_operator *op, const tw_ring *ring, size_t *passed) {
+    twite_channelizer *self = (twite_channelizer *)op;
+    const tw_row_plan *plan = &self->plan;
+    const tw_frame_shape *shape = &plan->geometry.shape;
+    size_t frames = tw_ring_frames(ring, shape->taps);
+    const float *values = (const void *)self->ahead.values;
+    resume(self);
+    tw_make_rows(plan, ring, 0, frames, 1, self->ahead, self->threads.workers[0].scratch);
+    size_t blank_rows = 0;
+    while (self->totals.valid_rows * tw_block_bytes(shape) < MOST_SILENT_BYTES &&
+           blank_rows < frames * plan->inputs &&
+           tw_row_is_blank(values + blank_rows * 2 * shape->channels, shape->channels))
+        blank_rows++;
+    *passed = blank_rows / plan->inputs;
+    count_frames(self, self->ahead.states, *passed);
+    self->blank_frames += *passed;
+    if (*passed > 0)
+        return true;
+
+    op->looks_ahead = false;
+    self->gain = tw_choose_gain(self->magnitudes, shape, self->options.sample_scale, values,
+                                frames * plan->inputs);
+    uint64_t blank = frames > 0 || self->totals.valid_rows > 0 ? self->blank_frames : 0;
+    self->blank_frames = 0;
+    memset(self->ahead.values, 0,
+           plan->geometry.unit_frames * plan->inputs * tw_row_bytes(plan, 8));
+    for (size_t count = 0; blank > 0; blank -= count) {
+        count = tw_at_most(plan->geometry.unit_frames, blank);
+        if (!deliver(self, self->ahead.values, count))
             return false;
     }
     return true;
 }
 
-static void store_lost_row(size_t bits, char *row, size_t bytes) {
-    if (bits == 8)
-        memset(row, 0, bytes);
-    for (size_t i = 0; bits == 32 && i < bytes; i += sizeof(float))
-        memcpy(row + i, &(float){NAN}, sizeof(float));
+static void destroy(tw_operator *op) {
+    twite_channelizer_destroy((twite_channelizer *)op);
 }
 
-tw_voltage_counts tw_channelizer_run(const tw_channelizer *self, const tw_ring *ring, size_t frames,
-                                     tw_voltage_form form, char *output, char *scratch) {
-    size_t inputs = tw_channelizer_inputs(self);
-    size_t coarse_channels = self->options.coarse_channels;
-    size_t row_bytes = tw_channelizer_output_bytes(self, form.bits) / inputs;
-    bool reversed = self->options.lower_sideband;
-    tw_voltage_counts counts = {0};
+static const tw_operator_kind kind = {"channelizer", add,        lose,   combine,
+                                      flush,         look_ahead, destroy};
+
+static twite_status read_options(twite_channelizer *self, const twite_channelizer_options *given) {
+    twite_channelizer_options *options = &self->options;
+    TW_TRY(tw_sized_read(options, sizeof *options,
+                         TW_SIZE_THROUGH(twite_channelizer_options, judges_clipping), given,
+                         "options"));
+    twite_spectrometer_options frames = {.channels = options->channels,
+                                         .taps = options->taps,
+                                         .streams = options->streams,
+                                         .coarse_channels = options->coarse_channels,
+                                         .threads = options->threads,
+                                         .sample_type = options->sample_type,
+                                         .complex_samples = options->complex_samples,
+                                         .window = options->window,
+                                         .precision = options->precision,
+                                         .sample_scale = options->sample_scale};
+    TW_TRY(tw_settle_frames(&frames, &self->plan.geometry));
+    options->sample_scale = frames.sample_scale;
+    options->bits = options->bits ? options->bits : 32;
+    options->gain = options->gain == 0 && options->bits == 32 ? 1 : options->gain;
+    if (!options->complex_samples && frames.channels == 1)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "only a transform makes real samples complex; give `channels=2` or more");
+    if (options->bits != 8 && options->bits != 32)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "bits is %zu; it must be 8 or 32", options->bits);
+    if (options->gain != 0 && !(options->gain >= TWITE_MIN_GAIN && options->gain <= TWITE_MAX_GAIN))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "gain must be from %g to %g", TWITE_MIN_GAIN,
+                       TWITE_MAX_GAIN);
+    return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+}
+
+static twite_status plan_rows(twite_channelizer *self, tw_isa isa) {
+    tw_row_plan *plan = &self->plan;
+    tw_geometry *geometry = &plan->geometry;
+    tw_geometry_set_unit(geometry, tw_max(UNIT_BYTES / geometry->frame_bytes, 1));
+    plan->inputs = geometry->streams * geometry->coarse_channels;
+    plan->lower_sideband = self->options.lower_sideband;
+    plan->judges_clipping = self->options.judges_clipping;
     tw_fp_mode mode = tw_fp_mode_enter();
-    float scale = (float)(form.gain * self->scale);
-    /* The sign of the imaginary part's scale conjugates a lower sideband. */
-    const float scales[2] = {scale, reversed ? -scale : scale};
-    for (size_t frame = 0; frame < frames; frame++) {
-        size_t valid = 0;
-        for (size_t stream = 0; stream < self->options.streams; stream++) {
-            for (size_t i = 0; i < coarse_channels; i++, output += row_bytes) {
-                size_t channel = reversed ? coarse_channels - 1 - i : i;
-                if (!is_valid(self, ring, stream, channel, frame)) {
-                    store_lost_row(form.bits, output, row_bytes);
-                    continue;
-                }
-                tw_blocks blocks =
-                    tw_ring_blocks(ring, tw_ring_plane(ring, stream, channel), frame);
-                counts.clipped +=
-                    store_row(self, form.bits,
-                              tw_bins_for_sweep(&self->bins, &blocks, scales, scratch), output);
-                valid++;
-            }
-        }
-        counts.valid_rows += valid;
-        counts.lost_frames += valid < inputs;
-    }
+    plan->scale = self->options.sample_scale / sqrt(tw_window_energy(&geometry->shape));
+    twite_status status = tw_bins_init(&plan->bins, &self->arena, isa, &geometry->shape);
     tw_fp_mode_restore(mode);
-    return counts;
+    return status;
+}
+
+static twite_status build(twite_channelizer *self, const twite_channelizer_options *options) {
+    const tw_row_plan *plan = &self->plan;
+    tw_arena *arena = &self->arena;
+    tw_isa isa = TW_ISA_GENERIC;
+    TW_TRY(read_options(self, options));
+    TW_TRY(tw_isa_select(&isa));
+    TW_TRY(plan_rows(self, isa));
+    size_t bits = self->options.bits;
+    size_t rows = plan->geometry.unit_frames * plan->inputs;
+    size_t float_bytes = tw_round_up(rows * tw_row_bytes(plan, 32), TW_CACHE_LINE);
+    self->values_offset = tw_round_up(sizeof(uint64_t) + rows, TW_CACHE_LINE);
+    self->exact_offset =
+        self->values_offset + tw_round_up(rows * tw_row_bytes(plan, bits), TW_CACHE_LINE);
+    self->gain = self->options.gain;
+    self->op = (tw_operator){&kind,
+                             &plan->geometry,
+                             isa,
+                             plan->geometry.unit_frames,
+                             plan->bins.scratch_bytes,
+                             self->exact_offset + (bits == 8 ? float_bytes : 0),
+                             .looks_ahead = self->gain == 0};
+    if (self->op.looks_ahead) {
+        self->ahead = (tw_rows){32, tw_arena_array(arena, float_bytes, 1),
+                                tw_arena_array(arena, rows, 1), NULL};
+        self->magnitudes = tw_arena_array(arena, 1, sizeof *self->magnitudes);
+    }
+    if (bits == 8)
+        TW_TRY(tw_voltage_check_init(&self->check, arena, plan->inputs,
+                                     plan->geometry.shape.channels));
+    tw_threads_plan(&self->threads, &self->op, self->options.threads);
+    TW_TRY(tw_threads_start(&self->threads, arena));
+    return tw_engine_start(&self->engine, arena, &self->op, &self->threads.executor);
+}
+
+twite_status twite_channelizer_create(const twite_channelizer_options *options,
+                                      twite_channelizer **created) {
+    if (!created)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "created is NULL");
+    *created = calloc(1, sizeof **created);
+    if (!*created)
+        return TW_OUT_OF_MEMORY();
+    twite_status status = build(*created, options);
+    if (status != TWITE_OK) {
+        twite_channelizer_destroy(*created);
+        *created = NULL;
+    }
+    return status;
+}
+
+void twite_channelizer_destroy(twite_channelizer *channelizer) {
+    if (!channelizer)
+        return;
+    tw_threads_stop(&channelizer->threads);
+    tw_arena_free(&channelizer->arena);
+    free(channelizer);
+}
+
+twite_engine *twite_channelizer_engine(twite_channelizer *channelizer) {
+    return channelizer ? &channelizer->engine : NULL;
+}
+
+twite_status twite_channelizer_count(const twite_channelizer *channelizer,
+                                     twite_channelizer_totals *totals) {
+    if (!channelizer)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channelizer is NULL");
+    const tw_check_totals *checked = &channelizer->check.totals;
+    twite_channelizer_totals ours = channelizer->totals;
+    ours.underflow_share =
+        checked->judged ? (double)checked->underflowed / (double)checked->judged : 0;
+    ours.spoiled = checked->spoiled;
+    return tw_sized_write(totals, &ours, sizeof ours,
+                          TW_SIZE_THROUGH(twite_channelizer_totals, spoiled), "totals");
 }

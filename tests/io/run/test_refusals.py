@@ -91,7 +91,7 @@ def test_the_input_is_never_replaced(link, alias):
         ("--start 01/02/2024", "ISO 8601"),
         ("--sideband both", "upper or lower"),
         ("--plot out.jpg", ".png"),
-        ("--input-format mark5", "wav, sdriq or raw"),
+        ("--input-format mark5", "one of sdriq wav"),
         ("--output-format h5", "fil, npy or csv"),
         ("-o out.txt", ".fil, .npy or .csv"),
         ("-o out.png --output-format fil --plot out.png --force", "two outputs"),

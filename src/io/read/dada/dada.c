@@ -54,7 +54,7 @@ static twite_status read_header_size(const tw_input_file *input, size_t *bytes) 
                              input->name)
                    : TW_FAIL(TWITE_ERROR_DATA,
                              "%s: has no PSRDADA header (no HDR_SIZE); for raw samples give "
-                             "--input-format raw and --dtype",
+                             "`input_format=raw` and `dtype`",
                              input->name);
     if (!tw_parse_header_count(value.text, &size) || size < TEXT_BYTES ||
         size > TW_DADA_MOST_HEADER_BYTES)
@@ -208,7 +208,7 @@ static void give_run(const tw_radio_file *file, tw_interleaved *layout, uint64_t
     uint64_t heap = tw_heap_bytes(layout, &file->recording);
     uint64_t from = self->given > self->latest.place ? self->given : self->latest.place;
     uint64_t first = (from + heap - 1) / heap;
-    *run = (tw_run){first * layout->heap_steps, TW_UNKNOWN_STEPS,
+    *run = (tw_run){first * layout->heap_steps, TWITE_UNKNOWN_STEPS,
                     self->latest.samples + first * heap - self->latest.place};
     layout->promised_from = self->latest.samples;
     layout->promised_bytes = self->latest.size;

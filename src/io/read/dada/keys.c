@@ -38,24 +38,24 @@ static twite_status read_start(parser *dada) {
         if (!tw_field_find(&dada->fields, "MJD_START"))
             return TWITE_OK;
         if (!tw_utc_parse_mjd(dada->fields.value, &recording->start))
-            return tw_field_refuse(&dada->fields, "a modified Julian date", "--start");
+            return tw_field_refuse(&dada->fields, "a modified Julian date", "`start`");
     } else {
         if (!tw_utc_parse(dada->fields.value, &recording->start))
-            return tw_field_refuse(&dada->fields, "a time as YYYY-MM-DD-hh:mm:ss", "--start");
+            return tw_field_refuse(&dada->fields, "a time as YYYY-MM-DD-hh:mm:ss", "`start`");
         if (tw_field_find(&dada->fields, "PICOSECONDS") &&
             !tw_field_is_number(&dada->fields, -1e12, 1e12, &picoseconds))
-            return tw_field_refuse(&dada->fields, "a fraction of a second", "--start");
+            return tw_field_refuse(&dada->fields, "a fraction of a second", "`start`");
     }
     tw_dada_facts *facts = dada->facts;
     facts->epoch = recording->start;
     facts->has_epoch = tw_utc_add(&facts->epoch, picoseconds * 1e-12);
     uint64_t offset = facts->offset;
     if (tw_field_find(&dada->fields, "OBS_OFFSET") && !facts->has_offset)
-        return tw_field_refuse(&dada->fields, "a number of bytes", "--start");
+        return tw_field_refuse(&dada->fields, "a number of bytes", "`start`");
     double seconds = picoseconds * 1e-12 + (double)offset * 8 / facts->step_bits / recording->rate;
     if (!tw_utc_add(&recording->start, seconds))
         return tw_field_refuse(&dada->fields, "an offset that ends before the year 10000",
-                               "--start");
+                               "`start`");
     recording->origins.start = sums[from_mjd][(picoseconds != 0) + 2 * (offset != 0)];
     return TWITE_OK;
 }

@@ -13,30 +13,30 @@
 typedef struct instrument {
     const char *name;
     size_t heap_steps; /* 0 if its layout is not known. */
-    tw_order order;
+    twite_order order;
     /* Its types for NBIT 8, 16 and 32, less their first letter; NULL where it has none. */
     const char *numbers[3];
     bool is_real, has_one_channel, has_one_pol, mingles_pols, swaps_steps;
 } instrument;
 
 static const instrument instruments[] = {
-    {"MKBF", 256, TW_ORDER_TPF, .numbers = {"i8"}},
-    {"MeerKAT", 256, TW_ORDER_TPF, .numbers = {"i8"}},
-    {"MKBFRo", 256, TW_ORDER_TPF, {"i8"}, .swaps_steps = true},
-    {"KPSR", 128, TW_ORDER_TPF, {"i8"}, .has_one_pol = true},
-    {"CASPSR", 4, TW_ORDER_TPF, {"i8"}, .is_real = true, .has_one_channel = true},
-    {"UWB", 2048, TW_ORDER_TPF, {NULL, "u16"}, .has_one_channel = true},
-    {"Medusa", 2048, TW_ORDER_TPF, {NULL, "u16"}, .has_one_channel = true},
-    {"LowCBF", 32, TW_ORDER_TFP, .numbers = {NULL, "i16", "i32"}},
-    {"LFAASP", 2048, TW_ORDER_TFP, {"i8"}, .mingles_pols = true},
-    {"Boreas", 384, TW_ORDER_TFP, .numbers = {NULL, "i16", "f32"}},
+    {"MKBF", 256, TWITE_ORDER_TPF, .numbers = {"i8"}},
+    {"MeerKAT", 256, TWITE_ORDER_TPF, .numbers = {"i8"}},
+    {"MKBFRo", 256, TWITE_ORDER_TPF, {"i8"}, .swaps_steps = true},
+    {"KPSR", 128, TWITE_ORDER_TPF, {"i8"}, .has_one_pol = true},
+    {"CASPSR", 4, TWITE_ORDER_TPF, {"i8"}, .is_real = true, .has_one_channel = true},
+    {"UWB", 2048, TWITE_ORDER_TPF, {NULL, "u16"}, .has_one_channel = true},
+    {"Medusa", 2048, TWITE_ORDER_TPF, {NULL, "u16"}, .has_one_channel = true},
+    {"LowCBF", 32, TWITE_ORDER_TFP, .numbers = {NULL, "i16", "i32"}},
+    {"LFAASP", 2048, TWITE_ORDER_TFP, {"i8"}, .mingles_pols = true},
+    {"Boreas", 384, TWITE_ORDER_TFP, .numbers = {NULL, "i16", "f32"}},
     {.name = "APSR"},
     {.name = "BPSR"},
     {.name = "CPSR2"},
     {.name = "MidCBF"},
     {.name = "MOPSR"}};
 
-static const instrument plain = {"", 1, TW_ORDER_UNSAID, .numbers = {"i8", "i16", "f32"}};
+static const instrument plain = {"", 1, TWITE_ORDER_DEFAULT, .numbers = {"i8", "i16", "f32"}};
 
 typedef struct parser {
     tw_fields *fields;
@@ -111,7 +111,7 @@ static twite_status read_dtype(const parser *dada) {
     }
     uint64_t parts = 1;
     if (tw_field_find(fields, "NDIM") && (!tw_field_is_count(fields, 1, 4, &parts) || parts == 3))
-        return tw_field_refuse(fields, "1 (real) or 2 (complex)", "--dtype");
+        return tw_field_refuse(fields, "1 (real) or 2 (complex)", "`dtype`");
     if (parts == 4)
         refuse(dada, "detected powers");
     if (is_one_of(dada, "STATE", (const char *const[]){parts == 1 ? "Analytic" : "Nyquist", NULL}))
@@ -147,7 +147,7 @@ static twite_status read_inputs(const parser *dada) {
     if (!recording->origins.streams) {
         if (!tw_field_find(fields, "NPOL") || !tw_field_is_count(fields, 1, 4, &count) ||
             count == 3)
-            return tw_field_refuse(fields, "1 or 2", "--pols");
+            return tw_field_refuse(fields, "1 or 2", "`pols`");
         if (count > TW_MOST_POLS)
             refuse(dada, "detected powers");
         recording->streams = (size_t)count;
@@ -210,9 +210,9 @@ static void read_order(const parser *dada) {
     static const char *const readable[] = {"",   "P",  "F",   "PF",  "FP", "T",
                                            "TP", "TF", "TPF", "TFP", NULL};
     tw_radio_file *file = dada->file;
-    tw_order *order = &dada->facts->layout.order;
+    twite_order *order = &dada->facts->layout.order;
     *order = file->reading->order;
-    if (*order != TW_ORDER_UNSAID)
+    if (*order != TWITE_ORDER_DEFAULT)
         return;
     char axes[TW_NAME_BYTES] = "";
     read_axes(dada, axes);
@@ -221,12 +221,12 @@ static void read_order(const parser *dada) {
     if (file->recording.streams == 1 || file->recording.coarse_channels == 1)
         return;
     if (strlen(axes) == 3)
-        *order = axes[1] == 'P' ? TW_ORDER_TPF : TW_ORDER_TFP;
+        *order = axes[1] == 'P' ? TWITE_ORDER_TPF : TWITE_ORDER_TFP;
     else
         tw_radio_unsupported(
             file, TWITE_ERROR_ARGUMENT,
             "no ORDER says how its polarisations and channels are interleaved; give "
-            "--order tpf (as baseband has them) or --order tfp (as dspsr does)");
+            "`order=tpf` (as baseband has them) or `order=tfp` (as dspsr does)");
 }
 
 static void take_heaps(const parser *dada) {
@@ -244,8 +244,8 @@ static void take_heaps(const parser *dada) {
         refuse(dada, "with this NDIM, NPOL and NCHAN");
     dada->facts->layout = (tw_interleaved){
         .order = maker->order, maker->heap_steps, maker->mingles_pols, maker->swaps_steps};
-    if (file->reading->order != TW_ORDER_UNSAID)
-        tw_note(file->notes, "--order has no effect on the heaps of INSTRUMENT %s", maker->name);
+    if (file->reading->order != TWITE_ORDER_DEFAULT)
+        tw_note(file->notes, "`order` has no effect on the heaps of INSTRUMENT %s", maker->name);
 }
 
 twite_status tw_dada_read_layout(tw_fields *fields, tw_dada_facts *facts) {

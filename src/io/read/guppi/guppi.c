@@ -68,7 +68,7 @@ static twite_status read_inputs(parser *self) {
     if (!recording->origins.streams) {
         if (!tw_field_find(&self->fields, "NPOL") ||
             !tw_field_is_count(&self->fields, 1, 4, &self->npol) || self->npol == 3)
-            return tw_field_refuse(&self->fields, "1, 2 or 4", "--pols");
+            return tw_field_refuse(&self->fields, "1, 2 or 4", "`pols`");
         recording->origins.streams = self->antennas > 1 ? "NPOL x NANTS" : "NPOL";
     }
     self->guppi->pols = self->npol > 1 ? 2 : 1;
@@ -127,7 +127,7 @@ static tw_bit_coding choose_coding(parser *self) {
     if (bits == 2 && order == TW_BITS_UNSAID && number_of(self, "NBITSREQ") != 2)
         tw_note(self->file->notes,
                 "%s: its first 2-bit number is taken from the lowest bits of a byte; for the other "
-                "order give --bit-order high",
+                "order give `bit_order=high`",
                 self->file->input.name);
     return (tw_bit_coding){-SMALL_LEVEL, -LARGE_LEVEL, bits == 4,
                            order == TW_BITS_UNSAID ? bits == 4 : order == TW_BITS_HIGH};
@@ -207,17 +207,17 @@ static twite_status read_epoch(parser *self) {
         recording->origins.start = "SYNCTIME + PKTIDX";
     } else if (tw_field_find(&self->fields, "STT_IMJD")) {
         if (!tw_field_is_count(&self->fields, 0, 1000000, &day))
-            return tw_field_refuse(&self->fields, "a modified Julian date", "--start");
+            return tw_field_refuse(&self->fields, "a modified Julian date", "`start`");
         if (!tw_field_find(&self->fields, "STT_SMJD") ||
             !tw_field_is_number(&self->fields, 0, DAY_SECONDS + 1, &seconds))
-            return tw_field_refuse(&self->fields, "a second of the day", "--start");
+            return tw_field_refuse(&self->fields, "a second of the day", "`start`");
         if (tw_field_find(&self->fields, "STT_OFFS") &&
             !tw_field_is_number(&self->fields, -DAY_SECONDS, DAY_SECONDS, &fraction))
-            return tw_field_refuse(&self->fields, "a fraction of a second", "--start");
+            return tw_field_refuse(&self->fields, "a fraction of a second", "`start`");
         if (tw_field_find(&self->fields, "PKTSTART") &&
             strcasecmp(self->fields.value, "unset") != 0 &&
             !tw_field_is_number(&self->fields, 0, 0x1p60, &self->start_index))
-            return tw_field_refuse(&self->fields, "a packet's index", "--start");
+            return tw_field_refuse(&self->fields, "a packet's index", "`start`");
         recording->origins.start = self->start_index > 0
                                        ? "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX - PKTSTART"
                                        : "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX";
@@ -227,7 +227,7 @@ static twite_status read_epoch(parser *self) {
     recording->start = (tw_utc){.day = (double)day};
     return tw_utc_add(&recording->start, seconds + fraction)
                ? TWITE_OK
-               : tw_field_refuse(&self->fields, "a time in the calendar", "--start");
+               : tw_field_refuse(&self->fields, "a time in the calendar", "`start`");
 }
 
 static void read_labels(parser *self) {
@@ -301,7 +301,7 @@ static twite_status add_index_to_start(const parser *self) {
     if (guppi->places.index_step == 0) {
         if (recording->origins.start)
             tw_note(file->notes,
-                    "%s: with no PKTSIZE or PIPERBLK, PKTIDX gives no start time; give --start",
+                    "%s: with no PKTSIZE or PIPERBLK, PKTIDX gives no start time; give `start`",
                     file->input.name);
         recording->origins.start = NULL;
         return TWITE_OK;
@@ -313,7 +313,7 @@ static twite_status add_index_to_start(const parser *self) {
     if (!recording->origins.start || (tw_utc_add(&recording->start, (double)whole) &&
                                       tw_utc_add(&recording->start, (double)(seconds - whole))))
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_DATA, "%s: PKTIDX puts the start after the year 9999; give --start",
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: PKTIDX puts the start after the year 9999; give `start`",
                    file->input.name);
 }
 

@@ -177,7 +177,7 @@ twite_status tw_guppi_find_start(tw_radio_file *file, tw_guppi_framing *framing,
     if (header.state != TW_HERE)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: has no whole GUPPI RAW header (cards of 80 bytes, then END); for raw "
-                       "samples give --input-format raw and --dtype",
+                       "samples give `input_format=raw` and `dtype`",
                        input->name);
     if (cursor->offset > 0)
         tw_note(file->notes, "%s: has no header before byte %" PRIu64 ", so it is read from there",

@@ -7,8 +7,8 @@ static twite_status open_file(tw_radio_file *file) {
     tw_read_file_name(file);
     if (!file->recording.origins.dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: has no header of a known format; for raw samples give --dtype "
-                       "(as cu8, ci16_le or rf32_le) and --rate",
+                       "%s: has no header of a known format; for raw samples give `dtype` "
+                       "(as cu8, ci16_le or rf32_le) and `rate`",
                        file->input.name);
     tw_recording_complete(&file->recording);
     return tw_interleaved_open(file, (tw_interleaved){&(tw_run){0}, 1, .end = TW_END_OF_FILE});

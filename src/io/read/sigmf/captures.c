@@ -86,7 +86,7 @@ static twite_status read_capture(const timeline *line, json_object *object, cons
     found->tuned =
         tw_sigmf_number(value, -TW_HIGHEST_FREQUENCY, TW_HIGHEST_FREQUENCY, &found->frequency);
     if (value && !found->tuned && !given->centre)
-        return tw_sigmf_refuse(meta, object, "core:frequency", "a frequency in Hz", "--freq");
+        return tw_sigmf_refuse(meta, object, "core:frequency", "a frequency in Hz", "`freq`");
     /* No band of real samples is centred on 0 Hz: that means the baseband. */
     found->tuned = found->tuned && (found->frequency != 0 || recording->dtype->complex_samples);
     value = tw_sigmf_find(object, "core:datetime");
@@ -94,7 +94,7 @@ static twite_status read_capture(const timeline *line, json_object *object, cons
     found->dated = time && tw_utc_parse(time, &found->time);
     if (value && !found->dated && !given->start)
         return tw_sigmf_refuse(meta, object, "core:datetime", "a time as 2024-03-01T12:00:00.5Z",
-                               "--start");
+                               "`start`");
     return TWITE_OK;
 }
 
@@ -123,7 +123,7 @@ static double lateness(const timeline *line, const capture *next) {
         return NAN;
     if (!line->file->recording.origins.rate)
         tw_note(line->file->notes,
-                "%s: has no core:sample_rate, so its captures' times are not checked; give --rate",
+                "%s: has no core:sample_rate, so its captures' times are not checked; give `rate`",
                 line->meta->name);
     return tw_utc_seconds_between(line->start, next->time) - seconds_to(line, next);
 }
@@ -174,7 +174,7 @@ static void add_retune(timeline *line, const capture *next) {
     if (file->retunes > 0 && line->retunes[file->retunes - 1].first == step)
         file->retunes--;
     double centre = next->tuned ? next->frequency : line->tuned ? line->frequency : (double)NAN;
-    /* --freq moves every tuning, as a mixer before the receiver would. */
+    /* `freq` moves every tuning, as a mixer before the receiver would. */
     if (file->reading->given.origins.centre)
         centre = file->recording.centre + (isnan(centre) ? 0 : centre - line->first_frequency);
     line->retunes[file->retunes++] = (tw_retune){step, centre, line->rate, line->pause};
@@ -250,7 +250,7 @@ static twite_status add_capture(timeline *line, const capture *next, bool first,
     return TWITE_OK;
 }
 
-/* The rate of the first samples is the recording's. --rate scales them all. */
+/* The rate of the first samples is the recording's. `rate` scales them all. */
 static void settle_rates(timeline *line, capture *captures, size_t count) {
     tw_recording *recording = &line->file->recording;
     const capture *first = captures;

@@ -111,7 +111,7 @@ twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recordin
         const char *name = tw_sigmf_text(tw_sigmf_find(meta->global, key));
         recording->dtype = name ? tw_dtype_named(name) : NULL;
         if (!recording->dtype)
-            return tw_sigmf_refuse(meta, meta->global, key, "a type such as ci16_le", "--dtype");
+            return tw_sigmf_refuse(meta, meta->global, key, "a type such as ci16_le", "`dtype`");
         origins->dtype = key;
     }
     key = "core:num_channels";
@@ -119,7 +119,7 @@ twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recordin
     if (!origins->streams && value) {
         double streams = 0;
         if (!tw_sigmf_number(value, 1, TW_MOST_STREAMS, &streams) || streams != floor(streams))
-            return tw_sigmf_refuse(meta, meta->global, key, "a count from 1 to 1024", "--pols");
+            return tw_sigmf_refuse(meta, meta->global, key, "a count from 1 to 1024", "`pols`");
         recording->streams = (size_t)streams;
         origins->streams = key;
     }
@@ -127,7 +127,7 @@ twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recordin
     value = tw_sigmf_find(meta->global, key);
     if (!origins->rate && value) {
         if (!tw_sigmf_number(value, TW_LOWEST_RATE, TW_HIGHEST_RATE, &recording->rate))
-            return tw_sigmf_refuse(meta, meta->global, key, "a sample rate", "--rate");
+            return tw_sigmf_refuse(meta, meta->global, key, "a sample rate", "`rate`");
         origins->rate = key;
     }
     tw_recording_complete(recording);

@@ -256,7 +256,7 @@ static twite_status open_from_dataset(opener *self) {
     }
     if (!file->recording.origins.dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: has no %s beside it; put that there, or give --dtype and --rate",
+                       "%s: has no %s beside it; put that there, or give `dtype` and `rate`",
                        file->input.name, tw_base_name(path));
     file->format = &tw_raw_format;
     file->format_origin = "default";

@@ -13,12 +13,12 @@ twite_status tw_vdif_refuse_stamp(const tw_radio_file *file, int64_t stamp) {
     if (tw_vdif_number(stamp) >= vdif->slot_rate)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: has a frame number %" PRId64 ", but its sample rate (%s) makes %.9g "
-                       "frames a second; give the right rate with --rate",
+                       "frames a second; give the right rate with `rate`",
                        file->input.name, tw_vdif_number(stamp), file->recording.origins.rate,
                        slot_rate);
     return TW_FAIL(TWITE_ERROR_DATA,
                    "%s: its sample rate makes %.9g frames a second, not a whole number; give "
-                   "the right rate with --rate",
+                   "the right rate with `rate`",
                    file->input.name, slot_rate);
 }
 

@@ -69,7 +69,7 @@ static twite_status add_packet(tw_radio_file *file, tw_vdif_header header) {
     if (!vdif->noted_threads[thread] && file->reading->select.count == 0)
         tw_note(file->notes,
                 "%s: thread %zu first appears at byte %" PRIu64 " and is left out; if "
-                "it is a stream and not a damaged header, name it in --select",
+                "it is a stream and not a damaged header, name it in `select`",
                 file->input.name, thread, vdif->position);
     vdif->noted_threads[thread] = true;
     if (vdif->places[thread] < 0) {

@@ -77,7 +77,7 @@ static twite_status choose_threads(survey *self) {
     }
     if (!any_seen)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: its first frames have none of the threads of --select; add one of them",
+                       "%s: its first frames have none of the threads of `select`; add one of them",
                        file->input.name);
     return TWITE_OK;
 }
@@ -90,7 +90,7 @@ static size_t find_leader(const survey *self) {
     return first->thread;
 }
 
-/* Threads that share no time are a recorder's fault, which --select gets round. */
+/* Threads that share no time are a recorder's fault, which `select` gets round. */
 static void check_clocks(const survey *self) {
     tw_radio_file *file = self->file;
     size_t leader_id = find_leader(self);
@@ -115,7 +115,7 @@ static void check_clocks(const survey *self) {
     if (apart > 0)
         snprintf(file->unsupported, sizeof file->unsupported,
                  "the time stamps of threads %zu and %zu are %.6g %s apart; give threads that "
-                 "agree, as --select '%s'",
+                 "agree, as `select='%s'`",
                  leader_id, stray, apart < 86400 ? apart : apart / 86400,
                  apart < 86400 ? "s" : "days", tw_streams_text(&agreeing, ids));
 }
@@ -142,7 +142,7 @@ static void read_bands(const survey *self) {
     char ids[TW_NAME_BYTES];
     if (are_mixed) {
         snprintf(file->unsupported, sizeof file->unsupported,
-                 "its threads are of both sidebands (EDV 3); give those of one, as --select '%s'",
+                 "its threads are of both sidebands (EDV 3); give those of one, as `select='%s'`",
                  tw_streams_text(&alike, ids));
         file->unsupported_status = TWITE_ERROR_ARGUMENT;
     } else if (leading != 0) {
@@ -152,7 +152,7 @@ static void read_bands(const survey *self) {
         tw_note(
             file->notes,
             "%s: its headers leave the tuning and the sideband at 0, so the sideband is taken to "
-            "be upper; give --sideband",
+            "be upper; give `sideband`",
             file->input.name);
     }
 }
@@ -202,7 +202,7 @@ static twite_status find_rate(survey *self) {
     } else if (!file->unsupported[0]) {
         snprintf(file->unsupported, sizeof file->unsupported,
                  "its headers have no sample rate, and no second ends between two of its frames%s; "
-                 "give it with --rate",
+                 "give it with `rate`",
                  self->seen.complete || file->input.seekable ? "" : " in the first 64 MiB");
         file->unsupported_status = TWITE_ERROR_ARGUMENT;
     }
@@ -271,7 +271,7 @@ static twite_status set_start(const survey *self, int64_t slot) {
     if (!tw_utc_add(&recording->start, (double)vdif->first_second) ||
         (vdif->first_number != 0 &&
          !tw_utc_add(&recording->start, (double)vdif->first_number / slot_rate)))
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: starts outside the calendar; check --rate",
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: starts outside the calendar; check `rate`",
                        self->file->input.name);
     recording->origins.start = "epoch, second, frame number";
     return TWITE_OK;

@@ -31,7 +31,7 @@ static twite_status find_model(tw_input_file *input, size_t *offset) {
         return TWITE_OK;
     return TW_FAIL(TWITE_ERROR_DATA,
                    "%s: has no valid VDIF frame in its first %d MiB; for raw samples give "
-                   "--input-format raw and --dtype",
+                   "`input_format=raw` and `dtype`",
                    input->name, TW_VDIF_HORIZON_BYTES >> 20);
 }
 
@@ -57,7 +57,7 @@ static twite_status read_layout(tw_radio_file *file) {
              bits);
     recording->dtype =
         bits < 8 ? &narrow_dtypes[tw_log2(bits)][complex_samples] : tw_dtype_named(name);
-    recording->origins.dtype = is_signed ? "frame header, --signed" : "frame header";
+    recording->origins.dtype = is_signed ? "frame header, `signed`" : "frame header";
     recording->coarse_channels = channels;
     recording->origins.coarse_channels = "frame header";
     vdif->packed =
@@ -108,7 +108,7 @@ static twite_status check_samples(tw_radio_file *file, size_t model) {
     bool is_signed = file->reading->is_signed;
     tw_check_sign(
         file, (tw_numbers){samples, count, file->recording.dtype->bits, .is_offset = !is_signed},
-        is_signed ? "leave out --signed" : "give --signed");
+        is_signed ? "leave out `signed`" : "give `signed`");
     return TWITE_OK;
 }
 
@@ -116,9 +116,9 @@ static twite_status open_file(tw_radio_file *file) {
     const tw_origins *given = &file->recording.origins;
     if (given->dtype || given->streams)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: is VDIF, which takes %s; for raw samples give --input-format raw",
+                       "%s: is VDIF, which takes %s; for raw samples give `input_format=raw`",
                        file->input.name,
-                       given->dtype ? "--signed, not --dtype" : "--select, not --pols");
+                       given->dtype ? "`signed`, not `dtype`" : "`select`, not `pols`");
     tw_vdif *vdif = file->state = tw_arena_array(&file->arena, 1, sizeof *vdif);
     if (!vdif)
         return TWITE_ERROR_MEMORY;

@@ -31,7 +31,7 @@ static twite_status give_data(const tw_radio_file *file, tw_interleaved *layout,
 static void give_rest(const tw_radio_file *file, tw_run *run) {
     tw_note(file->notes, "%s: has more bytes than its header says, which count as samples",
             file->input.name);
-    *run = (tw_run){run->first + run->steps, TW_UNKNOWN_STEPS,
+    *run = (tw_run){run->first + run->steps, TWITE_UNKNOWN_STEPS,
                     run->offset + run->steps * tw_recording_step_bytes(&file->recording)};
 }
 

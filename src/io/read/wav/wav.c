@@ -159,7 +159,7 @@ static twite_status read_chunks(parser *wav) {
     const tw_input_file *input = &wav->file->input;
     if (!recognise(input->buffer, input->buffered))
         return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: has no WAV header; for raw samples give --input-format raw and --dtype",
+                       "%s: has no WAV header; for raw samples give `input_format=raw` and `dtype`",
                        input->name);
     tw_wav_chunk whole;
     memcpy(&whole, input->buffer, sizeof whole);
@@ -238,19 +238,19 @@ static twite_status read_samples(parser *wav) {
         if (recording->origins.streams && channels != (paired ? 2 : 1) * streams)
             return TW_FAIL(
                 TWITE_ERROR_ARGUMENT,
-                "%s: --pols %zu does not fit its channels (%zu); give --wav and --select instead",
+                "%s: `pols=%zu` does not fit its channels (%zu); give `wav` and `select` instead",
                 file->input.name, streams, channels);
         char name[16];
         snprintf(name, sizeof name, "%c%s", paired ? 'c' : 'r', number);
         recording->dtype = tw_dtype_named(name);
-        recording->origins.dtype = meaning == TW_WAV_UNSAID ? "fmt chunk" : "fmt chunk, --wav";
+        recording->origins.dtype = meaning == TW_WAV_UNSAID ? "fmt chunk" : "fmt chunk, `wav`";
     }
     size_t parts = recording->dtype->complex_samples ? 2 : 1;
     wav->layout.exchanged = parts == 2 && meaning == TW_WAV_QI;
     if (!recording->origins.streams) {
         if (channels % parts || channels / parts > TW_MOST_STREAMS)
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                           "%s: I and Q take channels in pairs, and it has %zu; give --wav real",
+                           "%s: I and Q take channels in pairs, and it has %zu; give `wav=real`",
                            file->input.name, channels);
         recording->streams = channels / parts;
         recording->origins.streams = "fmt chunk";
@@ -331,7 +331,7 @@ static twite_status open_file(tw_radio_file *file) {
     TW_TRY(read_auxiliary(&wav, &is_unknown));
     tw_read_file_name(file);
     if (is_unknown && (!recording->origins.start || !recording->origins.centre))
-        tw_note(file->notes, "%s: its auxi chunk is of an unknown kind; give --freq and --start",
+        tw_note(file->notes, "%s: its auxi chunk is of an unknown kind; give `freq` and `start`",
                 file->input.name);
     tw_recording_complete(recording);
     if (recording->origins.centre && !file->reading->given.origins.centre &&
@@ -340,7 +340,7 @@ static twite_status open_file(tw_radio_file *file) {
         if (!recording->origins.sideband)
             tw_note(file->notes,
                     "%s: is taken for upper-sideband audio above its dial frequency; otherwise "
-                    "give --sideband or --freq",
+                    "give `sideband` or `freq`",
                     file->input.name);
     }
     if (wav.kiwi.data_bytes % tw_recording_step_bytes(recording) != 0)

@@ -1,0 +1,37 @@
+#include "app/radio/job.h"
+
+#include "app/radio/mapped_window.h"
+
+twite_status tw_radio_job_open(tw_radio_job *job, const tw_radio_request *request,
+                               tw_notes *notes) {
+    /* Before the input is opened, which may wait for a pipe. */
+    for (size_t i = 0; i < request->output_count; i++)
+        TW_TRY(tw_check_output(&request->outputs[i]));
+    double started = tw_clock();
+    twite_run_options options = {sizeof options, request->threads, request->device, request->force};
+    TW_TRY(tw_reader_open(&job->reader, &request->input, notes));
+    TW_TRY(tw_run_create(&job->reader, NULL, &options, &job->run));
+    job->run->started = started;
+    job->run->map = tw_with_mapped_window;
+    for (size_t i = 0; i < request->output_count; i++)
+        TW_TRY(tw_run_add(job->run, &request->outputs[i]));
+    return TWITE_OK;
+}
+
+twite_status tw_radio_job_drive(tw_radio_job *job, tw_observer observer) {
+    for (int ended = 0; !ended;) {
+        twite_run_info info = {.size = sizeof info};
+        TW_TRY(twite_run_advance(job->run, 0, &ended));
+        TW_TRY(twite_run_describe(job->run, &info));
+        uint64_t total = job->reader.steps == TWITE_UNKNOWN_STEPS ? 0 : job->reader.steps;
+        if (!ended && observer.report && info.seconds >= TW_PROGRESS_SECONDS)
+            observer.report(observer.context, &(tw_progress){info.steps, total, info.seconds,
+                                                             .rate = job->reader.recording.rate});
+    }
+    return TWITE_OK;
+}
+
+void tw_radio_job_close(tw_radio_job *job) {
+    twite_run_destroy(job->run);
+    tw_reader_close(&job->reader);
+}

@@ -1,0 +1,77 @@
+#include "app/radio/look.h"
+
+#include <stdlib.h>
+
+#include "app/radio/spectrum_figure.h"
+
+static twite_status begin(void *context, const twite_axes *axes) {
+    tw_look *self = context;
+    const tw_naming *naming = &self->job->run->context.naming;
+    if (self->plot) {
+        char *name = NULL;
+        TW_TRY(tw_naming_name(naming, self->plot, &name));
+        twite_status status = tw_output_open(&self->file, name, naming->rules);
+        free(name);
+        TW_TRY(status);
+    }
+    return tw_overview_init(&self->overview, axes->products - axes->signed_products,
+                            axes->channels);
+}
+
+/* A run gives powers one spectrum at a time. */
+static twite_status add(void *context, const twite_block *block) {
+    tw_overview_add(&((tw_look *)context)->overview, block->values);
+    return TWITE_OK;
+}
+
+static void end(void *context, int is_worthless) {
+    tw_look *self = context;
+    (void)is_worthless;
+    tw_overview_free(&self->overview);
+    tw_output_close(&self->file);
+}
+
+static twite_status find_tones(tw_look *self, const twite_result *result) {
+    tw_found_tones *longer = reallocarray(self->found, self->tunings + 1, sizeof *longer);
+    if (!longer)
+        return TW_OUT_OF_MEMORY();
+    self->found = longer;
+    tw_found_tones *own = &longer[self->tunings++];
+    own->result = result;
+    own->count =
+        tw_find_tones(&self->overview, result->fewest_frames, own->tones, self->most_tones);
+    return TWITE_OK;
+}
+
+static twite_status draw(tw_look *self, const twite_result *result) {
+    tw_figure_format format = TW_FIGURE_PNG;
+    TW_TRY(tw_figure_format_for(self->plot, &format));
+    tw_naming_clear_earlier(&self->job->run->context.naming, &self->file, NULL);
+    twite_status drawn =
+        tw_draw_spectrum_figure(&self->file, format, &self->overview, result->axes);
+    return drawn == TWITE_OK || !result->path ? drawn
+                                              : TW_FAIL(drawn, "%s; the spectra are whole, in %s",
+                                                        twite_error_message(), result->path);
+}
+
+static twite_status commit(void *context, const twite_result *result) {
+    tw_look *self = context;
+    if (self->most_tones > 0 && result->path)
+        TW_TRY(find_tones(self, result));
+    if (self->plot)
+        TW_TRY(draw(self, result));
+    end(self, false);
+    return TWITE_OK;
+}
+
+twite_sink tw_look_sink(tw_look *look) {
+    return (twite_sink){sizeof(twite_sink), look, begin, add, .commit = commit, .abandon = end};
+}
+
+const tw_found_tones *tw_look_tones(const tw_look *look, const twite_result *result) {
+    for (size_t i = 0; i < look->tunings; i++) {
+        if (look->found[i].result == result)
+            return &look->found[i];
+    }
+    return NULL;
+}

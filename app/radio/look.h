@@ -1,0 +1,30 @@
+/* The sink that draws an output's spectra, and finds the tones in their mean. */
+#ifndef TW_APP_RADIO_LOOK_H
+#define TW_APP_RADIO_LOOK_H
+
+#include "app/radio/job.h"
+#include "app/radio/tones.h"
+
+typedef struct tw_found_tones {
+    const twite_result *result;
+    size_t count;
+    tw_tone tones[TW_MOST_TONES];
+} tw_found_tones;
+
+/* The caller sets the first three, and frees `found`. */
+typedef struct tw_look {
+    const tw_radio_job *job;
+    const char *plot;  /* Or NULL. */
+    size_t most_tones; /* Or 0. */
+    tw_overview overview;
+    tw_output_file file;
+    tw_found_tones *found; /* For each tuning. */
+    size_t tunings;
+} tw_look;
+
+twite_sink tw_look_sink(tw_look *look);
+
+/* NULL if none were looked for. */
+const tw_found_tones *tw_look_tones(const tw_look *look, const twite_result *result);
+
+#endif

@@ -1,0 +1,281 @@
+#include "io/run/output.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "io/file/scope.h"
+
+static twite_status check_mask(const twite_output_options *options) {
+    if (options->mask && options->kurtosis == 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "`mask` saves the flags of `kurtosis`; give that too, as `kurtosis=3`");
+    if (options->mask && !tw_has_extension(options->mask, "npy") &&
+        !tw_output_is_direct(options->mask))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a mask is a numpy array; end the name in .npy",
+                       options->mask);
+    return TWITE_OK;
+}
+
+twite_status tw_check_output(const twite_output_options *options) {
+    if (options->integrate > 0 && options->tsamp > 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "`integrate` and `tsamp` set the same thing; give one of them");
+    if (options->output)
+        TW_TRY(tw_choose_storage(options, &(tw_storage){0}));
+    return check_mask(options);
+}
+
+twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
+                              tw_arena *arena, tw_output **created) {
+    const tw_output_kind *kind =
+        options->kind == TWITE_POWERS ? &tw_powers_kind : &tw_voltages_kind;
+    tw_output *self = tw_arena_array(arena, 1, kind->bytes);
+    tw_outlet *outlets = tw_arena_array(arena, 2 + options->sink_count, sizeof *outlets);
+    if (!self || !outlets)
+        return TWITE_ERROR_MEMORY;
+    *self = (tw_output){kind, run, run->outputs, *options, .outlets = outlets};
+    if (options->output) {
+        TW_TRY(tw_choose_storage(options, &self->file.storage));
+        outlets[self->outlet_count++].sink = tw_writer_sink(&self->file, &run->naming);
+    }
+    if (options->mask) {
+        self->mask.storage = (tw_storage){&tw_npy_spectra_format, options->mask, .bits = 8};
+        outlets[self->outlet_count].sink = tw_writer_sink(&self->mask, &run->naming);
+        outlets[self->outlet_count++].sink.takes_flags = 1;
+    }
+    for (size_t i = 0; i < options->sink_count; i++)
+        outlets[self->outlet_count++].sink = *options->sinks[i];
+    *created = self;
+    return TWITE_OK;
+}
+
+twite_status tw_output_blame_input(const tw_output *self, twite_status status) {
+    const tw_reader *reader = self->run->reader;
+    if (status != TWITE_ERROR_ARGUMENT)
+        return status;
+    /* No option is at fault for so many inputs. */
+    bool is_wide = reader->recording.streams * reader->recording.coarse_channels >
+                   TWITE_SPECTROMETER_MAX_INPUTS;
+    return TW_FAIL(is_wide ? TWITE_ERROR_UNSUPPORTED : status, "%s: %s", reader->name,
+                   twite_error_message());
+}
+
+twite_status tw_output_plan(tw_output *self, tw_arena *arena) {
+    const twite_output_options *options = &self->options;
+    const tw_reader *reader = self->run->reader;
+    const tw_dtype *dtype = reader->recording.dtype;
+    self->shape = tw_shape_settled((tw_frame_shape){
+        options->channels ? options->channels : TWITE_DEFAULT_CHANNELS, dtype->type,
+        !dtype->complex_samples, options->window, options->taps, options->arith});
+    if (self->shape.channels == 1 && (options->taps > 1 || options->window > TWITE_WINDOW_RECT))
+        tw_note(self->run->notes,
+                "one channel is only detected, so it takes no `taps` or `window`");
+    char(*names)[8] = tw_arena_array(arena, reader->streams.count, sizeof *names);
+    for (size_t i = 0; names && i < reader->streams.count; i++) {
+        self->stream_names[i] = names[i];
+        tw_name_stream(reader->streams.ids, reader->streams.count, i, names[i]);
+    }
+    twite_status status = names ? self->kind->plan(self) : TWITE_ERROR_MEMORY;
+    if (status == TWITE_OK && reader->steps != TWITE_UNKNOWN_STEPS)
+        status = tw_output_check_length(self, reader->steps);
+    return status == TWITE_ERROR_ARGUMENT && options->label
+               ? TW_FAIL(status, "%s: %s", options->label, twite_error_message())
+               : status;
+}
+
+static twite_axes axes_of_frames(const tw_output *self) {
+    const tw_reader *reader = self->run->reader;
+    const tw_recording *recording = &self->run->recording;
+    const tw_origins *origins = &recording->origins;
+    const tw_frame_shape *shape = &self->shape;
+    size_t channels = recording->coarse_channels * shape->channels;
+    double width = recording->bandwidth / (double)channels;
+    /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
+     * number of complex bins lie evenly around the centre, and so does a band that is not cut. */
+    bool centred = shape->channels == 1 || (!shape->real && shape->channels % 2);
+    double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
+    double frame_seconds = (double)tw_block_steps(shape) / recording->rate;
+    /* A filter bank's frame is centred on the middle of its taps. */
+    tw_utc start = recording->start;
+    if (shape->taps > 1 && origins->start && origins->rate)
+        tw_utc_add(&start, (double)(shape->taps - 1) / 2 * frame_seconds);
+    bool is_measured = reader->steps != TWITE_UNKNOWN_STEPS && reader->retunes == 0;
+    return (twite_axes){.size = sizeof(twite_axes),
+                        .kind = self->options.kind,
+                        .products = recording->streams,
+                        .channels = channels,
+                        .product_names = (const char *const *)self->stream_names,
+                        .streams = reader->streams.count,
+                        .stream_ids = reader->streams.ids,
+                        .frequency_start =
+                            recording->centre - recording->bandwidth / 2 + inset * width,
+                        .frequency_step = width,
+                        .bandwidth = recording->bandwidth,
+                        .is_baseband = !origins->centre,
+                        .has_start = origins->start != NULL,
+                        .start = start,
+                        .time_step = frame_seconds,
+                        .integrate = 1,
+                        .expected_spectra = is_measured ? tw_frames_in(shape, reader->steps) : 0,
+                        .window = tw_window_names[shape->window - TWITE_WINDOW_RECT],
+                        .taps = shape->taps,
+                        .input = reader->name,
+                        .source = recording->source,
+                        .telescope = recording->telescope,
+                        .ra_hours = origins->position ? recording->right_ascension : (double)NAN,
+                        .dec_degrees = origins->position ? recording->declination : (double)NAN,
+                        .bits = 32,
+                        .gain = 1};
+}
+
+twite_status tw_output_begin(tw_output *self) {
+    self->spectra = 0;
+    self->any_valid = false;
+    self->axes = axes_of_frames(self);
+    TW_TRY(self->kind->begin(self));
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        const twite_sink *sink = &outlet->sink;
+        outlet->is_open = !outlet->has_failed;
+        if (outlet->is_open && sink->begin)
+            TW_TRY(sink->begin(sink->context, sink->takes_flags ? &self->flag_axes : &self->axes));
+    }
+    return TWITE_OK;
+}
+
+static void abandon(tw_outlet *outlet, bool is_worthless) {
+    if (outlet->is_open && outlet->sink.abandon)
+        outlet->sink.abandon(outlet->sink.context, is_worthless);
+    outlet->is_open = false;
+}
+
+void tw_output_abandon(tw_output *self, bool is_worthless) {
+    for (size_t i = 0; i < self->outlet_count; i++)
+        abandon(&self->outlets[i], is_worthless);
+}
+
+/* Takes the status of a sink's call. One that has failed keeps what it can. */
+static void judge(tw_output *self, tw_outlet *outlet, twite_status status) {
+    tw_run_context *run = self->run;
+    if (status == TWITE_OK)
+        return;
+    abandon(outlet, false);
+    outlet->has_failed = true;
+    run->working -= outlet == self->outlets;
+    if (run->working > 0)
+        tw_note(run->notes, "%s; the other outputs go on", twite_error_message());
+    if (run->status != TWITE_OK)
+        return;
+    run->status = status;
+    snprintf(run->message, sizeof run->message, "%s", twite_error_message());
+}
+
+int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block) {
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        const twite_sink *sink = &outlet->sink;
+        if (outlet->is_open && !sink->takes_flags == (kind != TWITE_FLAGS) &&
+            (sink->takes_drafts || !block.is_draft))
+            judge(self, outlet, sink->write(sink->context, &block));
+    }
+    self->spectra += kind != TWITE_FLAGS && !block.is_draft ? block.spectra : 0;
+    return self->run->working == 0;
+}
+
+void tw_output_flush_sinks(tw_output *self) {
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        if (outlet->is_open && outlet->sink.flush)
+            judge(self, outlet, outlet->sink.flush(outlet->sink.context));
+    }
+}
+
+twite_status tw_output_check_length(const tw_output *self, uint64_t steps) {
+    const tw_reader *reader = self->run->reader;
+    const tw_frame_shape *shape = &self->shape;
+    const char *name = reader->name;
+    const char *const mends[2][2] = {
+        {"`channels`", self->options.tsamp > 0 ? "`tsamp`" : "`integrate`"},
+        {"the channels of ", "the frames of "}};
+    uint64_t frames = self->options.integrate;
+    uint64_t whole = tw_frames_in(shape, steps);
+    char mend[TW_NAME_BYTES];
+    snprintf(mend, sizeof mend, "%s%s", mends[self->options.label != NULL][whole > 0],
+             self->options.label ? self->options.label : "");
+    if (whole > 0 && whole >= frames)
+        return TWITE_OK;
+    if (tw_cancelled())
+        return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before the first spectrum was whole",
+                       name);
+    if (reader->file.shortfall)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: %s, and its %" PRIu64 " samples make less than one %s; lower %s", name,
+                       reader->file.shortfall, steps, whole ? "spectrum" : "frame", mend);
+    double duration = reader->request->duration;
+    const char *part = duration > 0 && (double)steps + 0.5 >= duration * reader->recording.rate
+                           ? " within `duration`"
+                       : reader->request->skip > 0 ? " after `skip`"
+                                                   : "";
+    if (steps == 0)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
+    if (whole == 0)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is shorter than one frame: it has %" PRIu64
+                       " samples%s, and %zu channels take %zu; lower %s%s",
+                       name, steps, part, shape->channels, shape->taps * tw_block_steps(shape),
+                       mend, shape->taps > 1 ? " or `taps`" : "");
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: is shorter than one spectrum: it has %" PRIu64 " of the %" PRIu64
+                   " frames%s; lower %s",
+                   name, whole, frames, part, mend);
+}
+
+/* In the file: wide integers also reach the library as floats. */
+static bool has_floats(const tw_output *self) {
+    return self->run->recording.dtype->name[1] == 'f';
+}
+
+const char *tw_output_loss_cause(const tw_output *self) {
+    return has_floats(self) ? "gaps, NaN or huge values" : "lost or invalid samples";
+}
+
+twite_status tw_output_check_worth(const tw_output *self) {
+    const char *name = self->run->reader->name;
+    TW_TRY(tw_output_check_length(self, self->run->steps));
+    if (self->any_valid)
+        return TWITE_OK;
+    if (!has_floats(self))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: every frame has lost or invalid samples; fewer `channels` may fit "
+                       "between the gaps",
+                       name);
+    return TW_FAIL(
+        TWITE_ERROR_DATA,
+        "%s: every frame has a NaN or a huge value; are the samples really %s? Check `dtype`", name,
+        self->run->recording.dtype->name);
+}
+
+bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *arena) {
+    const char *path = self->file.file.name ? tw_arena_text(arena, self->file.file.name) : NULL;
+    *result = (twite_result){self->index,
+                             &self->axes,
+                             path,
+                             self->spectra,
+                             .bits = self->axes.bits,
+                             .gain = self->axes.gain,
+                             .flagged_share = NAN};
+    if (self->outlets->is_open)
+        self->kind->conclude(self, result, path ? path : self->run->reader->name);
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        if (outlet->sink.context == &self->file && outlet->is_open)
+            judge(self, outlet, tw_writer_sum_up(&self->file, result));
+        if (outlet->is_open && outlet->sink.commit)
+            judge(self, outlet, outlet->sink.commit(outlet->sink.context, result));
+        outlet->is_open = false;
+        if (outlet == self->outlets)
+            self->run->committed = tw_clock();
+        result->path = self->outlets->has_failed ? NULL : path;
+    }
+    return !self->outlets->has_failed;
+}

@@ -1,0 +1,111 @@
+/* One output of a run: an engine, and the sinks that its results go to. A sink that fails is
+ * abandoned, and the others go on. What differs between powers and voltages is in the output's
+ * kind. */
+#ifndef TW_IO_RUN_OUTPUT_H
+#define TW_IO_RUN_OUTPUT_H
+
+#include "io/read/reader.h"
+#include "io/write/writer.h"
+#include "twite/offload.h"
+
+/* What a run's outputs share. */
+typedef struct tw_run_context {
+    tw_reader *reader;
+    tw_notes *notes;
+    size_t threads;
+    twite_device *device; /* Or NULL. */
+    size_t outputs, results;
+    double committed; /* When a first sink last was. */
+
+    /* Each tuning gets files of its own. */
+    tw_naming naming;
+    tw_recording recording;
+    uint64_t steps;
+
+    size_t working;      /* Outputs whose first sink has not failed. */
+    twite_status status; /* Of the first sink to fail, */
+    char message[2 * TW_NOTE_BYTES];
+} tw_run_context;
+
+typedef struct tw_outlet {
+    twite_sink sink;
+    bool is_open, has_failed;
+} tw_outlet;
+
+/* The first member of a kind's own struct. */
+typedef struct tw_output {
+    const struct tw_output_kind *kind;
+    tw_run_context *run;
+    size_t index;
+    twite_output_options options;
+    tw_spectra_writer file, mask;
+    tw_outlet *outlets; /* The file and the mask, if there are any, and then the caller's sinks. */
+    size_t outlet_count;
+    tw_frame_shape shape;
+    twite_engine *engine;
+    char *stream_names[TW_MOST_STREAMS];
+
+    /* Of one tuning. */
+    twite_axes axes, flag_axes;
+    uint64_t spectra;
+    bool any_valid;
+    bool gives_way; /* It has changed its options, and the run must start again. */
+} tw_output;
+
+typedef struct tw_output_kind {
+    size_t bytes; /* Of its own struct. */
+    /* Makes every check that can come before the work, and the engine. */
+    twite_status (*plan)(tw_output *self);
+    /* Completes the axes of a tuning, which are those of single frames of each stream so far. */
+    twite_status (*begin)(tw_output *self);
+    /* A few times a second, after the engine has been flushed. */
+    void (*checkpoint)(tw_output *self);
+    /* After the engine's finish, or a failure of the input: delivers all that it still has. */
+    void (*end)(tw_output *self, bool has_failed);
+    /* Adds its figures to the result, and its notes. `name` is the file's, or else the input's. */
+    void (*conclude)(tw_output *self, twite_result *result, const char *name);
+    void (*release)(tw_output *self); /* Optional. */
+} tw_output_kind;
+
+extern const tw_output_kind tw_powers_kind, tw_voltages_kind;
+
+/* Makes the checks that need no input. */
+twite_status tw_check_output(const twite_output_options *options);
+
+/* The options have been checked, and must outlive the output. It lives in `arena`. */
+twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
+                              tw_arena *arena, tw_output **created);
+
+twite_status tw_output_plan(tw_output *self, tw_arena *arena);
+
+/* These are for the run's tuning. */
+twite_status tw_output_begin(tw_output *self);
+void tw_output_flush_sinks(tw_output *self);
+void tw_output_abandon(tw_output *self, bool is_worthless);
+
+/* Fails, and says why, if the tuning gave nothing worth keeping. */
+twite_status tw_output_check_worth(const tw_output *self);
+
+/* Returns whether its first sink is whole. The result's text lives in `arena`. */
+bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *arena);
+
+/* For kinds. */
+
+/* Gives a block to the sinks that take its kind. Returns what an engine's sink does. */
+int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block);
+
+/* Fails, and says why, unless `steps` make a spectrum. */
+twite_status tw_output_check_length(const tw_output *self, uint64_t steps);
+
+/* What makes a frame of this input not valid, as "lost or invalid samples". */
+const char *tw_output_loss_cause(const tw_output *self);
+
+/* Gives `status`, and puts the input's name before the message of a refusal. */
+twite_status tw_output_blame_input(const tw_output *self, twite_status status);
+
+static inline uint64_t tw_frames_in(const tw_frame_shape *shape, uint64_t steps) {
+    uint64_t blocks = steps / tw_block_steps(shape);
+    return blocks < shape->taps ? 0 : blocks - shape->taps + 1;
+}
+
+#endif

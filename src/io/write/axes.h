@@ -1,0 +1,21 @@
+/* The names on the axes of spectra. */
+#ifndef TW_IO_WRITE_AXES_H
+#define TW_IO_WRITE_AXES_H
+
+#include "twite/io.h"
+
+/* From TWITE_WINDOW_RECT on, and by twite_products. Each ends with NULL. */
+extern const char *const tw_window_names[], *const tw_products_names[];
+
+/* One or two streams are PP and QQ, and more are named by their ids. */
+void tw_name_stream(const uint16_t *ids, size_t count, size_t index, char name[8]);
+
+/* Turns axes that have a product for each stream into those of these products. */
+void tw_name_products(twite_axes *axes, twite_products products);
+
+/* In one spectrum. A complex value is two. */
+static inline size_t tw_axes_numbers(const twite_axes *axes) {
+    return axes->products * axes->channels * (axes->kind == TWITE_VOLTAGES ? 2 : 1);
+}
+
+#endif

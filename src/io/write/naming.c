@@ -1,0 +1,119 @@
+#include "io/write/naming.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/integer.h"
+
+/* A tuning that is too short for a spectrum leaves its number out. */
+enum { MOST_NUMBERS_LEFT_OUT = 16 };
+
+static int put_number(const char *path, size_t number, char **name) {
+    const char *dot = strrchr(tw_base_name(path), '.');
+    int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    return asprintf(name, "%.*s_%04zu%s", stem, path, number, path + stem);
+}
+
+static twite_status numbered_name(const char *path, size_t tuning, char **name) {
+    if ((tuning ? put_number(path, tuning, name) : asprintf(name, "%s", path)) >= 0)
+        return TWITE_OK;
+    *name = NULL;
+    return TW_OUT_OF_MEMORY();
+}
+
+static bool is_unused_file(char name[PATH_MAX], const char *path, const char *suffix,
+                           const tw_claims *claims) {
+    struct stat file;
+    return snprintf(name, PATH_MAX, "%s%s", path, suffix) < PATH_MAX && stat(name, &file) == 0 &&
+           S_ISREG(file.st_mode) && !tw_claims_find(claims, &file);
+}
+
+/* Renames a file that the run does not use, and those that describe it, to end in .old. It may be
+ * the user's own and not an earlier run's, so it is never removed. */
+static void set_aside(const tw_naming *self, const char *path) {
+    static const char *const suffixes[] = {"", ".json", ".scales.npy"};
+    for (size_t i = 0; i < TW_COUNT(suffixes); i++) {
+        char name[PATH_MAX];
+        char aside[PATH_MAX + 32];
+        if (!is_unused_file(name, path, suffixes[i], self->rules.claims))
+            continue;
+        snprintf(aside, sizeof aside, "%s.old", name);
+        for (size_t count = 2; access(aside, F_OK) == 0; count++)
+            snprintf(aside, sizeof aside, "%s.old%zu", name, count);
+        if (rename(name, aside) == 0 && i == 0)
+            tw_note(self->notes, "%s: is not of this run, so `force` renamed it to end in .old",
+                    name);
+    }
+}
+
+static bool is_older(const struct stat *a, const struct stat *b) {
+    return a->st_mtim.tv_sec != b->st_mtim.tv_sec ? a->st_mtim.tv_sec < b->st_mtim.tv_sec
+                                                  : a->st_mtim.tv_nsec < b->st_mtim.tv_nsec;
+}
+
+/* Before `path` is replaced: sets aside its numbered files beyond the last tuning. A series that
+ * starts at 0, or that is older than `path`, is not of the run that wrote it, and stays. */
+static void set_aside_later_tunings(const tw_naming *self, const char *path) {
+    struct stat first;
+    bool has_first = stat(path, &first) == 0;
+    bool goes_on = true;
+    for (size_t number = 0, last = self->last_tuning;
+         goes_on && number <= last + MOST_NUMBERS_LEFT_OUT; number++) {
+        char *name = NULL;
+        if (put_number(path, number, &name) < 0)
+            break;
+        struct stat file;
+        if (stat(name, &file) == 0) {
+            goes_on = number > 0 && !(has_first && is_older(&file, &first));
+            if (goes_on && number > self->last_tuning)
+                set_aside(self, name);
+            last = tw_max(last, number);
+        }
+        free(name);
+    }
+}
+
+twite_status tw_naming_name(const tw_naming *self, const char *path, char **name) {
+    *name = NULL;
+    bool direct = tw_output_is_direct(path);
+    if (direct && self->tuning > 0 && strcmp(path, "/dev/null") != 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is retuned after %" PRIu64
+                       " samples, which starts a new output; name a file with `output`",
+                       self->input_name, self->steps_before);
+    for (size_t i = 1; self->tuning == 0 && !direct && i <= self->last_tuning; i++) {
+        char *later = NULL;
+        TW_TRY(numbered_name(path, i, &later));
+        twite_status status = tw_output_check_replaceable(later, self->rules);
+        free(later);
+        TW_TRY(status);
+    }
+    return numbered_name(path, direct ? 0 : self->tuning, name);
+}
+
+void tw_naming_clear_earlier(const tw_naming *self, const tw_output_file *file,
+                             const char *side_suffix) {
+    char name[PATH_MAX];
+    if (!self->rules.force || !file->part_path)
+        return;
+    if (self->tuning == 0)
+        set_aside_later_tunings(self, file->name);
+    if (side_suffix && is_unused_file(name, file->name, side_suffix, self->rules.claims))
+        unlink(name);
+}
+
+void tw_naming_leave_out(const tw_naming *self, const char *path) {
+    char *name = NULL;
+    if (!self->rules.force || tw_output_is_direct(path) ||
+        numbered_name(path, self->tuning, &name) != TWITE_OK)
+        return;
+    if (self->tuning == 0)
+        set_aside_later_tunings(self, name);
+    set_aside(self, name);
+    free(name);
+}
