@@ -16,6 +16,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT SKBUILD)
 endif()
 
 option(TWITE_COMMANDS "Build the twite command (needs the libraries in scripts/install-packages)" ${top_level})
+option(TWITE_IO "Build libtwite-io, which reads recordings and writes spectra (the command always does)" OFF)
 option(TWITE_FFTW "Build libtwite_fftw3, the drop-in for FFTW" ${top_level})
 option(TWITE_MPI "Build libtwite-mpi, which is MPI between threads" ${top_level})
 option(TWITE_INSTALL "Add the rules for cmake --install and cpack" ${top_level})
@@ -32,6 +33,20 @@ set(TWITE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(TWITE_COMMANDS OR TWITE_TESTS OR TWITE_BENCH)
   set(TWITE_MPI ON)
+endif()
+
+# For pip, these are optional: without them, the package lacks only twite.open and twite.load.
+set(io_libraries json-c>=0.15 erfa expat libarchive zlib)
+if(TWITE_IO OR TWITE_COMMANDS)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(IO_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL ${io_libraries})
+  set(TWITE_IO ON)
+elseif(SKBUILD)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(IO_LIBRARIES IMPORTED_TARGET GLOBAL ${io_libraries})
+    set(TWITE_IO ${IO_LIBRARIES_FOUND})
+  endif()
 endif()
 
 if(top_level OR TWITE_INSTALL)

@@ -255,8 +255,8 @@ typedef struct twite_run_options {
 
 typedef struct twite_run twite_run;
 
-/** The run takes the whole recording, from its start. `options` may be NULL. On failure `*created`
- * is NULL. */
+/** The run takes the whole recording, from its start, and nothing else may read that until the run
+ * is destroyed. `options` may be NULL. On failure `*created` is NULL. */
 TWITE_API twite_status twite_run_create(twite_recording *recording,
                                         const twite_run_options *options, twite_run **created);
 
@@ -314,10 +314,14 @@ TWITE_API const char *twite_spectra_note(const twite_spectra *spectra, size_t in
 TWITE_API twite_status twite_spectra_read(twite_spectra *spectra, uint64_t first, size_t count,
                                           void *values);
 
-/** Writes a block of floats or flags as a run would have. Of the options it reads `output`,
- * `output_format`, `bits`, `gain` and `output_order`. */
+typedef void twite_note_sink(void *context, const char *note);
+
+/** Writes a block of floats or flags as a run would have. The file starts at the time of the
+ * block's `index`. Of the options it reads `output`, `output_format`, `bits`, `gain` and
+ * `output_order`. `note` may be NULL. */
 TWITE_API twite_status twite_spectra_save(const twite_axes *axes, const twite_block *block,
-                                          const twite_output_options *options, int force);
+                                          const twite_output_options *options, int force,
+                                          twite_note_sink *note, void *context);
 
 #ifdef __cplusplus
 }

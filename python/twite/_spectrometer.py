@@ -17,9 +17,9 @@ Products = Literal["i", "ppqq", "coherence", "stokes"]
 
 # From twite/spectrometer.h.
 _SAMPLE_TYPES = {"b": 0, "B": 1, "h": 2, "f": 3, "F": 3}
-_WINDOWS = {None: 0, "rect": 1, "hann": 2, "hamming": 3, "blackman-harris": 4}
-_PRODUCTS = {"i": 0, "ppqq": 1, "coherence": 2, "stokes": 3}
-_ARITHMETICS = {"f32": 0, "q15": 2}
+WINDOWS = {None: 0, "rect": 1, "hann": 2, "hamming": 3, "blackman-harris": 4}
+PRODUCTS = {"i": 0, "ppqq": 1, "coherence": 2, "stokes": 3}
+ARITHMETICS = {"f32": 0, "q15": 2}
 _MOST_SKIPPED = 1 << 40
 _LEAST_KURTOSIS_FRAMES = 8
 
@@ -62,10 +62,9 @@ class Spectrometer:
     however the samples are cut into blocks. The first block fixes their dtype and streams.
 
         spectrometer = twite.Spectrometer(channels=1024, integrate=100)
-        with baseband.open(name, "rs", squeeze=False, fill_value=np.nan) as stream:
-            while left := stream.shape[0] - stream.tell():
-                for spectrum in spectrometer.push(stream.read(min(left, 1 << 20))):
-                    ...
+        for block in blocks_from_a_receiver():
+            for spectrum in spectrometer.push(block):
+                ...
 
     Two attributes tell more of the spectra that the last call returned. `valid_frames` counts the
     frames in each, by (time, stream, coarse channel). With `kurtosis`, `flags` is True by (time,
@@ -99,9 +98,9 @@ class Spectrometer:
             "channels": self._channels,
             "integrate": self._integrate,
             "taps": taps,
-            "window": choice("window", window, _WINDOWS),
-            "products": choice("products", products, _PRODUCTS),
-            "precision": choice("arith", arith, _ARITHMETICS),
+            "window": choice("window", window, WINDOWS),
+            "products": choice("products", products, PRODUCTS),
+            "precision": choice("arith", arith, ARITHMETICS),
             "kurtosis_sigma": float(kurtosis or 0),
             "blank_dc": bool(blank_dc),
             "lower_sideband": choice("sideband", sideband, {"upper": 0, "lower": 1}),

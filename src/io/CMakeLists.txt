@@ -1,6 +1,4 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(IO_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15 erfa expat libarchive zlib)
-
+# libtwite-io, from the bottom up. It uses only the public calls of libtwite.
 twite_add_layer(io/text USES core PkgConfig::IO_LIBRARIES)
 twite_add_layer(io/file USES io/text)
 twite_add_layer(io/read USES io/file unpack)
@@ -8,8 +6,15 @@ twite_add_layer(io/write USES io/read)
 twite_add_layer(io/run USES io/write)
 twite_add_layer(io/public USES io/run)
 twite_layer_objects(objects io/text io/file io/read io/write io/run io/public)
+twite_layer_objects(unpacking unpack)
 # With these, its loops over every value of a filterbank are vectorised.
 set_source_files_properties(write/levels.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 
+add_library(twite_io SHARED ${objects} ${unpacking})
 add_library(twite_io_static STATIC ${objects})
+add_library(twite::io ALIAS twite_io)
+target_link_libraries(twite_io PUBLIC twite PRIVATE twite_core_copy PkgConfig::IO_LIBRARIES m)
 target_link_libraries(twite_io_static PUBLIC twite_static PRIVATE PkgConfig::IO_LIBRARIES m)
+target_link_options(twite_io PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(twite_io PROPERTIES OUTPUT_NAME twite-io EXPORT_NAME io INSTALL_RPATH $ORIGIN
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

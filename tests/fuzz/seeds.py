@@ -206,6 +206,35 @@ def meter_logs():
     return [bytes([flags]) + log for log in encoded for flags in (0, 6, 9, 16)]
 
 
+def spectra():
+    """Each file is followed by the one beside it."""
+
+    def saved(array):
+        file = io.BytesIO()
+        np.save(file, array)
+        return file.getvalue()
+
+    def filterbank(bits):
+        keys = [
+            (b"nchans", "i", 8),
+            (b"nbits", "i", bits),
+            (b"foff", "d", -1),
+            (b"tstart", "d", 6e4),
+        ]
+        fields = [struct.pack(f"<i{len(k)}s{form}", len(k), k, value) for k, form, value in keys]
+        name = b"\x0b\0\0\0source_name\1\0\0\0x"
+        return b"\x0c\0\0\0HEADER_START" + b"".join(fields) + name + b"\x0a\0\0\0HEADER_END"
+
+    scales = saved(np.array([[i // 8, 0, i % 8, 1, 2] for i in range(10)], float))
+    axes = {"shape": [2, 4, 3], "products": list("IQUV"), "streams": [0, 1], "window": "hann"}
+    described = json.dumps({**axes, "start_utc": "2024-03-01T12:00:00Z", "taps": 1}).encode()
+    return [
+        *(filterbank(bits) + SAMPLES[:64] for bits in (2, 16, 32)),
+        filterbank(8) + SAMPLES[:64] + b"<beside>" + scales,
+        *(saved(np.ones((2, 4, 3), t)) + b"<beside>" + described for t in ("f4", "c16", "?")),
+    ]
+
+
 SEEDS = {
     "dada": dada,
     "guppi": guppi,
@@ -218,6 +247,7 @@ SEEDS = {
     "image-pnm": image_pnm,
     "meter-log": meter_logs,
     "npy": npy,
+    "spectra": spectra,
     "values": lambda: [
         *(b"2016-12-31T23:59:60.5+02:00", b"20200101 1200 UTC", b"59000.123456789012345678"),
         *(b"-00:12:14.966", b"1420.4 MHz", b"2.4e6S/s", b"256Ki", b"64us", "Nançay".encode()),

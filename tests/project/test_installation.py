@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import vdif_files
 from command import BUILD, ROOT, twite
+from oracle import read_fil
 
 pytestmark = pytest.mark.unsanitized
 
@@ -72,7 +74,7 @@ def test_the_command_runs_and_finds_its_modules(prefix):
 
 
 def test_the_libraries_have_sonames_and_no_path_of_the_build(libraries):
-    for name in "libtwite", "libtwite-mpi", "libtwite_fftw3":
+    for name in "libtwite", "libtwite-io", "libtwite-mpi", "libtwite_fftw3":
         dynamic = run("readelf", "--dynamic", libraries / f"{name}.so")
         assert f"[{name}.so.0]" in dynamic
         assert str(BUILD) not in dynamic
@@ -83,6 +85,26 @@ def test_the_examples_build_with_find_package(manual, prefix):
     build_with_cmake(examples, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_program_finds_the_tone("made/strongest_line")
     assert run("made/convolve") == "1 5 10 10 5 1\n"
+
+
+def test_the_examples_of_a_source_and_a_sink(prefix):
+    build_with_cmake(next(prefix.glob("**/examples")), f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert run("made/own_source", "tone.fil") == "100 spectra, 163840 samples lost\n"
+    header, values = read_fil("tone.fil")
+    assert header["fch1"] + header["foff"] * values[-1].argmax() == pytest.approx(1420)
+    twite(f"{TONE} -o tone.dada")
+    assert run("made/own_sink", "tone.dada") == "0.0000 s: 125.000 MHz\n0.0168 s: 125.000 MHz\n"
+
+
+def test_a_program_turns_vdif_into_a_filterbank_through_pkg_config(libraries, rng):
+    query = ["pkg-config", "--cflags", "--libs", "twite-io"]
+    flags = run(*query, PKG_CONFIG_PATH=libraries / "pkgconfig").split()
+    run("cc", ROOT / "examples/to_filterbank.c", *flags, "-o", "program")
+    path = vdif_files.save(vdif_files.record(rng, 100, threads=(0, 1))[0])
+    printed = run("./program", path, "c.fil", "freq", "1.4G", LD_LIBRARY_PATH=libraries)
+    assert printed == "47 spectra from 1399.744 MHz\n"
+    twite(f"spectrum {path} -o command.fil --freq 1.4G --taps 4 --tsamp 1ms")
+    assert Path("c.fil").read_bytes() == Path("command.fil").read_bytes()
 
 
 def write_mpi_example(manual):

@@ -16,7 +16,7 @@ from PIL import Image
 
 COMMANDS = ["", "spectrum", "channelize", "info", "synth", "fft", "image"]
 COMMANDS += ["energy", "roofline", "bench", "devices"]
-LIBRARIES = ["libtwite", "libtwite-mpi", "libtwite_fftw3"]
+LIBRARIES = ["libtwite", "libtwite-io", "libtwite-mpi", "libtwite_fftw3"]
 
 
 def output_of(*command):
@@ -45,9 +45,10 @@ def test_the_exports_are_those_listed(name):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["twite", "twite-mpi"])
+@pytest.mark.parametrize("name", ["twite", "twite-io", "twite-mpi"])
 def test_each_library_exports_its_headers_and_nothing_else(name):
-    headers = "".join(path.read_text() for path in (ROOT / "include" / name).iterdir())
+    paths = (ROOT / "include" / name.removesuffix("-io")).iterdir()
+    headers = "".join(path.read_text() for path in paths if (path.stem == "io") == ("-io" in name))
     declared = set(re.findall(r"TWITE_API [\w *]+?(twite_\w+)\(", headers))
     assert exported_by(f"lib{name}.so") == declared
 
@@ -69,6 +70,16 @@ def test_the_example_in_the_manual_runs(manual, name):
     flags = [f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-Wall", "-Werror"]
     output_of("cc", "example.c", *flags, "-ltwite", "-lm", "-o", "example")
     assert output_of("./example") == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+
+
+@pytest.mark.unsanitized
+def test_the_example_of_libtwite_io_runs():
+    page = (ROOT / "docs/io.md").read_text()
+    Path("example.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    script = re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1]
+    environment = {**with_twite_on_the_path(), "PKG_CONFIG_PATH": str(BUILD)}
+    printed = subprocess.check_output(["sh", "-ec", script], env=environment, text=True)
+    assert printed.endswith(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1])
 
 
 def run_script(script):

@@ -19,9 +19,10 @@ twite_status tw_run_create(tw_reader *reader, const tw_watch *watch,
         free(run);
         return TW_OUT_OF_MEMORY();
     }
-    run->context = (tw_run_context){
-        reader, reader->notes, options->threads,
-        .naming = {{options->force != 0, &reader->claims}, reader->notes, reader->name}};
+    run->context = (tw_run_context){reader, reader->notes, options->threads,
+                                    .naming = {{options->force != 0, &reader->claims},
+                                               reader->notes,
+                                               .input_name = reader->name}};
     run->watch = watch;
     run->device_name = device;
     run->started = tw_clock();
@@ -263,6 +264,8 @@ void twite_run_destroy(twite_run *run) {
         if (run->outputs[i]->kind->release)
             run->outputs[i]->kind->release(run->outputs[i]);
     }
+    if (run->exists)
+        *run->exists = false;
     twite_device_close(run->context.device);
     tw_arena_free(&run->arena);
     free(run->results);

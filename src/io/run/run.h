@@ -23,6 +23,7 @@ struct twite_run {
     tw_feed feed;
     tw_window_mapper *map; /* The caller may set it, */
     tw_feeder feeder;      /* and this. */
+    bool *exists;          /* Or NULL. It is cleared when the run is destroyed. */
     bool is_planned, is_in_tuning, has_ended;
     double started;
     double data_seconds; /* Of the tunings that have ended. */

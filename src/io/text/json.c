@@ -1,10 +1,13 @@
 #include "io/text/json.h"
 
+#include <json-c/json_tokener.h>
 #include <json-c/linkhash.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/error.h"
+#include "core/integer.h"
 #include "io/text/text.h"
 
 static _Thread_local bool ran_out_of_memory;
@@ -93,4 +96,33 @@ char *tw_json_dump(json_object *value) {
     json_object_put(value);
     ran_out_of_memory = false;
     return copy;
+}
+
+/* json-c's own limit is 32, which the annotations of an extension could pass. */
+enum { DEEPEST_NESTING = 2048 };
+
+static size_t line_at(const char *text, size_t offset) {
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+twite_status tw_json_parse(const char *name, const char *text, size_t bytes, json_object **root) {
+    json_tokener *parser = json_tokener_new_ex(DEEPEST_NESTING);
+    if (!parser)
+        return TW_OUT_OF_MEMORY();
+    size_t start = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* A byte-order mark. */
+    /* The closing NUL tells the parser that no more text will come. */
+    *root = json_tokener_parse_ex(parser, text + start, (int)(bytes - start + 1));
+    enum json_tokener_error error = json_tokener_get_error(parser);
+    size_t end = start + json_tokener_get_parse_end(parser);
+    json_tokener_free(parser);
+    if (error != json_tokener_success || end < bytes)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: the metadata is not JSON in UTF-8; correct line %zu: %s", name,
+                       line_at(text, tw_min(end, bytes)),
+                       error == json_tokener_success ? "text follows the end"
+                                                     : json_tokener_error_desc(error));
+    return TWITE_OK;
 }

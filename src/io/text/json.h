@@ -46,4 +46,8 @@ json_object *tw_json_merge(json_object *object, json_object *more);
  * thread built a value since its last dump. Takes over `value`. */
 char *tw_json_dump(json_object *value);
 
+/* The text of the file `name`, with a NUL after it. The caller releases `*root`, even on failure.
+ */
+twite_status tw_json_parse(const char *name, const char *text, size_t bytes, json_object **root);
+
 #endif

@@ -101,7 +101,7 @@ void tw_naming_clear_earlier(const tw_naming *self, const tw_output_file *file,
     char name[PATH_MAX];
     if (!self->rules.force || !file->part_path)
         return;
-    if (self->tuning == 0)
+    if (self->tuning == 0 && !self->is_alone)
         set_aside_later_tunings(self, file->name);
     if (side_suffix && is_unused_file(name, file->name, side_suffix, self->rules.claims))
         unlink(name);

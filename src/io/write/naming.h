@@ -10,6 +10,7 @@ typedef struct tw_naming {
     tw_output_rules rules;
     tw_notes *notes;
     const char *input_name;
+    bool is_alone; /* The file is of no run, so numbered files beside it are not its own. */
     size_t tuning;
     size_t last_tuning;    /* As far as is known beforehand. */
     uint64_t steps_before; /* Those of the earlier tunings. */

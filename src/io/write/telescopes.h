@@ -8,4 +8,7 @@
  */
 size_t tw_telescope_id(const char *name);
 
+/* Empty for a number that is not known. */
+const char *tw_telescope_name(size_t id);
+
 #endif

@@ -1,0 +1,272 @@
+"""Recordings of voltages, in any format that the command reads."""
+
+import json
+import numbers
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, Self, Unpack, overload
+
+import numpy as np
+
+from twite import _arguments
+from twite._arguments import Array, Handle
+from twite._library import SETTINGS, Path, calls, instant, io, known, spelled, tell
+from twite._run import (
+    POWERS,
+    VOLTAGES,
+    FrameOptions,
+    PowerFileOptions,
+    PowerOptions,
+    Run,
+    VoltageFileOptions,
+    Written,
+)
+from twite._spectra import Spectra
+
+Frames = int | Literal["all"] | None
+
+_UNKNOWN_STEPS = 2**64 - 1
+
+# A pipe has no length, so it is read in pieces of so many numbers.
+_PIECE_NUMBERS = 1 << 22
+
+
+def _as_setting(name: str, value: Any) -> bytes:
+    if name not in SETTINGS:
+        raise TypeError(f"open() got an unexpected keyword argument {name!r}")
+    if isinstance(value, bool | np.bool_):
+        value = "true" if value else "false"
+    elif name == "select" and isinstance(value, Iterable) and not isinstance(value, str):
+        value = ",".join(map(str, value))
+    elif name in ("ra", "dec") and isinstance(value, numbers.Real):
+        value = f"{value}deg"
+    elif name == "start" and hasattr(value, "isot"):  # astropy's, in any time scale.
+        value = value.utc.copy()
+        value.precision = 9
+        value = value.isot
+    return os.fsencode(str(value))
+
+
+class Recording:
+    """A recording that `open` has opened. Its `repr` shows what `twite info` does.
+
+    `read` goes through it like a file. The calls that make spectra each take all of it, and leave
+    that place alone; a pipe can be gone through only once.
+
+    notes: what the command would have said of it so far. They also go to the logger "twite".
+    """
+
+    def __init__(self, paths: tuple[bytes, ...], settings: Mapping[str, Any]) -> None:
+        given = [(name, value) for name, value in settings.items() if value is not None]
+        self._settings = tuple(
+            text for name, value in given for text in (name.encode(), _as_setting(name, value))
+        )
+        self._paths = paths
+        self._folder = os.getcwdb()
+        self._lock = threading.RLock()
+        self._handle: Handle | None = None
+        self.notes: list[str] = []
+        with calls():
+            for path in paths:
+                if path != b"-":
+                    os.stat(os.fsdecode(path))  # For Python's own exceptions.
+            self._handle = io.recording_open(paths, self._settings)
+        tell(io.recording_notes(self._handle), self.notes)
+
+    def close(self) -> None:
+        """Lets go of its files. A `with` statement does so too."""
+        with self._lock:
+            self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _held(self) -> Handle:
+        if self._handle is None:
+            raise ValueError("the recording is closed, or was a pipe that a run has taken")
+        return self._handle
+
+    def _described(self) -> "io.Info":
+        with self._lock:
+            return io.recording_describe(self._held())
+
+    def __repr__(self) -> str:
+        names = ", ".join(map(os.fsdecode, self._paths))
+        with self._lock:
+            if self._handle is None:
+                return f"<twite.Recording of {names}, closed>"
+            table = spelled(io.recording_report(self._handle, False))
+        return f"<twite.Recording of {names}>\n{table.rstrip()}"
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """What `twite info --json` gives."""
+        with self._lock:
+            facts: dict[str, Any] = json.loads(io.recording_report(self._held(), True))
+        facts["from"] = {key: origin and spelled(origin) for key, origin in facts["from"].items()}
+        return facts | {"notes": list(self.notes)}
+
+    @property
+    def shape(self) -> tuple[int | None, int, int]:
+        """Of all its samples: (time, stream, coarse channel). A pipe's length is None."""
+        info = self._described()
+        steps = None if info["steps"] == _UNKNOWN_STEPS else info["steps"]
+        return steps, info["streams"], info["coarse_channels"]
+
+    @property
+    def rate(self) -> float | None:
+        """Time steps a second."""
+        return known(self._described()["rate"])
+
+    @property
+    def freq(self) -> float | None:
+        """The centre of the band in Hz, for the samples that `read` gives next."""
+        return known(self._described()["freq"])
+
+    @property
+    def bandwidth(self) -> float | None:
+        """In Hz."""
+        return known(self._described()["bandwidth"])
+
+    @property
+    def start(self) -> np.datetime64 | None:
+        """The UTC of the first sample, or of the first since the retune that `read` last met."""
+        return instant(self._described()["start"])
+
+    def tell(self) -> int:
+        """The time step that `read` gives next."""
+        return self._described()["position"]
+
+    def seek(self, step: int) -> None:
+        """Makes `read` go on from this time step. A pipe can only go forwards."""
+        step = _arguments.count("step", step, 0)
+        with self._lock, calls():
+            if step < self.tell() and self._described()["can_repeat"]:
+                self._handle = self._open_again()
+            io.recording_seek(self._held(), step)
+
+    def read(self, count: int | None = None) -> Array:
+        """The next `count` time steps, or all that are left, by (time, stream, coarse channel).
+
+        They are float32 or complex64, at the values that the spectra are made of, and NaN where
+        they were lost. There are fewer only at a retune, and at the end.
+        """
+        left = _UNKNOWN_STEPS if count is None else _arguments.count("count", count, 0)
+        with self._lock, calls():
+            info = self._described()
+            inputs = info["streams"], info["coarse_channels"]
+            dtype = np.complex64 if info["complex_samples"] else np.float32
+            most = max(_PIECE_NUMBERS // max(inputs[0] * inputs[1], 1), 1)
+            if info["steps"] != _UNKNOWN_STEPS:
+                most = left = min(left, info["steps"] - info["position"])
+            pieces: list[Array] = []
+            while not pieces or left > 0:
+                piece = np.empty((min(left, most), *inputs), dtype)
+                pieces.append(piece[: io.recording_read(self._held(), piece)])
+                left = left - len(piece) if len(pieces[-1]) == len(piece) else 0
+            tell(io.recording_notes(self._held()), self.notes)
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    def _open_again(self) -> Handle:
+        paths = self._paths
+        if os.getcwdb() != self._folder:
+            paths = tuple(os.path.join(self._folder, path) for path in paths)
+        return io.recording_open(paths, self._settings)
+
+    def _run(self, kind: int, options: Mapping[str, Any]) -> Run:
+        with self._lock, calls():
+            if self._described()["can_repeat"]:
+                return Run(self._open_again(), kind, options, self.notes)
+            if self.tell() > 0:
+                raise ValueError("a pipe can be read only once, and some of this one has been")
+            run = Run(self._held(), kind, options, self.notes)
+            self._handle = None
+            return run
+
+    @overload
+    def spectrum(
+        self, channels: int = ..., integrate: Frames = ..., **options: Unpack[PowerOptions]
+    ) -> Spectra: ...
+
+    @overload
+    def spectrum(
+        self,
+        channels: int = ...,
+        integrate: Frames = ...,
+        *,
+        output: Path,
+        **options: Unpack[PowerFileOptions],
+    ) -> list[Written]: ...
+
+    def spectrum(
+        self, channels: int = 1024, integrate: Frames = None, **options: Any
+    ) -> Spectra | list[Written]:
+        """Power spectra, with the bits of `twite spectrum` and its options as keywords.
+
+        channels, integrate, taps, window, products, arith, kurtosis, blank_dc, threads: as for
+            `twite.spectrum`.
+        tsamp: the seconds in a spectrum, in place of `integrate`. It is rounded to whole frames.
+        device: one of `twite devices`.
+        output: a file to write, in flat memory. The result is then a list of what was written.
+            With it go bits, gain, output_format, mask, force, and also=[(path, channels,
+            integrate), ...]. Ctrl-C keeps the finished spectra.
+        """
+        run = self._run(POWERS, {"channels": channels, "integrate": integrate, **options})
+        return run.whole() if options.get("output") is None else run.write()
+
+    @overload
+    def channelize(self, channels: int = ..., **options: Unpack[FrameOptions]) -> Spectra: ...
+
+    @overload
+    def channelize(
+        self, channels: int = ..., *, output: Path, **options: Unpack[VoltageFileOptions]
+    ) -> list[Written]: ...
+
+    def channelize(self, channels: int = 1024, **options: Any) -> Spectra | list[Written]:
+        """The complex spectrum of every frame, by (time, stream, channel), as `twite channelize`.
+
+        channels, taps, window, arith, threads: as for `twite.spectrum`.
+        output: as for `spectrum`. With it go bits, gain, output_format, output_order and force.
+        """
+        run = self._run(VOLTAGES, {"channels": channels, **options})
+        return run.whole() if options.get("output") is None else run.write()
+
+    def iter_spectrum(
+        self, channels: int = 1024, integrate: Frames = None, **options: Unpack[PowerOptions]
+    ) -> Iterator[Spectra]:
+        """As `spectrum`, a block of spectra at a time, in flat memory.
+
+        The blocks share a `start`, and their `times` go on from it. A retune begins new axes.
+        """
+        given = {"channels": channels, "integrate": integrate, **_without_file(options)}
+        return self._run(POWERS, given).blocks()
+
+    def iter_channelize(
+        self, channels: int = 1024, **options: Unpack[FrameOptions]
+    ) -> Iterator[Spectra]:
+        """As `channelize`, in blocks as those of `iter_spectrum`."""
+        return self._run(VOLTAGES, {"channels": channels, **_without_file(options)}).blocks()
+
+
+def _without_file(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "output" in options:
+        raise TypeError("blocks go to no output; give it to spectrum() or channelize()")
+    return options
+
+
+def open(paths: Path | Iterable[Path], **settings: Any) -> Recording:
+    """Opens a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording.
+
+    paths: a file, or a list of files that follow on. "-" is standard input.
+    settings: the options of `twite info`, as numbers or as the command's text.
+        select (a list of streams), skip and duration (seconds) choose a part.
+        dtype, rate, freq, pols, start, sideband, source, ra, dec (degrees) and telescope describe
+        raw samples, or take the place of a header's values.
+        input_format, order, signed, bit_order, wav and trust_dtype settle what a file leaves open.
+    """
+    listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
+    return Recording(tuple(map(os.fsencode, listed)), settings)

@@ -1,0 +1,231 @@
+"""A run of a recording: from keywords to its outputs, and from its blocks to Spectra."""
+
+import dataclasses
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from twite._arguments import Array, Handle, choice, count, thread_count
+from twite._library import Path, calls, io, known, tell
+from twite._spectra import DTYPES, ORDERS, Spectra, storage
+from twite._spectrometer import ARITHMETICS, PRODUCTS, WINDOWS, Products, Window
+
+POWERS, VOLTAGES = range(2)
+
+# A block of spectra comes from so many numbers of the recording, or fewer.
+_BLOCK_NUMBERS = 1 << 23
+
+
+class FrameOptions(TypedDict, total=False):
+    taps: int
+    window: Window
+    arith: Literal["f32", "q15"]
+    threads: int | None
+
+
+class PowerOptions(FrameOptions, total=False):
+    tsamp: float | None
+    products: Products | None
+    kurtosis: float | None
+    blank_dc: bool
+    device: str | None
+
+
+class FileOptions(TypedDict, total=False):
+    bits: Literal[8, 32] | None
+    gain: float | None
+    output_format: str | None
+    force: bool
+
+
+class VoltageFileOptions(FrameOptions, FileOptions, total=False):
+    output_order: Literal["tpf", "tfp"] | None
+
+
+class PowerFileOptions(PowerOptions, FileOptions, total=False):
+    mask: Path | None
+    also: Sequence[tuple[Path, int, int | Literal["all"]]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Written:
+    """A file that a run has written, with the figures of the command's summary."""
+
+    path: str
+    spectra: int
+    lost_samples: int
+    bits: int
+    gain: float | None
+    clipped_share: float
+    underflow_share: float
+    flagged_share: float | None
+
+
+def _bytes(text: Path | None) -> bytes | None:
+    return None if text is None else os.fsencode(text)
+
+
+def _frames(integrate: Any) -> int:
+    return 0 if integrate is None or integrate == "all" else count("integrate", integrate)
+
+
+def _above_zero(name: str, number: Any) -> float:
+    if number is not None and (number is True or not number > 0):
+        raise ValueError(f"{name} is {number}; give a number above 0")
+    return float(number or 0)
+
+
+def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The library's options for the main output, and for each of `also`."""
+    bits, gain = storage(given.get("bits"), given.get("gain"))
+    shared = {
+        "kind": kind,
+        "taps": count("taps", given.get("taps", 1)),
+        "window": choice("window", given.get("window"), WINDOWS),
+        "arith": choice("arith", given.get("arith", "f32"), ARITHMETICS),
+        "products": choice("products", given.get("products") or "i", PRODUCTS),
+        "sums_bands": given.get("products") is not None,
+        "kurtosis": _above_zero("kurtosis", given.get("kurtosis")),
+        "blank_dc": bool(given.get("blank_dc")),
+    }
+    if given.get("integrate") is not None and given.get("tsamp") is not None:
+        raise ValueError("integrate and tsamp set the same thing; give one of them")
+    outputs: list[dict[str, Any]] = [
+        {
+            "channels": count("channels", given["channels"]),
+            "integrate": _frames(given.get("integrate")),
+            "tsamp": _above_zero("tsamp", given.get("tsamp")),
+            "output": _bytes(given.get("output")),
+            "output_format": _bytes(given.get("output_format")),
+            "output_order": choice("output_order", given.get("output_order"), ORDERS),
+            "mask": _bytes(given.get("mask")),
+        },
+        *(
+            {
+                "channels": count("channels", channels),
+                "integrate": _frames(integrate),
+                "output": os.fsencode(path),
+                "label": b"also=" + os.fsencode(path),
+            }
+            for path, channels, integrate in given.get("also", ())
+        ),
+    ]
+    if len(outputs) > 1 and given.get("output") is None:
+        raise ValueError("also writes further files; give output= for the first")
+    # As for the command, bits and gain are for each .fil, or else for the main output.
+    for output in [output for output in outputs if _is_filterbank(output)] or outputs[:1]:
+        output.update(bits=bits, gain=gain)
+    return [shared | output for output in outputs]
+
+
+def _is_filterbank(output: Mapping[str, Any]) -> bool:
+    name = output.get("output_format") or os.path.splitext(output["output"] or b"")[1][1:]
+    return bool(name.lower() == b"fil")
+
+
+class Run:
+    """It takes the whole recording, which nothing else may use meanwhile."""
+
+    def __init__(
+        self, recording: Handle, kind: int, given: Mapping[str, Any], told: list[str]
+    ) -> None:
+        allowed = (VoltageFileOptions if kind == VOLTAGES else PowerFileOptions).__annotations__
+        for name in sorted(given.keys() - {*allowed, "channels", "output"}):
+            if name != "integrate" or kind == VOLTAGES:
+                raise TypeError(f"got an unexpected keyword argument {name!r}")
+        outputs = _outputs(kind, given)
+        threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
+        with calls():
+            self._handle = io.run_create(recording, threads, device, bool(given.get("force")))
+            for output in outputs:
+                io.run_add(self._handle, **output)
+        self._recording, self._told = recording, told
+        self.tuning = 0
+
+    def _advance(
+        self, most_steps: int
+    ) -> tuple[bool, int, "io.Axes | None", bytearray, bytearray, bytearray, bytearray]:
+        try:
+            with calls():
+                return io.run_advance(self._handle, most_steps)
+        finally:
+            tell(io.recording_notes(self._recording), self._told)
+
+    def write(self) -> list[Written]:
+        self._advance(most_steps=0)
+        return [
+            Written(path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged))
+            for path, spectra, lost, bits, gain, clipped, underflow, flagged in io.run_results(
+                self._handle
+            )
+        ]
+
+    def blocks(self) -> Iterator[Spectra]:
+        info = io.recording_describe(self._recording)
+        steps = max(_BLOCK_NUMBERS // (info["streams"] * info["coarse_channels"]), 1)
+        ended, first, waiting_flags = False, 0, bytearray()
+        while not ended:
+            ended, tuning, axes, data, stand_ins, weights, flags = self._advance(steps)
+            if tuning != self.tuning:
+                self.tuning, first, waiting_flags = tuning, 0, bytearray()
+            # Flags come at once, while spectra with gaps may be held back.
+            waiting_flags += flags
+            if axes is None:
+                continue
+            shape = len(axes["products"]), axes["channels"]
+            values = np.frombuffer(data, DTYPES[axes["kind"]]).reshape(-1, *shape)
+            own_flags = None
+            if waiting_flags:
+                size = len(values) * info["streams"] * axes["channels"]
+                own_flags = np.frombuffer(waiting_flags[:size], np.bool_)
+                own_flags = own_flags.reshape(len(values), info["streams"], -1)
+                del waiting_flags[:size]
+            yield Spectra(
+                axes,
+                values,
+                first=first,
+                stand_ins=np.frombuffer(stand_ins, np.float32),
+                weights=np.frombuffer(weights, np.float32) if weights else None,
+                flags=own_flags,
+                notes=self._told,
+            )
+            first += len(values)
+
+    def whole(self) -> Spectra:
+        parts: list[Spectra] = []
+        values = None
+        length = tuning = 0
+        for block in self.blocks():
+            if parts and self.tuning != tuning:
+                raise ValueError(
+                    "the recording is retuned, so its spectra have several sets of axes; iterate "
+                    "over them, give output=, or open one tuning with skip= and duration="
+                )
+            tuning, expected = self.tuning, block._axes["expected_spectra"]
+            # Where the length is known, the blocks need not all be kept until the end.
+            if not parts and expected > len(block):
+                values = np.empty((expected, *block.values.shape[1:]), block.values.dtype)
+            length += len(block)
+            if values is not None:
+                values[length - len(block) : length] = block.values
+                block.values = values[:0]
+            parts.append(block)
+        return Spectra(
+            parts[0]._axes,
+            _joined([part.values for part in parts]) if values is None else values[:length],
+            stand_ins=_joined_if_any([part._stand_ins for part in parts]),
+            weights=_joined_if_any([part.weights for part in parts]),
+            flags=_joined_if_any([part.flags for part in parts]),
+            notes=self._told,
+        )
+
+
+def _joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _joined_if_any(arrays: list[Array | None]) -> Array | None:
+    given = [array for array in arrays if array is not None]
+    return _joined(given) if given else None
