@@ -4,6 +4,7 @@
 
 #include "app/bench/mpi_command.h"
 #include "app/bench/offload_command.h"
+#include "app/bench/report.h"
 #include "app/bench/survey_options.h"
 #include "app/bench/tables.h"
 #include "app/cli/commands.h"
@@ -184,6 +185,8 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     console->data_on_stdout = request->output && tw_output_is_standard(request->output);
     tw_bench_result result = {0};
     twite_status status = tw_bench_run(&parsed.request, &result, &console->notes);
+    if (status == TWITE_OK && request->output)
+        status = tw_write_bench_report(&result, &console->notes, &result.survey.output);
     if (status == TWITE_OK && parsed.json)
         status = tw_console_json(console, result_as_json(&result));
     else if (status == TWITE_OK)

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "app/bench/report.h"
 #include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -53,7 +52,8 @@ twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *resu
             result->kernels[count++].workload = &tw_workloads[i];
     }
     tw_survey *survey = &result->survey;
-    TW_TRY(tw_survey_open(survey, &request->survey, 1, count, notes));
+    TW_TRY(tw_survey_open(survey, &request->survey, count, notes));
+    TW_TRY(tw_survey_measure_roofs(survey, 1));
     for (; result->count < count; result->count++) {
         tw_kernel_result *kernel = &result->kernels[result->count];
         if (tw_survey_step(survey, kernel->workload->title))
@@ -66,6 +66,5 @@ twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *resu
     tw_survey_judge_load(survey, notes);
     if (result->count < count)
         tw_note(notes, "interrupted after %zu of %zu kernels", result->count, count);
-    return request->survey.output ? tw_write_bench_report(result, notes, &survey->output)
-                                  : TWITE_OK;
+    return TWITE_OK;
 }

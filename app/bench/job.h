@@ -8,7 +8,7 @@
 enum { TW_MOST_THROUGHPUTS = 22 };
 
 typedef struct tw_bench_request {
-    tw_survey_request survey; /* Its output is the HTML report. */
+    tw_survey_request survey; /* Its output is opened, for the caller to write the report. */
     bool areas[TW_AREAS];
 } tw_bench_request;
 

@@ -28,8 +28,10 @@ twite_status tw_roofline_run(const tw_roofline_request *request, tw_survey *surv
     size_t steps = 0;
     for (size_t i = 0; i < TW_WORKLOADS; i++)
         steps += tw_workloads[i].on_roofline;
-    TW_TRY(tw_survey_open(survey, &request->survey, 0,
+    TW_TRY(tw_survey_open(survey, &request->survey,
                           request->survey.device ? TW_DEVICE_POINTS : steps, notes));
+    TW_TRY(survey->device ? tw_survey_take_roofs(survey, tw_measure_device_roofs(survey))
+                          : tw_survey_measure_roofs(survey, survey->threads));
     TW_TRY((survey->device ? tw_add_device_points : add_workloads)(survey, notes));
     tw_survey_judge_load(survey, notes);
     for (size_t i = 0; i < request->point_count; i++) {

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "app/bench/device_roofs.h"
 #include "app/cli/device.h"
 #include "app/cli/interrupt.h"
 #include "core/cpus.h"
@@ -94,8 +93,8 @@ static twite_status open_device(tw_survey *self) {
     return TWITE_OK;
 }
 
-twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
-                            size_t roof_threads, size_t steps, tw_notes *notes) {
+twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request, size_t steps,
+                            tw_notes *notes) {
     *survey = (tw_survey){request, request->threads ? request->threads : tw_cpus_allowed(),
                           .start = tw_clock(), .steps = steps};
     for (size_t i = 0; i < TW_COUNT(survey->sustained); i++)
@@ -113,16 +112,22 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
     TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
     survey->metered = tw_metering_has_total(survey->metering) && !is_simulated(survey);
     tw_load_start(&survey->load, survey->threads);
-    twite_roofline_options options = {sizeof options, roof_threads ? roof_threads : survey->threads,
-                                      request->seconds, report_sweep, survey};
-    twite_status status = survey->device ? tw_measure_device_roofs(survey)
-                                         : twite_roofline_create(&options, &survey->roofline);
+    return TWITE_OK;
+}
+
+twite_status tw_survey_take_roofs(tw_survey *survey, twite_status status) {
     if (status == TWITE_ERROR_STOPPED)
         return TW_FAIL(status, "interrupted before the roofs were measured");
     TW_TRY(status);
     survey->roofs.size = sizeof survey->roofs;
-    TW_TRY(twite_roofline_describe(survey->roofline, &survey->roofs));
-    return survey->metered && !survey->device ? sustain_peaks(survey) : TWITE_OK;
+    return twite_roofline_describe(survey->roofline, &survey->roofs);
+}
+
+twite_status tw_survey_measure_roofs(tw_survey *survey, size_t threads) {
+    twite_roofline_options options = {sizeof options, threads, survey->request->seconds,
+                                      report_sweep, survey};
+    TW_TRY(tw_survey_take_roofs(survey, twite_roofline_create(&options, &survey->roofline)));
+    return survey->metered ? sustain_peaks(survey) : TWITE_OK;
 }
 
 void tw_survey_judge_load(tw_survey *survey, tw_notes *notes) {

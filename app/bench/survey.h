@@ -58,12 +58,17 @@ typedef struct tw_survey {
     size_t steps, steps_done; /* Those after the roofs. */
 } tw_survey;
 
-/* Opens the output and the meter, and measures the roofs for `roof_threads`, or with 0 for all.
- * `steps` is the number of calls of tw_survey_step() to come. The survey must stay in place, and be
- * closed on failure too. */
-twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
-                            size_t roof_threads, size_t steps, tw_notes *notes);
+/* Opens the device, the output and the meter. `steps` is the number of calls of tw_survey_step() to
+ * come. The survey must stay in place, and be closed on failure too. */
+twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request, size_t steps,
+                            tw_notes *notes);
 void tw_survey_close(tw_survey *survey);
+
+/* Measures the CPU's roofs and, with a meter, its sustained peaks. */
+twite_status tw_survey_measure_roofs(tw_survey *survey, size_t threads);
+
+/* Follows any other measurement of `roofline`, which ended with `status`. */
+twite_status tw_survey_take_roofs(tw_survey *survey, twite_status status);
 
 /* Shows how far the roofs are. False after an interrupt. */
 bool tw_survey_roof_progress(tw_survey *survey, double share);

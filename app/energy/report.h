@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "app/energy/job.h"
+#include "app/energy/state.h"
 #include "io/text/json.h"
 
 /* NULL if memory ran out. */
