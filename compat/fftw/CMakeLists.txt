@@ -6,6 +6,7 @@ add_library(twite_fftw3_common OBJECT
   engine/execute.c
   engine/lanes.c
   engine/plan.c
+  engine/planning.c
   engine/problem.c
   engine/r2r.c
   engine/staged.c

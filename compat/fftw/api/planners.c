@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "core/integer.h"
 #include "engine/describe.h"
+#include "engine/planning.h"
 
 enum { FORWARD = -1 };
 

@@ -4,6 +4,8 @@
 
 #include "api/api.h"
 #include "engine/describe.h"
+#include "engine/execute.h"
+#include "engine/planning.h"
 
 void FFTW(execute)(tw_fftw_plan *plan) {
     tw_fftw_check_plan(plan);

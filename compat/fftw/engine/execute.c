@@ -1,14 +1,9 @@
-#include <stdlib.h>
+#include "engine/execute.h"
 
 #include "engine/describe.h"
-#include "engine/plan.h"
+#include "engine/planning.h"
 #include "engine/r2r.h"
 #include "engine/staged.h"
-
-_Noreturn void tw_fftw_die(const char *reason) {
-    fprintf(stderr, "libtwite_fftw3: %s\n", reason);
-    abort();
-}
 
 static inline void begin(tw_fftw_plan *plan) {
     tw_fftw_check_plan(plan);

@@ -32,19 +32,9 @@ typedef struct tw_fftw_plan {
     tw_arena arena; /* The plan itself lies in it. */
 } tw_fftw_plan;
 
-/* NULL if memory ran out or a length is past Twite's limit. They read no array. */
-tw_fftw_plan *tw_fftw_plan_create(const tw_fftw_problem *problem, size_t threads);
-tw_fftw_plan *tw_fftw_plan_create_staged(const tw_fftw_problem *problem);
-
-/* Gives up one share. Takes NULL. */
-void tw_fftw_plan_release(tw_fftw_plan *plan);
-
 /* If the split `arrays` are interleaved ones in the direction of `problem`, makes their first
  * pointers those of the interleaved arrays. Otherwise returns false. */
 bool tw_fftw_join_parts(const tw_fftw_problem *problem, tw_fftw_arrays *arrays);
-
-void tw_fftw_execute(tw_fftw_plan *plan, void *input, void *output);
-void tw_fftw_execute_split(tw_fftw_plan *plan, const tw_fftw_arrays *arrays);
 
 /* The only way to report a failure where FFTW's interface has none. */
 _Noreturn void tw_fftw_die(const char *reason);
