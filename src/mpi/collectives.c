@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "core/integer.h"
-#include "mpi/communicators.h"
 #include "mpi/datatypes.h"
-#include "mpi/transfers.h"
+#include "mpi/launch.h"
+#include "mpi/waiting.h"
 
 enum { BARRIER, BROADCAST, REDUCE, SCATTER, GATHER, ALL_TO_ALL };
 enum { NOBODY = TWITE_MPI_PROC_NULL };

@@ -1,30 +1,8 @@
-#include "mpi/communicators.h"
-
+/* The calls that make communicators and Cartesian grids, and that ask about them. */
 #include <limits.h>
-#include <stdlib.h>
 
 #include "mpi/collectives.h"
-
-static twite_mpi_comm add_comm(tw_rank *self, tw_comm comm) {
-    int place = 0;
-    while (place < self->comm_count && self->comms[place].size > 0)
-        place++;
-    if (place == self->comm_count) {
-        tw_comm *longer = reallocarray(self->comms, (size_t)place + 1, sizeof *longer);
-        if (!longer)
-            tw_rank_fail(self, TWITE_ERROR_MEMORY, "out of memory");
-        self->comms = longer;
-        self->comm_count++;
-    }
-    self->comms[place] = comm;
-    return TWITE_MPI_COMM_WORLD + place;
-}
-
-void tw_make_first_comms(tw_rank *self) {
-    add_comm(self, (tw_comm){self->world->size, 0, 0, .dimensions = -1});
-    add_comm(self, (tw_comm){1, self->number, 2, .dimensions = -1});
-    self->next_context = 4;
-}
+#include "mpi/launch.h"
 
 /* The first `made.size` members of `parent` get the new one, with a context that none has had. */
 static twite_mpi_comm derive(tw_rank *self, twite_mpi_comm parent, tw_comm made) {
@@ -32,7 +10,7 @@ static twite_mpi_comm derive(tw_rank *self, twite_mpi_comm parent, tw_comm made)
     if (made.context > INT_MAX - 2)
         tw_rank_fail(self, TWITE_ERROR_ARGUMENT, "a job can make 2^30 communicators at most");
     self->next_context = made.context + 2;
-    return self->number - made.first < made.size ? add_comm(self, made) : TWITE_MPI_COMM_NULL;
+    return self->number - made.first < made.size ? tw_add_comm(self, made) : TWITE_MPI_COMM_NULL;
 }
 
 int twite_mpi_comm_size(twite_mpi_comm comm, int *size) {

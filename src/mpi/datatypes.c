@@ -1,6 +1,7 @@
 #include "mpi/datatypes.h"
 
 #include "core/integer.h"
+#include "mpi/launch.h"
 
 /* False if the operation does not apply to the type. */
 typedef bool combine_fn(twite_mpi_op op, void *results, const void *operands, size_t count);

@@ -1,4 +1,6 @@
 /* Starts and ends a job, and the calls that concern a rank as a whole. */
+#include "mpi/launch.h"
+
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +12,18 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "core/sized.h"
-#include "mpi/communicators.h"
 #include "mpi/transfers.h"
 
 enum { DEFAULT_BUFFER_BYTES = 32 << 10 };
 
 static _Thread_local tw_rank *current;
+
+/* MPI_COMM_WORLD and MPI_COMM_SELF. */
+static void make_first_comms(tw_rank *self) {
+    tw_add_comm(self, (tw_comm){self->world->size, 0, 0, .dimensions = -1});
+    tw_add_comm(self, (tw_comm){1, self->number, 2, .dimensions = -1});
+    self->next_context = 4;
+}
 
 /* Makes the main thread rank 0 of 1. That job lasts as long as the process. */
 static void start_main_rank(const char *call) {
@@ -32,7 +40,7 @@ static void start_main_rank(const char *call) {
     rank = (tw_rank){
         .buffer = buffer, .world = &world, .call = call, .woken = PTHREAD_COND_INITIALIZER};
     current = &rank;
-    tw_make_first_comms(&rank);
+    make_first_comms(&rank);
 }
 
 tw_rank *tw_enter(const char *call) {
@@ -45,17 +53,6 @@ tw_rank *tw_enter(const char *call) {
     else
         tw_set_message("%s: this thread is not a running rank of twite_mpiexec()", call);
     return self;
-}
-
-char *tw_scratch_of(tw_rank *self, size_t bytes) {
-    if (bytes > self->scratch_bytes || !self->scratch) {
-        free(self->scratch);
-        self->scratch_bytes = tw_max(bytes, 1);
-        self->scratch = malloc(self->scratch_bytes);
-    }
-    if (!self->scratch)
-        tw_rank_fail(self, TWITE_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
-    return self->scratch;
 }
 
 /* The scheduler tends to wake a thread on its waker's CPU, and two ranks that take turns there make
@@ -103,7 +100,7 @@ static void *run_rank(void *argument) {
     current = self;
     pthread_cleanup_push(end_rank, self);
     self->call = "twite_mpiexec";
-    tw_make_first_comms(self);
+    make_first_comms(self);
     int result = world->function(world->argument);
     self->call = "its function";
     if (result != 0)

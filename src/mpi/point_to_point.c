@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "mpi/communicators.h"
 #include "mpi/datatypes.h"
-#include "mpi/transfers.h"
+#include "mpi/launch.h"
+#include "mpi/waiting.h"
 
 typedef struct message {
     const void *data;

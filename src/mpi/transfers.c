@@ -283,17 +283,12 @@ static void copy_unsent(tw_rank *self) {
     memcpy(own->rest, own->send.data + own->rest_start, own->send.bytes - own->rest_start);
 }
 
-static tw_transfer *held_back_send(const tw_packet *packet) {
-    tw_transfer *send = packet->kind == TW_PACKET_DIRECT ? packet->pointer : NULL;
-    return send && send->held_back ? send : NULL;
-}
-
 /* The room doubles, so that a long flood meets few standstills. */
 static void admit_held_back(tw_rank *self) {
     self->extra_room = 2 * self->unexpected_count;
     self->crowded = false;
     for (tw_arrival *each = self->unexpected.first; each; each = each->next) {
-        tw_transfer *send = held_back_send(&each->packet);
+        tw_transfer *send = tw_held_back_send(&each->packet);
         if (!send)
             continue;
         void *copy = malloc(tw_max(send->bytes, 1));
@@ -308,13 +303,6 @@ static void admit_held_back(tw_rank *self) {
     }
 }
 
-bool tw_can_give_way(const tw_rank *rank) {
-    const tw_arrival *each = rank->unexpected.first;
-    while (each && !held_back_send(&each->packet))
-        each = each->next;
-    return each || rank->blocked_by_own_send;
-}
-
 void tw_give_way(tw_rank *self) {
     if (self->blocked_by_own_send)
         copy_unsent(self);
@@ -322,14 +310,7 @@ void tw_give_way(tw_rank *self) {
         admit_held_back(self);
 }
 
-void tw_send_and_receive(tw_rank *self, tw_transfer *send, tw_transfer *receive) {
-    tw_start_send(self, send, receive->peer == TWITE_MPI_PROC_NULL);
-    tw_start_receive(self, receive);
-    tw_await(self, receive);
-    tw_await(self, send);
-}
-
-void tw_run_exchange(tw_rank *self) {
+void tw_start_exchange(tw_rank *self) {
     tw_exchange *own = &self->exchange;
     if (own->send.bytes <= TW_INLINE_BYTES || own->send.peer == TWITE_MPI_PROC_NULL) {
         tw_start_send(self, &own->send, false);
@@ -349,10 +330,6 @@ void tw_run_exchange(tw_rank *self) {
         post(self, rank_at(self, own->send.peer), &packet);
     }
     tw_start_receive(self, &own->receive);
-    tw_await(self, &own->receive);
-    tw_await(self, &own->send);
-    free(own->rest);
-    own->rest = NULL;
 }
 
 void tw_drop_messages(tw_rank *rank) {

@@ -10,17 +10,13 @@
 void tw_start_send(tw_rank *self, tw_transfer *send, bool buffered);
 void tw_start_receive(tw_rank *self, tw_transfer *receive);
 
-/* Starts both, and waits for both. */
-void tw_send_and_receive(tw_rank *self, tw_transfer *send, tw_transfer *receive);
-
-/* Runs the two transfers of the rank's exchange, which have the same data, to their end. */
-void tw_run_exchange(tw_rank *self);
+/* Starts the two transfers of the rank's exchange, which have the same data. */
+void tw_start_exchange(tw_rank *self);
 
 /* Does whatever needs no waiting. Returns whether there was anything. */
 bool tw_make_progress(tw_rank *self);
 
-/* At a standstill: whether a copy that this parked rank has put off would end some wait. */
-bool tw_can_give_way(const tw_rank *rank);
+/* At a standstill: makes a copy that the rank has put off, so that some wait can end. */
 void tw_give_way(tw_rank *self);
 
 /* Frees the messages of a rank that has ended. */

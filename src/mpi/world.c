@@ -1,21 +1,17 @@
-/* A rank that waits spins, then yields, then parks. Whoever wakes one counts it as running first,
- * so when all are parked or stopped, none will ever go on: a deadlock is found without a timer. */
-#include <sched.h>
+/* Whoever wakes a parked rank counts it as running first, so when all are parked or stopped, none
+ * will ever go on: a deadlock is found without a timer. */
+#include "mpi/world.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/clock.h"
-#include "core/threads.h"
-#include "mpi/transfers.h"
+#include "core/integer.h"
 
-enum { SPINS_BETWEEN_YIELDS = 256, SHARED_CPU_YIELDS = 8, MOST_NAMED_RANKS = 8 };
+enum { MOST_NAMED_RANKS = 8 };
 
-/* Several times what it costs to wake a thread. */
-static const double spin_seconds = 200e-6;
-
-/* These six need the world's lock. */
+/* These seven need the world's lock. */
 
 static void unpark(tw_rank *rank) {
     rank->asleep = false;
@@ -70,13 +66,21 @@ static void report_deadlock(tw_world *world) {
     mark_failed(world, TWITE_ERROR_DEADLOCK);
 }
 
+/* At a standstill: whether a copy that this parked rank has put off would end some wait. */
+static bool can_give_way(const tw_rank *rank) {
+    const tw_arrival *each = rank->unexpected.first;
+    while (each && !tw_held_back_send(&each->packet))
+        each = each->next;
+    return each || rank->blocked_by_own_send;
+}
+
 static void check_for_standstill(tw_world *world) {
     if (world->stopped == world->size)
         pthread_cond_broadcast(&world->all_stopped);
     if (world->parked == 0 || world->parked + world->stopped < world->size)
         return;
     for (tw_rank *rank = world->ranks; rank < world->ranks + world->size; rank++) {
-        if (rank->awaited && tw_can_give_way(rank)) {
+        if (rank->awaited && can_give_way(rank)) {
             rank->must_give_way = true;
             unpark(rank);
             return;
@@ -131,14 +135,8 @@ void tw_rank_fail(tw_rank *self, twite_status status, const char *format, ...) {
     tw_rank_leave(self);
 }
 
-/* Whatever changes after `asleep` is set brings a wake, and the last look sees all before it. */
-static void sleep_once(tw_rank *self, const tw_transfer *transfer) {
+bool tw_park(tw_rank *self, const tw_transfer *transfer) {
     tw_world *world = self->world;
-    self->asleep = true;
-    if (tw_make_progress(self) || transfer->done) {
-        self->asleep = false;
-        return;
-    }
     pthread_mutex_lock(&world->lock);
     if (self->asleep && !world->failed) {
         self->awaited = transfer;
@@ -150,29 +148,31 @@ static void sleep_once(tw_rank *self, const tw_transfer *transfer) {
     bool must_give_way = self->must_give_way;
     self->must_give_way = false;
     pthread_mutex_unlock(&world->lock);
-    if (must_give_way)
-        tw_give_way(self);
+    return must_give_way;
 }
 
-void tw_await(tw_rank *self, const tw_transfer *transfer) {
-    const tw_world *world = self->world;
-    double deadline = 0;
-    for (size_t idle = 0; !transfer->done; idle++) {
-        if (world->failed)
-            tw_rank_leave(self);
-        if (tw_make_progress(self)) {
-            idle = 0;
-        } else if (world->has_own_cpus && idle % SPINS_BETWEEN_YIELDS != SPINS_BETWEEN_YIELDS - 1) {
-            tw_relax();
-        } else {
-            double now = tw_clock();
-            deadline = idle < SPINS_BETWEEN_YIELDS ? now + spin_seconds : deadline;
-            if (world->has_own_cpus ? now < deadline : idle < SHARED_CPU_YIELDS) {
-                sched_yield();
-            } else {
-                sleep_once(self, transfer);
-                idle = 0;
-            }
-        }
+char *tw_scratch_of(tw_rank *self, size_t bytes) {
+    if (bytes > self->scratch_bytes || !self->scratch) {
+        free(self->scratch);
+        self->scratch_bytes = tw_max(bytes, 1);
+        self->scratch = malloc(self->scratch_bytes);
     }
+    if (!self->scratch)
+        tw_rank_fail(self, TWITE_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
+    return self->scratch;
+}
+
+twite_mpi_comm tw_add_comm(tw_rank *self, tw_comm comm) {
+    int place = 0;
+    while (place < self->comm_count && self->comms[place].size > 0)
+        place++;
+    if (place == self->comm_count) {
+        tw_comm *longer = reallocarray(self->comms, (size_t)place + 1, sizeof *longer);
+        if (!longer)
+            tw_rank_fail(self, TWITE_ERROR_MEMORY, "out of memory");
+        self->comms = longer;
+        self->comm_count++;
+    }
+    self->comms[place] = comm;
+    return TWITE_MPI_COMM_WORLD + place;
 }

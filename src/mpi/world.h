@@ -96,14 +96,6 @@ typedef struct tw_world {
     char message[1000];
 } tw_world;
 
-/* The calling thread's rank, now in `call`. NULL, with a message, if it is none. */
-tw_rank *tw_enter(const char *call);
-
-#define TW_ENTER(self, call)                                                                       \
-    tw_rank *const self = tw_enter(call);                                                          \
-    if (!(self))                                                                                   \
-    return TWITE_MPI_ERR_OTHER
-
 /* Fails the job, unless it has failed already, with "rank R in CALL: " and this. */
 _Noreturn void tw_rank_fail(tw_rank *self, twite_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -128,10 +120,33 @@ static inline void tw_wake(tw_rank *rank) {
         tw_wake_sleeper(rank);
 }
 
-/* Carries on with all of the rank's transfers until this one is done. */
-void tw_await(tw_rank *self, const tw_transfer *transfer);
+/* Blocks a rank that has set `asleep` until it is woken. Returns whether it must then give way. */
+bool tw_park(tw_rank *self, const tw_transfer *transfer);
+
+static inline tw_transfer *tw_held_back_send(const tw_packet *packet) {
+    tw_transfer *send = packet->kind == TW_PACKET_DIRECT ? packet->pointer : NULL;
+    return send && send->held_back ? send : NULL;
+}
 
 /* Memory that lasts until the next such call, and starts on a multiple of 16. */
 char *tw_scratch_of(tw_rank *self, size_t bytes);
+
+/* Puts it in the first free place of the rank's table. */
+twite_mpi_comm tw_add_comm(tw_rank *self, tw_comm comm);
+
+/* Fails the job for a handle that is none. The pointer lasts until the next one is made. */
+static inline tw_comm *tw_comm_of(tw_rank *self, twite_mpi_comm handle) {
+    if (handle < TWITE_MPI_COMM_WORLD || handle - TWITE_MPI_COMM_WORLD >= self->comm_count ||
+        self->comms[handle - TWITE_MPI_COMM_WORLD].size == 0)
+        tw_rank_fail(self, TWITE_ERROR_ARGUMENT, "the communicator is %s",
+                     handle == TWITE_MPI_COMM_NULL ? "MPI_COMM_NULL" : "not valid");
+    return &self->comms[handle - TWITE_MPI_COMM_WORLD];
+}
+
+static inline void tw_check_member(tw_rank *self, const tw_comm *comm, int rank, const char *name) {
+    if (rank < 0 || rank >= comm->size)
+        tw_rank_fail(self, TWITE_ERROR_ARGUMENT, "%s is %d, and the ranks are 0 to %d", name, rank,
+                     comm->size - 1);
+}
 
 #endif
