@@ -134,7 +134,7 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     TW_TRY(copy_finder_state(file, &layout));
     layout.runs = memcpy(runs, layout.runs, layout.run_count * sizeof *runs);
     layout.heap_steps = tw_max(layout.heap_steps, 1);
-    if (!layout.mingles_pols && (recording->streams == 1 || recording->coarse_channels == 1))
+    if (!layout.mingles_streams && (recording->streams == 1 || recording->coarse_channels == 1))
         layout.order = TWITE_ORDER_TPF;
     if (has_known_size(&file->input))
         layout.end = lesser(layout.end, file->input.size);

@@ -39,12 +39,12 @@ struct tw_interleaved {
     void *finder_state;
     size_t finder_bytes;
 
-    twite_order order; /* Unsaid is TPF. */
-    size_t heap_steps; /* If above 1, each input has this many steps together, in that order, */
-    bool mingles_pols; /* or each channel has, with its polarisations side by side. */
-    bool swaps_steps;  /* Of each two time steps in a heap, the later comes first. */
-    bool exchanged;    /* The imaginary part comes first. */
-    bool is_one_sided; /* Complex samples have 0 Hz at the band's edge, not at its centre. */
+    twite_order order;    /* Unsaid is TPF. */
+    size_t heap_steps;    /* If above 1, each input has this many steps together, in that order, */
+    bool mingles_streams; /* or each channel has, with its streams side by side. */
+    bool swaps_steps;     /* Of each two time steps in a heap, the later comes first. */
+    bool exchanged;       /* The imaginary part comes first. */
+    bool is_one_sided;    /* Complex samples have 0 Hz at the band's edge, not at its centre. */
     /* The bytes that the header gives the samples from an offset on, with or without the header; or
      * 0. */
     uint64_t promised_bytes, promised_from;

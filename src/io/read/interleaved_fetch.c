@@ -191,18 +191,18 @@ static void copy_input(const fetcher *self, heap_part part, const char *samples,
     const tw_interleaved *layout = &self->state->layout;
     size_t size = self->sample_bytes;
     size_t heap_bytes = layout->heap_steps * self->state->step_bytes / self->stored_bytes * size;
-    size_t step_bytes = layout->mingles_pols ? self->file->recording.streams * size : size;
+    size_t step_bytes = layout->mingles_streams ? self->file->recording.streams * size : size;
     size_t bytes = part.steps * size;
     tw_separate_fn *const *separators = tw_separate_kernels_for(self->file->isa)->separate;
     samples += (self->first + part.step) % layout->heap_steps * step_bytes;
     /* A heap's few bytes of an input are taken as one wide sample. */
-    if (!layout->mingles_pols && bytes <= sizeof(uint64_t) && tw_is_power_of_two(bytes)) {
+    if (!layout->mingles_streams && bytes <= sizeof(uint64_t) && tw_is_power_of_two(bytes)) {
         separators[tw_log2(bytes)](
             &(tw_separation){samples, part.heaps, heap_bytes, 1, plane, .inner = 1});
         return;
     }
     for (size_t heap = 0; heap < part.heaps; heap++, samples += heap_bytes, plane += bytes) {
-        if (layout->mingles_pols)
+        if (layout->mingles_streams)
             separators[tw_log2(size)](
                 &(tw_separation){samples, part.steps, step_bytes, 1, plane, .inner = 1});
         else
@@ -213,8 +213,8 @@ static void copy_input(const fetcher *self, heap_part part, const char *samples,
 /* Where an input's samples start in a heap. */
 static size_t place_in_heap(const fetcher *self, size_t stream, size_t channel) {
     size_t heap_steps = self->state->layout.heap_steps;
-    return self->state->layout.mingles_pols ? input_of(self, 0, channel) * heap_steps + stream
-                                            : input_of(self, stream, channel) * heap_steps;
+    return self->state->layout.mingles_streams ? input_of(self, 0, channel) * heap_steps + stream
+                                               : input_of(self, stream, channel) * heap_steps;
 }
 
 /* Loads `count` samples from `place` in the part's first heap, which hold these selected streams.

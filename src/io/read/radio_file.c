@@ -22,7 +22,7 @@ const char tw_radio_format_names[] = "one of"
 #undef TW_FORMAT
     ;
 
-/* VDIF has no magic number: it takes a few frames to tell. */
+/* VDIF has no magic number: it takes a few packets to tell. */
 enum { VDIF_PROBE_BYTES = 256 << 10 };
 
 static twite_status named_format(const char *name, const tw_radio_format **format) {
