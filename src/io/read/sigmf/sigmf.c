@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "io/file/compressed.h"
-#include "io/file/tar.h"
+#include "io/file/archive.h"
 #include "io/read/sigmf/captures.h"
 
 typedef struct opener {
@@ -59,17 +58,18 @@ static twite_status dataset_path(opener *self, const char *meta_path, char **pat
 /* The metadata can still be shown. */
 static void lack_dataset(opener *self, const char *path) {
     tw_radio_file *file = self->file;
-    file->unsupported_status = TWITE_ERROR_DATA;
     json_object *only = tw_sigmf_find(self->meta.global, "core:metadata_only");
     if (json_object_is_type(only, json_type_boolean) && json_object_get_boolean(only))
-        snprintf(file->unsupported, sizeof file->unsupported,
-                 "has no samples (core:metadata_only); give a recording that has");
+        tw_radio_unsupported(file, TWITE_ERROR_DATA,
+                             "has no samples (core:metadata_only); give a recording that has");
     else if (path)
-        snprintf(file->unsupported, sizeof file->unsupported,
-                 "its samples are missing; put %.200s beside the metadata", tw_base_name(path));
+        tw_radio_unsupported(file, TWITE_ERROR_DATA,
+                             "its samples are missing; put %.200s beside the metadata",
+                             tw_base_name(path));
     else
-        snprintf(file->unsupported, sizeof file->unsupported,
-                 "is SigMF metadata with no samples beside it; give the path of the file");
+        tw_radio_unsupported(
+            file, TWITE_ERROR_DATA,
+            "is SigMF metadata with no samples beside it; give the path of the file");
 }
 
 static twite_status check_meta_size(const char *name, uint64_t bytes) {
@@ -111,31 +111,9 @@ static twite_status open_from_meta(opener *self) {
     return open_beside(self, input, path);
 }
 
-static bool is_meta(const char *path, const void *context) {
-    (void)context;
+static bool is_meta(const char *path) {
     /* macOS keeps a file's attributes in a second member, with this before its name. */
     return tw_has_extension(path, "sigmf-meta") && strncmp(tw_base_name(path), "._", 2) != 0;
-}
-
-static bool is_named(const char *path, const void *name) {
-    return strcmp(path, name) == 0;
-}
-
-static twite_status load_archived_meta(opener *self, const tw_tar_member *member) {
-    const tw_input_file *input = &self->file->input;
-    TW_TRY(check_meta_size(input->name, member->bytes));
-    if (member->offset + member->bytes > input->size)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: is cut inside its metadata; copy it again",
-                       input->name);
-    size_t bytes = (size_t)member->bytes;
-    char *text = calloc(bytes + 1, 1);
-    if (!text)
-        return TW_OUT_OF_MEMORY();
-    twite_status status = tw_input_read_at(input, member->offset, bytes, text);
-    if (status == TWITE_OK)
-        status = tw_sigmf_parse(&self->meta, input->name, text, bytes);
-    free(text);
-    return status;
 }
 
 static twite_status check_archive(const tw_input_file *input) {
@@ -148,56 +126,39 @@ static twite_status check_archive(const tw_input_file *input) {
                          input->name);
 }
 
-static twite_status check_count(const tw_input_file *input, size_t count) {
-    return count == 1
-               ? TWITE_OK
-               : TW_FAIL(TWITE_ERROR_DATA,
-                         "%s: is %s of %zu SigMF recordings; unpack it, and give one recording",
-                         input->name,
-                         tw_is_tar(input->buffer, input->buffered) ? "an archive"
-                                                                   : "a compressed file",
-                         count);
+/* `text` is the first of the `count` members that hold metadata. */
+static twite_status parse_member(opener *self, const tw_archive_member *member, size_t count,
+                                 const char *text) {
+    const tw_input_file *input = &self->file->input;
+    if (count != 1)
+        return TW_FAIL(
+            TWITE_ERROR_DATA,
+            "%s: is %s of %zu SigMF recordings; unpack it, and give one recording", input->name,
+            tw_is_tar(input->buffer, input->buffered) ? "an archive" : "a compressed file", count);
+    TW_TRY(check_meta_size(input->name, member->bytes));
+    if (!text)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: is cut inside its metadata; copy it again",
+                       input->name);
+    return tw_sigmf_parse(&self->meta, input->name, text, (size_t)member->bytes);
 }
 
-/* Its dataset is unpacked as it is read, like a pipe. */
-static twite_status open_from_compressed(opener *self) {
+/* A compressed dataset is unpacked as it is read, like a pipe. */
+static twite_status open_from_archive(opener *self) {
     tw_input_file *input = &self->file->input;
-    tw_tar_member member;
+    tw_archive_member member;
     size_t count = 0;
     char *text = NULL;
     TW_TRY(check_archive(input));
     twite_status status =
-        tw_compressed_find(input->name, is_meta, TW_SIGMF_MOST_META_BYTES, &member, &count, &text);
+        tw_archive_find(input, is_meta, TW_SIGMF_MOST_META_BYTES, &member, &count, &text);
     if (status == TWITE_OK)
-        status = check_count(input, count);
-    if (status == TWITE_OK)
-        status = check_meta_size(input->name, member.bytes);
-    if (status == TWITE_OK)
-        status = tw_sigmf_parse(&self->meta, input->name, text, (size_t)member.bytes);
+        status = parse_member(self, &member, count, text);
     free(text);
     TW_TRY(status);
     char *path = NULL;
     TW_TRY(dataset_path(self, member.path, &path));
-    TW_TRY(tw_compressed_open(input, path));
-    if (input->decoder.read)
-        self->layout.end = input->size;
-    else
-        lack_dataset(self, path);
-    return TWITE_OK;
-}
-
-static twite_status open_from_archive(opener *self) {
-    const tw_input_file *input = &self->file->input;
-    tw_tar_member member;
-    size_t count = 0;
-    TW_TRY(check_archive(input));
-    TW_TRY(tw_tar_find(input, is_meta, NULL, &member, &count));
-    TW_TRY(check_count(input, count));
-    TW_TRY(load_archived_meta(self, &member));
-    char *path = NULL;
-    TW_TRY(dataset_path(self, member.path, &path));
-    TW_TRY(tw_tar_find(input, is_named, path, &member, &count));
-    if (count == 0) {
+    TW_TRY(tw_archive_select(input, path, &member));
+    if (!member.path[0]) {
         lack_dataset(self, path);
         return TWITE_OK;
     }
@@ -265,11 +226,10 @@ static twite_status open_from_dataset(opener *self) {
 
 static twite_status open_any(opener *self) {
     const tw_input_file *input = &self->file->input;
-    if (tw_is_tar(input->buffer, input->buffered))
+    if (tw_is_tar(input->buffer, input->buffered) ||
+        (tw_is_compressed(input->buffer, input->buffered) &&
+         !tw_has_extension(input->name, "sigmf-data")))
         TW_TRY(open_from_archive(self));
-    else if (tw_is_compressed(input->buffer, input->buffered) &&
-             !tw_has_extension(input->name, "sigmf-data"))
-        TW_TRY(open_from_compressed(self));
     else if (looks_like_meta(input->buffer) || tw_has_extension(input->name, "sigmf-meta"))
         TW_TRY(open_from_meta(self));
     else if (tw_has_extension(input->name, "sigmf"))
