@@ -29,12 +29,8 @@ static const chain simulated_chains[] = {{1, false}, {8, false}, {32, false},
 
 enum { MOST_CHAINS = TW_COUNT(chains) - 1 };
 
-static bool is_simulated(const tw_survey *survey) {
-    return survey->device_info.simulated_hz > 0;
-}
-
 static size_t most_bytes(const tw_survey *survey) {
-    if (is_simulated(survey))
+    if (tw_survey_is_simulated(survey))
         return SIMULATED_BYTES;
     uint64_t memory = survey->device_info.memory_bytes;
     return tw_round_up(tw_at_most(MOST_BYTES, memory ? memory / 8 : UINT64_MAX), 1 << 20);
@@ -72,7 +68,7 @@ static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *ta
 twite_status tw_measure_device_roofs(tw_survey *survey) {
     twite_roofline_trial trials[MOST_CHAINS];
     size_t count = 0;
-    const chain *list = is_simulated(survey) ? simulated_chains : chains;
+    const chain *list = tw_survey_is_simulated(survey) ? simulated_chains : chains;
     for (size_t i = 0; list[i].links > 0; i++) {
         if (!tw_survey_roof_progress(survey, (double)i / MOST_CHAINS))
             return TWITE_ERROR_STOPPED;
@@ -107,16 +103,14 @@ static twite_status add_point(tw_survey *survey, size_t index, tw_device_task *t
     twite_roofline_point point = {sizeof point,
                                   (double)floats * (length ? 2.5 * log2((double)length) : 2),
                                   2 * (double)task->bytes, .seconds = times.median};
-    TW_TRY(tw_survey_add_point(survey, points[index].title, &point, notes));
-    survey->points[survey->point_count - 1].is_ours = true;
-    return TWITE_OK;
+    return tw_survey_add_point(survey, points[index].title, true, &point, notes);
 }
 
 twite_status tw_add_device_points(tw_survey *survey, tw_notes *notes) {
     for (size_t i = 0; i < TW_DEVICE_POINTS && tw_survey_step(survey, points[i].title); i++) {
         /* An FPGA's FFT is another design than its chains, with other roofs. */
         if ((points[i].resident && survey->device_info.memory_bytes == 0) ||
-            (points[i].length && is_simulated(survey)))
+            (points[i].length && tw_survey_is_simulated(survey)))
             continue;
         tw_device_task task;
         twite_status status = add_point(survey, i, &task, notes);

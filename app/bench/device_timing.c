@@ -10,16 +10,9 @@
 #include "core/median.h"
 #include "offload/device.h"
 
-enum {
-    NOISE_BYTES = 64 << 10,
-    LEAST_TURNS = 3,
-    MOST_TURNS = 64,
-    LEAST_CALLS = 100,
-    MOST_CALLS = 1 << 14
-};
+enum { LEAST_TURNS = 3, MOST_TURNS = 64, LEAST_CALLS = 100, MOST_CALLS = 1 << 14 };
 
 static twite_status make_arrays(tw_device_task *self) {
-    bool doubles = self->doubles;
     if (self->source)
         return TWITE_OK;
     if (self->device) {
@@ -31,16 +24,7 @@ static twite_status make_arrays(tw_device_task *self) {
         if (!self->source || !self->target)
             return TWITE_ERROR_MEMORY;
     }
-    size_t first = tw_min(self->bytes, NOISE_BYTES);
-    uint32_t state = 1;
-    for (size_t i = 0; i < first / (doubles ? sizeof(double) : sizeof(float)); i++) {
-        if (doubles)
-            ((double *)self->source)[i] = tw_bench_noise(&state);
-        else
-            ((float *)self->source)[i] = (float)tw_bench_noise(&state);
-    }
-    for (size_t done = first; done < self->bytes; done += first)
-        memcpy((char *)self->source + done, self->source, tw_min(first, self->bytes - done));
+    tw_fill_with_noise(self->source, self->bytes, self->doubles ? sizeof(double) : sizeof(float));
     return TWITE_OK;
 }
 

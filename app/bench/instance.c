@@ -10,28 +10,6 @@
 /* The spectrometer goes round this many samples, and each of its threads takes as many in a run. */
 enum { RECORDING_BYTES = 32 << 20 };
 
-/* Noise repeats after this many bytes. */
-enum { NOISE_BYTES = 64 << 10 };
-
-static void fill_with_noise(const tw_instance *self, size_t bytes) {
-    twite_precision precision = self->workload->precision;
-    void *numbers = self->input;
-    size_t first = tw_min(bytes, NOISE_BYTES);
-    uint32_t state = 1;
-    for (size_t i = 0; i < first; i++) {
-        if (self->workload->area == TW_AREA_SPECTRUM)
-            ((int8_t *)numbers)[i] = (int8_t)tw_bench_noise(&state);
-        else if (precision == TWITE_Q15 && i < first / sizeof(int16_t))
-            ((int16_t *)numbers)[i] = (int16_t)(256 * tw_bench_noise(&state));
-        else if (precision == TWITE_F32 && i < first / sizeof(float))
-            ((float *)numbers)[i] = (float)tw_bench_noise(&state);
-        else if (precision == TWITE_F64 && i < first / sizeof(double))
-            ((double *)numbers)[i] = tw_bench_noise(&state);
-    }
-    for (size_t done = first; done < bytes; done += first)
-        memcpy(self->input + done, self->input, tw_min(first, bytes - done));
-}
-
 static int drop_spectrum(void *context, const twite_spectrum *spectrum) {
     (void)context, (void)spectrum;
     return 0;
@@ -56,7 +34,7 @@ static twite_status start_spectrometer(tw_instance *self, size_t threads, bool o
     self->input = tw_arena_array(&self->arena, self->working_set, 1);
     if (!self->input)
         return TWITE_ERROR_MEMORY;
-    fill_with_noise(self, self->working_set);
+    tw_fill_with_noise(self->input, self->working_set, sizeof(int8_t));
     twite_spectrometer_options options = {sizeof options,
                                           workload->width / 2,
                                           one_frame,
@@ -82,7 +60,7 @@ static twite_status start_fft(tw_instance *self, size_t threads, bool one_frame)
     const tw_workload *workload = self->workload;
     self->frames = one_frame ? 1 : tw_max(workload->frames, 1);
     TW_TRY(make_arrays(self));
-    fill_with_noise(self, self->working_set / 2);
+    tw_fill_with_noise(self->input, self->working_set / 2, tw_workload_number_bytes(workload));
     const size_t shape[] = {workload->height, workload->width};
     twite_fft_options options = {sizeof options, .precision = workload->precision,
                                  .real = workload->real};

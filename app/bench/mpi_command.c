@@ -64,9 +64,8 @@ static void add_model(tw_table *table, const char *title, const tw_message_model
 static void print_result(FILE *stream, const result *self) {
     tw_print_line(stream, "Threaded MPI (%s)", twite_isa());
     tw_table table;
-    tw_table_begin(
-        &table, "Two ranks: time = latency + segments x cost + bytes / bandwidth", 1,
-        (const char *const[]){"", "latency ns", "segment ns", "GB/s", "worst misfit %", NULL});
+    tw_table_begin(&table, "Two ranks: time = latency + segments x cost + bytes / bandwidth", 1,
+                   TW_HEADER("", "latency ns", "segment ns", "GB/s", "worst misfit %"));
     add_model(&table, "Sendrecv_replace in segments", &self->models.segmented);
     add_model(&table, "Sendrecv_replace by swapping", &self->models.swapped);
     add_model(&table, "Sendrecv by one copy", &self->models.direct);
@@ -78,9 +77,9 @@ static void print_result(FILE *stream, const result *self) {
     snprintf(title, sizeof title,
              "Kernels on %zu rank%s: 3840 x 2160 bytes, and 512 MiB of samples", self->ranks,
              self->ranks == 1 ? "" : "s");
-    tw_table_begin(&table, title, 1,
-                   (const char *const[]){"", "one rank ms", "ms", "speed-up", "communication %",
-                                         "messages", "kB", NULL});
+    tw_table_begin(
+        &table, title, 1,
+        TW_HEADER("", "one rank ms", "ms", "speed-up", "communication %", "messages", "kB"));
     for (const tw_kernel_share *kernel = self->kernels; kernel < self->kernels + TW_RANK_KERNELS;
          kernel++) {
         tw_table_text(&table, "%s", kernel->title);

@@ -8,8 +8,6 @@
 #include "core/error.h"
 #include "core/integer.h"
 
-#define HEADER(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* For 4096 points on a POWER8 with a Stratix V, under the performance governor. */
 static const struct {
     const char *name;
@@ -70,8 +68,8 @@ static void print_speeds(FILE *stream, const tw_offload_result *result, size_t s
              tw_offload_lengths[size], tw_with_prefix((double)result->batch_bytes, 3, "B").text);
     tw_table table;
     tw_table_begin(&table, title, 1,
-                   HEADER("device", "batch, GFLOPS", "kernel alone", "one FFT, µs",
-                          "99th percentile", "empty job, µs"));
+                   TW_HEADER("device", "batch, GFLOPS", "kernel alone", "one FFT, µs",
+                             "99th percentile", "empty job, µs"));
     for (const tw_offload_row *row = result->rows; row < result->rows + result->count; row++) {
         const tw_offload_figures *figures = &row->sizes[size];
         tw_table_text(&table, "%s%s", row->device.name,
@@ -89,7 +87,7 @@ static void print_cycles(FILE *stream, const tw_offload_result *result) {
     tw_table table;
     tw_table_begin(
         &table, "Simulated cycles, from a job's start to its status word", 1,
-        HEADER("device", "points", "FFTs in its batch", "batch", "samples a clock", "one FFT"));
+        TW_HEADER("device", "points", "FFTs in its batch", "batch", "samples a clock", "one FFT"));
     for (size_t i = 0; i < result->count * TW_OFFLOAD_SIZES; i++) {
         const tw_offload_row *row = &result->rows[i / TW_OFFLOAD_SIZES];
         const tw_offload_figures *figures = &row->sizes[i % TW_OFFLOAD_SIZES];
@@ -110,7 +108,7 @@ static void print_cycles(FILE *stream, const tw_offload_result *result) {
 static void print_energy(FILE *stream, const tw_offload_result *result) {
     tw_table table;
     tw_table_begin(&table, "Power in the batches", 1,
-                   HEADER("device", "points", "W", "dynamic W", "GFLOPS/W", "dynamic"));
+                   TW_HEADER("device", "points", "W", "dynamic W", "GFLOPS/W", "dynamic"));
     for (size_t i = 0; i < result->count * TW_OFFLOAD_SIZES && result->metered; i++) {
         const tw_offload_row *row = &result->rows[i / TW_OFFLOAD_SIZES];
         const tw_offload_figures *figures = &row->sizes[i % TW_OFFLOAD_SIZES];
@@ -128,7 +126,7 @@ static void print_published(FILE *stream) {
     tw_table table;
     tw_table_begin(
         &table, "Published, for 4096 points on a POWER8 with an FPGA", 1,
-        HEADER("device", "batch, GFLOPS", "kernel alone", "one FFT, µs", "W", "dynamic W"));
+        TW_HEADER("device", "batch, GFLOPS", "kernel alone", "one FFT, µs", "W", "dynamic W"));
     for (size_t i = 0; i < TW_COUNT(published); i++) {
         tw_table_text(&table, "%s", published[i].name);
         tw_table_number(&table, published[i].batch_gflops);

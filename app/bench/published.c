@@ -115,8 +115,7 @@ static const tw_kernel_result *find_kernel(const tw_bench_result *result, const 
 
 const char *tw_published_table(tw_table *table, const tw_bench_result *result, size_t paper) {
     tw_table_begin(table, papers[paper].title, 2,
-                   (const char *const[]){"figure", "their machine", "theirs, as published",
-                                         "ours, 1 thread", NULL});
+                   TW_HEADER("figure", "their machine", "theirs, as published", "ours, 1 thread"));
     for (size_t i = 0; i < TW_COUNT(figures); i++) {
         const tw_kernel_result *kernel = find_kernel(result, figures[i].workload);
         if (figures[i].paper != paper || (figures[i].workload && !kernel))

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "app/bench/published.h"
+#include "app/bench/roofline_figure.h"
 #include "app/bench/tables.h"
 #include "app/report/bar_figure.h"
 #include "app/report/html.h"
@@ -45,9 +46,8 @@ static void write_roofline(tw_html *page, tw_table *table, const tw_survey *surv
                     "must read and write. Its roof is that of the level that holds them, or the "
                     "peak. Integer kernels are held against the bandwidth alone.");
     tw_html_begin_image(page, "The roofline");
-    tw_roofline_figure figure = tw_survey_figure(survey);
     if (page->status == TWITE_OK)
-        page->status = tw_draw_roofline(&figure, page->file, TW_FIGURE_URL);
+        page->status = tw_draw_roofline(survey, page->file, TW_FIGURE_URL);
     tw_html_end_image(page);
     for (tw_survey_table_fn *const *fill = tw_survey_tables; *fill; fill++) {
         (*fill)(table, survey);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "app/bench/roofline_figure.h"
 #include "app/bench/survey_options.h"
 #include "app/cli/commands.h"
 #include "app/cli/interrupt.h"

@@ -23,7 +23,7 @@ typedef struct spot {
 } spot;
 
 typedef struct drawing {
-    const tw_roofline_figure *figure;
+    const tw_survey *survey;
     cairo_t *cairo;
     tw_box box;
     tw_axis across, up;
@@ -38,7 +38,7 @@ static double highest_ceiling(const twite_roofline_info *roofs) {
 }
 
 static void choose_axes(drawing *self) {
-    const twite_roofline_info *roofs = self->figure->roofs;
+    const twite_roofline_info *roofs = &self->survey->roofs;
     double slowest = roofs->bandwidth_gbs[TWITE_LEVEL_DRAM];
     self->across = (tw_axis){0.1, fmax(200, 2 * highest_ceiling(roofs) / slowest),
                              "Arithmetic intensity (flop/byte)", .logarithmic = true};
@@ -69,17 +69,8 @@ static void draw_line(cairo_t *cairo, spot from, spot to) {
 }
 
 static void add_to_legend(drawing *self, const char *text) {
-    char shown[TW_NOTE_BYTES];
-    tw_clean_text(shown, sizeof shown - 4, text);
-    cairo_text_extents_t extents;
-    cairo_text_extents(self->cairo, shown, &extents);
-    for (size_t kept = strlen(shown); extents.x_advance > WIDTH - LEGEND_LEFT - KEY_WIDTH - 8;) {
-        tw_clean_text(shown, kept--, text);
-        memcpy(shown + strlen(shown), "...", 4);
-        cairo_text_extents(self->cairo, shown, &extents);
-    }
-    tw_set_colour(self->cairo, tw_ink);
-    tw_draw_text(self->cairo, LEGEND_LEFT + KEY_WIDTH, self->legend_y, 0, shown);
+    tw_draw_fitted(self->cairo, LEGEND_LEFT + KEY_WIDTH, self->legend_y,
+                   WIDTH - LEGEND_LEFT - KEY_WIDTH - 8, text);
     self->legend_y += LINE;
 }
 
@@ -100,7 +91,7 @@ static double fastest_bandwidth(const twite_roofline_info *roofs) {
 }
 
 static void draw_roofs(drawing *self) {
-    const twite_roofline_info *roofs = self->figure->roofs;
+    const twite_roofline_info *roofs = &self->survey->roofs;
     const struct {
         const char *name;
         double gflops, dashes[2];
@@ -140,9 +131,9 @@ static void draw_dot(cairo_t *cairo, tw_colour colour, spot at) {
 
 static void draw_trials(drawing *self) {
     twite_roofline_trial trial = {.size = sizeof trial};
-    bool on_cpu = self->figure->roofs->isa;
-    for (size_t i = 0; i < self->figure->roofs->trials; i++) {
-        if (twite_roofline_describe_trial(self->figure->roofline, i, &trial) == TWITE_OK &&
+    bool on_cpu = self->survey->roofs.isa;
+    for (size_t i = 0; i < self->survey->roofs.trials; i++) {
+        if (twite_roofline_describe_trial(self->survey->roofline, i, &trial) == TWITE_OK &&
             strcmp(trial.kernel, on_cpu ? "update" : "copy") == 0 && trial.precision == TWITE_F32 &&
             trial.gflops > self->up.from && trial.gflops / trial.gbs < self->across.to)
             draw_dot(self->cairo, level_colours[trial.level],
@@ -181,7 +172,7 @@ static bool is_clear(const drawing *self, spot at, size_t label) {
             (i < label && is_near(at, self->labels[i], 2 * LABEL_RADIUS)))
             return false;
     }
-    const twite_roofline_info *roofs = self->figure->roofs;
+    const twite_roofline_info *roofs = &self->survey->roofs;
     double intensity =
         self->across.from * pow(self->across.to / self->across.from, (at.x - box.left) / box.width);
     for (size_t i = 0; i < TWITE_MEMORY_LEVELS; i++) {
@@ -234,12 +225,12 @@ static void draw_marks(drawing *self) {
         add_to_legend(self, "(coloured by the level of its roof)");
 }
 
-twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *file,
+twite_status tw_draw_roofline(const tw_survey *survey, tw_output_file *file,
                               tw_figure_format format) {
-    drawing self = {figure, .legend_y = TOP + LINE / 2.0};
-    for (size_t i = 0; i < figure->mark_count && self.count < MOST_MARKS; i++) {
-        if (figure->marks[i].place.gflops > 0)
-            self.marks[self.count++] = &figure->marks[i];
+    drawing self = {survey, .legend_y = TOP + LINE / 2.0};
+    for (size_t i = 0; i < survey->point_count && self.count < MOST_MARKS; i++) {
+        if (survey->points[i].place.gflops > 0)
+            self.marks[self.count++] = &survey->points[i];
     }
     int height = (int)tw_max(LEAST_HEIGHT, TOP + (ROOF_LINES + self.count + 1) * LINE);
     self.box = (tw_box){LEFT, TOP, PLOT_WIDTH, height - TOP - BOTTOM};
@@ -254,14 +245,15 @@ twite_status tw_draw_roofline(const tw_roofline_figure *figure, tw_output_file *
     draw_marks(&self);
     tw_draw_frame(self.cairo, self.box);
     char title[TW_NOTE_BYTES];
-    if (figure->roofs->isa)
-        snprintf(title, sizeof title, "Roofline: %s%s%s, %zu thread%s", figure->cpu,
-                 *figure->cpu ? ", " : "", figure->roofs->isa, figure->roofs->threads,
-                 figure->roofs->threads == 1 ? "" : "s");
+    if (survey->roofs.isa)
+        snprintf(title, sizeof title, "Roofline: %s%s%s, %zu thread%s", survey->cpu,
+                 *survey->cpu ? ", " : "", survey->roofs.isa, survey->roofs.threads,
+                 survey->roofs.threads == 1 ? "" : "s");
     else
-        snprintf(title, sizeof title, "Roofline: %s", figure->cpu);
+        snprintf(title, sizeof title, "Roofline: %s", survey->cpu);
     cairo_set_font_size(self.cairo, 15);
-    tw_draw_text(self.cairo, LEFT, *figure->warning ? TOP / 2.0 - LINE / 2.0 : TOP / 2.0, 0, title);
-    tw_draw_warning(self.cairo, LEFT, TOP / 2.0 + LINE / 2.0, figure->warning);
+    tw_draw_text(self.cairo, LEFT, *survey->load.warning ? TOP / 2.0 - LINE / 2.0 : TOP / 2.0, 0,
+                 title);
+    tw_draw_warning(self.cairo, LEFT, TOP / 2.0 + LINE / 2.0, survey->load.warning);
     return tw_canvas_end(&canvas);
 }

@@ -1,6 +1,7 @@
 #include "app/bench/roofline_job.h"
 
 #include "app/bench/device_roofs.h"
+#include "app/bench/roofline_figure.h"
 #include "app/cli/interrupt.h"
 #include "core/error.h"
 
@@ -38,10 +39,9 @@ twite_status tw_roofline_run(const tw_roofline_request *request, tw_survey *surv
         const tw_user_point *given = &request->points[i];
         twite_roofline_point point = {sizeof point, given->flops, given->bytes,
                                       .seconds = given->seconds};
-        TW_TRY(tw_survey_add_point(survey, given->name, &point, notes));
+        TW_TRY(tw_survey_add_point(survey, given->name, false, &point, notes));
     }
     if (!request->survey.output)
         return TWITE_OK;
-    tw_roofline_figure figure = tw_survey_figure(survey);
-    return tw_draw_roofline(&figure, &survey->output, format);
+    return tw_draw_roofline(survey, &survey->output, format);
 }

@@ -4,11 +4,8 @@
 
 #include "image/view.h"
 
-/* From -31 to 31. */
-static inline int tw_bench_noise(uint32_t *state) {
-    *state = *state * 1664525 + 1013904223;
-    return (int)(*state >> 27) - (int)(*state >> 22 & 31);
-}
+/* Fills an array with numbers of 1, 2, 4 or 8 bytes: int8, int16, float or double. */
+void tw_fill_with_noise(void *numbers, size_t bytes, size_t number_bytes);
 
 /* Noisy tiles with zigzag borders, so that edges run in every direction. The view, of packed U8 or
  * F32, gets the part of the scene that starts at this pixel. */

@@ -36,22 +36,13 @@ static void read_cpu_name(char *name, size_t size) {
         fclose(file);
 }
 
-/* A simulation counts its own clock's cycles, so no load can change its figures. */
-static bool is_simulated(const tw_survey *self) {
-    return self->device_info.simulated_hz > 0;
-}
-
 static void report(tw_survey *self, double steps_done, const char *activity) {
-    if (!is_simulated(self))
+    if (!tw_survey_is_simulated(self))
         tw_load_look(&self->load);
-    double now = tw_clock();
-    if (now - self->last_report < TW_PROGRESS_SECONDS)
-        return;
-    self->last_report = now;
     double share = steps_done / (double)(ROOF_STEPS + self->steps);
-    tw_progress progress = {(uint64_t)(share * BAR_STEPS), BAR_STEPS, now - self->start, NAN,
+    tw_progress progress = {(uint64_t)(share * BAR_STEPS), BAR_STEPS, tw_clock() - self->start, NAN,
                             activity};
-    self->request->observer.report(self->request->observer.context, &progress);
+    tw_report_if_due(self->request->observer, &self->last_report, progress);
 }
 
 bool tw_survey_roof_progress(tw_survey *survey, double share) {
@@ -64,7 +55,7 @@ static int report_sweep(void *context, double share) {
 }
 
 bool tw_survey_step(tw_survey *survey, const char *activity) {
-    survey->last_report = 0;
+    survey->last_report = -INFINITY;
     report(survey, (double)(ROOF_STEPS + survey->steps_done++), activity);
     return !tw_interrupted();
 }
@@ -72,7 +63,7 @@ bool tw_survey_step(tw_survey *survey, const char *activity) {
 static twite_status sustain_peaks(tw_survey *self) {
     for (int doubles = 0; doubles < 2; doubles++) {
         tw_sustained_peak *peak = &self->sustained[doubles];
-        self->last_report = 0;
+        self->last_report = -INFINITY;
         report(self, ROOF_STEPS, "power at the peak");
         TW_TRY(tw_metering_begin(self->metering));
         TW_TRY(twite_roofline_sustain(self->roofline, doubles ? TWITE_F64 : TWITE_F32,
@@ -96,7 +87,7 @@ static twite_status open_device(tw_survey *self) {
 twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request, size_t steps,
                             tw_notes *notes) {
     *survey = (tw_survey){request, request->threads ? request->threads : tw_cpus_allowed(),
-                          .start = tw_clock(), .steps = steps};
+                          .start = tw_clock(), .last_report = -INFINITY, .steps = steps};
     for (size_t i = 0; i < TW_COUNT(survey->sustained); i++)
         survey->sustained[i] = (tw_sustained_peak){NAN, {NAN, NAN, NAN, NAN, NAN}, {NAN, NAN}};
     TW_TRY(tw_check_bench_threads(survey->threads, notes));
@@ -110,7 +101,7 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
         TW_TRY(tw_output_open(&survey->output, request->output,
                               (tw_output_rules){.force = request->force}));
     TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
-    survey->metered = tw_metering_has_total(survey->metering) && !is_simulated(survey);
+    survey->metered = tw_metering_has_total(survey->metering) && !tw_survey_is_simulated(survey);
     tw_load_start(&survey->load, survey->threads);
     return TWITE_OK;
 }
@@ -131,7 +122,7 @@ twite_status tw_survey_measure_roofs(tw_survey *survey, size_t threads) {
 }
 
 void tw_survey_judge_load(tw_survey *survey, tw_notes *notes) {
-    if (!is_simulated(survey))
+    if (!tw_survey_is_simulated(survey))
         tw_load_finish(&survey->load, notes);
 }
 
@@ -142,10 +133,10 @@ void tw_survey_close(tw_survey *survey) {
     tw_output_close(&survey->output);
 }
 
-twite_status tw_survey_add_point(tw_survey *survey, const char *name,
+twite_status tw_survey_add_point(tw_survey *survey, const char *name, bool is_ours,
                                  const twite_roofline_point *point, tw_notes *notes) {
     tw_roofline_mark *mark = &survey->points[survey->point_count++];
-    *mark = (tw_roofline_mark){name, .place = {.size = sizeof mark->place}};
+    *mark = (tw_roofline_mark){name, is_ours, .place = {.size = sizeof mark->place}};
     TW_TRY(twite_roofline_locate(survey->roofline, point, &mark->place));
     if (mark->place.share > 1)
         tw_note_each(
@@ -165,12 +156,5 @@ twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *worklo
                                   1 / throughput->frames_per_second,
                                   throughput->working_set,
                                   workload->precision == TWITE_F64 ? TWITE_F64 : TWITE_F32};
-    TW_TRY(tw_survey_add_point(survey, workload->title, &point, notes));
-    survey->points[survey->point_count - 1].is_ours = true;
-    return TWITE_OK;
-}
-
-tw_roofline_figure tw_survey_figure(const tw_survey *survey) {
-    return (tw_roofline_figure){survey->cpu,    survey->roofline,    &survey->roofs,
-                                survey->points, survey->point_count, survey->load.warning};
+    return tw_survey_add_point(survey, workload->title, true, &point, notes);
 }

@@ -4,11 +4,11 @@
 #define TW_APP_BENCH_SURVEY_H
 
 #include "app/bench/load.h"
-#include "app/bench/roofline_figure.h"
 #include "app/bench/timing.h"
 #include "app/cli/progress.h"
 #include "io/file/output_file.h"
 #include "twite/offload.h"
+#include "twite/roofline.h"
 
 enum { TW_MOST_USER_POINTS = 32 };
 
@@ -36,6 +36,12 @@ typedef struct tw_sustained_peak {
     tw_efficiency gflops_per_watt;
 } tw_sustained_peak;
 
+typedef struct tw_roofline_mark {
+    const char *name;
+    bool is_ours;
+    twite_roofline_place place; /* One without flops is not drawn. */
+} tw_roofline_mark;
+
 /* All zeros can be closed. */
 typedef struct tw_survey {
     const tw_survey_request *request;
@@ -57,6 +63,11 @@ typedef struct tw_survey {
     double start, last_report;
     size_t steps, steps_done; /* Those after the roofs. */
 } tw_survey;
+
+/* A simulation counts its own clock's cycles, so no load can change its figures. */
+static inline bool tw_survey_is_simulated(const tw_survey *survey) {
+    return survey->device_info.simulated_hz > 0;
+}
 
 /* Opens the device, the output and the meter. `steps` is the number of calls of tw_survey_step() to
  * come. The survey must stay in place, and be closed on failure too. */
@@ -80,11 +91,9 @@ bool tw_survey_step(tw_survey *survey, const char *activity);
 void tw_survey_judge_load(tw_survey *survey, tw_notes *notes);
 
 /* Puts a kernel on the roofline. `name` must last. */
-twite_status tw_survey_add_point(tw_survey *survey, const char *name,
+twite_status tw_survey_add_point(tw_survey *survey, const char *name, bool is_ours,
                                  const twite_roofline_point *point, tw_notes *notes);
 twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *workload,
                                     const tw_throughput *throughput, tw_notes *notes);
-
-tw_roofline_figure tw_survey_figure(const tw_survey *survey);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "app/bench/roofline_figure.h"
 #include "app/bench/tables.h"
 #include "app/cli/values.h"
 #include "app/energy/meters.h"

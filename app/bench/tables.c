@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define HEADER(...) ((const char *const[]){__VA_ARGS__, NULL})
+#include "app/bench/roofline_figure.h"
 
 static const char *const precision_names[] = {"f32", "f64"};
 
@@ -29,7 +29,8 @@ tw_survey_heading tw_heading_of(const tw_survey *survey) {
 }
 
 static void ceiling_table(tw_table *table, const tw_survey *survey) {
-    tw_table_begin(table, "Peak arithmetic", 1, HEADER("type", "FMA, GFLOPS", "FMA + add, GFLOPS"));
+    tw_table_begin(table, "Peak arithmetic", 1,
+                   TW_HEADER("type", "FMA, GFLOPS", "FMA + add, GFLOPS"));
     for (size_t i = 0; i < 2; i++) {
         tw_table_text(table, "%s", precision_names[i]);
         tw_table_number(table, survey->roofs.peak_gflops[i]);
@@ -39,7 +40,8 @@ static void ceiling_table(tw_table *table, const tw_survey *survey) {
 
 static void bandwidth_table(tw_table *table, const tw_survey *survey) {
     const twite_roofline_info *roofs = &survey->roofs;
-    tw_table_begin(table, "Bandwidth", 1, HEADER("level", "KiB", "GB/s", "f32 ridge, flop/byte"));
+    tw_table_begin(table, "Bandwidth", 1,
+                   TW_HEADER("level", "KiB", "GB/s", "f32 ridge, flop/byte"));
     for (size_t level = 0; level < TWITE_MEMORY_LEVELS; level++) {
         if (isnan(roofs->bandwidth_gbs[level]))
             continue;
@@ -60,7 +62,7 @@ static void add_efficiency(tw_table *table, tw_efficiency efficiency) {
 
 static void peak_energy_table(tw_table *table, const tw_survey *survey) {
     tw_table_begin(table, "Energy at the peak", 1,
-                   HEADER("type", "GFLOPS", "W", "idle W", "GFLOPS/W", "dynamic"));
+                   TW_HEADER("type", "GFLOPS", "W", "idle W", "GFLOPS/W", "dynamic"));
     for (size_t i = 0; i < 2 && survey->metered; i++) {
         const tw_sustained_peak *peak = &survey->sustained[i];
         tw_table_text(table, "%s", precision_names[i]);
@@ -73,7 +75,7 @@ static void peak_energy_table(tw_table *table, const tw_survey *survey) {
 
 static void point_table(tw_table *table, const tw_survey *survey) {
     tw_table_begin(table, "Kernels on the roofline", 2,
-                   HEADER("kernel", "roof", "flop/byte", "GFLOPS", "GB/s", "% of roof"));
+                   TW_HEADER("kernel", "roof", "flop/byte", "GFLOPS", "GB/s", "% of roof"));
     for (size_t i = 0; i < survey->point_count; i++) {
         const twite_roofline_place *place = &survey->points[i].place;
         tw_table_text(table, "%s", survey->points[i].name);
@@ -96,7 +98,7 @@ static void begin_row(tw_table *table, const tw_kernel_result *kernel, size_t in
 
 static void throughput_table(tw_table *table, const tw_bench_result *result, tw_area area) {
     tw_table_begin(table, "Throughput", 2,
-                   HEADER("kernel", "threads", tw_area_unit(area), "GFLOPS", "gain"));
+                   TW_HEADER("kernel", "threads", tw_area_unit(area), "GFLOPS", "gain"));
     for (const tw_kernel_result *each = result->kernels; each < result->kernels + result->count;
          each++) {
         for (size_t i = 0; i < each->count && each->workload->area == area; i++) {
@@ -112,7 +114,7 @@ static void throughput_table(tw_table *table, const tw_bench_result *result, tw_
 
 static void latency_table(tw_table *table, const tw_bench_result *result, tw_area area) {
     tw_table_begin(table, "Latency of one frame on one thread", 1,
-                   HEADER("kernel", "median, \u00b5s", "99th percentile, \u00b5s", "calls"));
+                   TW_HEADER("kernel", "median, \u00b5s", "99th percentile, \u00b5s", "calls"));
     for (const tw_kernel_result *each = result->kernels; each < result->kernels + result->count;
          each++) {
         /* One frame of a batch is a transform that is listed already. */
@@ -128,8 +130,8 @@ static void latency_table(tw_table *table, const tw_bench_result *result, tw_are
 static void kernel_energy_table(tw_table *table, const tw_bench_result *result, tw_area area) {
     bool is_image = area == TW_AREA_IMAGE;
     tw_table_begin(table, "Energy", 2,
-                   HEADER("kernel", "threads", "W", is_image ? "Mpixel/J" : "FFT/J", "dynamic",
-                          "GFLOPS/W", "dynamic"));
+                   TW_HEADER("kernel", "threads", "W", is_image ? "Mpixel/J" : "FFT/J", "dynamic",
+                             "GFLOPS/W", "dynamic"));
     for (const tw_kernel_result *each = result->kernels; each < result->kernels + result->count;
          each++) {
         for (size_t i = 0; i < each->count && each->workload->area == area; i++) {

@@ -53,8 +53,7 @@ tw_frame_cost tw_workload_cost(const tw_workload *workload) {
         /* Each bin, of two samples, takes two products and two sums. */
         flops += 2 + (workload->taps ? 2 * (double)workload->taps - 1 : 0);
     } else if (workload->area == TW_AREA_FFT) {
-        double number = integers ? 2 : workload->precision == TWITE_F64 ? 8 : 4;
-        bytes = 2 * number * (workload->real ? 1 : 2);
+        bytes = 2 * (double)tw_workload_number_bytes(workload) * (workload->real ? 1 : 2);
     } else {
         bool transforms = workload->step.operation == TWITE_IMAGE_HIGHPASS;
         flops = workload->pixel_flops + (transforms ? 2 * transform : 0);

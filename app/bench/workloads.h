@@ -27,6 +27,11 @@ enum { TW_WORKLOADS = 19 };
 
 extern const tw_workload tw_workloads[];
 
+/* Of one real number of an FFT. */
+static inline size_t tw_workload_number_bytes(const tw_workload *workload) {
+    return workload->precision == TWITE_Q15 ? 2 : workload->precision == TWITE_F64 ? 8 : 4;
+}
+
 /* Analytic counts for one frame. The bytes are those that must be read and written. */
 typedef struct tw_frame_cost {
     double samples, flops, bytes;

@@ -22,4 +22,12 @@ typedef struct tw_observer {
 
 #define TW_PROGRESS_SECONDS 0.2
 
+/* Tells the observer, unless it was told just now. `*reported` keeps the seconds of that time. */
+static inline void tw_report_if_due(tw_observer observer, double *reported, tw_progress progress) {
+    if (progress.seconds - *reported < TW_PROGRESS_SECONDS)
+        return;
+    *reported = progress.seconds;
+    observer.report(observer.context, &progress);
+}
+
 #endif

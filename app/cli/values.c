@@ -19,8 +19,5 @@ twite_status tw_parse_gain(const char *text, void *field) {
 }
 
 twite_status tw_parse_threads(const char *text, void *field) {
-    uint64_t threads = 0;
-    TW_TRY(tw_parse_in_range(text, 1, TWITE_MAX_THREADS, &threads));
-    *(size_t *)field = (size_t)threads;
-    return TWITE_OK;
+    return tw_parse_size(text, 1, TWITE_MAX_THREADS, field);
 }

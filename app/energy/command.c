@@ -13,6 +13,7 @@
 
 typedef struct arguments {
     tw_energy_request request;
+    tw_meaning units[TW_QUANTITIES]; /* Each knows its quantity, so one parser serves all. */
     bool list, json;
 } arguments;
 
@@ -46,35 +47,16 @@ static twite_status parse_baud(const char *text, void *field) {
     return tw_parse_in_range(text, 50, 4000000, field);
 }
 
-static twite_status parse_unit(const char *text, tw_quantity quantity, double *unit) {
+static twite_status parse_unit(const char *text, void *field) {
     static const char *const examples[] = {"s, ms, us, ns, min or h", "W, mW, uW or kW",
                                            "A, mA, uA or nA", "V, mV or uV",
                                            "J, mJ, uJ, kJ, Wh, mWh or kWh"};
     tw_meaning meaning = tw_meaning_of_unit(text);
-    *unit = meaning.unit;
-    if (meaning.quantity == quantity && meaning.unit != 0)
+    tw_meaning *wanted = field;
+    wanted->unit = meaning.unit;
+    if (meaning.quantity == wanted->quantity && meaning.unit != 0)
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", examples[quantity]);
-}
-
-static twite_status parse_time_unit(const char *text, void *field) {
-    return parse_unit(text, TW_TIME, field);
-}
-
-static twite_status parse_power_unit(const char *text, void *field) {
-    return parse_unit(text, TW_POWER, field);
-}
-
-static twite_status parse_current_unit(const char *text, void *field) {
-    return parse_unit(text, TW_CURRENT, field);
-}
-
-static twite_status parse_voltage_unit(const char *text, void *field) {
-    return parse_unit(text, TW_VOLTAGE, field);
-}
-
-static twite_status parse_energy_unit(const char *text, void *field) {
-    return parse_unit(text, TW_ENERGY, field);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", examples[wanted->quantity]);
 }
 
 #define FIELD(name) offsetof(arguments, request.name)
@@ -97,14 +79,14 @@ static const tw_option log_options[] = {
     {"voltage-column", "C", tw_parse_text, FIELD(hints.columns[TW_VOLTAGE]), .help = "likewise"},
     {"energy-column", "C", tw_parse_text, FIELD(hints.columns[TW_ENERGY]),
      .help = "likewise, for a counter of cumulative energy"},
-    {"time-unit", "UNIT", parse_time_unit, FIELD(hints.units[TW_TIME]),
+    {"time-unit", "UNIT", parse_unit, offsetof(arguments, units[TW_TIME]),
      .help = "as s or ms, in place of the column's own"},
-    {"power-unit", "UNIT", parse_power_unit, FIELD(hints.units[TW_POWER]), .help = "as W or mW"},
-    {"current-unit", "UNIT", parse_current_unit, FIELD(hints.units[TW_CURRENT]),
+    {"power-unit", "UNIT", parse_unit, offsetof(arguments, units[TW_POWER]), .help = "as W or mW"},
+    {"current-unit", "UNIT", parse_unit, offsetof(arguments, units[TW_CURRENT]),
      .help = "as A or mA"},
-    {"voltage-unit", "UNIT", parse_voltage_unit, FIELD(hints.units[TW_VOLTAGE]),
+    {"voltage-unit", "UNIT", parse_unit, offsetof(arguments, units[TW_VOLTAGE]),
      .help = "as V or mV"},
-    {"energy-unit", "UNIT", parse_energy_unit, FIELD(hints.units[TW_ENERGY]),
+    {"energy-unit", "UNIT", parse_unit, offsetof(arguments, units[TW_ENERGY]),
      .help = "as J, uJ or Wh"},
     {"rate", "HZ", parse_rate, FIELD(hints.rate), .help = "rows a second, for a log without times"},
     {"decimal-comma", NULL, tw_parse_switch, FIELD(hints.decimal_comma),
@@ -219,6 +201,8 @@ twite_status tw_energy_command(int argc, char **argv, tw_console *console) {
     arguments parsed = {
         .request = {.metering = tw_default_metering(), .from = -INFINITY, .to = INFINITY}};
     tw_energy_request *request = &parsed.request;
+    for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++)
+        parsed.units[quantity].quantity = quantity;
     const tw_option_group groups[] = {{"Meters", list_options, &parsed},
                                       {"", tw_meter_options, &request->metering},
                                       {"An external meter", log_options, &parsed},
@@ -243,6 +227,8 @@ twite_status tw_energy_command(int argc, char **argv, tw_console *console) {
         return TW_FAIL(status, "%s (a command follows --, and a log --log)", twite_error_message());
     if (status != TWITE_OK || answered)
         return status;
+    for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++)
+        request->hints.units[quantity] = parsed.units[quantity].unit;
     if (conflict(&parsed))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", conflict(&parsed));
 

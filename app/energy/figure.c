@@ -50,20 +50,6 @@ static tw_axis power_range(const tw_power_trace *trace) {
     return (tw_axis){.from = 1.08 * least, .to = most > least ? 1.08 * most : 1};
 }
 
-/* Ends the text with dots where it would be wider than `room`. */
-static void draw_fitted(cairo_t *cairo, double x, double y, double room, const char *text) {
-    char clean[TW_NOTE_BYTES];
-    char brief[TW_NOTE_BYTES + sizeof "..."];
-    cairo_text_extents_t extents = {.x_advance = INFINITY};
-    for (size_t size = sizeof clean; size > 1 && extents.x_advance > room; size = strlen(clean)) {
-        tw_clean_text(clean, size, text);
-        snprintf(brief, sizeof brief, "%s%s", clean, size < sizeof clean ? "..." : "");
-        cairo_text_extents(cairo, brief, &extents);
-    }
-    tw_set_colour(cairo, tw_ink);
-    tw_draw_text(cairo, x, y, 0, brief);
-}
-
 static void set_tint(cairo_t *cairo, tw_colour colour, double opacity) {
     cairo_set_source_rgba(cairo, colour.red, colour.green, colour.blue, opacity);
 }
@@ -81,7 +67,7 @@ static void paint_with_legend(panel *self, bool filled, const char *name) {
         cairo_line_to(cairo, x + SWATCH, y);
         cairo_stroke(cairo);
     }
-    draw_fitted(cairo, x + SWATCH + 8, y, RIGHT - SWATCH - 32, name);
+    tw_draw_fitted(cairo, x + SWATCH + 8, y, RIGHT - SWATCH - 32, name);
 }
 
 static void draw_mean(panel *self, const tw_power_trace *trace, size_t series) {
@@ -161,9 +147,9 @@ twite_status tw_draw_power_figure(tw_output_file *file, tw_figure_format format,
     cairo_t *cairo = canvas.cairo;
     cairo_save(cairo);
     cairo_set_font_size(cairo, 17);
-    draw_fitted(cairo, LEFT, 22, WIDTH, figure->title);
+    tw_draw_fitted(cairo, LEFT, 22, WIDTH, figure->title);
     cairo_restore(cairo);
-    draw_fitted(cairo, LEFT, 47, WIDTH + RIGHT - 16, figure->subtitle);
+    tw_draw_fitted(cairo, LEFT, 47, WIDTH + RIGHT - 16, figure->subtitle);
     draw_panel(cairo, box, figure);
     cairo_new_path(cairo);
     tw_draw_frame(cairo, box);

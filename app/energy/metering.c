@@ -20,7 +20,6 @@ struct tw_metering {
     twite_energy_info info;
     tw_notes *notes;
     tw_domain_use *domains;
-    unsigned *noted_faults; /* For each domain, a bit for each fault. */
     double idle_watts;
     char sources[TW_NOTE_BYTES / 2];
     tw_power_trace *trace;
@@ -87,9 +86,9 @@ static void note_fault(tw_metering *self, size_t index, twite_energy_reading rea
     /* Graphics and other parts that are switched off do stand still. */
     bool is_quiet = reading.fault == TWITE_ENERGY_STILL || reading.fault == TWITE_ENERGY_STALLED;
     if (!domain->readable || (is_quiet && !domain->in_total) ||
-        self->noted_faults[index] & 1U << reading.fault)
+        self->domains[index].noted_faults & 1U << reading.fault)
         return;
-    self->noted_faults[index] |= 1U << reading.fault;
+    self->domains[index].noted_faults |= 1U << reading.fault;
     if (reading.fault == TWITE_ENERGY_TOO_LOW || reading.fault == TWITE_ENERGY_TOO_HIGH)
         tw_note_each(
             self->notes,
@@ -151,8 +150,7 @@ static twite_status find_meters(tw_metering *self, const tw_metering_request *re
 static twite_status prepare(tw_metering *self, const tw_metering_request *request) {
     TW_TRY(find_meters(self, request));
     self->domains = calloc(self->info.domains + 1, sizeof *self->domains);
-    self->noted_faults = calloc(self->info.domains + 1, sizeof *self->noted_faults);
-    if (!self->domains || !self->noted_faults)
+    if (!self->domains)
         return TW_OUT_OF_MEMORY();
     bool any_readable = false;
     for (size_t i = 0; i < self->info.domains; i++) {
@@ -201,7 +199,6 @@ void tw_metering_close(tw_metering *metering) {
         return;
     twite_energy_destroy(metering->energy);
     free(metering->domains);
-    free(metering->noted_faults);
     free(metering);
 }
 

@@ -30,6 +30,7 @@ tw_energy_use tw_energy_use_of(double seconds, double joules, double idle_watts)
 typedef struct tw_domain_use {
     twite_energy_domain domain;
     tw_energy_use use;
+    unsigned noted_faults; /* A bit for each. */
 } tw_domain_use;
 
 typedef struct tw_metering tw_metering;

@@ -18,7 +18,7 @@ static size_t domains_of(const tw_energy_job *job, tw_domain_use *room,
                              .source = job->log.lines.file.name,
                              .readable = true,
                              .in_total = true},
-                            job->total};
+                            .use = job->total};
     *domains = room;
     return 1;
 }

@@ -195,10 +195,7 @@ static void report_progress(job *self) {
     size_t length = (size_t)self->result->length;
     tw_progress progress = {self->result->rows * length, self->reader.rows * length,
                             tw_clock() - self->started, .rate = NAN};
-    if (progress.seconds - self->reported >= TW_PROGRESS_SECONDS) {
-        self->reported = progress.seconds;
-        self->request->observer.report(self->request->observer.context, &progress);
-    }
+    tw_report_if_due(self->request->observer, &self->reported, progress);
 }
 
 static twite_status transform_piece(const job *self) {
@@ -247,10 +244,8 @@ static twite_status keep_whole_entries(job *self, tw_notes *notes) {
     char header[TW_NPY_MOST_HEADER_BYTES];
     size_t header_bytes = compose_header(self, header);
     TW_TRY(tw_output_patch(file, 0, header, header_bytes));
-    off_t end = (off_t)(header_bytes + result->rows * self->output_row_bytes);
-    /* A device cannot be cut, and numpy reads no further than the header says. */
-    if (ftruncate(file->descriptor, end) != 0 && errno != EINVAL)
-        return TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s", file->name, strerror(errno));
+    /* On a device the rest stays, and numpy reads no further than the header says. */
+    TW_TRY(tw_output_cut(file, header_bytes + result->rows * self->output_row_bytes));
     tw_note(notes, "interrupted: the first axis has %" PRIu64 " of its %" PRIu64 " entries", kept,
             entries);
     return TWITE_OK;

@@ -212,10 +212,7 @@ static void report_rows(void *context, size_t rows_read, size_t rows_written) {
         .total_samples = reader->frame ? 0 : (uint64_t)self->shape.width * self->shape.height,
         .seconds = tw_clock() - self->started,
         .rate = NAN};
-    if (progress.seconds - self->reported >= TW_PROGRESS_SECONDS) {
-        self->reported = progress.seconds;
-        self->request->observer.report(self->request->observer.context, &progress);
-    }
+    tw_report_if_due(self->request->observer, &self->reported, progress);
 }
 
 static void report_progress(job *self) {

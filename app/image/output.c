@@ -115,12 +115,8 @@ void tw_image_output_keep_part(tw_image_output *output) {
 
 twite_status tw_image_output_commit(tw_image_output *output) {
     tw_output_file *file = &output->file;
-    if (file->size > output->whole_bytes && file->seekable) {
-        TW_TRY(tw_output_flush(file));
-        /* A device cannot be cut. */
-        if (ftruncate(file->descriptor, (off_t)output->whole_bytes) != 0 && errno != EINVAL)
-            return TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s", file->name, strerror(errno));
-    }
+    if (file->size > output->whole_bytes && file->seekable)
+        TW_TRY(tw_output_cut(file, output->whole_bytes));
     if (!output->format)
         TW_TRY(tw_corner_list_end(&output->list));
     return tw_output_commit(file);

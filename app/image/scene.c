@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/median.h"
 #include "image/view.h"
 
 /* The second pixel of a pair is PAIR_STEP further right and down. */
@@ -51,12 +52,6 @@ void tw_sample_take(tw_image_sample *self, const twite_image *part, size_t left,
     }
 }
 
-static int by_value(const void *first, const void *second) {
-    float a = *(const float *)first;
-    float b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 static bool shows_scene(const tw_image_sample *self, tw_range range, double spread) {
     double pairs = 0;
     double calm = 0;
@@ -75,7 +70,7 @@ static bool shows_scene(const tw_image_sample *self, tw_range range, double spre
 
 tw_range tw_sample_scene(const tw_image_sample *self) {
     const tw_range none = {INFINITY, -INFINITY};
-    float sorted[TW_SAMPLE_PAIRS];
+    double sorted[TW_SAMPLE_PAIRS];
     size_t count = 0;
     for (size_t i = 0; i < TW_SAMPLE_PAIRS; i++) {
         if (isfinite(self->pixels[i][0]))
@@ -83,17 +78,17 @@ tw_range tw_sample_scene(const tw_image_sample *self) {
     }
     if (count == 0)
         return none;
-    qsort(sorted, count, sizeof *sorted, by_value);
+    qsort(sorted, count, sizeof *sorted, tw_by_value);
     size_t first = count / 4;
     size_t last = count - 1 - first;
-    double spread = (double)sorted[last] - (double)sorted[first];
+    double spread = sorted[last] - sorted[first];
     double lowest = sorted[first] - reach * spread;
     double highest = sorted[last] + reach * spread;
     while (first > 0 && sorted[first - 1] >= lowest)
         first--;
     while (last + 1 < count && sorted[last + 1] <= highest)
         last++;
-    tw_range range = {sorted[first], sorted[last]};
+    tw_range range = {(float)sorted[first], (float)sorted[last]};
     bool nearly_all = (double)(last + 1 - first) >= least_inside * (double)count;
     return spread > 0 && nearly_all && shows_scene(self, range, spread) ? range : none;
 }

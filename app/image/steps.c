@@ -1,93 +1,58 @@
 #include "app/image/steps.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/cli/values.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/text/number.h"
+#include "io/text/option.h"
 
 enum { MOST_KEYS = 5 };
 
-static twite_status parse_flag(const char *text, void *field) {
-    return tw_parse_choice(text, (const char *const[]){"0", "1", NULL}, field);
-}
+#define TEXT_OF(number) #number
+#define TEXT(macro) TEXT_OF(macro)
 
-static twite_status parse_number(const char *text, void *field) {
-    return tw_parse_decimal(text, field) ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "a number");
-}
+/* What a key takes: one of its words, whose place is stored as an int; a double, which `expected`
+ * describes; or else a size_t. */
+typedef struct values {
+    double lowest, highest;
+    const char *expected;
+    const char *words[4];
+} values;
 
-static twite_status parse_blur_sigma(const char *text, void *field) {
-    double *sigma = field;
-    if (tw_parse_decimal(text, sigma) && *sigma >= 0 && *sigma <= TWITE_IMAGE_MAX_SIGMA)
+static const values flag = {.words = {"0", "1"}};
+static const values window = {.words = {"box", "gaussian"}};
+static const values measure = {.words = {[TWITE_CORNER_HARRIS] = "harris",
+                                         [TWITE_CORNER_EIGEN] = "eigen",
+                                         [TWITE_CORNER_NOBLE] = "noble"}};
+static const values number = {-DBL_MAX, DBL_MAX, .expected = "a number"};
+static const values blur_sigma = {
+    0, TWITE_IMAGE_MAX_SIGMA,
+    .expected = "a number from 0 to " TEXT(TWITE_IMAGE_MAX_SIGMA) " (lowpass takes more)"};
+static const values filter_sigma = {DBL_TRUE_MIN, DBL_MAX,
+                                    .expected = "a number of pixels above 0"};
+static const values distance = {0, DBL_MAX, .expected = "a number of pixels from 0 up"};
+static const values quality = {DBL_TRUE_MIN, 1, .expected = "a number above 0 and at most 1"};
+static const values block = {1, .highest = TWITE_IMAGE_MAX_BLOCK};
+static const values most_corners = {0, .highest = UINT32_MAX};
+
+static twite_status parse_value(const values *taken, const char *text, void *field) {
+    double *real = field;
+    if (taken->words[0])
+        return tw_parse_choice(text, taken->words, field);
+    if (!taken->expected)
+        return tw_parse_size(text, (size_t)taken->lowest, (size_t)taken->highest, field);
+    if (tw_parse_decimal(text, real) && *real >= taken->lowest && *real <= taken->highest)
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number from 0 to %d (lowpass takes more)",
-                   TWITE_IMAGE_MAX_SIGMA);
-}
-
-static twite_status parse_filter_sigma(const char *text, void *field) {
-    double *sigma = field;
-    return tw_parse_decimal(text, sigma) && *sigma > 0
-               ? TWITE_OK
-               : TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of pixels above 0");
-}
-
-static twite_status parse_distance(const char *text, void *field) {
-    double *distance = field;
-    return tw_parse_decimal(text, distance) && *distance >= 0
-               ? TWITE_OK
-               : TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of pixels from 0 up");
-}
-
-static twite_status parse_quality(const char *text, void *field) {
-    double *quality = field;
-    return tw_parse_decimal(text, quality) && *quality > 0 && *quality <= 1
-               ? TWITE_OK
-               : TW_FAIL(TWITE_ERROR_ARGUMENT, "a number above 0 and at most 1");
-}
-
-static twite_status parse_size(const char *text, uint64_t lowest, uint64_t highest, size_t *size) {
-    uint64_t value = 0;
-    TW_TRY(tw_parse_in_range(text, lowest, highest, &value));
-    *size = (size_t)value;
-    return TWITE_OK;
-}
-
-static twite_status parse_block(const char *text, void *field) {
-    return parse_size(text, 1, TWITE_IMAGE_MAX_BLOCK, field);
-}
-
-static twite_status parse_most_corners(const char *text, void *field) {
-    return parse_size(text, 0, UINT32_MAX, field);
-}
-
-static twite_status parse_measure(const char *text, void *field) {
-    static const char *const names[] = {[TWITE_CORNER_HARRIS] = "harris",
-                                        [TWITE_CORNER_EIGEN] = "eigen",
-                                        [TWITE_CORNER_NOBLE] = "noble",
-                                        NULL};
-    int choice = 0;
-    TW_TRY(tw_parse_choice(text, names, &choice));
-    *(twite_corner_measure *)field = (twite_corner_measure)choice;
-    return TWITE_OK;
-}
-
-static twite_status parse_window(const char *text, void *field) {
-    return tw_parse_choice(text, (const char *const[]){"box", "gaussian", NULL}, field);
-}
-
-static twite_status parse_wide(const char *text, void *field) {
-    int wide = 0;
-    TW_TRY(parse_flag(text, &wide));
-    *(twite_pixel_type *)field = wide ? TWITE_PIXEL_U16 : TWITE_PIXEL_DEFAULT;
-    return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", taken->expected);
 }
 
 typedef struct key {
     const char *name;
-    tw_value_parser *parse;
+    const values *values;
     size_t offset;
 } key;
 
@@ -98,34 +63,32 @@ static const struct kind {
     twite_image_step defaults;
     key keys[MOST_KEYS];
 } kinds[] = {
-    {"gaussian", {.operation = TWITE_IMAGE_GAUSSIAN}, {{"sigma", parse_blur_sigma, FIELD(sigma)}}},
+    {"gaussian", {.operation = TWITE_IMAGE_GAUSSIAN}, {{"sigma", &blur_sigma, FIELD(sigma)}}},
     {"sobel",
      {.operation = TWITE_IMAGE_SOBEL},
-     {{"l2", parse_flag, FIELD(l2)}, {"wide", parse_wide, FIELD(type)}}},
+     {{"l2", &flag, FIELD(l2)}, {"wide", &flag, FIELD(type)}}},
     {"gx", {.operation = TWITE_IMAGE_GRADIENT_X}, {{0}}},
     {"gy", {.operation = TWITE_IMAGE_GRADIENT_Y}, {{0}}},
     {"canny",
      {.operation = TWITE_IMAGE_CANNY, .low = (double)NAN, .high = (double)NAN},
-     {{"low", parse_number, FIELD(low)},
-      {"high", parse_number, FIELD(high)},
-      {"l2", parse_flag, FIELD(l2)},
-      {"blur", parse_flag, FIELD(blur)},
-      {"hop", parse_flag, FIELD(one_hop)}}},
+     {{"low", &number, FIELD(low)},
+      {"high", &number, FIELD(high)},
+      {"l2", &flag, FIELD(l2)},
+      {"blur", &flag, FIELD(blur)},
+      {"hop", &flag, FIELD(one_hop)}}},
     {"harris",
      {.operation = TWITE_IMAGE_HARRIS, .block = 3, .k = 0.04},
-     {{"block", parse_block, FIELD(block)},
-      {"k", parse_number, FIELD(k)},
-      {"measure", parse_measure, FIELD(measure)},
-      {"window", parse_window, FIELD(gaussian_window)}}},
+     {{"block", &block, FIELD(block)},
+      {"k", &number, FIELD(k)},
+      {"measure", &measure, FIELD(measure)},
+      {"window", &window, FIELD(gaussian_window)}}},
     {"corners",
      {.operation = TWITE_IMAGE_CORNERS, .distance = 10},
-     {{"max", parse_most_corners, FIELD(max_corners)},
-      {"quality", parse_quality, FIELD(quality)},
-      {"distance", parse_distance, FIELD(distance)}}},
-    {"highpass",
-     {.operation = TWITE_IMAGE_HIGHPASS},
-     {{"sigma", parse_filter_sigma, FIELD(sigma)}}},
-    {"lowpass", {.operation = TWITE_IMAGE_LOWPASS}, {{"sigma", parse_filter_sigma, FIELD(sigma)}}}};
+     {{"max", &most_corners, FIELD(max_corners)},
+      {"quality", &quality, FIELD(quality)},
+      {"distance", &distance, FIELD(distance)}}},
+    {"highpass", {.operation = TWITE_IMAGE_HIGHPASS}, {{"sigma", &filter_sigma, FIELD(sigma)}}},
+    {"lowpass", {.operation = TWITE_IMAGE_LOWPASS}, {{"sigma", &filter_sigma, FIELD(sigma)}}}};
 
 /* `*seen` has a bit for each key. */
 static twite_status parse_setting(const struct kind *kind, char *setting, twite_image_step *step,
@@ -147,7 +110,7 @@ static twite_status parse_setting(const struct kind *kind, char *setting, twite_
     if (*seen & 1U << choice)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: %s is given twice", kind->name, name);
     *seen |= 1U << choice;
-    if (found->parse(setting, (char *)step + found->offset) != TWITE_OK)
+    if (parse_value(found->values, setting, (char *)step + found->offset) != TWITE_OK)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s:%s: '%.80s' is not %s", kind->name, found->name,
                        setting, twite_error_message());
     return TWITE_OK;
@@ -168,9 +131,11 @@ static twite_status parse_step(char *text, twite_image_step *step) {
     step->size = sizeof *step;
     for (unsigned seen = 0; text;)
         TW_TRY(parse_setting(kind, strsep(&text, ","), step, &seen));
-    if (kind->keys[0].parse == parse_filter_sigma && step->sigma == 0)
+    if (kind->keys[0].values == &filter_sigma && step->sigma == 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: needs a sigma in pixels, as in %s:sigma=8",
                        kind->name, kind->name);
+    /* The key `wide` has left its flag there. */
+    step->type = step->type ? TWITE_PIXEL_U16 : TWITE_PIXEL_DEFAULT;
     /* To the library, a k of 0 is the default. */
     if (step->operation == TWITE_IMAGE_HARRIS && step->measure == TWITE_CORNER_HARRIS &&
         step->k == 0)

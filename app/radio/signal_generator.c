@@ -55,10 +55,6 @@ twite_status tw_signal_init(tw_signal_generator *generator) {
     return TWITE_OK;
 }
 
-void tw_signal_free(tw_signal_generator *generator) {
-    tw_arena_free(&generator->arena);
-}
-
 static void add_mixture(float *restrict sum, const float *restrict cosines, float of_cosine,
                         float of_sine) {
     for (size_t i = 0; i < TW_SIGNAL_BLOCK; i++)

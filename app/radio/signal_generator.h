@@ -17,7 +17,7 @@ typedef struct tw_wave {
     double amplitude;
 } tw_wave;
 
-/* The caller fills in the fields before `arena`. */
+/* The caller fills in the fields before `arena`, and frees that. */
 typedef struct tw_signal_generator {
     bool complex_samples;
     double noise; /* The standard deviation of each real number. */
@@ -31,7 +31,6 @@ typedef struct tw_signal_generator {
 } tw_signal_generator;
 
 twite_status tw_signal_init(tw_signal_generator *generator);
-void tw_signal_free(tw_signal_generator *generator);
 
 /* Writes the waves' sum in block `block`: its real parts and, if complex, its imaginary parts. */
 void tw_signal_waves(const tw_signal_generator *generator, uint64_t block, float *real,

@@ -167,10 +167,7 @@ static twite_status write_recording(job *self, double started) {
                            tw_at_most(TW_SIGNAL_BLOCK, request->samples - self->samples)));
         tw_progress progress = {self->samples, request->samples, tw_clock() - started,
                                 .rate = request->recording.rate};
-        if (progress.seconds - reported >= TW_PROGRESS_SECONDS) {
-            reported = progress.seconds;
-            request->observer.report(request->observer.context, &progress);
-        }
+        tw_report_if_due(request->observer, &reported, progress);
     }
     TW_TRY(tw_output_flush(&self->file));
     if (self->format == DADA && self->samples < request->samples && self->file.seekable) {
@@ -204,6 +201,6 @@ twite_status tw_synth_run(const tw_synth_request *request, tw_synth_result *resu
     job self = {.request = request};
     twite_status status = run(&self, result);
     tw_output_close(&self.file);
-    tw_signal_free(&self.generator);
+    tw_arena_free(&self.generator.arena);
     return status;
 }

@@ -6,11 +6,7 @@
 #include "twite-mpi/twite_mpi.h"
 
 twite_status tw_parse_ranks(const char *text, void *field) {
-    uint64_t ranks = 0;
-    size_t most = tw_cluster_size() ? INT32_MAX : TWITE_MPI_MAX_RANKS;
-    TW_TRY(tw_parse_in_range(text, 1, most, &ranks));
-    *(size_t *)field = (size_t)ranks;
-    return TWITE_OK;
+    return tw_parse_size(text, 1, tw_cluster_size() ? INT32_MAX : TWITE_MPI_MAX_RANKS, field);
 }
 
 twite_status tw_settle_ranks(size_t *ranks) {

@@ -2,6 +2,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+
+#include "io/text/text.h"
 
 enum { TICK_LENGTH = 5, MOST_TICKS = 40 };
 
@@ -123,4 +126,17 @@ void tw_draw_frame(cairo_t *cairo, tw_box box) {
     cairo_set_line_width(cairo, 1);
     cairo_rectangle(cairo, box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1);
     cairo_stroke(cairo);
+}
+
+void tw_draw_fitted(cairo_t *cairo, double x, double y, double room, const char *text) {
+    char clean[TW_NOTE_BYTES];
+    char brief[TW_NOTE_BYTES + sizeof "..."];
+    cairo_text_extents_t extents = {.x_advance = INFINITY};
+    for (size_t size = sizeof clean; size > 1 && extents.x_advance > room; size = strlen(clean)) {
+        tw_clean_text(clean, size, text);
+        snprintf(brief, sizeof brief, "%s%s", clean, size < sizeof clean ? "..." : "");
+        cairo_text_extents(cairo, brief, &extents);
+    }
+    tw_set_colour(cairo, tw_ink);
+    tw_draw_text(cairo, x, y, 0, brief);
 }

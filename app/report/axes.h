@@ -37,4 +37,7 @@ void tw_draw_frame(cairo_t *cairo, tw_box box);
 
 extern const tw_colour tw_ink;
 
+/* Draws text in ink from the left, and ends it with dots where it would be wider than `room`. */
+void tw_draw_fitted(cairo_t *cairo, double x, double y, double room, const char *text);
+
 #endif

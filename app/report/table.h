@@ -15,7 +15,9 @@ typedef struct tw_table {
     char text[TW_TABLE_ROWS * TW_TABLE_COLUMNS][TW_CELL_BYTES];
 } tw_table;
 
-/* `header` ends with NULL. */
+#define TW_HEADER(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* `header` ends with NULL, as TW_HEADER() makes it. */
 void tw_table_begin(tw_table *table, const char *title, size_t text_columns,
                     const char *const *header);
 

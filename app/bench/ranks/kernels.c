@@ -126,9 +126,7 @@ static twite_status time_kernel(const tw_mpi_bench *request, trial *self, tw_ker
 
 static twite_status record_noise(int file) {
     int8_t samples[1 << 16];
-    uint32_t state = 1;
-    for (size_t i = 0; i < sizeof samples; i++)
-        samples[i] = (int8_t)tw_bench_noise(&state);
+    tw_fill_with_noise(samples, sizeof samples, sizeof *samples);
     for (size_t done = 0; done < RECORDING_BYTES; done += sizeof samples) {
         if (file < 0 || write(file, samples, sizeof samples) != (ssize_t)sizeof samples)
             return TW_FAIL(TWITE_ERROR_MEMORY, "bench: cannot hold a recording of %d MiB: %s",

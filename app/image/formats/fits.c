@@ -36,10 +36,6 @@ typedef struct axes {
     LONGLONG lengths[MOST_AXES];
 } axes;
 
-static bool recognise(const char *start, size_t bytes) {
-    return bytes >= 8 && memcmp(start, "SIMPLE  ", 8) == 0;
-}
-
 static twite_status checked(const tw_image_reader *reader, int status) {
     if (status == 0)
         return TWITE_OK;
@@ -341,6 +337,6 @@ const tw_image_format tw_fits_format = {
     "fits",
     "FITS",
     {"fits", "fit", "fts", NULL},
-    {sizeof(decoding), recognise, open_fits, read_row, .close = close_reader},
+    {sizeof(decoding), "SIMPLE  ", .open = open_fits, read_row, .close = close_reader},
     {sizeof(encoding), .holds_all_types = true, .begin = begin, .write_row = write_row,
      .end = end}};

@@ -16,6 +16,7 @@ typedef struct tw_image_writer tw_image_writer;
 
 typedef struct tw_image_decoder {
     size_t state_bytes; /* The reader's `state` has that many zeros before each image. */
+    const char *mark;   /* What its files start with; or NULL, if it takes `recognise` to tell. */
     /* `start` ends with a NUL, after TW_IMAGE_MARK_BYTES or at the end of the file. */
     bool (*recognise)(const char *start, size_t bytes);
     /* Reads a header, and calls tw_image_set_shape() before it allocates for rows. */
@@ -53,6 +54,8 @@ extern const tw_image_format tw_png_format, tw_jpeg_format, tw_tiff_format, tw_f
 const tw_image_format *tw_image_format_named(const char *name);
 const tw_image_format *tw_image_format_of_path(const char *path);
 const tw_image_format *tw_image_format_of_content(const char *start, size_t bytes);
+
+bool tw_image_format_matches(const tw_image_format *format, const char *start, size_t bytes);
 
 static inline bool tw_image_format_has_frames(const tw_image_format *format) {
     return format->decoder.find_frame != NULL;

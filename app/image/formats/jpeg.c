@@ -95,10 +95,6 @@ static void skip(j_decompress_ptr jpeg, long bytes) {
     jpeg->src->bytes_in_buffer -= left;
 }
 
-static bool recognise(const char *start, size_t bytes) {
-    return bytes >= 3 && memcmp(start, "\xff\xd8\xff", 3) == 0;
-}
-
 static unsigned orientation_of(j_decompress_ptr jpeg) {
     static const char mark[6] = "Exif";
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
@@ -260,5 +256,5 @@ const tw_image_format tw_jpeg_format = {
     "jpeg",
     "JPEG",
     {"jpeg", "jpg", "jpe", "jfif", NULL},
-    {sizeof(decoding), recognise, open_jpeg, read_row, finish, .close = close_reader},
+    {sizeof(decoding), "\xff\xd8\xff", .open = open_jpeg, read_row, finish, .close = close_reader},
     {sizeof(encoding), .begin = begin, write_row, end, close_writer}};

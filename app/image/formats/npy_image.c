@@ -14,10 +14,6 @@ typedef struct decoding {
     bool loaded;
 } decoding;
 
-static bool recognise(const char *start, size_t bytes) {
-    return bytes >= 6 && memcmp(start, "\x93NUMPY", 6) == 0;
-}
-
 static twite_status open_npy(tw_image_reader *reader) {
     decoding *self = reader->state;
     tw_npy_array *array = &self->array;
@@ -76,5 +72,5 @@ const tw_image_format tw_npy_image_format = {
     "npy",
     ".npy",
     {"npy", NULL},
-    {sizeof(decoding), recognise, open_npy, read_row, .finish = tw_image_look_for_more},
+    {sizeof(decoding), "\x93NUMPY", .open = open_npy, read_row, .finish = tw_image_look_for_more},
     {.holds_all_types = true, .begin = begin, .write_row = tw_image_write_native}};

@@ -43,10 +43,6 @@ static void read_bytes(png_structp png, png_bytep to, size_t bytes) {
     leave_on_failure(reader->state, tw_source_read(&reader->source, to, bytes));
 }
 
-static bool recognise(const char *start, size_t bytes) {
-    return bytes >= 4 && memcmp(start, "\x89PNG", 4) == 0;
-}
-
 static unsigned orientation_of(const codec *self) {
     png_uint_32 bytes = 0;
     png_bytep exif = NULL;
@@ -197,5 +193,5 @@ const tw_image_format tw_png_format = {
     "png",
     "PNG",
     {"png", NULL},
-    {sizeof(codec), recognise, open_png, read_row, finish, .close = close_reader},
+    {sizeof(codec), "\x89PNG", .open = open_png, read_row, finish, .close = close_reader},
     {sizeof(codec), .holds_u16 = true, .begin = begin, write_row, end, close_writer}};

@@ -204,5 +204,5 @@ const tw_image_format tw_pnm_format = {
     "pnm",
     "PNM",
     {"pnm", "pgm", "ppm", "pbm", NULL},
-    {sizeof(decoding), recognise, open_pnm, read_row, .find_frame = find_frame},
+    {sizeof(decoding), .recognise = recognise, open_pnm, read_row, .find_frame = find_frame},
     {.holds_u16 = true, .begin = begin, .write_row = write_row}};

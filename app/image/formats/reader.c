@@ -28,7 +28,7 @@ void tw_image_note_more(const tw_image_reader *reader, const char *parts) {
 twite_status tw_image_look_for_more(tw_image_reader *reader) {
     tw_source *source = &reader->source;
     TW_TRY(tw_source_peek(source, TW_IMAGE_MARK_BYTES));
-    if (reader->format->decoder.recognise(tw_source_next(source), tw_source_ready(source)))
+    if (tw_image_format_matches(reader->format, tw_source_next(source), tw_source_ready(source)))
         tw_note(reader->notes, "%s: only the first of its images is read; pipe frames as PNM",
                 name_of(reader));
     return TWITE_OK;

@@ -305,5 +305,5 @@ const tw_image_format tw_tiff_format = {
     "tiff",
     "TIFF",
     {"tiff", "tif", NULL},
-    {sizeof(decoding), recognise, open_tiff, read_row, .close = close_reader},
+    {sizeof(decoding), .recognise = recognise, open_tiff, read_row, .close = close_reader},
     {.holds_all_types = true, .begin = tw_tiff_write_header, .write_row = tw_image_write_native}};

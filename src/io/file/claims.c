@@ -12,18 +12,14 @@ static int compare(const void *first, const void *second) {
                                   : (a->inode > b->inode) - (a->inode < b->inode);
 }
 
-static tw_claim *find(const tw_claims *claims, const struct stat *file) {
+tw_claim *tw_claims_find(const tw_claims *claims, const struct stat *file) {
     tw_claim **node = (tw_claim **)tfind(&(tw_claim){file->st_dev, .inode = file->st_ino},
                                          &claims->tree, compare);
     return node ? *node : NULL;
 }
 
-const tw_claim *tw_claims_find(const tw_claims *claims, const struct stat *file) {
-    return find(claims, file);
-}
-
 twite_status tw_claims_add(tw_claims *claims, const struct stat *file, bool output) {
-    if (find(claims, file))
+    if (tw_claims_find(claims, file))
         return TWITE_OK;
     tw_claim *claim = malloc(sizeof *claim);
     if (claim)
@@ -35,7 +31,7 @@ twite_status tw_claims_add(tw_claims *claims, const struct stat *file, bool outp
 }
 
 void tw_claims_remove(tw_claims *claims, const struct stat *file) {
-    tw_claim *claim = find(claims, file);
+    tw_claim *claim = tw_claims_find(claims, file);
     if (claim)
         tdelete(claim, &claims->tree, compare);
     free(claim);

@@ -21,7 +21,7 @@ typedef struct tw_claims {
 twite_status tw_claims_add(tw_claims *claims, const struct stat *file, bool output);
 
 /* NULL if the file is free. */
-const tw_claim *tw_claims_find(const tw_claims *claims, const struct stat *file);
+tw_claim *tw_claims_find(const tw_claims *claims, const struct stat *file);
 
 /* For a file that has been removed, whose inode may be used again. */
 void tw_claims_remove(tw_claims *claims, const struct stat *file);

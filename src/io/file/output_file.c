@@ -206,6 +206,13 @@ twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *
     return count == (ssize_t)bytes ? TWITE_OK : failed(file, "write");
 }
 
+twite_status tw_output_cut(tw_output_file *file, uint64_t bytes) {
+    TW_TRY(tw_output_flush(file));
+    return ftruncate(file->descriptor, (off_t)bytes) == 0 || errno == EINVAL
+               ? TWITE_OK
+               : failed(file, "write");
+}
+
 static twite_status rename_part(const tw_output_file *file) {
     if (!file->rules.force) {
         if (renameat2(AT_FDCWD, file->part_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)

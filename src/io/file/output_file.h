@@ -62,6 +62,9 @@ twite_status tw_output_write_through(tw_output_file *file, const void *data, siz
 /* Replaces bytes that have been flushed, in a seekable output. */
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
 
+/* Flushes a seekable output, and drops what follows `bytes`. A device cannot be cut. */
+twite_status tw_output_cut(tw_output_file *file, uint64_t bytes);
+
 /* Starts a NAME.part anew. The old bytes stay until they are written over, or the next flush. */
 twite_status tw_output_rewind(tw_output_file *file);
 

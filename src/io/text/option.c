@@ -25,6 +25,13 @@ twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highe
                    highest);
 }
 
+twite_status tw_parse_size(const char *text, size_t lowest, size_t highest, size_t *value) {
+    uint64_t wide = 0;
+    TW_TRY(tw_parse_in_range(text, lowest, highest, &wide));
+    *value = (size_t)wide;
+    return TWITE_OK;
+}
+
 twite_status tw_parse_choice(const char *text, const char *const *words, int *choice) {
     *choice = tw_find_word(words, text);
     if (*choice >= 0)

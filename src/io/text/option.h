@@ -28,6 +28,7 @@ tw_value_parser tw_parse_duration; /* double, above 0 */
 /* For value parsers: these fail with the words that tw_value_parser asks for. */
 twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,
                                uint64_t *value);
+twite_status tw_parse_size(const char *text, size_t lowest, size_t highest, size_t *value);
 twite_status tw_parse_choice(const char *text, const char *const *words, int *choice);
 
 #endif

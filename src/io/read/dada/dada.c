@@ -185,8 +185,8 @@ static twite_status judge_part(const tw_radio_file *file, const walk *self, uint
                                const part *next, bool *is_whole) {
     uint64_t overlap = self->first.overlap;
     uint64_t distance = next->place - self->latest.place;
-    *is_whole = distance == held || distance + overlap == held || is_an_ending(self, held);
     bool fits = distance == held || distance + overlap == held;
+    *is_whole = fits || is_an_ending(self, held);
     for (size_t i = 0; i < ENDINGS && distance > 0; i++) {
         uint64_t size = ending_of(self, i);
         fits = fits || (size > overlap && (size == held || !*is_whole) &&

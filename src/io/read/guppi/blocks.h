@@ -37,4 +37,7 @@ twite_status tw_guppi_survey(tw_radio_file *file, int64_t first_index, const dou
 /* The format's `next`. It leaves the stretch's blocks at the start of `blocks`. */
 twite_status tw_guppi_next(tw_radio_file *file, uint64_t first, uint64_t most, tw_stretch *stretch);
 
+/* The format's `fetch`. It reads only the channels that are asked for. */
+twite_status tw_guppi_fetch(const tw_radio_file *file, const twite_planes *planes);
+
 #endif

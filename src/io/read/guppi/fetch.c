@@ -1,7 +1,7 @@
-#include "io/read/guppi/fetch.h"
-
+/* From the blocks of a GUPPI RAW file to planes. */
 #include "core/error.h"
 #include "core/integer.h"
+#include "io/read/guppi/blocks.h"
 
 /* Small enough to be in L2 still when it is separated, and no less than the widest step. */
 enum { READ_BYTES = 128 << 10 };

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/read/fields.h"
-#include "io/read/guppi/fetch.h"
+#include "io/read/guppi/blocks.h"
 #include "io/read/sample_check.h"
 #include "io/text/number.h"
 

@@ -141,10 +141,10 @@ static void read_bands(const survey *self) {
         return;
     char ids[TW_NAME_BYTES];
     if (are_mixed) {
-        snprintf(file->unsupported, sizeof file->unsupported,
-                 "its threads are of both sidebands (EDV 3); give those of one, as `select='%s'`",
-                 tw_streams_text(&alike, ids));
-        file->unsupported_status = TWITE_ERROR_ARGUMENT;
+        tw_radio_unsupported(
+            file, TWITE_ERROR_ARGUMENT,
+            "its threads are of both sidebands (EDV 3); give those of one, as `select='%s'`",
+            tw_streams_text(&alike, ids));
     } else if (leading != 0) {
         recording->lower_sideband = !(leading >> UPPER_SIDEBAND_BIT & 1);
         recording->origins.sideband = "EDV 3 header";
@@ -199,12 +199,12 @@ static twite_status find_rate(survey *self) {
     } else if (stated > 0) {
         recording->rate = stated;
         recording->origins.rate = version_of(self) == 1 ? "EDV 1 header" : "EDV 3 header";
-    } else if (!file->unsupported[0]) {
-        snprintf(file->unsupported, sizeof file->unsupported,
-                 "its headers have no sample rate, and no second ends between two of its frames%s; "
-                 "give it with `rate`",
-                 self->seen.complete || file->input.seekable ? "" : " in the first 64 MiB");
-        file->unsupported_status = TWITE_ERROR_ARGUMENT;
+    } else {
+        tw_radio_unsupported(
+            file, TWITE_ERROR_ARGUMENT,
+            "its headers have no sample rate, and no second ends between two of its frames%s; "
+            "give it with `rate`",
+            self->seen.complete || file->input.seekable ? "" : " in the first 64 MiB");
     }
     return TWITE_OK;
 }
