@@ -22,11 +22,6 @@ const tw_image_format *tw_image_format_of_path(const char *path) {
     return dot ? tw_image_format_named(dot + 1) : NULL;
 }
 
-bool tw_image_format_matches(const tw_image_format *format, const char *start, size_t bytes) {
-    const char *mark = format->decoder.mark;
-    return mark ? strncmp(start, mark, strlen(mark)) == 0 : format->decoder.recognise(start, bytes);
-}
-
 const tw_image_format *tw_image_format_of_content(const char *start, size_t bytes) {
     for (size_t i = 0; i < TW_COUNT(formats); i++) {
         if (tw_image_format_matches(formats[i], start, bytes))

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "twite/core.h"
 
@@ -55,7 +56,11 @@ const tw_image_format *tw_image_format_named(const char *name);
 const tw_image_format *tw_image_format_of_path(const char *path);
 const tw_image_format *tw_image_format_of_content(const char *start, size_t bytes);
 
-bool tw_image_format_matches(const tw_image_format *format, const char *start, size_t bytes);
+static inline bool tw_image_format_matches(const tw_image_format *format, const char *start,
+                                           size_t bytes) {
+    const char *mark = format->decoder.mark;
+    return mark ? strncmp(start, mark, strlen(mark)) == 0 : format->decoder.recognise(start, bytes);
+}
 
 static inline bool tw_image_format_has_frames(const tw_image_format *format) {
     return format->decoder.find_frame != NULL;
