@@ -9,7 +9,6 @@
 #include "app/bench/tables.h"
 #include "app/cli/commands.h"
 #include "app/cli/interrupt.h"
-#include "app/cli/values.h"
 #include "app/energy/meters.h"
 #include "app/ranks/option.h"
 #include "core/error.h"

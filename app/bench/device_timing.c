@@ -1,7 +1,6 @@
 #include "app/bench/device_timing.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "app/bench/scene.h"
 #include "app/cli/device.h"

@@ -1,6 +1,5 @@
 #include "app/bench/instance.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "app/bench/scene.h"

@@ -1,6 +1,5 @@
 #include "app/bench/published.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "core/integer.h"

@@ -1,7 +1,6 @@
 #include "app/bench/timing.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "app/bench/instance.h"
 #include "app/cli/interrupt.h"

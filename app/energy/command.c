@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "app/cli/commands.h"
-#include "app/cli/values.h"
 #include "app/energy/meters.h"
 #include "app/energy/report.h"
 #include "core/error.h"

@@ -1,11 +1,8 @@
 #include "app/energy/figure.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "app/report/axes.h"
-#include "io/text/text.h"
 
 enum { LEFT = 90, TOP = 66, WIDTH = 900, HEIGHT = 400, RIGHT = 250, BELOW = 60 };
 enum { SWATCH = 24, LEGEND_STEP = 22 };

@@ -1,7 +1,6 @@
 #include "app/energy/integral.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 #include "core/median.h"
 

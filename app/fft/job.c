@@ -1,15 +1,12 @@
 #include "app/fft/job.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "app/cli/device.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/machine.h"
 #include "core/error.h"
 #include "core/integer.h"

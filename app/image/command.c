@@ -8,7 +8,6 @@
 #include "app/image/formats/format.h"
 #include "app/image/ranks/image.h"
 #include "app/image/steps.h"
-#include "app/ranks/launch.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
 #include "io/file/output_file.h"

@@ -1,6 +1,5 @@
 #include "app/image/output.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 #include "app/radio/tones.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/integer.h"
 #include "core/median.h"

@@ -1,6 +1,5 @@
 #include "app/ranks/option.h"
 
-#include "app/cli/values.h"
 #include "app/ranks/launch.h"
 #include "core/error.h"
 #include "twite-mpi/twite_mpi.h"

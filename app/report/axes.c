@@ -1,6 +1,5 @@
 #include "app/report/axes.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -13,7 +13,6 @@
 #include "app/image/ranks/tiles.h"
 #include "app/radio/ranks/spectrum.h"
 #include "core/error.h"
-#include "core/integer.h"
 #include "core/median.h"
 
 enum { WIDTH = 3840, HEIGHT = 2160, CHANNELS = 262144, RECORDING_BYTES = 512 << 20 };

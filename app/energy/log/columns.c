@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/integer.h"
 #include "io/text/number.h"
 #include "io/text/text.h"
 

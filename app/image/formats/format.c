@@ -1,7 +1,5 @@
 #include "app/image/formats/format.h"
 
-#include <string.h>
-
 #include "core/integer.h"
 #include "io/text/text.h"
 

@@ -1,5 +1,4 @@
 /* numpy arrays of height x width, or of height x width x 1, 3 or 4 as gray, RGB or RGBA. */
-#include <string.h>
 
 #include "app/image/formats/reader.h"
 #include "app/image/formats/writer.h"

@@ -1,13 +1,10 @@
 #include "app/image/formats/reader.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "app/cli/interrupt.h"
-#include "app/cli/machine.h"
 #include "app/image/formats/orientation.h"
 #include "core/error.h"
-#include "core/integer.h"
 
 static twite_status unrecognised(const tw_image_reader *reader, const tw_image_format *expected) {
     const tw_input_file *file = &reader->source.file;

@@ -1,6 +1,5 @@
 /* The image job on ranks. The leader runs the usual job, with this as its engine, and the others
  * follow its orders frame by frame. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

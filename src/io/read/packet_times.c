@@ -1,6 +1,5 @@
 #include "io/read/packet_times.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 /* More lone packets than this at one end are sparse data, not damage. */
