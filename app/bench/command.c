@@ -18,7 +18,6 @@ typedef struct arguments {
     tw_bench_request request;
     size_t ranks;
     tw_offload_bench offload;
-    bool json;
 } arguments;
 
 static twite_status parse_batch(const char *text, void *field) {
@@ -33,7 +32,6 @@ static const tw_option options[] = {
      .help = "write a report with plots, and published\nfigures beside ours"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
      .help = "replace a file that exists"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
     {0}};
 
 static const tw_option own_options[] = {
@@ -81,7 +79,7 @@ static twite_status choose_areas(const char *const *words, size_t count, bool *a
 static json_object *throughput_as_json(const tw_workload *workload, const tw_throughput *row) {
     tw_kernel_rates rates = tw_kernel_rates_of(workload, row);
     bool is_image = workload->area == TW_AREA_IMAGE;
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"threads", tw_json_count(row->threads)},
         {"split", tw_json_string(row->within ? "within" : "across")},
         {"frames_per_second", tw_json_number(row->frames_per_second)},
@@ -96,8 +94,7 @@ static json_object *throughput_as_json(const tw_workload *workload, const tw_thr
         {"dynamic_mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.dynamic)},
         {"gflops_per_watt", tw_json_number(rates.gflops_per_watt.total)},
         {"dynamic_gflops_per_watt", tw_json_number(rates.gflops_per_watt.dynamic)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static json_object *kernel_as_json(const tw_kernel_result *kernel) {
@@ -106,7 +103,7 @@ static json_object *kernel_as_json(const tw_kernel_result *kernel) {
     for (size_t i = 0; i < kernel->count; i++)
         tw_json_append(throughputs, throughput_as_json(workload, &kernel->throughputs[i]));
     tw_frame_cost cost = tw_workload_cost(workload);
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"name", tw_json_string(workload->name)},
         {"title", tw_json_string(workload->title)},
         {"area", tw_json_string(tw_area_names[workload->area])},
@@ -116,20 +113,20 @@ static json_object *kernel_as_json(const tw_kernel_result *kernel) {
         {"throughput", throughputs},
         {"latency_us", tw_latency_as_json(&kernel->latency)},
         {"roofline", tw_place_as_json(&kernel->place)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static json_object *result_as_json(const tw_bench_result *result) {
     json_object *kernels = tw_json_array();
     for (size_t i = 0; i < result->count; i++)
         tw_json_append(kernels, kernel_as_json(&result->kernels[i]));
-    const tw_json_field fields[] = {{"threads", tw_json_count(result->survey.threads)},
-                                    {"roofline", tw_roofs_as_json(&result->survey)},
-                                    {"kernels", kernels},
-                                    {"interrupted", tw_json_boolean(tw_interrupted())},
-                                    {NULL, NULL}};
-    return tw_with_load(tw_json_object(fields), &result->survey.load);
+    json_object *keys = TW_JSON_OBJECT({
+        {"threads", tw_json_count(result->survey.threads)},
+        {"roofline", tw_roofs_as_json(&result->survey)},
+        {"kernels", kernels},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
+    });
+    return tw_with_load(keys, &result->survey.load);
 }
 
 static void print_result(FILE *stream, const tw_bench_result *result) {
@@ -168,25 +165,22 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
         "  twite bench mpi --ranks 4",
         .groups = groups,
         .inputs = {&words, &count}};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     special chosen = KERNELS;
     TW_TRY(choose_special(words, count, &parsed, &chosen));
     parsed.offload.survey = request;
     if (chosen == OFFLOAD)
-        return tw_bench_offload(&parsed.offload, parsed.json, console);
+        return tw_bench_offload(&parsed.offload, console);
     if (chosen == MPI)
         return tw_bench_mpi(&(tw_mpi_bench){parsed.ranks, request->seconds, request->observer},
-                            parsed.json, console);
+                            console);
     TW_TRY(choose_areas(words, count, parsed.request.areas));
     console->data_on_stdout = request->output && tw_output_is_standard(request->output);
     tw_bench_result result = {0};
     twite_status status = tw_bench_run(&parsed.request, &result, &console->notes);
     if (status == TWITE_OK && request->output)
         status = tw_write_bench_report(&result, &console->notes, &result.survey.output);
-    if (status == TWITE_OK && parsed.json)
+    if (status == TWITE_OK && console->json)
         status = tw_console_json(console, result_as_json(&result));
     else if (status == TWITE_OK)
         print_result(tw_console_results(console), &result);

@@ -15,16 +15,16 @@ typedef struct result {
 } result;
 
 static json_object *model_as_json(const tw_message_model *model) {
-    const tw_json_field fields[] = {{"latency_ns", tw_json_number(1e9 * model->latency)},
-                                    {"segment_ns", tw_json_number(1e9 * model->segment_seconds)},
-                                    {"bandwidth_gbs", tw_json_number(model->bandwidth / 1e9)},
-                                    {"worst_misfit", tw_json_number(model->worst_misfit)},
-                                    {NULL, NULL}};
-    return tw_json_object(fields);
+    return TW_JSON_OBJECT({
+        {"latency_ns", tw_json_number(1e9 * model->latency)},
+        {"segment_ns", tw_json_number(1e9 * model->segment_seconds)},
+        {"bandwidth_gbs", tw_json_number(model->bandwidth / 1e9)},
+        {"worst_misfit", tw_json_number(model->worst_misfit)},
+    });
 }
 
 static json_object *kernel_as_json(const tw_kernel_share *kernel) {
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"name", tw_json_string(kernel->name)},
         {"one_rank_seconds", tw_json_number(kernel->alone_seconds)},
         {"seconds", tw_json_number(kernel->seconds)},
@@ -33,24 +33,24 @@ static json_object *kernel_as_json(const tw_kernel_share *kernel) {
         {"messages", tw_json_count(kernel->messages)},
         {"bytes", tw_json_count(kernel->bytes)},
         {"collectives", tw_json_count(kernel->collectives)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static json_object *result_as_json(const result *self) {
     json_object *kernels = tw_json_array();
     for (size_t i = 0; i < TW_RANK_KERNELS; i++)
         tw_json_append(kernels, kernel_as_json(&self->kernels[i]));
-    const tw_json_field models[] = {{"segmented", model_as_json(&self->models.segmented)},
-                                    {"swapped", model_as_json(&self->models.swapped)},
-                                    {"direct", model_as_json(&self->models.direct)},
-                                    {NULL, NULL}};
-    const tw_json_field fields[] = {{"ranks", tw_json_count(self->ranks)},
-                                    {"isa", tw_json_text(twite_isa())},
-                                    {"models", tw_json_object(models)},
-                                    {"kernels", kernels},
-                                    {NULL, NULL}};
-    return tw_json_object(fields);
+    json_object *models = TW_JSON_OBJECT({
+        {"segmented", model_as_json(&self->models.segmented)},
+        {"swapped", model_as_json(&self->models.swapped)},
+        {"direct", model_as_json(&self->models.direct)},
+    });
+    return TW_JSON_OBJECT({
+        {"ranks", tw_json_count(self->ranks)},
+        {"isa", tw_json_text(twite_isa())},
+        {"models", models},
+        {"kernels", kernels},
+    });
 }
 
 static void add_model(tw_table *table, const char *title, const tw_message_model *model) {
@@ -93,7 +93,7 @@ static void print_result(FILE *stream, const result *self) {
     tw_print_table(stream, &table);
 }
 
-twite_status tw_bench_mpi(const tw_mpi_bench *given, bool json, tw_console *console) {
+twite_status tw_bench_mpi(const tw_mpi_bench *given, tw_console *console) {
     tw_mpi_bench request = *given;
     size_t cpus = tw_cpus_allowed();
     request.ranks = request.ranks ? request.ranks : tw_clamp(cpus, 2, TWITE_MPI_MAX_RANKS);
@@ -111,7 +111,7 @@ twite_status tw_bench_mpi(const tw_mpi_bench *given, bool json, tw_console *cons
     tw_load_look(&load);
     TW_TRY(tw_time_rank_kernels(&request, self.kernels));
     tw_load_finish(&load, &console->notes);
-    if (json)
+    if (console->json)
         return tw_console_json(console, tw_with_load(result_as_json(&self), &load));
     FILE *stream = tw_console_results(console);
     tw_print_load(stream, &load);

@@ -6,6 +6,6 @@
 #include "app/cli/console.h"
 
 /* With 0 ranks, it takes the default. */
-twite_status tw_bench_mpi(const tw_mpi_bench *given, bool json, tw_console *console);
+twite_status tw_bench_mpi(const tw_mpi_bench *given, tw_console *console);
 
 #endif

@@ -25,7 +25,7 @@ static json_object *cycles_as_json(const tw_offload_row *row, double seconds) {
 
 static json_object *figures_as_json(const tw_offload_row *row, size_t size) {
     const tw_offload_figures *figures = &row->sizes[size];
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"length", tw_json_count(tw_offload_lengths[size])},
         {"batch", tw_json_count(figures->batch)},
         {"batch_cycles", cycles_as_json(row, figures->batch_seconds)},
@@ -36,8 +36,7 @@ static json_object *figures_as_json(const tw_offload_row *row, size_t size) {
         {"energy", isnan(figures->energy.seconds) ? NULL : tw_energy_as_json(&figures->energy)},
         {"gflops_per_watt", tw_json_number(figures->gflops_per_watt.total)},
         {"dynamic_gflops_per_watt", tw_json_number(figures->gflops_per_watt.dynamic)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static json_object *result_as_json(const tw_offload_result *result) {
@@ -46,20 +45,21 @@ static json_object *result_as_json(const tw_offload_result *result) {
         json_object *sizes = tw_json_array();
         for (size_t i = 0; i < TW_OFFLOAD_SIZES; i++)
             tw_json_append(sizes, figures_as_json(row, i));
-        const tw_json_field fields[] = {
+        json_object *keys = TW_JSON_OBJECT({
             {"name", tw_json_text(row->device.name)},
             {"description", tw_json_text(row->device.description)},
             {"simulated", tw_json_boolean(row->device.simulated_hz > 0)},
             {"empty_job_us", row->empty.calls ? tw_latency_as_json(&row->empty) : NULL},
             {"ffts", sizes},
-            {NULL, NULL}};
-        tw_json_append(devices, tw_json_object(fields));
+        });
+        tw_json_append(devices, keys);
     }
-    const tw_json_field fields[] = {{"batch_bytes", tw_json_count(result->batch_bytes)},
-                                    {"devices", devices},
-                                    {"interrupted", tw_json_boolean(tw_interrupted())},
-                                    {NULL, NULL}};
-    return tw_with_load(tw_json_object(fields), &result->load);
+    json_object *keys = TW_JSON_OBJECT({
+        {"batch_bytes", tw_json_count(result->batch_bytes)},
+        {"devices", devices},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
+    });
+    return tw_with_load(keys, &result->load);
 }
 
 static void print_speeds(FILE *stream, const tw_offload_result *result, size_t size) {
@@ -138,10 +138,10 @@ static void print_published(FILE *stream) {
     tw_print_table(stream, &table);
 }
 
-twite_status tw_bench_offload(const tw_offload_bench *request, bool json, tw_console *console) {
+twite_status tw_bench_offload(const tw_offload_bench *request, tw_console *console) {
     tw_offload_result result = {0};
     TW_TRY(tw_offload_bench_run(request, &result, &console->notes));
-    if (json)
+    if (console->json)
         return tw_console_json(console, result_as_json(&result));
     FILE *stream = tw_console_results(console);
     tw_print_load(stream, &result.load);

@@ -5,6 +5,6 @@
 #include "app/bench/offload.h"
 #include "app/cli/console.h"
 
-twite_status tw_bench_offload(const tw_offload_bench *request, bool json, tw_console *console);
+twite_status tw_bench_offload(const tw_offload_bench *request, tw_console *console);
 
 #endif

@@ -12,7 +12,6 @@
 
 typedef struct arguments {
     tw_roofline_request request;
-    bool json;
 } arguments;
 
 static bool is_plausible(double value) {
@@ -62,7 +61,6 @@ static const tw_option options[] = {
      .help = "draw it, in .png, .svg or .pdf"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
      .help = "replace a file that exists"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the result as JSON"},
     {0}};
 
 static json_object *trials_as_json(const tw_survey *survey) {
@@ -70,7 +68,7 @@ static json_object *trials_as_json(const tw_survey *survey) {
     twite_roofline_trial trial = {.size = sizeof trial};
     for (size_t i = 0; twite_roofline_describe_trial(survey->roofline, i, &trial) == TWITE_OK;
          i++) {
-        const tw_json_field fields[] = {
+        json_object *keys = TW_JSON_OBJECT({
             {"kernel", tw_json_string(trial.kernel)},
             {"precision", tw_json_string(trial.precision == TWITE_F64 ? "f64" : "f32")},
             {"level", tw_json_string(tw_level_names[trial.level])},
@@ -78,8 +76,8 @@ static json_object *trials_as_json(const tw_survey *survey) {
             {"flops_per_element", tw_json_number(trial.flops_per_element)},
             {"gflops", tw_json_number(trial.gflops)},
             {"gbs", tw_json_number(trial.gbs)},
-            {NULL, NULL}};
-        tw_json_append(list, tw_json_object(fields));
+        });
+        tw_json_append(list, keys);
     }
     return list;
 }
@@ -88,11 +86,9 @@ static json_object *result_as_json(const tw_survey *survey) {
     json_object *points = tw_json_array();
     for (size_t i = 0; i < survey->point_count; i++) {
         const tw_roofline_mark *mark = &survey->points[i];
-        const tw_json_field fields[] = {
-            {"name", tw_json_text(mark->name)},
-            {"source", tw_json_string(mark->is_ours ? "twite" : "user")},
-            {NULL, NULL}};
-        json_object *point = tw_json_object(fields);
+        json_object *point =
+            TW_JSON_OBJECT({{"name", tw_json_text(mark->name)},
+                            {"source", tw_json_string(mark->is_ours ? "twite" : "user")}});
         tw_json_merge(point, tw_place_as_json(&mark->place));
         tw_json_append(points, point);
     }
@@ -120,16 +116,13 @@ twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
         "  twite roofline --threads 1 --point stencil:2.4G:800M:130ms --json\n"
         "  twite roofline --device opencl",
         .groups = groups};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     if (request->device && request->threads)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--threads is for the CPU; leave it out with --device");
     tw_survey survey = {0};
     twite_status status = tw_roofline_run(&parsed.request, &survey, &console->notes);
-    if (status == TWITE_OK && parsed.json)
+    if (status == TWITE_OK && console->json)
         status = tw_console_json(console, result_as_json(&survey));
     else if (status == TWITE_OK)
         tw_print_roofline(tw_console_results(console), &survey);

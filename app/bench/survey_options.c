@@ -54,7 +54,7 @@ void tw_print_roofline(FILE *stream, const tw_survey *survey) {
 }
 
 static json_object *by_precision(json_object *floats, json_object *doubles) {
-    return tw_json_object((const tw_json_field[]){{"f32", floats}, {"f64", doubles}, {NULL, NULL}});
+    return TW_JSON_OBJECT({{"f32", floats}, {"f64", doubles}});
 }
 
 static json_object *numbers_by_precision(double floats, double doubles) {
@@ -69,8 +69,8 @@ static json_object *sustained_as_json(const tw_sustained_peak *peak) {
 
 json_object *tw_roofs_as_json(const tw_survey *survey) {
     const twite_roofline_info *roofs = &survey->roofs;
-    json_object *bandwidths = tw_json_object(NULL);
-    json_object *sizes = tw_json_object(NULL);
+    json_object *bandwidths = tw_json_object(NULL, 0);
+    json_object *sizes = tw_json_object(NULL, 0);
     for (size_t level = 0; level < TWITE_MEMORY_LEVELS; level++) {
         const char *name = tw_level_names[level];
         tw_json_set(bandwidths, name, tw_json_number(roofs->bandwidth_gbs[level]));
@@ -80,7 +80,7 @@ json_object *tw_roofs_as_json(const tw_survey *survey) {
                                                   : NULL);
     }
     const tw_sustained_peak *peaks = survey->sustained;
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"cpu", tw_json_text(survey->device ? NULL : survey->cpu)},
         {"device", tw_json_text(survey->device_info.name)},
         {"simulated", tw_json_boolean(survey->device_info.simulated_hz > 0)},
@@ -100,27 +100,25 @@ json_object *tw_roofs_as_json(const tw_survey *survey) {
         {"energy", survey->metered
                        ? by_precision(sustained_as_json(&peaks[0]), sustained_as_json(&peaks[1]))
                        : NULL},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 json_object *tw_place_as_json(const twite_roofline_place *place) {
     bool has_flops = place->gflops > 0;
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"intensity", tw_json_number(has_flops ? place->intensity : NAN)},
         {"gflops", tw_json_number(has_flops ? place->gflops : NAN)},
         {"gbs", tw_json_number(place->gbs)},
         {"level", tw_json_string(tw_level_names[place->level])},
         {"memory_bound", tw_json_boolean(place->memory_bound)},
         {"share", tw_json_number(place->share)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 json_object *tw_latency_as_json(const tw_latency *latency) {
-    const tw_json_field fields[] = {{"median", tw_json_number(1e6 * latency->median)},
-                                    {"p99", tw_json_number(1e6 * latency->percentile_99)},
-                                    {"calls", tw_json_count(latency->calls)},
-                                    {NULL, NULL}};
-    return tw_json_object(fields);
+    return TW_JSON_OBJECT({
+        {"median", tw_json_number(1e6 * latency->median)},
+        {"p99", tw_json_number(1e6 * latency->percentile_99)},
+        {"calls", tw_json_count(latency->calls)},
+    });
 }

@@ -15,6 +15,7 @@ typedef struct tw_console {
     /* They wait, so that a job that fails at once says only why. */
     tw_notes notes;
     size_t notes_shown;
+    bool json; /* --json was given. */
     bool bar_shown;
     bool data_on_stdout;
     bool no_bar; /* The next command of a pipeline draws its own. */

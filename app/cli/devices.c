@@ -4,11 +4,8 @@
 #include "app/cli/device.h"
 #include "app/cli/options.h"
 
-static const tw_option options[] = {
-    {"json", NULL, tw_parse_switch, 0, .help = "print the list as JSON"}, {0}};
-
 static json_object *device_as_json(const twite_device_info *info, bool is_default) {
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"name", tw_json_text(info->name)},
         {"description", tw_json_text(info->description)},
         {"memory_bytes", info->memory_bytes ? tw_json_count(info->memory_bytes) : NULL},
@@ -16,8 +13,7 @@ static json_object *device_as_json(const twite_device_info *info, bool is_defaul
         {"cpu", tw_json_boolean(info->is_cpu)},
         {"simulated", tw_json_boolean(info->simulated_hz > 0)},
         {"best_opencl", tw_json_boolean(is_default)},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static void print_device(FILE *stream, const twite_device_info *info, bool is_default) {
@@ -30,32 +26,26 @@ static void print_device(FILE *stream, const twite_device_info *info, bool is_de
 }
 
 twite_status tw_devices_command(int argc, char **argv, tw_console *console) {
-    bool json = false;
-    const tw_option_group groups[] = {{"Options", options, &json}, {0}};
+    const tw_option_group groups[] = {{"Options", &(tw_option){0}, NULL}, {0}};
     tw_usage usage = {
         "devices", "[OPTION]...",
         "Lists what --device can name in fft, spectrum, roofline and bench offload.",
         "  twite devices\n  twite spectrum obs.dada -o obs.npy --channels 262144 --device opencl",
         .groups = groups};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     twite_device *device = NULL;
     twite_device_info best = {0};
     if (tw_open_device("opencl", &device, &best) != TWITE_OK)
         tw_note(&console->notes, "%s", twite_error_message());
     twite_device_close(device);
-    json_object *list = json ? tw_json_array() : NULL;
+    json_object *list = console->json ? tw_json_array() : NULL;
     twite_device_info info = {.size = sizeof info};
     for (size_t i = 0; twite_device_list(i, &info) == TWITE_OK && *info.name; i++) {
         bool is_best = strcmp(info.name, best.name) == 0;
-        if (json)
+        if (console->json)
             tw_json_append(list, device_as_json(&info, is_best));
         else
             print_device(tw_console_results(console), &info, is_best);
     }
-    return json ? tw_console_json(
-                      console, tw_json_object((tw_json_field[]){{"devices", list}, {NULL, NULL}}))
-                : TWITE_OK;
+    return console->json ? tw_console_json(console, TW_JSON_OBJECT({{"devices", list}})) : TWITE_OK;
 }

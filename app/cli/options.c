@@ -9,14 +9,14 @@
 enum { MOST_OPTIONS = 64, HELP_COLUMN = 28 };
 
 /* What getopt_long() returns. */
-enum { OPERAND = 1, HELP = 'h', VERSION = 256, FIRST_LONG };
+enum { OPERAND = 1, HELP = 'h', VERSION = 256, JSON, FIRST_LONG };
 
 typedef struct parser {
     const tw_usage *usage;
     size_t count;
     const tw_option *options[MOST_OPTIONS];
     void *fields[MOST_OPTIONS];
-    struct option long_options[MOST_OPTIONS + 3];
+    struct option long_options[MOST_OPTIONS + 4];
     char letters[2 * MOST_OPTIONS + 4];
 } parser;
 
@@ -38,6 +38,7 @@ static void print_help(const tw_usage *usage) {
         for (const tw_option *option = group->options; option->name; option++)
             print_option(option);
     }
+    print_option(&(tw_option){"json", .help = "print the result as JSON"});
     print_option(&(tw_option){"help", .help = "show this help", .letter = 'h'});
     printf("\nExamples:\n%s\n", usage->examples);
 }
@@ -62,6 +63,7 @@ static void collect(parser *self) {
     }
     self->long_options[self->count] = (struct option){"help", no_argument, NULL, HELP};
     self->long_options[self->count + 1] = (struct option){"version", no_argument, NULL, VERSION};
+    self->long_options[self->count + 2] = (struct option){"json", no_argument, NULL, JSON};
 }
 
 static twite_status misused(const tw_usage *usage, const char *what, const char *fault) {
@@ -108,10 +110,9 @@ static bool is_unknown_name(const parser *self, const char *word) {
     return true;
 }
 
-twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *answered) {
+twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *json) {
     parser self = {.usage = usage};
     collect(&self);
-    *answered = false;
     for (;;) {
         const char *word = argv[optind];
         int code = getopt_long(argc, argv, self.letters, self.long_options, NULL);
@@ -119,15 +120,17 @@ twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool
             break;
         if (is_unknown_name(&self, word))
             return misused(usage, word, "unknown option");
-        *answered = code == HELP || code == VERSION;
         if (code == HELP)
             print_help(usage);
         if (code == VERSION)
             printf("twite %s\n", twite_version());
-        if (*answered)
-            return TWITE_OK;
-        TW_TRY(code == OPERAND ? take_operand(usage, argv, optarg)
-                               : take_option(&self, code, word));
+        if (code == HELP || code == VERSION)
+            return TW_ANSWERED;
+        if (code == JSON)
+            *json = true;
+        else
+            TW_TRY(code == OPERAND ? take_operand(usage, argv, optarg)
+                                   : take_option(&self, code, word));
     }
     while (optind < argc)
         TW_TRY(take_operand(usage, argv, argv[optind++]));

@@ -25,8 +25,11 @@ typedef struct tw_usage {
     tw_operands inputs;
 } tw_usage;
 
-/* argv[0] is the command's name. `*answered` says that --help or --version was printed, and that
- * there is nothing more to do. */
-twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *answered);
+/* --help or --version was printed. A command returns this as it does a failure, and exits with 0.
+ */
+#define TW_ANSWERED ((twite_status)-1)
+
+/* argv[0] is the command's name. Every command takes --json, which sets `*json`. */
+twite_status tw_parse_options(const tw_usage *usage, int argc, char **argv, bool *json);
 
 #endif

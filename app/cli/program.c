@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/cli/options.h"
 #include "core/error.h"
 
 void tw_fill_closed_streams(void) {
@@ -27,10 +28,12 @@ twite_status tw_program_run(const tw_program *program, int argc, char **argv, tw
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "no command given; see '%s --help'", program->name);
     for (size_t i = 0; i < program->count; i++) {
         const tw_named_command *command = &program->commands[i];
-        if (strcmp(argv[1], command->name) == 0)
-            return command->run(argc - 1, argv + 1, console);
-        if (argc == 3 && strcmp(argv[1], "help") == 0 && strcmp(argv[2], command->name) == 0)
-            return command->run(2, (char *[]){argv[2], "--help", NULL}, console);
+        bool helps = argc == 3 && strcmp(argv[1], "help") == 0;
+        if (strcmp(argv[1 + helps], command->name) != 0)
+            continue;
+        twite_status status =
+            command->run(argc - 1, helps ? (char *[]){argv[2], "--help", NULL} : argv + 1, console);
+        return status == TW_ANSWERED ? TWITE_OK : status;
     }
     if (tw_find_word((const char *const[]){"--help", "-h", "help", NULL}, argv[1]) >= 0)
         print_help(program);

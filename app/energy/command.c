@@ -13,7 +13,7 @@
 typedef struct arguments {
     tw_energy_request request;
     tw_meaning units[TW_QUANTITIES]; /* Each knows its quantity, so one parser serves all. */
-    bool list, json;
+    bool list;
 } arguments;
 
 static twite_status parse_time(const char *text, void *field) {
@@ -99,7 +99,6 @@ static const tw_option file_options[] = {
     {"plot", "FILE", tw_parse_text, FIELD(plot),
      .help = "draw power against time: .png, .svg or .pdf"},
     {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace files that exist"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "give the report as JSON"},
     {0}};
 
 static bool describes_log(const tw_energy_request *request) {
@@ -141,26 +140,26 @@ static const char *conflict(const arguments *parsed) {
 }
 
 /* The report as text, which the caller frees; NULL if memory ran out. */
-static char *report_text(const arguments *parsed, const tw_energy_job *job, const tw_notes *notes,
-                         size_t *length) {
+static char *report_text(const arguments *parsed, const tw_energy_job *job,
+                         const tw_console *console, size_t *length) {
     char *text = NULL;
     FILE *stream = open_memstream(&text, length);
     if (!stream)
         return NULL;
     char *json = NULL;
-    if (parsed->json) {
+    if (console->json) {
         json_object *report = tw_energy_report_as_json(job, &parsed->request);
         json_object *lines = tw_json_array();
-        for (size_t i = 0; i < notes->count; i++)
-            tw_json_append(lines, tw_json_text(notes->lines[i]));
+        for (size_t i = 0; i < console->notes.count; i++)
+            tw_json_append(lines, tw_json_text(console->notes.lines[i]));
         tw_json_set(report, "notes", lines);
         json = tw_json_dump(report);
     }
     if (json)
         fprintf(stream, "%s\n", json);
-    else if (!parsed->json)
+    else if (!console->json)
         tw_print_energy_report(stream, job, &parsed->request);
-    if (fclose(stream) != 0 || (parsed->json && !json)) {
+    if (fclose(stream) != 0 || (console->json && !json)) {
         free(text);
         text = NULL;
     }
@@ -171,7 +170,7 @@ static char *report_text(const arguments *parsed, const tw_energy_job *job, cons
 static twite_status report(const arguments *parsed, tw_energy_job *job, tw_console *console) {
     const tw_energy_request *request = &parsed->request;
     console->data_on_stdout = request->command != NULL;
-    if (!request->output && parsed->json)
+    if (!request->output && console->json)
         return tw_console_json(console, tw_energy_report_as_json(job, request));
     FILE *stream = tw_console_results(console);
     if (!request->output) {
@@ -179,7 +178,7 @@ static twite_status report(const arguments *parsed, tw_energy_job *job, tw_conso
         return TWITE_OK;
     }
     size_t length = 0;
-    char *text = report_text(parsed, job, &console->notes, &length);
+    char *text = report_text(parsed, job, console, &length);
     if (!text)
         return TW_OUT_OF_MEMORY();
     twite_status status = tw_output_write(&job->output, text, length);
@@ -219,13 +218,11 @@ twite_status tw_energy_command(int argc, char **argv, tw_console *console) {
         "  twite energy --log current.csv --volts 3.3 --from 2 --to 12\n"
         "  twite energy --log /dev/ttyACM0 --baud 2000000 -- ./benchmark",
         .groups = groups};
-    bool answered = false;
     twite_status status =
-        tw_parse_options(&usage, find_command(argc, argv, request), argv, &answered);
+        tw_parse_options(&usage, find_command(argc, argv, request), argv, &console->json);
     if (status != TWITE_OK && strstr(twite_error_message(), "is not an option"))
         return TW_FAIL(status, "%s (a command follows --, and a log --log)", twite_error_message());
-    if (status != TWITE_OK || answered)
-        return status;
+    TW_TRY(status);
     for (tw_quantity quantity = TW_TIME; quantity < TW_QUANTITIES; quantity++)
         request->hints.units[quantity] = parsed.units[quantity].unit;
     if (conflict(&parsed))

@@ -50,13 +50,13 @@ bool tw_is_default_metering(const tw_metering_request *request) {
 }
 
 json_object *tw_energy_as_json(const tw_energy_use *use) {
-    const tw_json_field fields[] = {{"seconds", tw_json_number(use->seconds)},
-                                    {"joules", tw_json_number(use->joules)},
-                                    {"watts", tw_json_number(use->watts)},
-                                    {"idle_watts", tw_json_number(use->idle_watts)},
-                                    {"dynamic_joules", tw_json_number(use->dynamic_joules)},
-                                    {NULL, NULL}};
-    return tw_json_object(fields);
+    return TW_JSON_OBJECT({
+        {"seconds", tw_json_number(use->seconds)},
+        {"joules", tw_json_number(use->joules)},
+        {"watts", tw_json_number(use->watts)},
+        {"idle_watts", tw_json_number(use->idle_watts)},
+        {"dynamic_joules", tw_json_number(use->dynamic_joules)},
+    });
 }
 
 void tw_print_energy(FILE *stream, const tw_energy_use *use, const tw_metering *metering) {

@@ -31,33 +31,29 @@ static bool is_list(const tw_energy_request *request) {
     return !request->command && !request->log;
 }
 
-/* `use` may be NULL. */
-static json_object *object_with_use(const tw_energy_use *use, const tw_json_field *fields) {
-    return tw_json_merge(use ? tw_energy_as_json(use) : tw_json_object(NULL),
-                         tw_json_object(fields));
-}
-
 static json_object *domains_as_json(const tw_energy_job *job, bool with_use) {
     tw_domain_use room;
     const tw_domain_use *domains = NULL;
     json_object *list = tw_json_array();
     for (size_t i = 0, count = domains_of(job, &room, &domains); i < count; i++) {
         const twite_energy_domain *domain = &domains[i].domain;
-        const tw_json_field fields[] = {{"name", tw_json_text(domain->name)},
-                                        {"meter", tw_json_text(domain->meter)},
-                                        {"source", tw_json_text(domain->source)},
-                                        {"readable", tw_json_boolean(domain->readable)},
-                                        {"in_total", tw_json_boolean(domain->in_total)},
-                                        {"remark", tw_json_text(domain->remark)},
-                                        {NULL, NULL}};
-        tw_json_append(list, object_with_use(with_use ? &domains[i].use : NULL, fields));
+        json_object *keys = TW_JSON_OBJECT({
+            {"name", tw_json_text(domain->name)},
+            {"meter", tw_json_text(domain->meter)},
+            {"source", tw_json_text(domain->source)},
+            {"readable", tw_json_boolean(domain->readable)},
+            {"in_total", tw_json_boolean(domain->in_total)},
+            {"remark", tw_json_text(domain->remark)},
+        });
+        tw_json_append(list,
+                       with_use ? tw_json_merge(tw_energy_as_json(&domains[i].use), keys) : keys);
     }
     return list;
 }
 
 static json_object *log_as_json(const tw_energy_job *job) {
     const tw_log *log = &job->log;
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"rows", tw_json_count(log->rows)},
         {"rows_left_out", tw_json_count(tw_log_rows_left_out(log))},
         {"seconds", tw_json_number(job->integral.run.seconds)},
@@ -67,24 +63,22 @@ static json_object *log_as_json(const tw_energy_job *job) {
         {"current_column", tw_json_text(log->columns.names[TW_CURRENT])},
         {"voltage_column", tw_json_text(log->columns.names[TW_VOLTAGE])},
         {"energy_column", tw_json_text(log->columns.names[TW_ENERGY])},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 json_object *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request) {
     if (is_list(request))
-        return tw_json_object((const tw_json_field[]){{"governor", tw_json_text(governor_of(job))},
-                                                      {"domains", domains_as_json(job, false)},
-                                                      {NULL, NULL}});
-    const tw_json_field fields[] = {
+        return TW_JSON_OBJECT({{"governor", tw_json_text(governor_of(job))},
+                               {"domains", domains_as_json(job, false)}});
+    json_object *keys = TW_JSON_OBJECT({
         {"idle_seconds", tw_json_number(job->idle_seconds)},
         {"governor", tw_json_text(governor_of(job))},
         {"exit_status",
          request->command ? tw_json_count((uint64_t)job->subject.exit_status) : NULL},
         {"domains", domains_as_json(job, true)},
         {"log", request->log ? log_as_json(job) : NULL},
-        {NULL, NULL}};
-    return object_with_use(&job->total, fields);
+    });
+    return tw_json_merge(tw_energy_as_json(&job->total), keys);
 }
 
 static tw_phrase figure(double value) {

@@ -11,7 +11,7 @@
 
 typedef struct arguments {
     tw_fft_request request;
-    bool verbose, json;
+    bool verbose;
 } arguments;
 
 static const char *const norm_names[] = {[TWITE_FFT_NORM_BACKWARD] = "backward",
@@ -51,7 +51,6 @@ static const tw_option file_options[] = {
      .help = "npy, whatever the name says"},
     {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a file that exists"},
     {"verbose", NULL, tw_parse_switch, offsetof(arguments, verbose), "also show the plan", 'v'},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
 /* Ends the first line of `*rest` and returns it; NULL where there is none. */
@@ -71,7 +70,7 @@ static json_object *summary_as_json(const tw_fft_request *request, tw_fft_result
     char *rest = result->plan;
     for (const char *line = next_line(&rest); line; line = next_line(&rest))
         tw_json_append(plan, tw_json_text(line));
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"output", tw_json_text(request->output)},
         {"transform", tw_json_string(result->transform)},
         {"length", tw_json_count(result->length)},
@@ -86,8 +85,7 @@ static json_object *summary_as_json(const tw_fft_request *request, tw_fft_result
         {"device", tw_json_text(result->device.name)},
         {"plan", plan},
         {"interrupted", tw_json_boolean(tw_interrupted())},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static void print_summary(FILE *stream, const arguments *parsed, tw_fft_result *result) {
@@ -122,10 +120,7 @@ twite_status tw_fft_command(int argc, char **argv, tw_console *console) {
         "  unzip -p arrays.npz voltages.npy | twite fft - -o spectra.npy --norm ortho",
         &request->input,
         .groups = groups};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     if (!request->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "fft: needs an output; give -o FILE.npy");
     if (request->real_length && !request->inverse)
@@ -135,7 +130,7 @@ twite_status tw_fft_command(int argc, char **argv, tw_console *console) {
     console->no_bar = console->data_on_stdout = tw_output_is_standard(request->output);
     tw_fft_result result;
     TW_TRY(tw_fft_run(request, &result, &console->notes));
-    if (parsed.json)
+    if (console->json)
         return tw_console_json(console, summary_as_json(request, &result));
     print_summary(tw_console_results(console), &parsed, &result);
     return TWITE_OK;

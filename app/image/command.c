@@ -15,7 +15,6 @@
 typedef struct arguments {
     tw_image_request request;
     size_t ranks;
-    bool json;
 } arguments;
 
 #define FIELD(name) offsetof(arguments, request.name)
@@ -31,7 +30,6 @@ static const tw_option options[] = {
      .help = "cut the image into tiles for N MPI ranks, of one\nthread each by default; the result "
              "is the same"},
     {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a file that exists"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
 static const char description[] =
@@ -65,7 +63,7 @@ static const char *type_name(twite_pixel_type type) {
 }
 
 static json_object *summary_as_json(const char *output, const tw_image_result *result) {
-    const tw_json_field fields[] = {
+    return TW_JSON_OBJECT({
         {"width", tw_json_count(result->input.width)},
         {"height", tw_json_count(result->input.height)},
         {"frames", tw_json_count(result->frames)},
@@ -82,8 +80,7 @@ static json_object *summary_as_json(const char *output, const tw_image_result *r
         {"ranks", tw_ranks_as_json(result->ranks)},
         {"isa", tw_json_text(twite_isa())},
         {"interrupted", tw_json_boolean(tw_interrupted())},
-        {NULL, NULL}};
-    return tw_json_object(fields);
+    });
 }
 
 static void print_summary(FILE *stream, const char *output, const tw_image_result *result) {
@@ -108,10 +105,7 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     const tw_option_group groups[] = {{"Options", options, &parsed}, {0}};
     tw_usage usage = {"image",          "IN OUT [STEP]... [OPTION]...", description, examples,
                       .groups = groups, .inputs = {&operands, &count}};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     size_t files = request->output ? 1 : 2;
     if (count < files)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -128,7 +122,7 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     TW_TRY(tw_settle_ranks(&parsed.ranks));
     TW_TRY(parsed.ranks ? tw_image_on_ranks(request, parsed.ranks, &result, &console->notes)
                         : tw_image_run(request, &result, &console->notes));
-    if (parsed.json)
+    if (console->json)
         return tw_console_json(console, summary_as_json(request->output, &result));
     print_summary(tw_console_results(console), request->output, &result);
     return TWITE_OK;

@@ -3,12 +3,7 @@
 #include "app/radio/framing.h"
 #include "core/error.h"
 
-typedef struct arguments {
-    tw_radio_request request;
-    bool json;
-} arguments;
-
-#define FIELD(name) offsetof(arguments, request.outputs[0].name)
+#define FIELD(name) offsetof(tw_radio_request, outputs[0].name)
 
 static const tw_option value_options[] = {
     {"bits", "8|32", tw_parse_bits, FIELD(bits),
@@ -25,28 +20,25 @@ static const tw_option file_options[] = {
      .help = "dada or npy, whatever the name says"},
     {"output-order", "tpf|tfp", tw_parse_order, FIELD(output_order),
      .help = "of a .dada: tpf for baseband (default), or tfp\nfor dspsr"},
-    {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
+    {"force", NULL, tw_parse_switch, offsetof(tw_radio_request, force),
      .help = "replace files that exist"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
 static json_object *file_as_json(const void *context, const twite_result *file) {
     const tw_radio_job *job = context;
-    return tw_json_object((const tw_json_field[]){
-        {"output_format", tw_json_string(job->run->outputs[0]->file.storage.format->name)},
-        {"pols", tw_json_count(file->axes->products)},
-        {0}});
+    return TW_JSON_OBJECT(
+        {{"output_format", tw_json_string(job->run->outputs[0]->file.storage.format->name)},
+         {"pols", tw_json_count(file->axes->products)}});
 }
 
 twite_status tw_channelize_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = tw_framing_defaults(console, TWITE_VOLTAGES)};
-    tw_radio_request *request = &parsed.request;
+    tw_radio_request request = tw_framing_defaults(console, TWITE_VOLTAGES);
     const tw_option_group groups[] = {
-        {"Spectra", tw_transform_options, request},
-        {"", value_options, &parsed},
-        {"Input", tw_reading_options, &request->input},
-        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &request->input.reading.given},
-        {"Files and results", file_options, &parsed},
+        {"Spectra", tw_transform_options, &request},
+        {"", value_options, &request},
+        {"Input", tw_reading_options, &request.input},
+        {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &request.input.reading.given},
+        {"Files and results", file_options, &request},
         {0}};
     tw_usage usage = {
         "channelize",
@@ -59,23 +51,20 @@ twite_status tw_channelize_command(int argc, char **argv, tw_console *console) {
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite channelize - -o hydrogen.dada \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --gain 2",
         .groups = groups,
-        .inputs = tw_reading_operands(&request->input)};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
-    if (!request->outputs->output)
+        .inputs = tw_reading_operands(&request.input)};
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
+    if (!request.outputs->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "channelize: needs an output; give -o FILE (.dada or .npy)");
 
-    console->data_on_stdout = tw_output_is_standard(request->outputs->output);
+    console->data_on_stdout = tw_output_is_standard(request.outputs->output);
     tw_radio_job job = {0};
-    twite_status status = tw_radio_job_open(&job, request, &console->notes);
+    twite_status status = tw_radio_job_open(&job, &request, &console->notes);
     if (status == TWITE_OK)
-        status = tw_radio_job_drive(&job, request->observer);
+        status = tw_radio_job_drive(&job, request.observer);
     if (status == TWITE_OK)
-        status = tw_framing_summarise(console, parsed.json, &job,
-                                      &(tw_file_summary){file_as_json, .context = &job});
+        status =
+            tw_framing_summarise(console, &job, &(tw_file_summary){file_as_json, .context = &job});
     tw_radio_job_close(&job);
     return status;
 }

@@ -11,19 +11,14 @@
 static const char *const arithmetic_names[] = {"f32", "q15", NULL};
 
 twite_status tw_parse_channels(const char *text, void *field) {
-    uint64_t channels = 0;
-    if (tw_parse_in_range(text, 1, TWITE_SPECTROMETER_MAX_CHANNELS, &channels) != TWITE_OK)
+    if (tw_parse_size(text, 1, TWITE_SPECTROMETER_MAX_CHANNELS, field) != TWITE_OK)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "a whole number from 1 to %d, such as 1024 or 256Ki",
                        TWITE_SPECTROMETER_MAX_CHANNELS);
-    *(size_t *)field = (size_t)channels;
     return TWITE_OK;
 }
 
 static twite_status parse_taps(const char *text, void *field) {
-    uint64_t taps = 0;
-    TW_TRY(tw_parse_in_range(text, 1, TWITE_SPECTROMETER_MAX_TAPS, &taps));
-    *(size_t *)field = (size_t)taps;
-    return TWITE_OK;
+    return tw_parse_size(text, 1, TWITE_SPECTROMETER_MAX_TAPS, field);
 }
 
 static twite_status parse_window(const char *text, void *field) {
@@ -78,7 +73,7 @@ static totals totals_of(const tw_radio_job *job) {
 }
 
 static json_object *file_as_json(const twite_result *file, const tw_file_summary *own) {
-    const tw_json_field fields[] = {
+    json_object *keys = TW_JSON_OBJECT({
         {"output", tw_json_text(file->path)},
         {"spectra", tw_json_count(file->spectra)},
         {"channels", tw_json_count(file->axes->channels)},
@@ -91,8 +86,8 @@ static json_object *file_as_json(const twite_result *file, const tw_file_summary
         {"gain", tw_json_number(file->gain)},
         {"clipped_share", tw_json_number(file->clipped_share)},
         {"underflow_share", tw_json_number(file->underflow_share)},
-        {NULL, NULL}};
-    return tw_json_merge(tw_json_object(fields), own->as_json(own->context, file));
+    });
+    return tw_json_merge(keys, own->as_json(own->context, file));
 }
 
 /* The keys of the first file stand at the top too. */
@@ -101,7 +96,7 @@ static json_object *summary_as_json(const tw_radio_job *job, const tw_file_summa
     json_object *files = tw_json_array();
     for (size_t i = 0; twite_run_result(job->run, i); i++)
         tw_json_append(files, file_as_json(twite_run_result(job->run, i), own));
-    const tw_json_field fields[] = {
+    json_object *keys = TW_JSON_OBJECT({
         {"samples", tw_json_count(all.run.steps)},
         {"lost_samples", tw_json_count(all.lost_samples)},
         {"duration_s", tw_json_number(all.data_seconds)},
@@ -116,9 +111,8 @@ static json_object *summary_as_json(const tw_radio_job *job, const tw_file_summa
         {"device", tw_json_text(all.run.device)},
         {"interrupted", tw_json_boolean(tw_interrupted())},
         {"files", files},
-        {NULL, NULL}};
-    json_object *summary =
-        tw_json_merge(file_as_json(twite_run_result(job->run, 0), own), tw_json_object(fields));
+    });
+    json_object *summary = tw_json_merge(file_as_json(twite_run_result(job->run, 0), own), keys);
     return tw_json_merge(summary, own->more);
 }
 
@@ -158,9 +152,9 @@ static void print_speed(FILE *stream, const tw_radio_job *job) {
                   all.run.threads == 1 ? "" : "s");
 }
 
-twite_status tw_framing_summarise(tw_console *console, bool json, const tw_radio_job *job,
+twite_status tw_framing_summarise(tw_console *console, const tw_radio_job *job,
                                   const tw_file_summary *own) {
-    if (json)
+    if (console->json)
         return tw_console_json(console, summary_as_json(job, own));
     FILE *stream = tw_console_results(console);
     for (size_t i = 0; twite_run_result(job->run, i); i++) {

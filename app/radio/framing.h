@@ -20,7 +20,7 @@ typedef struct tw_file_summary {
     json_object *more; /* Keys for the whole run, which a summary in JSON takes over; or NULL. */
 } tw_file_summary;
 
-twite_status tw_framing_summarise(tw_console *console, bool json, const tw_radio_job *job,
+twite_status tw_framing_summarise(tw_console *console, const tw_radio_job *job,
                                   const tw_file_summary *own);
 
 #endif

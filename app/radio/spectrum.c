@@ -20,7 +20,7 @@
 typedef struct arguments {
     tw_radio_request request;
     size_t ranks;
-    bool has_integrate, blank_dc, json, energy;
+    bool has_integrate, blank_dc, energy;
     tw_radio_job job;
     tw_look look;
     tw_metering_request metering_request;
@@ -90,10 +90,7 @@ static twite_status parse_products(const char *text, void *field) {
 }
 
 static twite_status parse_tones(const char *text, void *field) {
-    uint64_t tones = 0;
-    TW_TRY(tw_parse_in_range(text, 1, TW_MOST_TONES, &tones));
-    *(size_t *)field = (size_t)tones;
-    return TWITE_OK;
+    return tw_parse_size(text, 1, TW_MOST_TONES, field);
 }
 
 #define FIELD(name) offsetof(arguments, request.outputs[0].name)
@@ -131,7 +128,6 @@ static const tw_option file_options[] = {
      .help = "fil, npy or csv, whatever the name says"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
      .help = "replace files that exist"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
 static const tw_option energy_options[] = {
@@ -150,25 +146,25 @@ static double decibels_above_floor(const tw_tone *tone) {
 static json_object *tones_as_json(const twite_result *file, const tw_found_tones *found) {
     json_object *tones = tw_json_array();
     for (const tw_tone *tone = found->tones; tone < found->tones + found->count; tone++) {
-        const tw_json_field fields[] = {
+        json_object *keys = TW_JSON_OBJECT({
             {"channel", tw_json_count(tone->channel)},
             {"frequency_hz", tw_json_number(frequency_of(file, tone->channel))},
             {"power", tw_json_number(tone->power)},
             {"above_floor_db", tw_json_number(decibels_above_floor(tone))},
-            {NULL, NULL}};
-        tw_json_append(tones, tw_json_object(fields));
+        });
+        tw_json_append(tones, keys);
     }
     return tones;
 }
 
 static json_object *file_as_json(const void *context, const twite_result *file) {
     const tw_found_tones *found = tw_look_tones(context, file);
-    const tw_json_field fields[] = {{"products", tw_json_count(file->axes->products)},
-                                    {"integrate", tw_json_count(file->axes->integrate)},
-                                    {"flagged_share", tw_json_number(file->flagged_share)},
-                                    {"tones", found ? tones_as_json(file, found) : NULL},
-                                    {NULL, NULL}};
-    return tw_json_object(fields);
+    return TW_JSON_OBJECT({
+        {"products", tw_json_count(file->axes->products)},
+        {"integrate", tw_json_count(file->axes->integrate)},
+        {"flagged_share", tw_json_number(file->flagged_share)},
+        {"tones", found ? tones_as_json(file, found) : NULL},
+    });
 }
 
 static void print_findings(const void *context, const twite_result *file, FILE *stream) {
@@ -262,10 +258,10 @@ static twite_status run_and_summarise(arguments *parsed, tw_console *console) {
         TW_TRY(tw_metering_end(parsed->metering, &use));
     tw_file_summary own = {
         .as_json = file_as_json, .print = print_findings, .context = &parsed->look};
-    if (parsed->energy && parsed->json)
+    if (parsed->energy && console->json)
         own.more = energy_as_json(&use, parsed->metering);
-    TW_TRY(tw_framing_summarise(console, parsed->json, &parsed->job, &own));
-    if (parsed->energy && !parsed->json)
+    TW_TRY(tw_framing_summarise(console, &parsed->job, &own));
+    if (parsed->energy && !console->json)
         tw_print_energy(tw_console_results(console), &use, parsed->metering);
     return TWITE_OK;
 }
@@ -295,10 +291,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
         .groups = groups,
         .inputs = tw_reading_operands(&request->input)};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     if (!request->outputs->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "spectrum: needs an output; give -o FILE (.fil, .npy or .csv)");

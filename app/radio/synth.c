@@ -18,7 +18,6 @@ static const double highest_level = 1e12;
 typedef struct arguments {
     tw_synth_request request;
     double duration;
-    bool json;
 } arguments;
 
 static twite_status parse_samples(const char *text, void *field) {
@@ -85,7 +84,6 @@ static const tw_option file_options[] = {
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "dada or raw, whatever the name says"},
     {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a file that exists"},
-    {"json", NULL, tw_parse_switch, offsetof(arguments, json), .help = "print the summary as JSON"},
     {0}};
 
 static twite_status settle_length(arguments *parsed) {
@@ -113,22 +111,23 @@ static twite_status print_summary(const arguments *parsed, const tw_synth_result
         tw_note(&console->notes,
                 "%.3g%% of the values were clipped; lower --noise or the amplitudes",
                 100 * result->clipped_share);
-    if (!parsed->json) {
+    if (!console->json) {
         tw_print_line(tw_console_results(console), "%s: %" PRIu64 " %s samples at %s (%s, %s)",
                       parsed->request.output, result->samples, recording->dtype->name,
                       tw_with_prefix(recording->rate, 9, "S/s").text, result->format,
                       tw_with_prefix((double)result->bytes, 4, "B").text);
         return TWITE_OK;
     }
-    const tw_json_field fields[] = {{"output", tw_json_text(parsed->request.output)},
-                                    {"output_format", tw_json_string(result->format)},
-                                    {"samples", tw_json_count(result->samples)},
-                                    {"bytes", tw_json_count(result->bytes)},
-                                    {"clipped_share", tw_json_number(result->clipped_share)},
-                                    {"seconds", tw_json_number(result->seconds)},
-                                    {"interrupted", tw_json_boolean(tw_interrupted())},
-                                    {NULL, NULL}};
-    return tw_console_json(console, tw_json_object(fields));
+    json_object *keys = TW_JSON_OBJECT({
+        {"output", tw_json_text(parsed->request.output)},
+        {"output_format", tw_json_string(result->format)},
+        {"samples", tw_json_count(result->samples)},
+        {"bytes", tw_json_count(result->bytes)},
+        {"clipped_share", tw_json_number(result->clipped_share)},
+        {"seconds", tw_json_number(result->seconds)},
+        {"interrupted", tw_json_boolean(tw_interrupted())},
+    });
+    return tw_console_json(console, keys);
 }
 
 twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
@@ -157,10 +156,7 @@ twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
         "  twite synth -o sdr.cu8 --dtype cu8 --rate 2M --freq 1090M --tone 1090.25M:8",
         NULL,
         .groups = groups};
-    bool answered = false;
-    TW_TRY(tw_parse_options(&usage, argc, argv, &answered));
-    if (answered)
-        return TWITE_OK;
+    TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     if (!request->output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "synth: needs an output; give -o FILE");
     TW_TRY(tw_recording_take_labels(&request->recording, &request->recording));

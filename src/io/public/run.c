@@ -1,6 +1,7 @@
-/* The public calls that make a run. They check and copy what the caller gives. */
+/* The public calls that make and describe a run. They check and copy what the caller gives. */
 #include "io/run/run.h"
 
+#include "core/clock.h"
 #include "core/sized.h"
 #include "io/file/scope.h"
 #include "io/public/options.h"
@@ -71,4 +72,23 @@ twite_status twite_run_execute(twite_run *run) {
     for (int ended = 0; !ended;)
         TW_TRY(twite_run_advance(run, 0, &ended));
     return TWITE_OK;
+}
+
+twite_status twite_run_describe(const twite_run *run, twite_run_info *info) {
+    if (!run)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "run is NULL");
+    const tw_run_context *context = &run->context;
+    twite_engine_info engine = {.size = sizeof engine};
+    if (run->engines[0])
+        TW_TRY(twite_engine_describe(run->engines[0], &engine));
+    double now = run->has_ended && context->results > 0 ? context->committed : tw_clock();
+    twite_run_info ours = {sizeof ours,        context->naming.steps_before + context->steps,
+                           now - run->started, engine.threads,
+                           engine.isa,         context->device ? run->device.name : NULL};
+    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_run_info, device),
+                          "info");
+}
+
+const twite_result *twite_run_result(const twite_run *run, size_t index) {
+    return run && index < run->context.results ? run->results[index] : NULL;
 }

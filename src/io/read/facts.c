@@ -136,7 +136,7 @@ static void add_sky(report *to, const tw_recording *recording) {
 }
 
 json_object *tw_reader_facts(const tw_reader *reader, FILE *table, tw_speller *spell) {
-    report to = {table, spell, tw_json_object(NULL), tw_json_object(NULL)};
+    report to = {table, spell, tw_json_object(NULL, 0), tw_json_object(NULL, 0)};
     if (table)
         fprintf(table, "%-16s %-32s %s\n", "", "value", "from");
     add_samples(&to, reader);

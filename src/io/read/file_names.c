@@ -108,10 +108,8 @@ void tw_read_file_name(tw_radio_file *file) {
     const name_pattern *fitting = match(file->input.name, groups);
     const char *dtype =
         fitting && fitting->dtype ? fitting->dtype : tw_dtype_of_extension(file->input.name);
-    if (dtype && !origins->dtype) {
-        recording->dtype = tw_dtype_named(dtype);
-        origins->dtype = origin;
-    }
+    if (dtype)
+        TW_OFFER(recording, dtype, tw_dtype_named(dtype), origin);
     if (!fitting)
         return;
     read_hertz(groups[fitting->frequency], 1, TW_HIGHEST_FREQUENCY, &recording->centre,

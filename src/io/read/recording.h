@@ -80,6 +80,12 @@ typedef struct tw_recording {
     double declination;     /* Degrees. */
 } tw_recording;
 
+/* Sets `dtype`, `streams`, `rate`, `centre` or `start` and its origin, unless it has an origin. */
+#define TW_OFFER(recording, field, value, origin)                                                  \
+    ((recording)->origins.field                                                                    \
+         ? NULL                                                                                    \
+         : ((recording)->field = (value), (recording)->origins.field = (origin)))
+
 /* Gives the defaults to what has no origin. With no centre, frequencies are those of the baseband.
  */
 void tw_recording_complete(tw_recording *recording);

@@ -124,11 +124,8 @@ static twite_status parse_centre(const char *text, void *field) {
 
 static twite_status parse_pols(const char *text, void *field) {
     tw_recording *recording = field;
-    uint64_t pols = 0;
-    TW_TRY(tw_parse_in_range(text, 1, TW_MOST_POLS, &pols));
     recording->origins.streams = "`pols`";
-    recording->streams = (size_t)pols;
-    return TWITE_OK;
+    return tw_parse_size(text, 1, TW_MOST_POLS, &recording->streams);
 }
 
 static twite_status parse_start(const char *text, void *field) {

@@ -6,7 +6,6 @@
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "core/sized.h"
 #include "io/file/scope.h"
 
 twite_status tw_run_create(tw_reader *reader, const tw_watch *watch,
@@ -232,25 +231,6 @@ twite_status twite_run_advance(twite_run *run, uint64_t most_steps, int *ended) 
     *ended = run->has_ended = run->has_ended || status != TWITE_OK;
     tw_scope_leave(before);
     return status;
-}
-
-twite_status twite_run_describe(const twite_run *run, twite_run_info *info) {
-    if (!run)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "run is NULL");
-    const tw_run_context *context = &run->context;
-    twite_engine_info engine = {.size = sizeof engine};
-    if (run->engines[0])
-        TW_TRY(twite_engine_describe(run->engines[0], &engine));
-    double now = run->has_ended && context->results > 0 ? context->committed : tw_clock();
-    twite_run_info ours = {sizeof ours,        context->naming.steps_before + context->steps,
-                           now - run->started, engine.threads,
-                           engine.isa,         context->device ? run->device.name : NULL};
-    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_run_info, device),
-                          "info");
-}
-
-const twite_result *twite_run_result(const twite_run *run, size_t index) {
-    return run && index < run->context.results ? run->results[index] : NULL;
 }
 
 void twite_run_destroy(twite_run *run) {

@@ -59,10 +59,10 @@ void tw_json_append(json_object *array, json_object *value) {
     json_object_put(value);
 }
 
-json_object *tw_json_object(const tw_json_field *fields) {
+json_object *tw_json_object(const tw_json_field *fields, size_t count) {
     json_object *object = checked(json_object_new_object());
-    for (; fields && fields->key; fields++)
-        tw_json_set(object, fields->key, fields->value);
+    for (size_t i = 0; i < count; i++)
+        tw_json_set(object, fields[i].key, fields[i].value);
     return object;
 }
 

@@ -34,8 +34,10 @@ typedef struct tw_json_field {
     json_object *value;
 } tw_json_field;
 
-/* `fields` ends with a NULL key, or is NULL for an empty object. */
-json_object *tw_json_object(const tw_json_field *fields);
+json_object *tw_json_object(const tw_json_field *fields, size_t count);
+#define TW_JSON_OBJECT(...)                                                                        \
+    tw_json_object((tw_json_field[])__VA_ARGS__,                                                   \
+                   sizeof((tw_json_field[])__VA_ARGS__) / sizeof(tw_json_field))
 void tw_json_set(json_object *object, const char *key, json_object *value);
 void tw_json_remove(json_object *object, const char *key);
 

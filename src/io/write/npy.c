@@ -57,7 +57,7 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
         tw_json_append(axis_names, tw_json_string(names[i]));
         tw_json_append(shape, tw_json_count(lengths[i]));
     }
-    const tw_json_field fields[] = {
+    json_object *object = TW_JSON_OBJECT({
         {"axes", axis_names},
         {"shape", shape},
         {"start_utc", tw_json_utc(axes->has_start ? &axes->start : NULL)},
@@ -74,8 +74,7 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
         {"telescope", tw_json_text(axes->telescope)},
         {"input", tw_json_text(axes->input)},
         {"twite", tw_json_string(twite_version())},
-        {NULL, NULL}};
-    json_object *object = tw_json_object(fields);
+    });
     if (axes->kind != TWITE_POWERS)
         tw_json_remove(object, "products");
     if (axes->kind == TWITE_VOLTAGES)

@@ -11,6 +11,9 @@
 #include "radio/power/layout.h"
 #include "stream/operator.h"
 
+/* A batch of frames is no longer than this, unless one frame is. */
+enum { TW_BATCH_BYTES = 256 << 10 };
+
 /* Immutable, so threads share it. */
 typedef struct tw_backend {
     const tw_layout *layout;

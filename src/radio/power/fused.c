@@ -4,6 +4,8 @@
 #include "core/integer.h"
 #include "radio/filterbank/window.h"
 
+TW_DEFINE_DISPATCH(tw_power_kernels)
+
 /* From here up, a frame's own work pushes its sums out of L2. */
 enum { FAR_CHANNELS = 1 << 16 };
 

@@ -43,25 +43,17 @@ static void read_start(tw_radio_file *file, uint64_t time) {
 
 static twite_status open_file(tw_radio_file *file) {
     tw_recording *recording = &file->recording;
-    tw_origins *origins = &recording->origins;
     if (!recognise(file->input.buffer, file->input.buffered))
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: its .sdriq header is cut, or fails its checksum; mend it with "
                        "SDRangel's rescuesdriq",
                        file->input.name);
     header found = header_at(file->input.buffer);
-    if (!origins->dtype) {
-        recording->dtype = tw_dtype_named(found.bits == 16 ? "ci16_le" : "ci32_le");
-        origins->dtype = "header";
-    }
-    if (!origins->rate && found.rate > 0) {
-        recording->rate = found.rate;
-        origins->rate = "header";
-    }
-    if (!origins->centre && (double)found.centre <= TW_HIGHEST_FREQUENCY) {
-        recording->centre = (double)found.centre;
-        origins->centre = "header";
-    }
+    TW_OFFER(recording, dtype, tw_dtype_named(found.bits == 16 ? "ci16_le" : "ci32_le"), "header");
+    if (found.rate > 0)
+        TW_OFFER(recording, rate, found.rate, "header");
+    if ((double)found.centre <= TW_HIGHEST_FREQUENCY)
+        TW_OFFER(recording, centre, (double)found.centre, "header");
     read_start(file, found.unix_time);
     tw_recording_complete(recording);
     return tw_interleaved_open(

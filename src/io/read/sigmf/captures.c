@@ -370,9 +370,7 @@ twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *fi
     TW_TRY(find_base(&line, count ? json_object_array_get_idx(captures, 0) : NULL));
     TW_TRY(add_captures(&line, captures, count));
     file->indexed = file->has_host_clock = true;
-    if (line.dated && !recording->origins.start) {
-        recording->start = line.start;
-        recording->origins.start = "core:datetime";
-    }
+    if (line.dated)
+        TW_OFFER(recording, start, line.start, "core:datetime");
     return TWITE_OK;
 }

@@ -255,10 +255,7 @@ static twite_status read_samples(parser *wav) {
         recording->streams = channels / parts;
         recording->origins.streams = "fmt chunk";
     }
-    if (!recording->origins.rate) {
-        recording->rate = wav->format.rate;
-        recording->origins.rate = "fmt chunk";
-    }
+    TW_OFFER(recording, rate, wav->format.rate, "fmt chunk");
     return TWITE_OK;
 }
 
@@ -315,10 +312,8 @@ static twite_status read_auxiliary(const parser *wav, bool *is_unknown) {
         file->start_resolution = found.resolution;
         file->has_host_clock = true;
     }
-    if (found.centre > 0 && !recording->origins.centre) {
-        recording->centre = found.centre;
-        recording->origins.centre = "auxi chunk";
-    }
+    if (found.centre > 0)
+        TW_OFFER(recording, centre, found.centre, "auxi chunk");
     return TWITE_OK;
 }
 
