@@ -17,7 +17,8 @@ enum {
 /* Rows are prefetched at least this far ahead. */
 enum { AHEAD_BYTES = 2048 };
 
-/* A target of this size and its source are more than the last cache holds. */
+/* A target of this size and its source are more than the last cache holds. Writing past the caches
+ * slows smaller images, and gains little unless a kernel makes several rows at once. */
 enum { STREAMED_BYTES = 16 << 20 };
 
 /* The most that are made between two looks at whether the image has been abandoned. */

@@ -9,7 +9,7 @@ import re
 
 import pytest
 from command import ROOT, twite
-from test_project import LIBRARIES, exported_by
+from test_project import exported_by
 
 # From the released `twite COMMAND --help`.
 RELEASED_OPTIONS = json.loads((ROOT / "tests/released/options.json").read_text())
@@ -44,7 +44,7 @@ def test_every_name_of_the_package_stays(released, module):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("library", ["libtwite", "libtwite-mpi", "libtwite_fftw3"])
 def test_every_call_that_the_manual_shows_stays(released, library):
     shown = words_in(released / f"packaging/symbols/{library}.txt")
     # The drop-in's calls are in FFTW's manual. Ours names the headers as its reference.

@@ -2,6 +2,7 @@
  *
  * The input is a matrix. The first pass transforms its columns, twists them, and stores them as
  * rows. The second transforms the columns of that, which leaves the result in natural order.
+ * Both passes stride, so three_pass.c is quicker wherever the lanes divide the length.
  */
 #include <math.h>
 

@@ -28,7 +28,8 @@ static void run_contiguous(const tw_pass *pass, const char *input, char *output,
                         output + i * self->output.steps.line, scratch);
 }
 
-/* While a line is transformed, the next is fetched. */
+/* While a line is transformed, the next is fetched. The hardware does not do that, since the first
+ * stage reads 8 or 16 short runs at once. */
 static void run_streamed(const tw_pass *pass, const char *input, char *output, size_t first,
                          size_t end, const tw_scratch *scratch) {
     const rows_pass *self = (const rows_pass *)pass;

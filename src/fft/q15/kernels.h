@@ -7,7 +7,8 @@
  * modulus that it writes in each lane. The next shifts that lane just enough for `radix` such
  * values to add up to less than 32700, so nothing can wrap. The shift rides on the twiddles, and a
  * value is rounded once in a stage. No lane depends on another, so the bits do not depend on how
- * many there are.
+ * many there are. tests/kernels/q15.c holds their digests, which a change of arithmetic changes.
+ * Noting the largest modulus costs a stage little, and a fixed shift would cost up to 5 dB.
  */
 #ifndef TW_FFT_Q15_KERNELS_H
 #define TW_FFT_Q15_KERNELS_H

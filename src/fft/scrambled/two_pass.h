@@ -8,6 +8,10 @@
  * transforms, and give every bin that is no multiple of G, as itself or as its mirror image. The
  * multiples of G are the DFT of the frame folded to length / G samples, which the butterfly also
  * writes and the caller transforms in turn. So no step separates or combines anything.
+ *
+ * For 2^19 real samples on AVX-512, seen as 512 rows of 1024, the first pass is a real butterfly of
+ * 32 legs and a complex one of 16, in L1. The second is radix 8 with the six-step twiddles, radix 8
+ * and radix 16, in L2. The folded frames then have 2^15, 2^11 and 512 samples.
  */
 #ifndef TW_FFT_SCRAMBLED_TWO_PASS_H
 #define TW_FFT_SCRAMBLED_TWO_PASS_H

@@ -39,7 +39,8 @@ typedef enum tw_rolling_operator {
     TW_ROLLING_OPERATORS
 } tw_rolling_operator;
 
-/* Where a gradient points. y grows downwards, so gx and gy have the same sign on the diagonal. */
+/* Where a gradient points, which Canny keeps in the two lowest bits of its magnitude. y grows
+ * downwards, so gx and gy have the same sign on the diagonal. */
 typedef enum tw_sector {
     TW_SECTOR_HORIZONTAL,
     TW_SECTOR_VERTICAL,
