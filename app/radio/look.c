@@ -65,7 +65,8 @@ static twite_status commit(void *context, const twite_result *result) {
 }
 
 twite_sink tw_look_sink(tw_look *look) {
-    return (twite_sink){sizeof(twite_sink), look, begin, add, .commit = commit, .abandon = end};
+    return (twite_sink){sizeof(twite_sink), look, begin, add, .commit = commit, .abandon = end,
+                        .is_accessory = 1};
 }
 
 const tw_found_tones *tw_look_tones(const tw_look *look, const twite_result *result) {

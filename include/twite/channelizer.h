@@ -46,7 +46,8 @@ typedef struct twite_channelizer_options {
     void *sink_context;
     size_t bits; /**< Of a part: 32 (default), or 8, which round and saturate at +-127. */
     /** Default: 1 for floats. For 8 bits, one that suits the first 256 kB of samples that are not
-     * lost or silent. The sink gets nothing until those have come, or the input has ended. */
+     * lost or silent. The sink gets nothing until those have come, or the input has ended, and
+     * nothing at all if every frame was lost. */
     double gain;
     int judges_clipping; /**< Nonzero: `spoiled` weighs clipping too, which costs some time. */
 } twite_channelizer_options;

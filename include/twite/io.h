@@ -162,6 +162,8 @@ typedef struct twite_axes {
     double ra_hours, dec_degrees;
     size_t bits; /**< Of each number of a block: 32, or 8 for flags and perhaps voltages. */
     double gain; /**< Such a number is this times the true one. */
+    /** Another program has barycentred or dedispersed them. Twite's files cannot say so. */
+    int is_shifted;
 } twite_axes;
 
 /** Spectra that follow each other. They are valid until the sink returns. */
@@ -194,7 +196,8 @@ typedef struct twite_result {
 
 /** Takes the spectra of an output, on the thread that calls the run. For each tuning it gets
  * `begin`, then blocks, then `commit` or `abandon`. All calls but `write` are optional. They fail
- * as those of a source do. A sink that has failed is abandoned, and the others go on. */
+ * as those of a source do. A sink that has failed is abandoned, and the others go on. But a
+ * failure of the first `begin` ends the run, before any work. */
 typedef struct twite_sink {
     size_t size; /**< sizeof(twite_sink) */
     void *context;
@@ -209,6 +212,7 @@ typedef struct twite_sink {
     int takes_flags;  /**< Nonzero: it gets the flags of kurtosis, in place of the powers. */
     int takes_filled; /**< Nonzero: blocks have `filled` wherever a value can be missing. */
     int takes_drafts; /**< Nonzero: it gets a draft every few seconds. */
+    int is_accessory; /**< Nonzero: the run does not go on for this sink alone. */
 } twite_sink;
 
 /* Runs */

@@ -74,6 +74,9 @@ typedef struct twite_engine_info {
     size_t threads;
     const char *isa; /**< As from twite_isa(). */
     uint64_t steps;  /**< Time steps added since the start, or since the last finish. */
+    /** Fewer time steps in a read, or between flushes, take no less time: they leave threads idle,
+     * or a device's batch part empty. */
+    size_t batch_steps;
 } twite_engine_info;
 
 TWITE_API twite_status twite_engine_describe(const twite_engine *engine, twite_engine_info *info);

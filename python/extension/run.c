@@ -125,7 +125,8 @@ static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObj
         return PyErr_Format(PyExc_ValueError, "`bits`, `gain`, `output_format`, `output_order` and "
                                               "`mask` are for a file; give `output`");
     twite_sink values = {sizeof values, self, begin, keep_values, .takes_filled = 1};
-    twite_sink flags = {sizeof flags, self, .write = keep_flags, .takes_flags = 1};
+    twite_sink flags = {sizeof flags, self, .write = keep_flags, .takes_flags = 1,
+                        .is_accessory = 1};
     options.sinks = (const twite_sink *[]){&values, &flags};
     options.sink_count = options.output ? 0 : options.kurtosis != 0 ? 2 : 1;
     return tw_none_or_raise(twite_run_add(self->run, &options));
@@ -152,13 +153,18 @@ static PyObject *run_advance(PyObject *Py_UNUSED(module), PyObject *arguments) {
      * without a limit stays in here, since Python could raise that between two calls. */
     while ((most_steps == 0 || self->recording->call.raised) && !ended)
         status = twite_run_advance(self->run, most_steps, &ended);
-    if (!tw_recording_end(self->recording, status))
+    return tw_recording_end(self->recording, status) ? PyBool_FromLong(ended) : NULL;
+}
+
+static PyObject *run_take(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    held_run *self = PyCapsule_GetPointer(capsule, capsule_name);
+    if (!self)
         return NULL;
     PyObject *axes =
         self->heaps[VALUES].used > 0 ? tw_axes_as_dict(&self->settled) : Py_NewRef(Py_None);
-    return Py_BuildValue("NnNNNNN", PyBool_FromLong(ended), self->tunings, axes,
-                         take(&self->heaps[VALUES]), take(&self->heaps[STAND_INS]),
-                         take(&self->heaps[WEIGHTS]), take(&self->heaps[FLAGS]));
+    return Py_BuildValue("nNNNNN", self->tunings, axes, take(&self->heaps[VALUES]),
+                         take(&self->heaps[STAND_INS]), take(&self->heaps[WEIGHTS]),
+                         take(&self->heaps[FLAGS]));
 }
 
 static PyObject *run_results(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -180,5 +186,6 @@ PyMethodDef tw_run_methods[] = {
     {"run_create", run_create, METH_VARARGS, NULL},
     {"run_add", (PyCFunction)(void (*)(void))run_add, METH_VARARGS | METH_KEYWORDS, NULL},
     {"run_advance", run_advance, METH_VARARGS, NULL},
+    {"run_take", run_take, METH_O, NULL},
     {"run_results", run_results, METH_O, NULL},
     {0}};

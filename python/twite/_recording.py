@@ -41,11 +41,24 @@ def _as_setting(name: str, value: Any) -> bytes:
         value = ",".join(map(str, value))
     elif name in ("ra", "dec") and isinstance(value, numbers.Real):
         value = f"{value}deg"
+    elif name in ("ra", "dec") and hasattr(value, "to_value"):  # astropy's.
+        value = f"{value.to_value('deg')}deg"
     elif name == "start" and hasattr(value, "isot"):  # astropy's, in any time scale.
         value = value.utc.copy()
         value.precision = 9
         value = value.isot
-    return os.fsencode(str(value))
+    return value if isinstance(value, bytes) else os.fsencode(str(value))
+
+
+def _identities(paths: Iterable[bytes]) -> list[tuple[int, int]]:
+    """It also gives Python's own exceptions for a file that is not there."""
+    found = [os.stat(os.fsdecode(path)) for path in paths if path != b"-"]
+    return [(file.st_dev, file.st_ino) for file in found]
+
+
+def _meaning(handle: Handle) -> str:
+    """What the samples are, but not how many: a file may grow. As text, in which NaN equals NaN."""
+    return repr({**io.recording_describe(handle), "steps": None})
 
 
 class Recording:
@@ -63,21 +76,21 @@ class Recording:
             text for name, value in given for text in (name.encode(), _as_setting(name, value))
         )
         self._paths = paths
-        self._folder = os.getcwdb()
+        self._full_paths = tuple(map(os.path.abspath, paths))
+        self._is_closed = False
         self._lock = threading.RLock()
         self._handle: Handle | None = None
         self.notes: list[str] = []
         with calls():
-            for path in paths:
-                if path != b"-":
-                    os.stat(os.fsdecode(path))  # For Python's own exceptions.
+            self._files = _identities(paths)
             self._handle = io.recording_open(paths, self._settings)
+        self._meaning = _meaning(self._handle)
         tell(io.recording_notes(self._handle), self.notes)
 
     def close(self) -> None:
         """Lets go of its files. A `with` statement does so too."""
         with self._lock:
-            self._handle = None
+            self._handle, self._is_closed = None, True
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +100,7 @@ class Recording:
 
     def _held(self) -> Handle:
         if self._handle is None:
-            raise ValueError("the recording is closed, or was a pipe that a run has taken")
+            raise ValueError("the recording is closed, or is a pipe that a run is reading")
         return self._handle
 
     def _described(self) -> "io.Info":
@@ -167,25 +180,32 @@ class Recording:
             while not pieces or left > 0:
                 piece = np.empty((min(left, most), *inputs), dtype)
                 pieces.append(piece[: io.recording_read(self._held(), piece)])
-                left = left - len(piece) if len(pieces[-1]) == len(piece) else 0
+                is_retuned = self.freq != known(info["freq"])
+                left = 0 if len(pieces[-1]) < len(piece) or is_retuned else left - len(piece)
             tell(io.recording_notes(self._held()), self.notes)
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
     def _open_again(self) -> Handle:
-        paths = self._paths
-        if os.getcwdb() != self._folder:
-            paths = tuple(os.path.join(self._folder, path) for path in paths)
-        return io.recording_open(paths, self._settings)
+        """By the names that were given, which outputs record, unless the folder has changed."""
+        is_here = tuple(map(os.path.abspath, self._paths)) == self._full_paths
+        paths = self._paths if is_here else self._full_paths
+        handle = io.recording_open(paths, self._settings)
+        if _identities(paths) != self._files or _meaning(handle) != self._meaning:
+            raise OSError(f"{os.fsdecode(paths[0])}: has changed since it was opened")
+        return handle
 
     def _run(self, kind: int, options: Mapping[str, Any]) -> Run:
         with self._lock, calls():
             if self._described()["can_repeat"]:
-                return Run(self._open_again(), kind, options, self.notes)
+                return Run(self._open_again(), kind, options, self.notes, release=lambda: None)
             if self.tell() > 0:
                 raise ValueError("a pipe can be read only once, and some of this one has been")
-            run = Run(self._held(), kind, options, self.notes)
-            self._handle = None
-            return run
+            lent, self._handle = self._held(), None
+
+            def take_back() -> None:
+                self._handle = None if self._is_closed else lent
+
+            return Run(lent, kind, options, self.notes, release=take_back)
 
     @overload
     def spectrum(
@@ -268,5 +288,7 @@ def open(paths: Path | Iterable[Path], **settings: Any) -> Recording:
         raw samples, or take the place of a header's values.
         input_format, order, signed, bit_order, wav and trust_dtype settle what a file leaves open.
     """
+    if hasattr(paths, "read"):
+        raise TypeError("open() takes the names of files, and not an open one")
     listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
     return Recording(tuple(map(os.fsencode, listed)), settings)

@@ -1,14 +1,15 @@
 """A run of a recording: from keywords to its outputs, and from its blocks to Spectra."""
 
 import dataclasses
+import numbers
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from twite._arguments import Array, Handle, choice, count, thread_count
-from twite._library import Path, calls, io, known, tell
+from twite._library import Path, calls, io, known, spelled, tell
 from twite._spectra import DTYPES, ORDERS, Spectra, storage
 from twite._spectrometer import ARITHMETICS, PRODUCTS, WINDOWS, Products, Window
 
@@ -72,7 +73,9 @@ def _frames(integrate: Any) -> int:
 
 
 def _above_zero(name: str, number: Any) -> float:
-    if number is not None and (number is True or not number > 0):
+    if number is not None and not isinstance(number, numbers.Real):
+        raise TypeError(f"{name} is {number!r}; give a plain number")
+    if number is not None and (number is True or not float(number) > 0):
         raise ValueError(f"{name} is {number}; give a number above 0")
     return float(number or 0)
 
@@ -126,48 +129,82 @@ def _is_filterbank(output: Mapping[str, Any]) -> bool:
 
 
 class Run:
-    """It takes the whole recording, which nothing else may use meanwhile."""
+    """It takes the whole recording, which nothing else may use until it calls `release`."""
 
     def __init__(
-        self, recording: Handle, kind: int, given: Mapping[str, Any], told: list[str]
+        self,
+        recording: Handle,
+        kind: int,
+        given: Mapping[str, Any],
+        told: list[str],
+        release: Callable[[], None],
     ) -> None:
+        self._recording, self._told, self._release = recording, told, release
+        self._notes: list[str] = []
+        self.tuning = 0
+        self._handles: list[Handle] = []  # Emptying it destroys the run at once.
+        try:
+            self._create(kind, given)
+        except BaseException:
+            self._close()
+            raise
+
+    def _create(self, kind: int, given: Mapping[str, Any]) -> None:
         allowed = (VoltageFileOptions if kind == VOLTAGES else PowerFileOptions).__annotations__
         for name in sorted(given.keys() - {*allowed, "channels", "output"}):
             if name != "integrate" or kind == VOLTAGES:
                 raise TypeError(f"got an unexpected keyword argument {name!r}")
         outputs = _outputs(kind, given)
         threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
+        force = bool(given.get("force"))
         with calls():
-            self._handle = io.run_create(recording, threads, device, bool(given.get("force")))
+            self._handles.append(io.run_create(self._recording, threads, device, force))
             for output in outputs:
-                io.run_add(self._handle, **output)
-        self._recording, self._told = recording, told
-        self.tuning = 0
+                io.run_add(self._handles[0], **output)
 
-    def _advance(
-        self, most_steps: int
-    ) -> tuple[bool, int, "io.Axes | None", bytearray, bytearray, bytearray, bytearray]:
+    def _close(self) -> None:
+        self._handles.clear()
+        self._release()
+
+    def _advance(self, most_steps: int) -> bool:
+        """Returns whether the run has ended."""
         try:
             with calls():
-                return io.run_advance(self._handle, most_steps)
+                return io.run_advance(self._handles[0], most_steps)
         finally:
-            tell(io.recording_notes(self._recording), self._told)
+            notes = io.recording_notes(self._recording)
+            self._notes = list(map(spelled, notes))
+            tell(notes, self._told)
 
     def write(self) -> list[Written]:
-        self._advance(most_steps=0)
+        try:
+            self._advance(most_steps=0)
+            results = io.run_results(self._handles[0])
+        finally:
+            self._close()
         return [
             Written(path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged))
-            for path, spectra, lost, bits, gain, clipped, underflow, flagged in io.run_results(
-                self._handle
-            )
+            for path, spectra, lost, bits, gain, clipped, underflow, flagged in results
         ]
+
+    def _steps(self, most_steps: int) -> Iterator[None]:
+        """Pauses after each advance, even one that fails: what came before is still right."""
+        try:
+            while not self._advance(most_steps):
+                yield
+            yield
+        except (ValueError, OSError):
+            yield
+            raise
+        finally:
+            self._close()
 
     def blocks(self) -> Iterator[Spectra]:
         info = io.recording_describe(self._recording)
         steps = max(_BLOCK_NUMBERS // (info["streams"] * info["coarse_channels"]), 1)
-        ended, first, waiting_flags = False, 0, bytearray()
-        while not ended:
-            ended, tuning, axes, data, stand_ins, weights, flags = self._advance(steps)
+        first, waiting_flags = 0, bytearray()
+        for _ in self._steps(steps):
+            tuning, axes, data, stand_ins, weights, flags = io.run_take(self._handles[0])
             if tuning != self.tuning:
                 self.tuning, first, waiting_flags = tuning, 0, bytearray()
             # Flags come at once, while spectra with gaps may be held back.
@@ -189,7 +226,7 @@ class Run:
                 stand_ins=np.frombuffer(stand_ins, np.float32),
                 weights=np.frombuffer(weights, np.float32) if weights else None,
                 flags=own_flags,
-                notes=self._told,
+                notes=self._notes,
             )
             first += len(values)
 
@@ -218,7 +255,7 @@ class Run:
             stand_ins=_joined_if_any([part._stand_ins for part in parts]),
             weights=_joined_if_any([part.weights for part in parts]),
             flags=_joined_if_any([part.flags for part in parts]),
-            notes=self._told,
+            notes=self._notes,
         )
 
 

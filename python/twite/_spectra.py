@@ -164,7 +164,7 @@ def _as_tuple(axes: "io.Axes") -> tuple[Any, ...]:
         *(start is not None, start[1:] if start else (0, 0), axes["time_step"], axes["integrate"]),
         *(os.fsencode(axes["window"]), axes["taps"]),
         *map(os.fsencode, (axes["input"], axes["source"], axes["telescope"])),
-        *(axes["ra_hours"], axes["dec_degrees"]),
+        *(axes["ra_hours"], axes["dec_degrees"], axes["is_shifted"]),
     )
 
 

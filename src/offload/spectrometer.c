@@ -195,6 +195,8 @@ static twite_status plan(offloaded *self, const twite_spectrometer_options *opti
     TW_TRY(tw_spectrometer_plan(spectrometer, false));
     spectrometer->threads.work = pack_and_start;
     spectrometer->threads.fetch_frames = executor->stage_frames = units * self->format.frames;
+    executor->takes_whole_units = true;
+    executor->batch_frames = executor->stage_frames;
     self->is_packed = executor->is_done;
     self->wait_until_packed = executor->wait;
     executor->is_done = is_done;

@@ -12,8 +12,10 @@ twite_status twite_engine_describe(const twite_engine *engine, twite_engine_info
                               .step_bytes = geometry->step_bytes,
                               .threads = engine->executor->threads,
                               .isa = tw_isa_name(engine->op->isa),
-                              .steps = tw_engine_steps(engine)};
-    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_engine_info, steps),
+                              .steps = tw_engine_steps(engine),
+                              .batch_steps =
+                                  engine->executor->batch_frames * geometry->frame_steps};
+    return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_engine_info, batch_steps),
                           "info");
 }
 

@@ -36,6 +36,10 @@ struct tw_executor {
     size_t threads;
     size_t slot_count, slot_units;
     size_t stage_frames; /* Samples that come in small pieces are gathered up to so many frames. */
+    /* It sums an assignment's frames before it adds them to their units. So a unit that was split
+     * would have other bits, and only the last of the input may be. */
+    bool takes_whole_units;
+    size_t batch_frames; /* Fewer take no less time. */
 
     /* The first frame of the earliest assignment that has failed, or UINT64_MAX. Later ones may be
      * left undone. */

@@ -146,10 +146,20 @@ static twite_status hand_out(twite_engine *self, tw_supply *supply, uint64_t fra
     return TWITE_OK;
 }
 
-/* Assigns the stage's whole frames, and keeps the rest. The open slot's assignment is done then. */
-static twite_status empty_stage(twite_engine *self) {
+/* Rounds a number of next frames, down or up, to what the executor takes. */
+static uint64_t assignable(const twite_engine *self, uint64_t frames, bool up) {
+    const tw_geometry *geometry = self->op->geometry;
+    if (!self->executor->takes_whole_units)
+        return frames;
+    uint64_t unit = tw_unit_of(geometry, self->next_frame + frames - up) + up;
+    return tw_first_frame_of(geometry, unit) - self->next_frame;
+}
+
+/* Assigns the stage's frames, and keeps the rest. The open slot's assignment is done then. */
+static twite_status empty_stage(twite_engine *self, bool ends) {
     tw_slot *slot = slot_at(self, self->open_slot);
     size_t frames = tw_ring_frames(&slot->stage, self->op->geometry->shape.taps);
+    frames = ends ? frames : (size_t)assignable(self, frames, false);
     if (frames == 0 || self->op->looks_ahead)
         return TWITE_OK;
     TW_TRY(hand_out(self, NULL, frames));
@@ -179,7 +189,7 @@ static twite_status stage(twite_engine *self, tw_samples *samples, uint64_t step
         size_t frames = tw_at_most(self->executor->stage_frames, self->open_end - self->next_frame);
         TW_TRY(fill_stage(self, frames, samples, &steps, &is_full));
         if (is_full)
-            TW_TRY(empty_stage(self));
+            TW_TRY(empty_stage(self, false));
     }
     return TWITE_OK;
 }
@@ -206,10 +216,11 @@ static twite_status leave_stage(twite_engine *self, tw_supply *supply, uint64_t 
     size_t staged = open_stage(self)->steps;
     if (staged == 0)
         return TWITE_OK;
-    size_t head = tw_round_up(staged, frame_steps) - staged;
+    size_t head =
+        (size_t)assignable(self, tw_divide_up(staged, frame_steps), true) * frame_steps - staged;
     tw_samples ahead = supply->samples;
     TW_TRY(stage(self, &ahead, head + tw_history_blocks(self->op->geometry) * frame_steps));
-    TW_TRY(empty_stage(self));
+    TW_TRY(empty_stage(self, false));
     tw_ring_clear(open_stage(self));
     supply->samples.position += head;
     *steps -= head;
@@ -223,11 +234,12 @@ static twite_status add(twite_engine *self, tw_supply *supply, uint64_t steps) {
     /* Not staging saves a copy, but the call must wait for the work. With threads, that pays only
      * when it keeps them all busy. */
     size_t fewest = supply->trickles ? self->executor->threads * self->executor->stage_frames : 1;
+    fewest += self->executor->takes_whole_units ? self->op->geometry->unit_frames : 0;
     if (steps / frame_steps < fewest + 2 * history)
         return stage(self, &supply->samples, steps);
 
     TW_TRY(leave_stage(self, supply, &steps));
-    uint64_t frames = steps / frame_steps - history;
+    uint64_t frames = assignable(self, steps / frame_steps - history, false);
     TW_TRY(hand_out(self, supply, frames));
     if (supply->samples.source)
         TW_TRY(combine_all(self));
@@ -247,7 +259,7 @@ static void jump(twite_engine *self, uint64_t unit) {
 static twite_status flush(twite_engine *self, bool ends) {
     if (ends)
         TW_TRY(look_ahead(self, NULL, NULL));
-    TW_TRY(empty_stage(self));
+    TW_TRY(empty_stage(self, ends));
     TW_TRY(combine_all(self));
     self->is_flushed = true;
     if (!self->diverted && !self->op->kind->flush(self->op, tw_engine_end(self), ends))

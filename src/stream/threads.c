@@ -147,6 +147,7 @@ void tw_threads_plan(tw_threads *self, const tw_operator *op, size_t threads) {
         fetch_frames,
         .work = feed_operator};
     tw_executor *sizes = &self->executor;
+    sizes->batch_frames = sizes->threads;
     if (sizes->threads == 1) {
         /* Frames are added as they come, so nothing waits for a whole unit. Each task fetches a
          * filter's history anew. */

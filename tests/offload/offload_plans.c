@@ -188,6 +188,55 @@ TEST(units_of_each_type_of_sample) {
     twite_device_close(device);
 }
 
+static int keep_spectrum(void *context, const twite_spectrum *spectrum) {
+    memcpy((float *)context + spectrum->index * spectrum->channels, spectrum->values,
+           spectrum->channels * sizeof(float));
+    return 0;
+}
+
+static int copy_samples(void *context, const twite_planes *planes) {
+    memcpy(planes->samples, (const char *)context + planes->first, planes->count);
+    return 0;
+}
+
+TEST(a_spectrometer_has_the_same_bits_however_its_input_is_cut) {
+    enum { CHANNELS = 64, SPECTRA = 6, FRAMES = 100, TAPS = 3, GAP = 30000, GAP_STEPS = 15000 };
+    enum { STEPS = (SPECTRA * FRAMES + TAPS - 1) * 2 * CHANNELS, WAYS = 4 };
+    static char samples[STEPS];
+    static float values[WAYS][SPECTRA * CHANNELS];
+    fill_random(samples, STEPS, TWITE_SAMPLE_I8);
+    /* Every device has the same executor, and this one is quick with a batch for each flush. */
+    twite_device *device = NULL;
+    assert_ok(twite_device_open("coherent", NULL, &device));
+    for (size_t way = 0; way < WAYS; way++) {
+        twite_spectrometer_options options = {sizeof options,
+                                              CHANNELS,
+                                              FRAMES,
+                                              .threads = 1 + way % 2,
+                                              .sink = keep_spectrum,
+                                              .sink_context = values[way],
+                                              .taps = TAPS};
+        twite_spectrometer *made = NULL;
+        assert_ok(twite_device_spectrometer_create(device, &options, &made));
+        for (size_t done = 0, count = 0; done < STEPS; done += count) {
+            bool is_lost = done >= GAP && done < GAP + GAP_STEPS;
+            size_t end = done < GAP ? GAP : is_lost ? GAP + GAP_STEPS : STEPS;
+            count = tw_min(end - done, way == 0 ? STEPS : 1 + random_below(14000));
+            assert_ok(is_lost ? twite_spectrometer_skip(made, count)
+                      : random_below(2)
+                          ? twite_spectrometer_push(made, samples + done, count)
+                          : twite_spectrometer_read_from(made, copy_samples, samples, done, count));
+            if (way > 0)
+                assert_ok(twite_spectrometer_flush(made));
+        }
+        assert_ok(twite_spectrometer_finish(made));
+        twite_spectrometer_destroy(made);
+        assert_true(values[way][SPECTRA * CHANNELS - 1] > 0);
+        assert_memory_equal(values[way], values[0], sizeof values[0]);
+    }
+    twite_device_close(device);
+}
+
 /* Making a plan runs it, and compares it with the CPU's. */
 TEST(cross_products_and_squares_pass_their_known_answer_check) {
     twite_device *device = open_device();
@@ -254,6 +303,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(transforms_in_any_memory),
         cmocka_unit_test(a_chain_rounds_once_a_link),
         cmocka_unit_test(units_of_each_type_of_sample),
+        cmocka_unit_test(a_spectrometer_has_the_same_bits_however_its_input_is_cut),
         cmocka_unit_test(cross_products_and_squares_pass_their_known_answer_check),
         cmocka_unit_test(many_jobs_are_in_flight_and_a_close_ends_them),
         cmocka_unit_test(after_a_fork_a_device_works_or_is_refused),

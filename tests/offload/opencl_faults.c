@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REAL(name)                                                                                 \
     (*(__typeof__(&(name)) *)&(void *){dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name)})
@@ -81,6 +82,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
 }
 
 cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list) {
+    if (is("slow"))
+        usleep(400000);
     return strikes("wait") ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
                            : REAL(clWaitForEvents)(num_events, event_list);
 }

@@ -287,3 +287,14 @@ def test_the_benchmark_has_a_row_for_each_device():
     assert result.stderr.count("known-answer check") == 3
     assert all(word in result.stdout for word in (b"coherent", b"kernel alone", b"POWER8"))
     assert_refused("bench fft --device coherent", 2, "bench offload")
+
+
+@native
+@pytest.mark.slow
+def test_a_slow_device_is_still_given_whole_batches():
+    """A batch takes as long when it is nearly empty, so shorter pieces would never catch up."""
+    twite("synth -o in.dada --samples 1M --dtype cf32_le --pols 2")
+    command = "spectrum in.dada --channels 8 --integrate 1000"
+    twite(f"{command} -o out.npy --device opencl", env=with_fault("slow"), timeout=40)
+    twite(f"{command} -o cpu.npy")
+    assert relative_error(np.load("out.npy"), np.load("cpu.npy")) < 1e-5

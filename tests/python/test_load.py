@@ -107,6 +107,15 @@ def test_a_bad_filterbank_is_refused(content, words):
         twite.load("in.fil")
 
 
+@pytest.mark.parametrize("key", [{"barycentric": 1}, {"refdm": 26.8}])
+def test_shifted_times_are_not_saved_as_the_telescopes(key):
+    Path("in.fil").write_bytes(fil_header(**KEYS | key, nbits=32) + bytes(256))
+    spectra = twite.load("in.fil")
+    assert any("barycentred or dedispersed" in note for note in spectra.notes)
+    with pytest.raises(ValueError, match="barycentred or dedispersed"):
+        spectra.save("out.fil")
+
+
 def test_the_scales_of_another_file_are_refused(recording):
     for channels in 8, 16:
         run_command(f"spectrum {recording} -o {channels}.fil --channels {channels} --bits 8")

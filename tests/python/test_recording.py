@@ -7,6 +7,7 @@ import os
 import re
 import resource
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -216,6 +217,8 @@ def test_a_retune_is_never_passed_over(retuned):
     np.testing.assert_array_equal(recording.read(), samples[1000:])
     recording.seek(5)
     assert recording.freq == 1e8
+    recording.read(995)
+    assert recording.freq == 2e8
     with pytest.raises(ValueError, match="retuned"):
         recording.spectrum(10)
     blocks = list(recording.iter_spectrum(10, 10))
@@ -229,10 +232,45 @@ def test_a_pipe_gives_the_files_spectra_once(gapped_vdif):
     with subprocess.Popen(f"cat {path} > pipe", shell=True):
         recording = twite.open("pipe")
         assert recording.shape == (None, 2, 1)
+        for wrong in {"channels": 1 << 24, "taps": 64}, {"output": "a.txt"}, {"bits": 8}:
+            with pytest.raises(ValueError, match=r"taps=|output") as kept:
+                recording.spectrum(**wrong)
         piped = recording.spectrum(64, 8)
+        assert kept.value
     np.testing.assert_array_equal(piped.values, twite.open(path).spectrum(64, 8).values)
     with pytest.raises(ValueError, match="pipe"):
         recording.spectrum()
+
+
+def test_the_spectra_before_a_failure_are_still_given(rng):
+    write_dada("a.dada", rng.bytes(1 << 16), FILE_SIZE=1 << 16)
+    write_dada("b.dada", rng.bytes(1 << 16), FILE_SIZE=1 << 16, TSAMP=7)
+    os.mkfifo("pipe")
+    with subprocess.Popen("cat a.dada b.dada > pipe", shell=True), twite.open("pipe") as recording:
+        blocks = recording.iter_spectrum(64, 8)
+        values = next(blocks).values
+        with pytest.raises(ValueError, match="pipe"):
+            values = np.concatenate([values, *(block.values for block in blocks)])
+    expected = twite.open("a.dada").spectrum(64, 8).values
+    np.testing.assert_array_equal(values, expected[: len(values)])
+
+
+@pytest.mark.parametrize("change", [os.replace, shutil.copyfile])
+def test_another_file_of_the_same_name_is_not_taken_for_it(rng, change):
+    write_dada("a.dada", rng.bytes(4096), FREQ=1000)
+    write_dada("b.dada", rng.bytes(4096), FREQ=1000 if change is os.replace else 2000)
+    recording = twite.open("a.dada")
+    change("b.dada", "a.dada")
+    with pytest.raises(OSError, match="has changed"):
+        recording.spectrum(64)
+
+
+def test_spectra_have_the_notes_of_their_own_run(gapped_vdif):
+    recording = twite.open(gapped_vdif[0], source=b"abc", ra=1 * units.hourangle, dec=2 * units.deg)
+    assert any("rounded" in note for note in recording.spectrum(64, tsamp=0.0123).notes)
+    later = recording.spectrum(64, 10)
+    assert not any("rounded" in note for note in later.notes)
+    assert later.source == "abc"
 
 
 def test_the_repr_and_the_info_are_the_commands(gapped_vdif):

@@ -12,8 +12,8 @@
 enum { MOST_STRING_BYTES = 4096, MOST_HEADER_BYTES = 1 << 20 };
 
 typedef struct header {
-    int32_t telescope_id, data_type, nchans, nbits, nifs;
-    double fch1, foff, tstart, tsamp, src_raj, src_dej;
+    int32_t telescope_id, data_type, nchans, nbits, nifs, barycentric, pulsarcentric;
+    double fch1, foff, tstart, tsamp, src_raj, src_dej, refdm;
     const char *source_name, *rawdatafile;
     int8_t is_signed;
     double unused;
@@ -71,16 +71,16 @@ static twite_status take_value(twite_spectra *self, char text[MOST_STRING_BYTES]
                 KEY(tsamp),
                 KEY(src_raj),
                 KEY(src_dej),
+                KEY(refdm),
+                KEY(pulsarcentric),
+                KEY(barycentric),
                 {"signed", offsetof(header, is_signed), 1},
                 UNUSED("machine_id", int32_t),
                 UNUSED("nbeams", int32_t),
                 UNUSED("ibeam", int32_t),
-                UNUSED("barycentric", int32_t),
-                UNUSED("pulsarcentric", int32_t),
                 UNUSED("nsamples", int32_t),
                 UNUSED("az_start", double),
                 UNUSED("za_start", double),
-                UNUSED("refdm", double),
                 UNUSED("period", double)};
     for (size_t i = 0; i < TW_COUNT(keys); i++) {
         if (strcmp(text, keys[i].name) == 0)
@@ -121,6 +121,7 @@ static void describe(twite_axes *axes, const header *found) {
         axes->ra_hours = unpacked_angle(found->src_raj);
         axes->dec_degrees = unpacked_angle(found->src_dej);
     }
+    axes->is_shifted = found->barycentric || found->pulsarcentric || found->refdm != 0;
     axes->input = found->rawdatafile;
     axes->source = strcmp(found->source_name, "unknown") == 0 ? "" : found->source_name;
     axes->telescope = tw_telescope_name((size_t)found->telescope_id);
@@ -230,6 +231,10 @@ twite_status tw_open_filterbank(twite_spectra *self) {
             "%s: its nbits is %d; it must be 1, 2, 4, 8, 16 or 32, and fill a spectrum's last byte",
             name, found.nbits);
     describe(&self->axes, &found);
+    if (self->axes.is_shifted)
+        tw_note(&self->notes,
+                "%s: is barycentred or dedispersed, so its times are not those at the telescope",
+                name);
     self->row_bytes = values * bits / 8;
     self->decode = decode;
     self->axes.expected_spectra = (self->file.size - self->offset) / self->row_bytes;

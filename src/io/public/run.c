@@ -33,7 +33,7 @@ static twite_status copy_sinks(twite_output_options *options, tw_arena *arena) {
     if (!sinks || !list)
         return TWITE_ERROR_MEMORY;
     for (size_t i = 0; i < options->sink_count; i++) {
-        TW_TRY(tw_sized_read(&sinks[i], sizeof *sinks, TW_SIZE_THROUGH(twite_sink, takes_drafts),
+        TW_TRY(tw_sized_read(&sinks[i], sizeof *sinks, TW_SIZE_THROUGH(twite_sink, is_accessory),
                              options->sinks[i], "sink"));
         if (!sinks[i].write)
             return TW_FAIL(TWITE_ERROR_ARGUMENT, "a sink's write is NULL");

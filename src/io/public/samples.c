@@ -71,6 +71,11 @@ static twite_status take_stretch(piece *self, const tw_stretch *stretch) {
     return TWITE_OK;
 }
 
+/* Makes the description that of the next step. */
+static twite_status take_next_tuning(tw_reader *reader) {
+    return reader->retunes > 0 ? tw_reader_next(reader, 0, &(tw_stretch){0}) : TWITE_OK;
+}
+
 static twite_status read_steps(tw_reader *reader, tw_arena *arena, float *values, size_t count,
                                size_t *read) {
     const tw_recording *recording = &reader->recording;
@@ -95,7 +100,7 @@ static twite_status read_steps(tw_reader *reader, tw_arena *arena, float *values
         TW_TRY(take_stretch(&room, &stretch));
         *read += (size_t)stretch.count;
     }
-    return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
+    return arena->failed ? TWITE_ERROR_MEMORY : take_next_tuning(reader);
 }
 
 twite_status twite_recording_read(twite_recording *recording, float *values, size_t count,
@@ -120,8 +125,7 @@ static twite_status seek(tw_reader *reader, uint64_t step) {
     if (step > TWITE_ENGINE_MAX_SKIP && reader->steps == TWITE_UNKNOWN_STEPS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "step is above the limit of 2^40 for a pipe");
     tw_reader_pass(reader, reader->first + (step < length ? step : length) - reader->position);
-    /* The description is then that of the tuning there. */
-    return reader->retunes > 0 ? tw_reader_next(reader, 0, &(tw_stretch){0}) : TWITE_OK;
+    return take_next_tuning(reader);
 }
 
 twite_status twite_recording_seek(twite_recording *recording, uint64_t step) {

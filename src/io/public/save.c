@@ -23,6 +23,10 @@ static twite_status check_axes(const twite_axes *axes, const twite_block *block)
     if (!axes->product_names || (axes->streams > 0 && !axes->stream_ids))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "the axes lack the names of their products, or their streams' ids");
+    if (axes->is_shifted)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "these spectra are barycentred or dedispersed, which the file would not "
+                       "say; save their values with another program");
     if (axes->bits != (axes->kind == TWITE_FLAGS ? 8 : 32))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "only floats and flags can be saved from memory");
     return TWITE_OK;
@@ -72,8 +76,8 @@ static twite_status save(const twite_axes *given_axes, const twite_block *block,
                          const twite_output_options *given, tw_naming *naming) {
     twite_axes axes;
     twite_output_options options;
-    TW_TRY(
-        tw_sized_read(&axes, sizeof axes, TW_SIZE_THROUGH(twite_axes, gain), given_axes, "axes"));
+    TW_TRY(tw_sized_read(&axes, sizeof axes, TW_SIZE_THROUGH(twite_axes, is_shifted), given_axes,
+                         "axes"));
     TW_TRY(check_axes(&axes, block));
     TW_TRY(tw_read_output_options(&options, given));
     if (!options.output)

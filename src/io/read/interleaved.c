@@ -20,16 +20,17 @@ static size_t heap_bytes(const tw_interleaved_state *state) {
     return tw_max(state->layout.heap_steps * state->step_bytes, 1);
 }
 
-static uint64_t bytes_until(const tw_run *run, uint64_t end) {
+static uint64_t bytes_until(const tw_step_run *run, uint64_t end) {
     return end > run->offset ? end - run->offset : 0;
 }
 
-static uint64_t steps_until(const tw_interleaved_state *state, const tw_run *run, uint64_t end) {
+static uint64_t steps_until(const tw_interleaved_state *state, const tw_step_run *run,
+                            uint64_t end) {
     return bytes_until(run, end) / heap_bytes(state) * state->layout.heap_steps;
 }
 
 /* The offset after the run's last heap, or TW_END_OF_FILE. */
-static uint64_t end_of(const tw_interleaved_state *state, const tw_run *run) {
+static uint64_t end_of(const tw_interleaved_state *state, const tw_step_run *run) {
     return run->steps == TWITE_UNKNOWN_STEPS
                ? TW_END_OF_FILE
                : run->offset + run->steps / state->layout.heap_steps * heap_bytes(state);
@@ -128,7 +129,7 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     const tw_recording *recording = &file->recording;
     TW_TRY(tw_radio_select(file));
     tw_interleaved_state *state = tw_arena_array(&file->arena, 1, sizeof *state);
-    tw_run *runs = tw_arena_array(&file->arena, layout.run_count, sizeof *runs);
+    tw_step_run *runs = tw_arena_array(&file->arena, layout.run_count, sizeof *runs);
     if (!state || !runs)
         return TWITE_ERROR_MEMORY;
     TW_TRY(copy_finder_state(file, &layout));
@@ -235,7 +236,7 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
 twite_status tw_interleaved_next(tw_radio_file *file, uint64_t first, uint64_t most,
                                  tw_stretch *stretch) {
     tw_interleaved_state *state = file->state;
-    const tw_run *run = &state->run;
+    const tw_step_run *run = &state->run;
     *stretch = (tw_stretch){.first = first};
     TW_TRY(follow_retunes(file, first, &stretch->retuned));
     if (stretch->retuned || most == 0)

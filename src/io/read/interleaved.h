@@ -7,10 +7,10 @@
 #define TW_END_OF_FILE UINT64_MAX
 
 /* Time steps that follow each other in time and in the file. Those between runs are lost. */
-typedef struct tw_run {
+typedef struct tw_step_run {
     uint64_t first, steps;
     uint64_t offset;
-} tw_run;
+} tw_step_run;
 
 /* It starts with a run. */
 typedef struct tw_retune {
@@ -24,13 +24,13 @@ typedef struct tw_interleaved tw_interleaved;
 
 /* Replaces `*run` with the one after it, if that is TW_HERE. A run may reach past the file's end,
  * as one of TWITE_UNKNOWN_STEPS does. A pipe's buffer reaches to the end of the run before. */
-typedef twite_status tw_run_finder(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+typedef twite_status tw_run_finder(tw_radio_file *file, tw_interleaved *layout, tw_step_run *run,
                                    tw_arrival *found);
 
 /* Where the samples of a file lie. They are in the recording's dtype. */
 struct tw_interleaved {
     /* In order, from step 0. Those of a file are all within it. The last lasts until `end`. */
-    tw_run *runs;
+    tw_step_run *runs;
     size_t run_count;
     uint64_t end;
     /* Or NULL. It finds the runs as reading goes, and the one that is listed only says where the
@@ -65,7 +65,7 @@ typedef struct tw_interleaved_state {
     tw_interleaved layout;
     size_t step_bytes;
     bool all_streams; /* They are all selected, in the file's order. */
-    tw_run run;       /* The latest. */
+    tw_step_run run;  /* The latest. */
     size_t runs_taken;
     bool has_last_run, has_checked_samples;
     size_t retunes_told;

@@ -173,7 +173,24 @@ twite_status tw_radio_check_supported(const tw_radio_file *file) {
                : TWITE_OK;
 }
 
+/* A format says more exactly what is wrong with its header. This catches whatever it lets by. */
+static twite_status check_limits(const tw_radio_file *file) {
+    const tw_recording *given = &file->recording;
+    bool is_read = !file->unsupported[0];
+    const char *wrong =
+        given->streams > TW_MOST_STREAMS || (is_read && given->streams == 0) ? "number of streams"
+        : is_read && given->coarse_channels == 0                             ? "number of channels"
+        : given->origins.rate && !(given->rate >= TW_LOWEST_RATE && given->rate <= TW_HIGHEST_RATE)
+            ? "`rate`"
+        : given->origins.centre && !(fabs(given->centre) <= TW_HIGHEST_FREQUENCY) ? "`freq`"
+                                                                                  : NULL;
+    return wrong ? TW_FAIL(TWITE_ERROR_DATA, "%s: its header gives an impossible %s",
+                           file->input.name, wrong)
+                 : TWITE_OK;
+}
+
 twite_status tw_radio_select(tw_radio_file *file) {
+    TW_TRY(check_limits(file));
     tw_streams *streams = &file->streams;
     const tw_streams *wanted = file->reading->select.count ? &file->reading->select : streams;
     if (streams->count == 0) {

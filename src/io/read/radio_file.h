@@ -147,7 +147,8 @@ void tw_radio_unsupported(tw_radio_file *file, twite_status status, const char *
 /* Fails with that reason, if there is one. */
 twite_status tw_radio_check_supported(const tw_radio_file *file);
 
-/* Sets `selected` from the streams. It follows the format's open, unless that has called it. */
+/* Checks the limits, and sets `selected`. It follows the format's open, unless that has called it.
+ */
 twite_status tw_radio_select(tw_radio_file *file);
 
 /* Whether stretches must be buffered. */

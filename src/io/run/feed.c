@@ -87,7 +87,7 @@ static twite_status add_stretch(tw_feed *self, twite_engine *engine, tw_stretch 
  * progress stays prompt. They change by powers of two, to stay whole units for each thread. */
 static void resize_piece(tw_feed *self, double seconds) {
     double growth = fmin(exp2(round(log2(TW_ADVANCE_SECONDS / seconds))), MOST_GROWTH);
-    double least = (double)(self->info.threads * self->info.frame_steps);
+    double least = (double)self->info.batch_steps;
     self->piece =
         (uint64_t)fmin(fmax((double)self->piece * growth, least), (double)TWITE_ENGINE_MAX_SKIP);
 }
@@ -99,7 +99,7 @@ static twite_status start(tw_feed *self) {
     size_t frame_bytes = info->frame_steps * info->step_bytes;
     size_t frames = tw_clamp(UNIT_FRAMES, LEAST_SHARE_BYTES / frame_bytes,
                              tw_max(MOST_SHARE_BYTES / frame_bytes, 1));
-    self->piece = (uint64_t)info->threads * frames * info->frame_steps;
+    self->piece = tw_max(info->threads * frames * info->frame_steps, info->batch_steps);
     self->window_steps = WINDOW_BYTES / info->step_bytes;
     self->reader->must_buffer = self->count > 1;
     if (self->map && self->count == 1 && info->threads == 1 && frame_bytes <= MAPPED_FRAME_BYTES)

@@ -44,11 +44,15 @@ twite_status tw_output_create(tw_run_context *run, const twite_output_options *o
     }
     if (options->mask) {
         self->mask.storage = (tw_storage){&tw_npy_spectra_format, options->mask, .bits = 8};
-        outlets[self->outlet_count].sink = tw_writer_sink(&self->mask, &run->naming);
-        outlets[self->outlet_count++].sink.takes_flags = 1;
+        twite_sink *sink = &outlets[self->outlet_count++].sink;
+        *sink = tw_writer_sink(&self->mask, &run->naming);
+        sink->takes_flags = sink->is_accessory = 1;
     }
     for (size_t i = 0; i < options->sink_count; i++)
         outlets[self->outlet_count++].sink = *options->sinks[i];
+    outlets->sink.is_accessory = 0;
+    for (size_t i = 0; i < self->outlet_count; i++)
+        run->working += !outlets[i].sink.is_accessory;
     *created = self;
     return TWITE_OK;
 }
@@ -132,20 +136,6 @@ static twite_axes axes_of_frames(const tw_output *self) {
                         .gain = 1};
 }
 
-twite_status tw_output_begin(tw_output *self) {
-    self->spectra = 0;
-    self->any_valid = false;
-    self->axes = axes_of_frames(self);
-    TW_TRY(self->kind->begin(self));
-    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
-        const twite_sink *sink = &outlet->sink;
-        outlet->is_open = !outlet->has_failed;
-        if (outlet->is_open && sink->begin)
-            TW_TRY(sink->begin(sink->context, sink->takes_flags ? &self->flag_axes : &self->axes));
-    }
-    return TWITE_OK;
-}
-
 static void abandon(tw_outlet *outlet, bool is_worthless) {
     if (outlet->is_open && outlet->sink.abandon)
         outlet->sink.abandon(outlet->sink.context, is_worthless);
@@ -164,13 +154,32 @@ static void judge(tw_output *self, tw_outlet *outlet, twite_status status) {
         return;
     abandon(outlet, false);
     outlet->has_failed = true;
-    run->working -= outlet == self->outlets;
+    run->working -= !outlet->sink.is_accessory;
     if (run->working > 0)
         tw_note(run->notes, "%s; the other outputs go on", twite_error_message());
     if (run->status != TWITE_OK)
         return;
     run->status = status;
     snprintf(run->message, sizeof run->message, "%s", twite_error_message());
+}
+
+twite_status tw_output_begin(tw_output *self) {
+    self->spectra = 0;
+    self->any_valid = false;
+    self->axes = axes_of_frames(self);
+    TW_TRY(self->kind->begin(self));
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        const twite_sink *sink = &outlet->sink;
+        outlet->is_open = !outlet->has_failed;
+        if (!outlet->is_open || !sink->begin)
+            continue;
+        twite_status status =
+            sink->begin(sink->context, sink->takes_flags ? &self->flag_axes : &self->axes);
+        if (status != TWITE_OK && self->run->naming.tuning == 0)
+            return status;
+        judge(self, outlet, status);
+    }
+    return self->run->working > 0 ? TWITE_OK : TW_FAIL(self->run->status, "%s", self->run->message);
 }
 
 int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block) {
@@ -265,7 +274,10 @@ bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *are
                              .bits = self->axes.bits,
                              .gain = self->axes.gain,
                              .flagged_share = NAN};
-    if (self->outlets->is_open)
+    bool is_wanted = false;
+    for (size_t i = 0; i < self->outlet_count; i++)
+        is_wanted |= self->outlets[i].is_open && !self->outlets[i].sink.is_accessory;
+    if (is_wanted)
         self->kind->conclude(self, result, path ? path : self->run->reader->name);
     for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
         if (outlet->sink.context == &self->file && outlet->is_open)

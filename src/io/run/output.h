@@ -22,7 +22,7 @@ typedef struct tw_run_context {
     tw_recording recording;
     uint64_t steps;
 
-    size_t working;      /* Outputs whose first sink has not failed. */
+    size_t working;      /* Sinks that have not failed, but for accessories. */
     twite_status status; /* Of the first sink to fail, */
     char message[2 * TW_NOTE_BYTES];
 } tw_run_context;

@@ -48,7 +48,7 @@ twite_status tw_run_add(twite_run *run, const twite_output_options *options) {
     if (streamed > 1)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "standard output: is named for two outputs");
     TW_TRY(tw_output_create(context, options, &run->arena, &run->outputs[context->outputs]));
-    context->working = ++context->outputs;
+    context->outputs++;
     return TWITE_OK;
 }
 
@@ -155,13 +155,18 @@ static twite_status commit_tuning(twite_run *run, bool is_last) {
     return TWITE_OK;
 }
 
+static void abandon_outputs(twite_run *run, bool are_worthless) {
+    for (size_t i = 0; i < run->context.outputs; i++)
+        tw_output_abandon(run->outputs[i], are_worthless);
+    run->is_in_tuning = false;
+}
+
 /* The tunings that were finished are replaced too. */
 static void start_again(twite_run *run) {
-    for (size_t i = 0; i < run->context.outputs; i++)
-        tw_output_abandon(run->outputs[i], true);
+    abandon_outputs(run, true);
     run->context.naming.rules.force |= run->context.results > 0;
     run->context.results = run->context.steps = 0;
-    run->is_planned = run->is_in_tuning = false;
+    run->is_planned = false;
 }
 
 static twite_status sinks_failure(const tw_run_context *context) {
@@ -205,17 +210,14 @@ static twite_status advance(twite_run *run, uint64_t most_steps) {
     TW_TRY(compute(run, most_steps, &is_over));
     if (run->outputs[0]->gives_way) {
         start_again(run);
+    } else if (run->feed.retuned && run->feed.steps == 0) {
+        abandon_outputs(run, true); /* A tuning without a step takes no number. */
     } else if (is_over) {
         run->has_ended = run->feed.ended;
         TW_TRY(commit_tuning(run, run->has_ended));
     }
     return run->has_ended && run->context.status != TWITE_OK ? sinks_failure(&run->context)
                                                              : TWITE_OK;
-}
-
-static void abandon_outputs(twite_run *run) {
-    for (size_t i = 0; i < run->context.outputs; i++)
-        tw_output_abandon(run->outputs[i], false);
 }
 
 twite_status twite_run_advance(twite_run *run, uint64_t most_steps, int *ended) {
@@ -227,7 +229,7 @@ twite_status twite_run_advance(twite_run *run, uint64_t most_steps, int *ended) 
     tw_scope before = tw_scope_enter(run->watch);
     twite_status status = advance(run, most_steps ? most_steps : UINT64_MAX);
     if (status != TWITE_OK)
-        abandon_outputs(run);
+        abandon_outputs(run, false);
     *ended = run->has_ended = run->has_ended || status != TWITE_OK;
     tw_scope_leave(before);
     return status;
@@ -237,7 +239,7 @@ void twite_run_destroy(twite_run *run) {
     if (!run)
         return;
     tw_scope before = tw_scope_enter(run->watch);
-    abandon_outputs(run);
+    abandon_outputs(run, false);
     tw_scope_leave(before);
     for (size_t i = 0; i < run->context.outputs; i++) {
         twite_engine_destroy(run->outputs[i]->engine);

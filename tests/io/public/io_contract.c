@@ -184,6 +184,43 @@ TEST(a_failure_or_a_cancellation_keeps_the_finished_spectra) {
     }
 }
 
+TEST(a_sink_outlives_one_of_its_own_output_that_fails) {
+    static const struct {
+        size_t failing_call;
+        int is_accessory;
+        const char *calls[2];
+    } cases[] = {{4, 0, {"BWBsA", "BWBssCBsC"}},
+                 {7, 0, {"BWBssCBA", "BWBssCBsC"}},
+                 {4, 1, {"BWBsA", "BWBsA"}}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        /* A receiver may tell its frequency before its first sample. */
+        script source = {.stretches = (const twite_stretch[]){RETUNE(2e3), SAMPLES(2), RETUNE(5e3),
+                                                              SAMPLES(1), END}};
+        diary calls[2] = {{.failing_call = cases[i].failing_call}};
+        twite_sink sinks[2];
+        for (size_t j = 0; j < 2; j++)
+            sinks[j] = (twite_sink){sizeof sinks[j],
+                                    &calls[j],
+                                    begin,
+                                    write_block,
+                                    .commit = commit,
+                                    .abandon = abandon,
+                                    .is_accessory = cases[i].is_accessory};
+        twite_recording *recording = open_script(&source);
+        twite_run *run = make_run(recording, NULL, 0, NULL);
+        assert_ok(twite_run_add(
+            run, &(twite_output_options){
+                     sizeof(twite_output_options), .channels = CHANNELS, .integrate = INTEGRATE,
+                     .sinks = (const twite_sink *[]){&sinks[0], &sinks[1]}, .sink_count = 2}));
+        assert_fails(twite_run_execute(run), TWITE_ERROR_IO, "the disk is full");
+        assert_null(twite_recording_note(recording, !cases[i].is_accessory));
+        twite_run_destroy(run);
+        twite_recording_close(recording);
+        assert_string_equal(calls[0].calls, cases[i].calls[0]);
+        assert_string_equal(calls[1].calls, cases[i].calls[1]);
+    }
+}
+
 TEST(samples_are_read_up_to_a_retune_with_nan_for_a_gap) {
     script source = {.stretches =
                          (const twite_stretch[]){SAMPLES(2), GAP(1), RETUNE(5e3), SAMPLES(1), END}};
@@ -284,6 +321,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_keep_their_time_and_a_retune_begins_new_axes),
         cmocka_unit_test(a_failure_or_a_cancellation_keeps_the_finished_spectra),
+        cmocka_unit_test(a_sink_outlives_one_of_its_own_output_that_fails),
         cmocka_unit_test(samples_are_read_up_to_a_retune_with_nan_for_a_gap),
         cmocka_unit_test(files_are_read_back_and_saved_again_and_an_unfinished_one_is_kept),
         cmocka_unit_test(bad_settings_and_options_are_named)};

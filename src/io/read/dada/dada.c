@@ -203,13 +203,13 @@ static twite_status judge_part(const tw_radio_file *file, const walk *self, uint
 
 /* Gives the whole heaps of the latest part that have not been given, up to `held` bytes of it. */
 static void give_run(const tw_radio_file *file, tw_interleaved *layout, uint64_t held,
-                     tw_run *run) {
+                     tw_step_run *run) {
     walk *self = layout->finder_state;
     uint64_t heap = tw_heap_bytes(layout, &file->recording);
     uint64_t from = self->given > self->latest.place ? self->given : self->latest.place;
     uint64_t first = (from + heap - 1) / heap;
-    *run = (tw_run){first * layout->heap_steps, TWITE_UNKNOWN_STEPS,
-                    self->latest.samples + first * heap - self->latest.place};
+    *run = (tw_step_run){first * layout->heap_steps, TWITE_UNKNOWN_STEPS,
+                         self->latest.samples + first * heap - self->latest.place};
     layout->promised_from = self->latest.samples;
     layout->promised_bytes = self->latest.size;
     if (held == TW_END_OF_FILE)
@@ -259,7 +259,7 @@ static twite_status find_next_header(tw_input_file *input, const walk *self, uin
     return TWITE_OK;
 }
 
-static twite_status find_run_of_file(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+static twite_status find_run_of_file(tw_radio_file *file, tw_interleaved *layout, tw_step_run *run,
                                      tw_arrival *found) {
     walk *self = layout->finder_state;
     uint64_t held = 0;
@@ -284,7 +284,7 @@ static twite_status find_run_of_file(tw_radio_file *file, tw_interleaved *layout
 
 /* A pipe's samples go on before their part's end has come. So it gives a run up to each ending that
  * the part may have, and then looks for a header there. */
-static twite_status find_run_of_pipe(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+static twite_status find_run_of_pipe(tw_radio_file *file, tw_interleaved *layout, tw_step_run *run,
                                      tw_arrival *found) {
     walk *self = layout->finder_state;
     uint64_t held = self->endings > 0 ? ending_of(self, self->endings - 1) : 0;
@@ -373,7 +373,7 @@ static twite_status open_file(tw_radio_file *file) {
     file->overlap_steps = facts->overlap / step_bytes;
     memcpy(first.mark, input->buffer, MARK_BYTES);
     tw_interleaved layout = facts->layout;
-    layout.runs = &(tw_run){.offset = first.header_bytes};
+    layout.runs = &(tw_step_run){.offset = first.header_bytes};
     layout.run_count = 1;
     layout.end = TW_END_OF_FILE;
     layout.find_run = input->seekable ? find_run_of_file : find_run_of_pipe;

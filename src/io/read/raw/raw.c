@@ -11,7 +11,7 @@ static twite_status open_file(tw_radio_file *file) {
                        "(as cu8, ci16_le or rf32_le) and `rate`",
                        file->input.name);
     tw_recording_complete(&file->recording);
-    return tw_interleaved_open(file, (tw_interleaved){&(tw_run){0}, 1, .end = TW_END_OF_FILE});
+    return tw_interleaved_open(file, (tw_interleaved){&(tw_step_run){0}, 1, .end = TW_END_OF_FILE});
 }
 
 const tw_radio_format tw_raw_format = {.name = "raw",

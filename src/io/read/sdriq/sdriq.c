@@ -57,7 +57,7 @@ static twite_status open_file(tw_radio_file *file) {
     read_start(file, found.unix_time);
     tw_recording_complete(recording);
     return tw_interleaved_open(
-        file, (tw_interleaved){&(tw_run){.offset = HEADER_BYTES}, 1, .end = TW_END_OF_FILE});
+        file, (tw_interleaved){&(tw_step_run){.offset = HEADER_BYTES}, 1, .end = TW_END_OF_FILE});
 }
 
 const tw_radio_format tw_sdriq_format = {.name = "sdriq",

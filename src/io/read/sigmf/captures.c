@@ -46,7 +46,7 @@ typedef struct timeline {
     double pause;
 } timeline;
 
-static tw_run *last_run(const timeline *line) {
+static tw_step_run *last_run(const timeline *line) {
     return &line->layout->runs[line->layout->run_count - 1];
 }
 
@@ -233,13 +233,13 @@ static twite_status add_capture(timeline *line, const capture *next, bool first,
     if ((double)line->lost + (double)gap + (double)next->sample >= most_bytes)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: spans over 2^62 samples; correct the metadata",
                        line->meta->name);
-    tw_run *run = last_run(line);
+    tw_step_run *run = last_run(line);
     run->steps = next->sample + line->lost - run->first;
     line->lost += gap;
     line->index = next->indexed ? next->index : line->index + gap;
     if (gap > 0 || retuned || next->header_bytes > 0)
         line->layout->runs[line->layout->run_count++] =
-            (tw_run){next->sample + line->lost, .offset = offset};
+            (tw_step_run){next->sample + line->lost, .offset = offset};
     line->tuned = line->tuned || next->tuned;
     line->frequency = next->tuned ? next->frequency : line->frequency;
     if (next->dated && !line->dated) {
@@ -310,7 +310,7 @@ static twite_status add_captures(timeline *line, json_object *list, size_t count
     TW_TRY(find_jumps(line, captures, count));
     for (size_t i = 0; i < count; i++) {
         capture next = captures[i];
-        const tw_run *run = last_run(line);
+        const tw_step_run *run = last_run(line);
         uint64_t steps = next.sample + line->lost - run->first;
         if ((double)run->offset + (double)steps * (double)line->step_bytes +
                 (double)next.header_bytes >=
@@ -357,7 +357,7 @@ twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *fi
         return tw_sigmf_refuse(meta, meta->root, "captures", "a list of objects", NULL);
     timeline line = {meta, file, layout, tw_arena_array(&file->arena, count + 1, sizeof(tw_retune)),
                      .step_bytes = tw_recording_step_bytes(recording)};
-    layout->runs = tw_arena_array(&file->arena, count + 1, sizeof(tw_run));
+    layout->runs = tw_arena_array(&file->arena, count + 1, sizeof(tw_step_run));
     if (!layout->runs || !line.retunes)
         return TWITE_ERROR_MEMORY;
     layout->runs[0].offset = offset;

@@ -12,7 +12,7 @@ static bool has_a_name(tw_wav_chunk chunk) {
 }
 
 static twite_status give_data(const tw_radio_file *file, tw_interleaved *layout, uint64_t offset,
-                              uint64_t bytes, tw_run *run) {
+                              uint64_t bytes, tw_step_run *run) {
     tw_wav_walk *self = layout->finder_state;
     size_t step_bytes = tw_recording_step_bytes(&file->recording);
     if (self->data_chunks++ > 0 && layout->promised_bytes % step_bytes != 0)
@@ -20,7 +20,7 @@ static twite_status give_data(const tw_radio_file *file, tw_interleaved *layout,
                        "%s: its data chunk before byte %" PRIu64
                        " ends inside a sample; copy it again",
                        file->input.name, offset);
-    *run = (tw_run){run->first + run->steps, bytes / step_bytes, offset};
+    *run = (tw_step_run){run->first + run->steps, bytes / step_bytes, offset};
     self->next_chunk = offset + bytes + bytes % 2;
     layout->promised_from = offset;
     layout->promised_bytes = bytes;
@@ -28,11 +28,11 @@ static twite_status give_data(const tw_radio_file *file, tw_interleaved *layout,
 }
 
 /* A size may date from before the recorder was stopped. The samples then go on to the end. */
-static void give_rest(const tw_radio_file *file, tw_run *run) {
+static void give_rest(const tw_radio_file *file, tw_step_run *run) {
     tw_note(file->notes, "%s: has more bytes than its header says, which count as samples",
             file->input.name);
-    *run = (tw_run){run->first + run->steps, TWITE_UNKNOWN_STEPS,
-                    run->offset + run->steps * tw_recording_step_bytes(&file->recording)};
+    *run = (tw_step_run){run->first + run->steps, TWITE_UNKNOWN_STEPS,
+                         run->offset + run->steps * tw_recording_step_bytes(&file->recording)};
 }
 
 /* What is no chunk does no harm after the last samples, unless the file's size shows a slip. */
@@ -53,7 +53,7 @@ static twite_status judge_junk(const tw_radio_file *file, const tw_wav_walk *sel
                    input->name, self->next_chunk);
 }
 
-twite_status tw_wav_find_run(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+twite_status tw_wav_find_run(tw_radio_file *file, tw_interleaved *layout, tw_step_run *run,
                              tw_arrival *found) {
     tw_wav_walk *self = layout->finder_state;
     tw_input_file *input = &file->input;

@@ -145,7 +145,7 @@ static twite_status pass_damage(tw_radio_file *file, tw_kiwi_walk *self, bool *i
     return TWITE_OK;
 }
 
-twite_status tw_kiwi_find_run(tw_radio_file *file, tw_interleaved *layout, tw_run *run,
+twite_status tw_kiwi_find_run(tw_radio_file *file, tw_interleaved *layout, tw_step_run *run,
                               tw_arrival *found) {
     tw_kiwi_walk *self = layout->finder_state;
     tw_input_file *input = &file->input;
@@ -184,8 +184,8 @@ twite_status tw_kiwi_find_run(tw_radio_file *file, tw_interleaved *layout, tw_ru
     if (is_whole && !is_repeat)
         TW_TRY(place(file, self, time_of(own), time_of(next), &is_placed));
     self->has_slipped = self->has_slipped || !is_followed;
-    *run = (tw_run){self->next_step, is_placed ? own.data_chunk.bytes / step_bytes : 0,
-                    is_placed ? start + sizeof own : self->next_packet};
+    *run = (tw_step_run){self->next_step, is_placed ? own.data_chunk.bytes / step_bytes : 0,
+                         is_placed ? start + sizeof own : self->next_packet};
     self->next_step += run->steps;
     self->placed += is_placed;
     return TWITE_OK;

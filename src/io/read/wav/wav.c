@@ -50,7 +50,7 @@ typedef struct parser {
     uint64_t kiwi_chunk; /* The offset of the last before the data, or 0. */
     tw_wav_walk walk;
     tw_kiwi_walk kiwi;
-    tw_run run;
+    tw_step_run run;
     tw_interleaved layout;
 } parser;
 
