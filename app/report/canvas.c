@@ -8,6 +8,27 @@
 #include "core/error.h"
 #include "io/text/text.h"
 
+#ifdef TW_OWN_FONT
+#include <fontconfig/fontconfig.h>
+#include <limits.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* The wheel runs where there may be no fonts and no configuration of fontconfig. So fontconfig is
+ * given just one font, which lies beside the program. */
+static void use_own_font(void) {
+    char path[PATH_MAX + sizeof TW_OWN_FONT] = "";
+    char *slash = readlink("/proc/self/exe", path, PATH_MAX) > 0 ? strrchr(path, '/') : NULL;
+    FcConfig *config = slash ? FcConfigCreate() : NULL;
+    if (!config)
+        return;
+    memcpy(slash + 1, TW_OWN_FONT, sizeof TW_OWN_FONT);
+    if (FcConfigAppFontAddFile(config, (const FcChar8 *)path))
+        FcConfigSetCurrent(config);
+    FcConfigDestroy(config);
+}
+#endif
+
 twite_status tw_figure_format_for(const char *path, tw_figure_format *format) {
     static const char *const extensions[] = {"png", "svg", "pdf"};
     for (int i = TW_FIGURE_PNG; i <= TW_FIGURE_PDF; i++) {
@@ -49,6 +70,10 @@ static cairo_surface_t *create_url_surface(tw_canvas *canvas, int width, int hei
 
 void tw_canvas_begin(tw_canvas *canvas, tw_output_file *file, tw_figure_format format, int width,
                      int height) {
+#ifdef TW_OWN_FONT
+    static pthread_once_t font_is_set = PTHREAD_ONCE_INIT;
+    pthread_once(&font_is_set, use_own_font);
+#endif
     *canvas = (tw_canvas){.format = format, .file = file};
     cairo_surface_t *surface = NULL;
     if (format == TW_FIGURE_PNG)
