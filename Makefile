@@ -9,10 +9,10 @@ DEVICE = opencl
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb demo test test-all test-build \
-        test-sanitized test-sanitized-all test-neon fuzz lint lint-all clean bench bench-spectrum bench-inputs \
-        bench-fft bench-fixed bench-image bench-meters bench-roofline bench-mpi bench-offload \
-        bench-python
+.PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb wheel demo test test-all test-build \
+        test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
+        bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
+        bench-mpi bench-offload bench-python
 .NOTPARALLEL:
 .SILENT:
 
@@ -48,14 +48,25 @@ deb: all
 	scripts/install-packages deb
 	cd build && cpack
 
+wheel:
+	scripts/install-packages build extension wheel
+	scripts/install-python packaging/wheel/requirements.txt
+	packaging/wheel/build-libraries build/wheel-parts
+	$(PYTHON) packaging/wheel/build.py build/wheel-parts build/wheel
+
 demo: all
 	scripts/demo
 
 test: test-build
 	$(PYTHON) tests/run.py build --pytest -m 'not slow'
 
-test-all: demo lint-all test-neon fuzz test-sanitized-all test-build
-	$(PYTHON) tests/run.py build --pytest
+test-all: demo lint-all test-neon fuzz test-sanitized-all test-wheel test-build
+	$(PYTHON) tests/run.py build --pytest --ignore tests/project/test_wheel.py
+
+test-wheel: all wheel
+	scripts/install-packages debootstrap
+	scripts/install-python tests/requirements.txt
+	$(PYTHON) -m pytest -q -rs tests/project/test_wheel.py
 
 test-build:
 	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys
