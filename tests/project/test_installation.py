@@ -225,10 +225,10 @@ print(json.dumps([int(twite.spectrum(samples, channels=262144).argmax()), twite.
 """
 
 
-@pytest.mark.slow
-def test_a_wheel_installs_with_numpy_alone(source):
+def install_with_pip(source, **variables):
+    """Into ./venv, with numpy alone. Returns the names of the wheel's files."""
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    run(*pip, "wheel", source, CMAKE_BUILD_PARALLEL_LEVEL=len(os.sched_getaffinity(0)))
+    run(*pip, "wheel", source, CMAKE_BUILD_PARALLEL_LEVEL=len(os.sched_getaffinity(0)), **variables)
     (wheel,) = Path().glob("twite-*-cp311-abi3-linux_*.whl")
     assert sorted(file.name.split("-")[0] for file in Path().glob("*.whl")) == ["numpy", "twite"]
     names = zipfile.ZipFile(wheel).namelist()
@@ -239,3 +239,36 @@ def test_a_wheel_installs_with_numpy_alone(source):
     peak, file = json.loads(run("venv/bin/python", "-I", "-c", MAIN_JOB))
     assert peak == 65536
     assert Path(file).is_relative_to(Path("venv").resolve())
+    return names
+
+
+@pytest.mark.slow
+def test_pip_builds_the_readers_where_their_libraries_are(source):
+    assert "twite/_files.abi3.so" in install_with_pip(source)
+    twite(f"{TONE} -o tone.dada")
+    job = "import twite; twite.open('tone.dada').spectrum(output='python.fil')"
+    run("venv/bin/python", "-I", "-c", job)
+    twite("spectrum tone.dada -o command.fil")
+    assert Path("python.fil").read_bytes() == Path("command.fil").read_bytes()
+
+
+WITHOUT_READERS = """
+import numpy as np, twite
+assert twite.fft.fft(np.ones(8))[0] == 8
+assert (twite.image.gaussian(np.full((9, 9), 7, np.uint8), sigma=1) == 7).all()
+for function in twite.open, twite.load:
+    try:
+        function("obs.vdif")
+    except ImportError as error:
+        print(error)
+"""
+
+
+@pytest.mark.slow
+def test_with_only_a_compiler_pip_builds_the_rest_and_open_names_the_packages(source):
+    names = install_with_pip(source, PKG_CONFIG_LIBDIR=Path.cwd(), PKG_CONFIG_PATH="")
+    assert "twite/_files.abi3.so" not in names
+    from_open, from_load = run("venv/bin/python", "-I", "-c", WITHOUT_READERS).splitlines()
+    assert from_open == from_load
+    packages = "pkg-config libjson-c-dev liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev"
+    assert from_open.endswith(f"apt-get install {packages}")
