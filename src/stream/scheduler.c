@@ -99,8 +99,6 @@ static twite_status combine_all(twite_engine *self) {
 }
 
 tw_unit_place tw_engine_end(const twite_engine *self) {
-    if (self->stopped_by)
-        return (tw_unit_place){0};
     uint64_t unit = tw_unit_of(self->op->geometry, self->next_frame);
     return (tw_unit_place){
         &slot_at(self, self->open_slot)->units[unit % self->executor->slot_units],
@@ -295,7 +293,7 @@ twite_status tw_engine_assign(twite_engine *self, uint64_t most_frames) {
 
 void tw_engine_divert(twite_engine *self, uint64_t unit, char *partials) {
     tw_unit_place end = tw_engine_end(self);
-    if (self->diverted && end.frame > 0)
+    if (self->diverted && !self->stopped_by && end.frame > 0)
         divert(self, end.unit);
     self->diverted = partials;
     jump(self, unit);

@@ -31,7 +31,7 @@ twite_status tw_engine_start(twite_engine *self, tw_arena *arena, tw_operator *o
 
 uint64_t tw_engine_steps(const twite_engine *self);
 
-/* The next frame's place. After a failure its unit is half done, and the place is all zeros. */
+/* The next frame's place. Its unit is half done if something has stopped the engine. */
 tw_unit_place tw_engine_end(const twite_engine *self);
 
 /* These fail if something stops the engine. No assignment is running then. A supply without a

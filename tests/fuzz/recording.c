@@ -85,7 +85,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_reader_request request = {(const char *const[]){path, path},
                                  flags & 2 ? 2 : 1,
                                  {.is_signed = flags & 4,
-                                  .once = flags & 8,
                                   .order = (twite_order)((flags >> 8 & 3) % 3),
                                   .wav = (tw_wav_channels)(flags >> 10 & 3),
                                   .select = {flags >> 12 & 1, {1}}},
@@ -94,8 +93,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         request.reading.given = (tw_recording){.origins = {.rate = "--rate"}, .rate = 1024000};
     notes.count = 0;
     if (tw_reader_open(&reader, &request, &notes) == TWITE_OK &&
-        tw_reader_check_supported(&reader) == TWITE_OK)
+        tw_reader_check_supported(&reader) == TWITE_OK) {
+        reader.must_buffer = flags & 8;
         read_some(&reader, flags & 64 ? 37 : 1 << 20);
+    }
     tw_reader_close(&reader);
     return 0;
 }

@@ -27,7 +27,7 @@ static twite_status find_format(const twite_output_options *options,
         [TWITE_FLAGS] = {{&tw_npy_spectra_format}, "npy", ".npy"}};
     const tw_spectra_format *const *formats = kinds[options->kind].formats;
     const char *name = options->output_format;
-    for (size_t i = 0; formats[i]; i++) {
+    for (size_t i = 0; i == 0 || formats[i]; i++) {
         *format = formats[i];
         if (name ? strcasecmp(name, formats[i]->name) == 0
                  : tw_has_extension(options->output, formats[i]->name))

@@ -114,7 +114,8 @@ twite_status twite_spectrometer_preview(const twite_spectrometer *spectrometer,
     /* Without a flush, threads may still be adding to the open unit. */
     const twite_engine *engine = &spectrometer->engine;
     return tw_combiner_preview(&spectrometer->combiner,
-                               engine->is_flushed ? tw_engine_end(engine) : (tw_unit_place){0},
+                               engine->is_flushed && !engine->stopped_by ? tw_engine_end(engine)
+                                                                         : (tw_unit_place){0},
                                sink, context);
 }
 
