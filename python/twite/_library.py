@@ -17,7 +17,17 @@ if TYPE_CHECKING or IS_BUILT:
 else:
     io = None
 
-__all__ = ["SETTINGS", "Path", "calls", "instant", "io", "known", "spelled", "tell"]
+__all__ = [
+    "SETTINGS",
+    "Path",
+    "calls",
+    "instant",
+    "io",
+    "keyword_errors",
+    "known",
+    "spelled",
+    "tell",
+]
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -53,14 +63,8 @@ def spelled(text: str) -> str:
 
 
 @contextlib.contextmanager
-def calls() -> Iterator[None]:
-    """Goes around calls of the library, whose errors then name keywords."""
-    if not IS_BUILT:
-        raise ImportError(
-            "this copy of twite was built without the libraries that read and write files. Install "
-            "them, then twite again; on Debian: apt-get install pkg-config libjson-c-dev "
-            "liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev"
-        )
+def keyword_errors() -> Iterator[None]:
+    """Goes around calls of a library, whose errors then name keywords."""
     try:
         yield
     except (ValueError, OSError) as error:
@@ -69,6 +73,17 @@ def calls() -> Iterator[None]:
         if type(error) is OSError and "already exists; give force" in str(error):
             raise FileExistsError(*error.args) from None
         raise
+
+
+def calls() -> contextlib.AbstractContextManager[None]:
+    """The same for calls of libtwite-io."""
+    if not IS_BUILT:
+        raise ImportError(
+            "this copy of twite was built without the libraries that read and write files. Install "
+            "them, then twite again; on Debian: apt-get install pkg-config libjson-c-dev "
+            "liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev"
+        )
+    return keyword_errors()
 
 
 def tell(notes: Iterable[str], told: list[str]) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from twite import _core
 from twite._arguments import Array, Handle, check_out, choice, count, thread_count, unmasked
+from twite._library import keyword_errors
 
 Spectra = NDArray[np.float32]
 Window = Literal["rect", "hann", "hamming", "blackman-harris"] | None
@@ -147,15 +148,15 @@ class Spectrometer:
         _, streams, coarse_channels, _ = block.shape
         if self._handle is None:
             self._dtype, self._inputs = dtype, (streams, coarse_channels)
-            self._handle, self._frame_steps, self._products, self._threads = (
-                _core.spectrometer_create(
+            with keyword_errors():
+                created = _core.spectrometer_create(
                     sample_type=_SAMPLE_TYPES[dtype.char],
                     complex_samples=self._iq or dtype.kind == "c",
                     streams=streams,
                     coarse_channels=coarse_channels,
                     **self._options,
                 )
-            )
+            self._handle, self._frame_steps, self._products, self._threads = created
         elif (dtype, (streams, coarse_channels)) != (self._dtype, self._inputs):
             raise ValueError(
                 f"these samples are {dtype} in {streams} x {coarse_channels} inputs; the first "

@@ -147,7 +147,7 @@ SAMPLES = np.zeros(4096, np.int8)
         (SAMPLES, {"kurtosis": True}, ValueError, "such as 3"),
         (SAMPLES, {"kurtosis": 3, "integrate": 2}, ValueError, "8 or more"),
         (np.ma.array(SAMPLES, mask=True), {}, TypeError, "filled"),
-        (SAMPLES, {"products": "stokes"}, ValueError, "streams"),
+        (SAMPLES, {"products": "stokes"}, ValueError, "1 stream; use products='i'"),
         (SAMPLES.astype("f4"), {"arith": "q15"}, ValueError, "integer"),
         (SAMPLES, {"out": np.empty(1024, "f4")}, ValueError, r"\(1, 1, 1024\)"),
     ],

@@ -15,19 +15,22 @@ static twite_status find_format(const twite_output_options *options,
                                 const tw_spectra_format **format) {
     /* The first format is that of streams. */
     static const struct {
-        const tw_spectra_format *formats[4];
+        const tw_spectra_format *formats[3];
+        size_t count;
         const char *names, *extensions;
     } kinds[] = {
         [TWITE_POWERS] = {{&tw_sigproc_format, &tw_npy_spectra_format, &tw_csv_spectra_format},
+                          3,
                           "fil, npy or csv",
                           ".fil, .npy or .csv"},
         [TWITE_VOLTAGES] = {{&tw_dada_voltages_format, &tw_npy_spectra_format},
+                            2,
                             "dada or npy",
                             ".dada or .npy"},
-        [TWITE_FLAGS] = {{&tw_npy_spectra_format}, "npy", ".npy"}};
+        [TWITE_FLAGS] = {{&tw_npy_spectra_format}, 1, "npy", ".npy"}};
     const tw_spectra_format *const *formats = kinds[options->kind].formats;
     const char *name = options->output_format;
-    for (size_t i = 0; i == 0 || formats[i]; i++) {
+    for (size_t i = 0; i < kinds[options->kind].count; i++) {
         *format = formats[i];
         if (name ? strcasecmp(name, formats[i]->name) == 0
                  : tw_has_extension(options->output, formats[i]->name))
