@@ -159,7 +159,7 @@ TEST(the_spectrometer_names_what_fixed_point_does_not_take) {
         options.sink = ignore_spectrum;
         twite_spectrometer *spectrometer = NULL;
         assert_fails(twite_spectrometer_create(&options, &spectrometer), TWITE_ERROR_ARGUMENT,
-                     "TWITE_F32");
+                     "`arith=f32`");
     }
 }
 
