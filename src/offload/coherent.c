@@ -109,14 +109,20 @@ static void give_unit(const kernel *self, char *target) {
     tw_sums unit = tw_sums_of(backend, self->unit.partial);
     for (size_t plane = 0; plane < layout->planes; plane++) {
         const float *sums = unit.sums + plane * backend->sums_size;
-        for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++)
-            target = put_float(target, self->undo_gain * (double)sums[backend->places[channel]]);
+        const int8_t *signs = 4 * plane >= 3 * layout->planes ? backend->power.signs : NULL;
+        for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
+            size_t place = backend->places[channel];
+            target = put_float(target,
+                               self->undo_gain * (double)sums[place] * (signs ? signs[place] : 1));
+        }
     }
     for (size_t input = 0; input < layout->inputs && unit.squares; input++) {
         for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
             size_t place = input * backend->sums_size + backend->places[channel];
             double sum = (double)unit.sums[place];
-            target = put_float(target, sum > 0 ? unit.squares[place] / (sum * sum) : 0);
+            target = put_float(target, sum > 0 ? tw_square_at(backend, &unit, place) *
+                                                     backend->square_unit / (sum * sum)
+                                               : 0);
         }
     }
 }

@@ -136,7 +136,7 @@ static void add_sums(const tw_unit_format *format, const float *restrict sums, t
     for (size_t i = 0; i < format->sums; i++)
         totals[i] += sums[i];
     for (size_t i = 0; unit.squares && i < format->squares; i++)
-        unit.squares[i] += (double)squares[i] * (double)sums[i] * (double)sums[i];
+        ((double *)unit.squares)[i] += (double)squares[i] * (double)sums[i] * (double)sums[i];
 }
 
 static void collect(tw_executor *executor, size_t slot) {

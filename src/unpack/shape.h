@@ -55,4 +55,11 @@ static inline float tw_float_limit(const tw_frame_shape *shape) {
     return 0x1p60F / (float)(shape->taps * tw_block_steps(shape));
 }
 
+/* Those of the next frame. */
+static inline tw_blocks tw_next_blocks(tw_blocks blocks, const tw_frame_shape *shape) {
+    blocks.first += tw_block_bytes(shape);
+    blocks.first = blocks.first == blocks.end ? blocks.start : blocks.first;
+    return blocks;
+}
+
 #endif

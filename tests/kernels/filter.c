@@ -60,6 +60,30 @@ static bool filters_all(tw_isa isa, twite_sample_type type, twite_precision prec
     return passed;
 }
 
+/* A ring holds the frames' blocks, and they start in its last. */
+static bool frames_have_their_own_bits(tw_isa isa, twite_sample_type type, size_t taps) {
+    tw_frame_shape shape = {96, type, type % 2, TWITE_WINDOW_HANN, taps, TWITE_F32};
+    size_t bytes = (taps + TW_FILTER_FRAMES - 1) * tw_block_bytes(&shape);
+    char *ring = guarded(bytes, taps % 2);
+    fill_random(ring, bytes / number_bytes(type), type);
+    tw_blocks blocks = {ring + bytes - tw_block_bytes(&shape), ring, ring + bytes};
+    tw_arena arena = {0};
+    tw_filter filter;
+    bool passed = tw_filter_init(&filter, &arena, isa, &shape, 0) == TWITE_OK;
+    size_t pitch = tw_filter_output_bytes(&filter);
+    char *together = guarded(TW_FILTER_FRAMES * pitch, 0);
+    char *alone = guarded(pitch, 0);
+    if (passed)
+        tw_filter_frames(&filter, &blocks, together, pitch);
+    for (size_t i = 0; i < TW_FILTER_FRAMES && passed;
+         i++, blocks = tw_next_blocks(blocks, &shape)) {
+        tw_filter_block(&filter, &blocks, alone);
+        passed = memcmp(alone, together + i * pitch, pitch) == 0;
+    }
+    tw_arena_free(&arena);
+    return passed;
+}
+
 void check_filter_kernels(tw_isa isa) {
     const tw_filter_kernels *kernels = tw_filter_kernels_for(isa);
     for (int i = 0; i < 2 * TW_NUMBER_TYPES; i++) {
@@ -76,5 +100,10 @@ void check_filter_kernels(tw_isa isa) {
                "fixed-point filter of type %d, %s blocks", type, blocks);
         report(passed, (any_kernel *)kernels->peak[type], "and its peaks");
     }
+    for (twite_sample_type type = 0; type <= TWITE_SAMPLE_F32; type++)
+        report(frames_have_their_own_bits(isa, type, 2) &&
+                   frames_have_their_own_bits(isa, type, 5) &&
+                   frames_have_their_own_bits(isa, type, TWITE_SPECTROMETER_MAX_TAPS),
+               (any_kernel *)kernels->frames_to_floats[type], "several frames of type %d", type);
     report_coverage("filter", kernels, kernels + 1);
 }

@@ -14,7 +14,7 @@ static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
     tw_arena arena = {0};
     tw_power_plan plan;
     error_sum sum = {0};
-    if (tw_power_init(&plan, &arena, isa, &shape) == TWITE_OK) {
+    if (tw_power_init(&plan, &arena, isa, &shape, false) == TWITE_OK) {
         float *sums = guarded(plan.sums_size * sizeof(float), 0);
         double *expected = guarded(channels * sizeof(double), 0);
         tw_power_frame frames[TW_FFT_MAX_LANES];
@@ -26,7 +26,7 @@ static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
             frames[i] = (tw_power_frame){{samples, samples, samples + bytes},
                                          sums,
                                          (uintptr_t)samples + bytes,
-                                         random_below(2)};
+                                         .cold_sums = random_below(2)};
         }
         tw_power_add(&plan, frames, count, random_floats(plan.scratch_size));
         for (size_t i = 0; i < channels; i++)

@@ -97,6 +97,61 @@ static void check_turn(const tw_scrambled_kernels *kernels) {
            (any_kernel *)kernels->turn, "turn");
 }
 
+/* One stage of radix 4, on blocks of `length` values. Each block's twiddles start at leg 1. */
+static void split_in_four(double complex *values, size_t count, size_t length,
+                          const float *twiddles) {
+    for (size_t first = 0; first < count; first++) {
+        if (first % length >= length / 4)
+            continue;
+        double complex legs[4];
+        for (size_t leg = 0; leg < 4; leg++) {
+            legs[leg] = values[first + leg * length / 4];
+            size_t at = 6 * (first / length) + 2 * leg;
+            if (twiddles && leg > 0)
+                legs[leg] *=
+                    (double)twiddles[at - 2] + (double)twiddles[at - 1] * (double complex)I;
+        }
+        reference_dft(legs, 4);
+        for (size_t leg = 0; leg < 4; leg++)
+            values[first + leg * length / 4] = legs[leg];
+    }
+}
+
+static void check_leaves(const tw_scrambled_kernels *kernels, tw_fft_leaves_fn *kernel,
+                         size_t leaf) {
+    enum { LEAVES = 3 };
+    size_t lanes = kernels->lanes;
+    size_t count = LEAVES * leaf;
+    size_t floats = (count + LEAVES - 1) * 2 * lanes;
+    tw_fft_leaves leaves = {random_floats(floats),
+                            LEAVES,
+                            random_floats(lanes * 2 * 4 * LEAVES),
+                            random_floats(count / 16 * 6),
+                            random_floats(count / 4 * 6),
+                            random_floats(span_of(kernels, count))};
+    const float *before = copy_of(leaves.data, floats);
+    tw_prefetch prefetch = forbidden_prefetch();
+    kernel(&leaves, &prefetch);
+    error_sum sum = {0};
+    for (size_t lane = 0; lane < lanes; lane++) {
+        double complex values[LEAVES * TW_FFT_LARGE_LEAF];
+        for (size_t i = 0; i < count; i++)
+            values[i] = lane_of(kernels, before + (i + i / leaf) * 2 * lanes, lane) *
+                        lane_of(kernels, leaves.first_twiddles + 4 * i / leaf * 2 * lanes, lane);
+        split_in_four(values, count, leaf, NULL);
+        if (leaf == TW_FFT_LARGE_LEAF)
+            split_in_four(values, count, 16, leaves.middle_twiddles);
+        split_in_four(values, count, 4, leaves.last_twiddles);
+        for (size_t i = 0; i < count; i++)
+            add_error(&sum,
+                      lane_of(kernels, leaves.runs + tw_fft_offset(kernels, i - i % lanes + lane),
+                              i % lanes),
+                      values[i]);
+    }
+    report(error_within(sum, float_tolerance(leaf)), (any_kernel *)kernel, "leaves of %zu points",
+           leaf);
+}
+
 static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
     size_t pieces = width < TW_CACHE_LINE ? TW_CACHE_LINE / width : 1;
     bool passed = true;
@@ -126,6 +181,8 @@ void check_scrambled_kernels(tw_isa isa) {
         check_twist(kernels, kernels->twist[i], (size_t)2 << i);
     }
     check_turn(kernels);
+    for (size_t i = 0; i < TW_COUNT(kernels->leaves) && kernels->leaves[i]; i++)
+        check_leaves(kernels, kernels->leaves[i], i ? TW_FFT_LARGE_LEAF : TW_FFT_SMALL_LEAF);
     for (size_t i = 0; i < TW_COUNT(kernels->strip); i++)
         check_strip(kernels->strip[i], (size_t)4 << i);
     report_coverage("FFT", kernels->stage, kernels + 1);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/integer.h"
-#include "fft/scrambled/two_pass.h"
+#include "fft/scrambled/plan.h"
 #include "kernels/check.h"
 #include "radio/power/kernels.h"
 
@@ -63,7 +63,9 @@ static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel
             .groups = random_floats(span_of(fft, (is.groups - is.real) * butterflies)),
             .group_pitch = tw_fft_offset(fft, butterflies),
             .folded = is.real ? random_floats((4 * butterflies - 1) * fft->lanes) : NULL,
-            .folded_pitch = 2 * fft->lanes};
+            .run_bits = tw_log2(fft->radix),
+            .folded_pitch = 2 * fft->lanes,
+            .odd_offset = butterflies * 2 * fft->lanes};
         kernel(&entry, &(tw_prefetch){0});
         for (size_t j = 0; j < butterflies * fft->lanes; j++)
             compare_entry_lane(fft, is, &entry, j / fft->lanes, j % fft->lanes, &sum);
@@ -142,48 +144,133 @@ static void check_products(const tw_power_kernels *kernels) {
            "add_cross_products");
 }
 
-static void check_exit(const tw_scrambled_kernels *fft, tw_fft_exit_fn *kernel, bool per_lane) {
-    enum { RUNS = 3 };
+/* A target of random values, with what it should hold. */
+typedef struct audit {
+    tw_power_target target;
+    size_t count;
+    double *sums, *squares;
+    double complex *held, *crossed;
+} audit;
+
+static double complex held_at(const tw_scrambled_kernels *fft, const float *held, size_t index) {
+    return lane_of(fft, held + 2 * (index - index % fft->lanes), index % fft->lanes);
+}
+
+static audit start_audit(const tw_scrambled_kernels *fft, size_t count, tw_pairing pairing,
+                         bool squares) {
+    audit self = {{random_floats(count), squares ? random_floats(count) : NULL, 0.25F,
+                   pairing == TW_ALONE ? NULL : random_floats(2 * count),
+                   pairing == TW_AS_Q ? random_floats(count) : NULL,
+                   pairing == TW_AS_Q ? random_floats(count) : NULL},
+                  count,
+                  guarded(count * sizeof(double), 0),
+                  guarded(count * sizeof(double), 0),
+                  guarded(count * sizeof(double complex), 0),
+                  guarded(count * sizeof(double complex), 0)};
+    const tw_power_target *to = &self.target;
+    for (size_t i = 0; i < count; i++) {
+        self.sums[i] = (double)to->sums[i];
+        self.squares[i] = to->squares ? (double)to->squares[i] : 0;
+        self.held[i] = to->held ? held_at(fft, to->held, i) : 0;
+        self.crossed[i] = to->real_sums ? (double)to->real_sums[i] +
+                                              (double)to->imaginary_sums[i] * (double complex)I
+                                        : 0;
+    }
+    return self;
+}
+
+static void expect_bin(audit *self, size_t index, double complex bin) {
+    self->sums[index] += power_of(bin);
+    self->squares[index] += pow(power_of(bin) * (double)self->target.square_scale, 2);
+    self->crossed[index] += self->held[index] * conj(bin);
+    if (!self->target.real_sums)
+        self->held[index] = bin;
+}
+
+static bool passes_audit(const tw_scrambled_kernels *fft, const audit *self) {
+    const tw_power_target *to = &self->target;
+    error_sum errors[4] = {{0}};
+    for (size_t i = 0; i < self->count; i++) {
+        add_error(&errors[0], to->sums[i], self->sums[i]);
+        if (to->squares)
+            add_error(&errors[1], to->squares[i], self->squares[i]);
+        if (to->held)
+            add_error(&errors[2], held_at(fft, to->held, i), self->held[i]);
+        if (to->real_sums)
+            add_error(&errors[3],
+                      (double)to->real_sums[i] + (double)to->imaginary_sums[i] * (double complex)I,
+                      self->crossed[i]);
+    }
+    const void *arrays[] = {to->sums, to->squares, to->held, to->real_sums};
+    bool passed = true;
+    for (size_t i = 0; i < TW_COUNT(errors); i++)
+        passed = passed && (!arrays[i] || error_within(errors[i], 2 * float_tolerance(fft->radix)));
+    return passed;
+}
+
+static void check_exit(const tw_scrambled_kernels *fft, tw_fft_exit_fn *kernel, tw_pairing pairing,
+                       bool squares, bool per_lane) {
+    enum { RUNS = 3, FIRST = 5 };
     size_t twiddles_per_run = (fft->radix - 1) * (per_lane ? 2 * fft->lanes : 2);
     const float *data = random_floats(span_of(fft, RUNS * fft->radix));
     const float *twiddles = random_floats(RUNS * twiddles_per_run);
-    float *sums = random_floats(RUNS * fft->radix * fft->lanes);
-    const float *before = copy_of(sums, RUNS * fft->radix * fft->lanes);
-    kernel(data, RUNS, twiddles, sums, &(tw_prefetch){0});
-    error_sum sum = {0};
+    audit own = start_audit(fft, (FIRST + RUNS * fft->radix) * fft->lanes, pairing, squares);
+    kernel(data, RUNS, twiddles, &own.target, FIRST, &(tw_prefetch){0});
     for (size_t run = 0; run < RUNS; run++) {
         for (size_t lane = 0; lane < fft->lanes; lane++) {
             double complex outputs[MOST_LEGS];
             reference_butterfly(fft, outputs, data + tw_fft_offset(fft, run * fft->radix),
                                 2 * fft->lanes, fft->radix, lane, twiddles + run * twiddles_per_run,
                                 per_lane);
-            for (size_t k = 0; k < fft->radix; k++) {
-                size_t at = (run * fft->radix + k) * fft->lanes + lane;
-                add_error(&sum, sums[at], (double)before[at] + power_of(outputs[k]));
-            }
+            for (size_t k = 0; k < fft->radix; k++)
+                expect_bin(&own, (FIRST + run * fft->radix + k) * fft->lanes + lane, outputs[k]);
         }
     }
-    report(error_within(sum, float_tolerance(fft->radix)), (any_kernel *)kernel, "exit to powers%s",
-           per_lane ? ", twisted" : "");
+    report(passes_audit(fft, &own), (any_kernel *)kernel, "exit of pairing %d%s%s", pairing,
+           squares ? ", with squares" : "", per_lane ? ", twisted" : "");
 }
 
 enum { DETECTED = 32 };
 
-static double reference_detection(const tw_scrambled_kernels *fft, const float *points,
-                                  const tw_channel_source *source, size_t lane, bool real) {
+static double complex reference_bin(const tw_scrambled_kernels *fft, const float *points,
+                                    const tw_channel_source *source, size_t lane, bool real) {
     double complex z = lane_of(fft, points + source->offset, lane);
     double complex mirror = conj(lane_of(fft, points + source->mirror, lane));
     double complex root = (double)source->root[0] + (double)source->root[1] * (double complex)I;
-    return power_of(real ? (z + mirror) / 2 - (double complex)I * root * (z - mirror) / 2 : z);
+    return real ? (z + mirror) / 2 - (double complex)I * root * (z - mirror) / 2 : z;
 }
 
-static void check_detect(const tw_scrambled_kernels *fft, tw_detect_fn *kernel, bool real) {
-    const float *points = random_floats(span_of(fft, DETECTED));
+static const tw_channel_source *random_sources(const tw_scrambled_kernels *fft) {
     tw_channel_source *sources = guarded(DETECTED * sizeof *sources, 0);
     for (size_t i = 0; i < DETECTED; i++)
         sources[i] = (tw_channel_source){(uint32_t)tw_fft_offset(fft, random_below(DETECTED)),
                                          (uint32_t)tw_fft_offset(fft, random_below(DETECTED)),
                                          {random_float(), random_float()}};
+    return sources;
+}
+
+static void check_detect_all(const tw_scrambled_kernels *fft, tw_detect_all_fn *kernel, bool real) {
+    enum { FRAMES = 4 };
+    const float *points = random_floats(span_of(fft, DETECTED));
+    const tw_channel_source *sources = random_sources(fft);
+    audit audits[FRAMES];
+    tw_power_target targets[FRAMES];
+    for (size_t frame = 0; frame < FRAMES; frame++) {
+        audits[frame] = start_audit(fft, DETECTED, (tw_pairing)(frame % TW_PAIRINGS), frame >= 2);
+        targets[frame] = audits[frame].target;
+        for (size_t i = 0; i < DETECTED; i++)
+            expect_bin(&audits[frame], i, reference_bin(fft, points, &sources[i], frame, real));
+    }
+    kernel(points, sources, DETECTED, targets, FRAMES);
+    bool passed = true;
+    for (size_t frame = 0; frame < FRAMES; frame++)
+        passed = passed && passes_audit(fft, &audits[frame]);
+    report(passed, (any_kernel *)kernel, "all products of %s frames", real ? "real" : "complex");
+}
+
+static void check_detect(const tw_scrambled_kernels *fft, tw_detect_fn *kernel, bool real) {
+    const float *points = random_floats(span_of(fft, DETECTED));
+    const tw_channel_source *sources = random_sources(fft);
     error_sum sum = {0};
     for (size_t frames = 1; frames <= fft->lanes; frames++) {
         for (size_t targets = 1; targets <= 3; targets++) {
@@ -194,7 +281,7 @@ static void check_detect(const tw_scrambled_kernels *fft, tw_detect_fn *kernel, 
                 of_frame[frame] = sums + frame % targets * DETECTED;
                 for (size_t i = 0; i < DETECTED; i++)
                     expected[frame % targets * DETECTED + i] +=
-                        2 * reference_detection(fft, points, &sources[i], frame, real);
+                        2 * power_of(reference_bin(fft, points, &sources[i], frame, real));
             }
             kernel(points, sources, DETECTED, of_frame, frames);
             kernel(points, sources, DETECTED, of_frame, frames);
@@ -243,15 +330,17 @@ void check_spectrometer_kernels(tw_isa isa) {
         for (int j = 0; j < 4; j++)
             check_entry(
                 fft, entries->entry[j / 2][j % 2],
-                (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_TWO_PASS_FEW_GROUPS});
+                (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_SCRAMBLED_FEW_GROUPS});
         check_gather(fft, entries->gather, type, i % 2);
     }
     check_products(kernels);
     for (int i = 0; i < 2; i++) {
-        check_exit(fft, kernels->add_power[i], i);
+        for (int j = 0; j < 2 * TW_PAIRINGS; j++)
+            check_exit(fft, kernels->exits[j / 2][j % 2][i], (tw_pairing)(j / 2), j % 2, i);
+        check_exit(fft, kernels->far_exits[i], TW_ALONE, false, i);
         check_detect(fft, kernels->detect[i], i);
+        check_detect_all(fft, kernels->detect_all[i], i);
     }
-    check_exit(fft, kernels->add_far_power, false);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);
 }

@@ -42,6 +42,11 @@ def stokes(products):
         (1, "ci8", "", 2e-6),
         (4, "ci16_le", "", 2e-6),
         (100, "rf32_le", "", 2e-6),
+        (8, "ri8", "--taps 3", 2e-6),
+        (256, "ri16_le", "--kurtosis 99", 2e-6),
+        (4096, "ci8", "--taps 8 --kurtosis 99", 2e-6),
+        (8192, "rf32_le", "--window hann", 2e-6),
+        (65536, "ri8", "--taps 4 --kurtosis 99", 2e-6),
         (1024, "ru8", "--window hann --taps 4", 2e-6),
         (1024, "ci8", "--arith q15", 3.6e-3),
         (16384, "ri8", "--arith q15 --window hann --taps 4", 3.6e-3),
@@ -51,7 +56,8 @@ def test_products_match_numpy(rng, channels, dtype, flags, tolerance):
     signal = noise(rng, (83 * frame_length(channels, dtype), 2), dtype)
     signal[:, 1] += 0.7 * np.roll(signal[:, 0], 1)
     samples, command = record(signal, dtype)
-    weights = ("hann", 4) if "--taps" in flags else ("rect", 1)
+    taps = int(flags.partition("--taps ")[2][:1] or 1)
+    weights = ("hann" if taps > 1 or "hann" in flags else "rect", taps)
     expected = coherence(bins(samples, channels, *weights), 40)
     command += f" --channels {channels} --integrate 40 {flags}"
     twite(f"{command} -o out.npy --products coherence")

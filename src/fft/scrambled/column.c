@@ -17,6 +17,7 @@ tw_fft_stage tw_column_stage_shape(const tw_scrambled_kernels *kernels, size_t l
     return (tw_fft_stage){.radix = radix,
                           .block_pitch = tw_fft_offset(kernels, length),
                           .leg = tw_fft_offset(kernels, leg_points),
+                          .run_pitch = tw_fft_offset(kernels, kernels->radix),
                           .runs = tw_divide_up(leg_points, kernels->radix),
                           .run_length = tw_min(leg_points, kernels->radix)};
 }
@@ -51,7 +52,8 @@ twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_scrambl
         column->bins[group] = (uint32_t)(start.first_group + group);
 
     for (size_t modulus = start.radix; modulus < length;) {
-        size_t radix = tw_column_next_radix(kernels, length / modulus);
+        size_t radix =
+            (start.next_radix ? start.next_radix : tw_column_next_radix)(kernels, length / modulus);
         size_t blocks = start.groups * (modulus / start.radix);
         float *twiddles = NULL;
         if (modulus > 1) {

@@ -11,6 +11,8 @@ enum { TW_COLUMN_MAX_STAGES = 8 };
  * and keeps the outputs from `first_group` on, as `groups` blocks. */
 typedef struct tw_column_start {
     size_t radix, first_group, groups;
+    /* Chooses the later stages, in place of tw_column_next_radix(); or NULL. */
+    size_t (*next_radix)(const tw_scrambled_kernels *kernels, size_t length);
 } tw_column_start;
 
 typedef struct tw_column_stage {

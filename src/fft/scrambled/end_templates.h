@@ -58,10 +58,10 @@ INLINE void entry_template(size_t groups, load_real_fn *load_real, load_fn *load
     tw_prefetch ahead = *prefetch;
     for (size_t q = 0; q < entry.butterflies; q++) {
         tw_prefetch_step(&ahead);
-        leg_target to = {entry.groups + (q + q / RADIX) * POINT, entry.group_pitch};
+        leg_target to = {entry.groups + (q + (q >> entry.run_bits)) * POINT, entry.group_pitch};
         if (load_real) {
             float *even_sums = entry.folded + q * entry.folded_pitch;
-            float *odd_sums = even_sums + entry.butterflies * entry.folded_pitch;
+            float *odd_sums = even_sums + entry.odd_offset;
             real_butterfly(legs, load_real, &from, store_folding,
                            &(fold_target){to, even_sums, odd_sums});
         } else {
@@ -74,19 +74,23 @@ INLINE void entry_template(size_t groups, load_real_fn *load_real, load_fn *load
     prefetch->next = ahead.next;
 }
 
-/* A tw_fft_exit_fn. `load` is load_twiddled, or load_twisted where the second pass is this one
- * stage. `store` takes a run's first result, and a result is `result_size` floats. */
-INLINE void exit_template(load_fn *load, store_fn *store, size_t result_size, const float *data,
-                          size_t runs, const float *twiddles, float *results,
-                          tw_prefetch *prefetch) {
+/* What an exit's store is given. */
+typedef struct exit_target {
+    const void *context;
+    size_t first; /* The run's first result. */
+} exit_target;
+
+/* A tw_fft_exit_fn. `load` is load_twiddled, or load_twisted for a twiddle for each lane. */
+INLINE void exit_template(load_fn *load, store_fn *store, const float *data, size_t runs,
+                          const float *twiddles, exit_target to, tw_prefetch *prefetch) {
     size_t twiddle_size = load == load_twisted ? POINT : 2;
     tw_prefetch ahead = *prefetch;
     for (size_t run = 0; run < runs; run++) {
         tw_prefetch_step(&ahead);
-        butterfly(RADIX, load, &(leg_source){data, POINT, twiddles}, store, results);
+        butterfly(RADIX, load, &(leg_source){data, POINT, twiddles}, store, &to);
         data += RUN;
         twiddles += (RADIX - 1) * twiddle_size;
-        results += RADIX * result_size;
+        to.first += RADIX;
     }
     prefetch->next = ahead.next;
 }

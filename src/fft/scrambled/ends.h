@@ -14,19 +14,20 @@ typedef struct tw_fft_entry {
     const float *window; /* A vector for each leg of each butterfly, in that order; or unused. */
     float *groups;
     size_t group_pitch;
+    size_t run_bits; /* A group has a point of padding after each 2^run_bits. */
     /* Real input has twice the legs, and keeps groups 1 and up, from the start of `groups`. In
      * place of group 0 it writes the sum of its even legs to row q here, and that of its odd legs
-     * to row butterflies + q. */
+     * `odd_offset` further on. */
     float *folded;
-    size_t folded_pitch;
+    size_t folded_pitch, odd_offset;
 } tw_fft_entry;
 
 typedef void tw_fft_entry_fn(const tw_fft_entry *entry, tw_prefetch *prefetch);
 
 /* The last stage of the second pass: one butterfly on each of `runs` runs. Output k of run r is
- * result vector r radix + k. */
-typedef void tw_fft_exit_fn(const float *data, size_t runs, const float *twiddles, float *results,
-                            tw_prefetch *prefetch);
+ * result `first` + r radix + k. */
+typedef void tw_fft_exit_fn(const float *data, size_t runs, const float *twiddles,
+                            const void *context, size_t first, tw_prefetch *prefetch);
 
 /* Puts `lanes` frames of `values` numbers side by side, as values / 2 points. `window` has a
  * weight for each number, or is unused. */

@@ -14,7 +14,7 @@ INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float 
     for (size_t block = 0; block < blocks; block++) {
         const float *own = twiddles ? twiddles + 2 * (radix - 1) * block : NULL;
         for (size_t run = 0; run < stage.runs; run++) {
-            float *first = data + block * stage.block_pitch + run * RUN;
+            float *first = data + block * stage.block_pitch + run * stage.run_pitch;
             for (size_t i = 0; i < stage.run_length; i++, first += POINT) {
                 tw_prefetch_step(&ahead);
                 butterfly(radix, load, &(leg_source){first, stage.leg, own}, store_plain,
@@ -80,6 +80,17 @@ INLINE void store_in_tiles(void *target, size_t leg, cvec value) {
     parts[1][leg] = value.im;
 }
 
+/* Transposes the points from `tile` on. */
+INLINE void store_tile(vec parts[2][RADIX], size_t tile, float *points) {
+    UNROLL
+    for (size_t part = 0; part < 2; part++) {
+        vec_transpose(parts[part] + tile);
+        UNROLL
+        for (size_t j = 0; j < LANES; j++)
+            vec_store(points + j * POINT + part * LANES, parts[part][tile + j]);
+    }
+}
+
 static void turn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
                  float *rows, size_t row_pitch, tw_prefetch *prefetch) {
     tw_prefetch ahead = *prefetch;
@@ -89,19 +100,84 @@ static void turn(const float *data, size_t runs, size_t run_pitch, const float *
         butterfly(RADIX, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles,
                   parts);
         UNROLL
-        for (size_t tile = 0; tile < RADIX; tile += LANES) {
-            UNROLL
-            for (size_t part = 0; part < 2; part++) {
-                vec_transpose(parts[part] + tile);
-                UNROLL
-                for (size_t j = 0; j < LANES; j++)
-                    vec_store(rows + j * POINT + part * LANES, parts[part][tile + j]);
-            }
-            rows += row_pitch;
-        }
+        for (size_t tile = 0; tile < RADIX; tile += LANES, rows += row_pitch)
+            store_tile(parts, tile, rows);
     }
     prefetch->next = ahead.next;
 }
+
+#if LANES == 8
+
+/* A butterfly of radix 8 spills some of 16 registers, and its long chains fill a Zen 3's scheduler.
+ * One of radix 4 keeps its twiddles in registers, and takes less time for each bit. */
+typedef struct held_twiddles {
+    const float *data;
+    size_t leg;
+    const cvec *twiddles; /* For each leg. */
+} held_twiddles;
+
+INLINE cvec load_each_twiddled(const void *source, size_t leg) {
+    const held_twiddles *from = source;
+    return cvec_mul(cvec_load(from->data + leg * from->leg), from->twiddles[leg]);
+}
+
+INLINE cvec load_later_twiddled(const void *source, size_t leg) {
+    return leg == 0 ? cvec_load(((const held_twiddles *)source)->data)
+                    : load_each_twiddled(source, leg);
+}
+
+INLINE void sweep_block(load_fn *load, float *data, size_t points, const cvec *twiddles) {
+    size_t leg = points / 4 * POINT;
+    for (float *first = data; first < data + leg; first += POINT)
+        butterfly(4, load, &(held_twiddles){first, leg, twiddles}, store_plain,
+                  &(leg_target){first, leg});
+}
+
+INLINE void store_in_later_tile(void *target, size_t leg, cvec value) {
+    store_in_tiles(target, 4 + leg, value);
+}
+
+INLINE void turn_two(const float *data, const float *twiddles, float *run) {
+    vec parts[2][RADIX];
+    butterfly(4, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles, parts);
+    butterfly(4, load_twiddled, &(leg_source){data + 4 * POINT, POINT, twiddles + 6},
+              store_in_later_tile, parts);
+    store_tile(parts, 0, run);
+}
+
+INLINE void any_leaves(size_t points, const tw_fft_leaves *arguments, tw_prefetch *prefetch) {
+    const tw_fft_leaves leaves = *arguments;
+    size_t pitch = (points + 1) * POINT;
+    tw_prefetch ahead = *prefetch;
+    for (size_t i = 0; i < leaves.count; i++) {
+        const float *own = leaves.first_twiddles + 4 * POINT * i;
+        cvec held[4] = {cvec_load(own), cvec_load(own + POINT), cvec_load(own + 2 * POINT),
+                        cvec_load(own + 3 * POINT)};
+        sweep_block(load_each_twiddled, leaves.data + i * pitch, points, held);
+    }
+    for (size_t i = 0; points == TW_FFT_LARGE_LEAF && i < 4 * leaves.count; i++) {
+        const float *own = leaves.middle_twiddles + 6 * i;
+        cvec held[4] = {[1] = cvec_set(own), cvec_set(own + 2), cvec_set(own + 4)};
+        sweep_block(load_later_twiddled, leaves.data + (i * points / 4 + i / 4) * POINT, points / 4,
+                    held);
+    }
+    for (size_t run = 0; run < leaves.count * points / RADIX; run++) {
+        tw_prefetch_step(&ahead);
+        turn_two(leaves.data + (run * RADIX + run * RADIX / points) * POINT,
+                 leaves.last_twiddles + 12 * run, leaves.runs + run * RUN);
+    }
+    prefetch->next = ahead.next;
+}
+
+static void small_leaves(const tw_fft_leaves *leaves, tw_prefetch *prefetch) {
+    any_leaves(TW_FFT_SMALL_LEAF, leaves, prefetch);
+}
+
+static void large_leaves(const tw_fft_leaves *leaves, tw_prefetch *prefetch) {
+    any_leaves(TW_FFT_LARGE_LEAF, leaves, prefetch);
+}
+
+#endif
 
 /* Copies the pieces of four rows, and prefetches what follows them. */
 INLINE void strip_four(size_t width, const char *line, size_t leg_bytes, char *to,
@@ -150,4 +226,7 @@ const tw_scrambled_kernels ISA_NAME(tw_scrambled_kernels) = {
     .twist = {twist_2, twist_4, twist_8, twist_16},
     .turn = turn,
     .strip = {strip_4, strip_8, strip_16, strip_32, strip_64, strip_128},
+#if LANES == 8
+    .leaves = {small_leaves, large_leaves},
+#endif
 };

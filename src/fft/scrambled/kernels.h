@@ -25,7 +25,8 @@ enum {
 typedef struct tw_fft_stage {
     size_t radix;
     size_t block_pitch;
-    size_t leg;        /* From one input of a butterfly to the next. */
+    size_t leg; /* From one input of a butterfly to the next. */
+    size_t run_pitch;
     size_t runs;       /* Runs in a leg, */
     size_t run_length; /* and butterflies in each: 1 where the whole butterfly lies in one run. */
 } tw_fft_stage;
@@ -48,6 +49,23 @@ typedef void tw_fft_twist_fn(const tw_fft_stage *stage, float *data, const float
 typedef void tw_fft_turn_fn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
                             float *rows, size_t row_pitch, tw_prefetch *prefetch);
 
+enum { TW_FFT_SMALL_LEAF = 16, TW_FFT_LARGE_LEAF = 64 };
+
+/* The last stages of a transform that goes depth first: all of radix 4, on `count` leaves of one of
+ * those sizes, each of which is followed by a point of padding.
+ *
+ * The first stage has a point of `first_twiddles` for each leg of each leaf, from leg 0 up. The
+ * others have twiddles as any stage does, and only a large leaf has the middle one. The last is
+ * transposed as in tw_fft_turn_fn, so that each `lanes` points become a run of `runs`. */
+typedef struct tw_fft_leaves {
+    float *data;
+    size_t count;
+    const float *first_twiddles, *middle_twiddles, *last_twiddles;
+    float *runs;
+} tw_fft_leaves;
+
+typedef void tw_fft_leaves_fn(const tw_fft_leaves *leaves, tw_prefetch *prefetch);
+
 /* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width; or one
  * piece, if that is wider. Piece i of row j butterflies + q goes to place q legs + j of strip i.
  * `legs` is a multiple of 4. */
@@ -65,6 +83,7 @@ typedef struct tw_scrambled_kernels {
     tw_fft_twist_fn *twist[TW_FFT_RADICES];
     tw_fft_turn_fn *turn;
     tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4 to 128 bytes. */
+    tw_fft_leaves_fn *leaves[2]; /* [large]. NULL where two passes are used instead. */
 } tw_scrambled_kernels;
 
 /* `isa` is available. */

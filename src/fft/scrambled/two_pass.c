@@ -1,7 +1,14 @@
-#include "fft/scrambled/two_pass.h"
-
+/* The six-step method, in two passes over memory. The first transforms `lanes` columns at a time,
+ * and stores them transposed. The second applies the six-step twiddles and transforms `lanes` rows
+ * at a time.
+ *
+ * For 2^19 real samples on AVX-512, seen as 512 rows of 1024, the first pass is a real butterfly of
+ * 32 legs and a complex one of 16, in L1. The second is radix 8 with the six-step twiddles, radix 8
+ * and radix 16, in L2. The folded frames then have 2^15, 2^11 and 512 samples.
+ */
 #include "core/error.h"
 #include "core/integer.h"
+#include "fft/scrambled/methods.h"
 
 /* The stages after a column's first work through this much at a time, so that it stays in L1. */
 enum { CHUNK_BYTES = 16 << 10 };
@@ -11,18 +18,10 @@ enum { L1_WAY_BYTES = 4096 };
 
 enum { NARROW_BYTES = 16, FAR_FRAME_BYTES = 512 << 10 };
 
-static size_t complex_points(size_t length, bool real) {
-    return real ? length / 2 : length;
-}
-
-bool tw_two_pass_takes(const tw_scrambled_kernels *kernels, size_t length, bool real) {
-    return complex_points(length, real) >= TW_TWO_PASS_FEW_GROUPS * kernels->radix * kernels->radix;
-}
-
-static void choose_split(tw_two_pass *plan) {
+static void choose_split(tw_scrambled *plan) {
     size_t radix = plan->kernels->radix;
-    size_t points = complex_points(plan->length, plan->real);
-    plan->entry_groups = points >= radix * radix * radix ? radix : TW_TWO_PASS_FEW_GROUPS;
+    size_t points = tw_scrambled_points(plan);
+    plan->entry_groups = points >= radix * radix * radix ? radix : TW_SCRAMBLED_FEW_GROUPS;
     size_t height = plan->entry_groups * radix;
     /* A first pass of two stages keeps its column in L1, so it grows a third only where the second
      * pass would need a fourth. The largest sizes end square. */
@@ -36,7 +35,7 @@ static void choose_split(tw_two_pass *plan) {
 }
 
 /* One point of six-step twiddles: those of a block's rows at one column. */
-static float *put_twist(float *point, const tw_two_pass *plan, const tw_roots *roots, size_t block,
+static float *put_twist(float *point, const tw_scrambled *plan, const tw_roots *roots, size_t block,
                         size_t column) {
     size_t lanes = plan->kernels->lanes;
     for (size_t lane = 0; lane < lanes; lane++) {
@@ -48,10 +47,10 @@ static float *put_twist(float *point, const tw_two_pass *plan, const tw_roots *r
     return point + 2 * lanes;
 }
 
-static twite_status make_twists(tw_two_pass *plan, tw_arena *arena, const tw_roots *roots) {
+static twite_status make_twists(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
     size_t legs = plan->twist.radix;
     size_t leg_columns = plan->columns / legs;
-    size_t butterflies = tw_two_pass_exit_twists(plan) ? 0 : leg_columns;
+    size_t butterflies = tw_scrambled_exit_twists(plan) ? 0 : leg_columns;
     plan->twists_per_block = (legs - 1 + butterflies) * tw_fft_point_size(plan->kernels);
     plan->twists = tw_arena_array(arena, plan->row_blocks * plan->twists_per_block, sizeof(float));
     if (!plan->twists)
@@ -66,7 +65,7 @@ static twite_status make_twists(tw_two_pass *plan, tw_arena *arena, const tw_roo
     return TWITE_OK;
 }
 
-static size_t count_butterflies(const tw_two_pass *plan, size_t radix, const tw_column *column) {
+static size_t count_butterflies(const tw_scrambled *plan, size_t radix, const tw_column *column) {
     size_t points = plan->row_blocks * plan->columns;
     size_t count = points / radix;
     for (size_t i = 0; i < column->stage_count; i++)
@@ -74,50 +73,36 @@ static size_t count_butterflies(const tw_two_pass *plan, size_t radix, const tw_
     return count;
 }
 
-twite_status tw_two_pass_init(tw_two_pass *plan, tw_arena *arena,
-                              const tw_scrambled_kernels *kernels, const tw_roots *roots,
-                              size_t length, bool real) {
-    *plan = (tw_two_pass){.kernels = kernels, .length = length, .real = real};
-    choose_split(plan);
-    size_t groups = plan->entry_groups;
-    tw_column_start entry =
-        real ? (tw_column_start){2 * groups, 1, groups - 1} : (tw_column_start){groups, 0, groups};
-    TW_TRY(tw_column_init(&plan->first, arena, kernels, roots, plan->rows, entry));
-    plan->row_blocks = plan->first.groups * plan->first.group_length / kernels->lanes;
-    /* An odd number of points, so that the first pass's stores fall into different sets. */
-    plan->row_pitch = tw_fft_offset(kernels, plan->columns) | tw_fft_point_size(kernels);
-    /* The same for whoever sorts the results: neighbouring bins are in different blocks. */
-    plan->results_pitch = plan->columns + !tw_two_pass_exit_twists(plan);
-
-    size_t radix = tw_column_next_radix(kernels, plan->columns);
-    plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
-    TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
-                          (tw_column_start){radix, 0, radix}));
-    plan->butterflies = count_butterflies(plan, groups, &plan->first) +
-                        count_butterflies(plan, radix, &plan->second);
-    return make_twists(plan, arena, roots);
-}
-
-size_t tw_two_pass_window_start(const tw_two_pass *plan, size_t index) {
-    size_t butterflies = plan->first.group_length;
-    size_t legs = plan->rows / butterflies;
-    size_t row = index % legs * butterflies + index / legs % butterflies;
-    return row * plan->columns + index / plan->rows * plan->kernels->lanes;
-}
-
 /* The scratch holds the strips, one column and the rows, in that order. */
 
-static size_t strips_size(const tw_two_pass *plan) {
+static size_t strips_size(const tw_scrambled *plan) {
     /* With a line of padding for each of up to 16 strips. */
     return (plan->rows * TW_FFT_WIDEST_STRIP + (size_t)16 * TW_CACHE_LINE) / sizeof(float);
 }
 
-static size_t column_size(const tw_two_pass *plan) {
+static size_t column_size(const tw_scrambled *plan) {
     return tw_fft_offset(plan->kernels, plan->first.groups * plan->first.group_length);
 }
 
-size_t tw_two_pass_scratch_size(const tw_two_pass *plan) {
-    return strips_size(plan) + column_size(plan) + plan->row_blocks * plan->row_pitch;
+twite_status tw_two_pass_init(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
+    const tw_scrambled_kernels *kernels = plan->kernels;
+    choose_split(plan);
+    TW_TRY(
+        tw_column_init(&plan->first, arena, kernels, roots, plan->rows, tw_scrambled_start(plan)));
+    plan->row_blocks = plan->first.groups * plan->first.group_length / kernels->lanes;
+    /* An odd number of points, so that the first pass's stores fall into different sets. */
+    plan->row_pitch = tw_fft_offset(kernels, plan->columns) | tw_fft_point_size(kernels);
+    /* The same for whoever sorts the results: neighbouring bins are in different blocks. */
+    plan->results_pitch = plan->columns + !tw_scrambled_exit_twists(plan);
+
+    size_t radix = tw_column_next_radix(kernels, plan->columns);
+    plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
+    TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
+                          (tw_column_start){radix, 0, radix, NULL}));
+    plan->butterflies = count_butterflies(plan, plan->entry_groups, &plan->first) +
+                        count_butterflies(plan, radix, &plan->second);
+    plan->scratch_size = strips_size(plan) + column_size(plan) + plan->row_blocks * plan->row_pitch;
+    return make_twists(plan, arena, roots);
 }
 
 static size_t groups_per_chunk(const tw_column *column) {
@@ -130,8 +115,8 @@ static size_t groups_per_chunk(const tw_column *column) {
  * Where they are much narrower than a cache line and the legs share an L1 set, every load would
  * miss; so would those of any width in a frame that has left L2. Then a line of each row is first
  * cut into strips, which the next entries read in order. */
-static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two_pass_frame *frame,
-                      size_t first, char *strips) {
+static void aim_entry(tw_fft_entry *entry, const tw_scrambled *plan,
+                      const tw_scrambled_frame *frame, size_t first, char *strips) {
     size_t width = plan->kernels->lanes * frame->sample_bytes;
     size_t row_bytes = plan->columns * frame->sample_bytes;
     size_t offset = first * frame->sample_bytes;
@@ -152,7 +137,7 @@ static void aim_entry(tw_fft_entry *entry, const tw_two_pass *plan, const tw_two
     entry->leg_bytes = width;
 }
 
-static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch,
+static void first_pass(const tw_scrambled *plan, const tw_scrambled_frame *frame, float *scratch,
                        float *rows, tw_prefetch *prefetch) {
     const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column *column = &plan->first;
@@ -166,7 +151,9 @@ static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, 
     size_t run_pitch = in_place ? plan->row_pitch : tw_fft_offset(kernels, kernels->radix);
     tw_fft_entry entry = {.butterflies = column->group_length,
                           .group_pitch = runs_per_group * run_pitch,
-                          .folded_pitch = plan->columns};
+                          .run_bits = tw_log2(kernels->radix),
+                          .folded_pitch = plan->columns,
+                          .odd_offset = column->group_length * plan->columns};
     for (size_t first = 0; first < plan->columns; first += kernels->lanes) {
         float *target = rows + tw_fft_offset(kernels, first);
         entry.groups = in_place ? target : scratch + strips_size(plan);
@@ -188,7 +175,7 @@ static void first_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, 
     }
 }
 
-static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *rows,
+static void second_pass(const tw_scrambled *plan, const tw_scrambled_frame *frame, float *rows,
                         tw_prefetch *prefetch) {
     const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column *column = &plan->second;
@@ -198,51 +185,50 @@ static void second_pass(const tw_two_pass *plan, const tw_two_pass_frame *frame,
     size_t runs_per_group = column->group_length / kernels->radix;
     for (size_t block = 0; block < plan->row_blocks; block++) {
         float *data = rows + block * plan->row_pitch;
-        float *results = frame->results + block * plan->results_pitch * frame->result_size;
         twist(&plan->twist, data, plan->twists + block * plan->twists_per_block, prefetch);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
             size_t point = group * column->group_length;
             tw_column_run(column, last_stage, data, group, count, prefetch);
             frame->exit(data + tw_fft_offset(kernels, point), count * runs_per_group,
-                        tw_column_twiddles(column, last_stage, group),
-                        results + point * frame->result_size, prefetch);
+                        tw_column_twiddles(column, last_stage, group), frame->exit_context,
+                        block * plan->results_pitch + point, prefetch);
         }
     }
 }
 
 /* A frame of one column, whose groups are one run each. A run turns in place into a block of rows,
  * and goes out while it is still in L1. */
-static void both_passes(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *runs,
+static void both_passes(const tw_scrambled *plan, const tw_scrambled_frame *frame, float *runs,
                         tw_prefetch *prefetch) {
     enum { RUNS_AT_ONCE = 4 };
     size_t lanes = plan->kernels->lanes;
     size_t width = lanes * frame->sample_bytes;
     const float *twiddles = plan->first.stages[0].twiddles;
-    tw_fft_entry entry = {frame->samples, lanes * width,   width,         lanes, frame->window,
-                          runs,           plan->row_pitch, frame->folded, lanes};
+    tw_fft_entry entry = {frame->samples, lanes * width, width,           lanes,
+                          frame->window,  runs,          plan->row_pitch, tw_log2(lanes),
+                          frame->folded,  lanes,         lanes * lanes};
     frame->entry(&entry, prefetch);
     for (size_t first = 0; first < plan->row_blocks; first += RUNS_AT_ONCE) {
         size_t count = tw_min(RUNS_AT_ONCE, plan->row_blocks - first);
         float *data = runs + first * plan->row_pitch;
         plan->kernels->turn(data, count, plan->row_pitch, twiddles + first * 2 * (lanes - 1), data,
                             plan->row_pitch, prefetch);
-        frame->exit(data, count, plan->twists + first * plan->twists_per_block,
-                    frame->results + first * plan->results_pitch * frame->result_size, prefetch);
+        frame->exit(data, count, plan->twists + first * plan->twists_per_block, frame->exit_context,
+                    first * plan->results_pitch, prefetch);
     }
 }
 
-void tw_two_pass_run(const tw_two_pass *plan, const tw_two_pass_frame *frame, float *scratch) {
-    tw_prefetch prefetch =
-        tw_prefetch_over(frame->upcoming, frame->upcoming_bytes, plan->butterflies);
+void tw_two_pass_run(const tw_scrambled *plan, const tw_scrambled_frame *frame, float *scratch,
+                     tw_prefetch *prefetch) {
     if (plan->columns == plan->kernels->lanes) {
-        both_passes(plan, frame, scratch, &prefetch);
+        both_passes(plan, frame, scratch, prefetch);
         return;
     }
     float *rows = scratch + strips_size(plan) + column_size(plan);
-    first_pass(plan, frame, scratch, rows, &prefetch);
-    if (tw_two_pass_exit_twists(plan))
-        frame->exit(rows, plan->row_blocks, plan->twists, frame->results, &prefetch);
+    first_pass(plan, frame, scratch, rows, prefetch);
+    if (tw_scrambled_exit_twists(plan))
+        frame->exit(rows, plan->row_blocks, plan->twists, frame->exit_context, 0, prefetch);
     else
-        second_pass(plan, frame, rows, &prefetch);
+        second_pass(plan, frame, rows, prefetch);
 }

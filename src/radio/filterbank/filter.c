@@ -11,6 +11,10 @@ TW_DEFINE_DISPATCH(tw_filter_kernels)
 /* From here on, a line misses the weights of a segment by about 10^-7, and a constant by 10^-4. */
 enum { LONG_NUMBERS = 1 << 17 };
 
+/* Segments that lie apart are fetched this many ahead. They share a few sets of L1, so more would
+ * evict each other. */
+enum { AHEAD = 4 };
+
 bool tw_filter_is_long(const tw_frame_shape *shape) {
     size_t numbers = 2 * shape->channels;
     return numbers >= LONG_NUMBERS && numbers % TW_FILTER_SEGMENT == 0;
@@ -75,6 +79,9 @@ twite_status tw_filter_init(tw_filter *filter, tw_arena *arena, tw_isa isa,
     *filter = (tw_filter){
         .shape = *shape,
         .kernel = (fixed ? kernels->to_fixed : kernels->to_floats)[shape->type][is_long],
+        .frames_kernel = fixed || is_long || 2 * shape->channels % TW_FILTER_SEGMENT
+                             ? NULL
+                             : kernels->frames_to_floats[shape->type],
         .peak = fixed ? kernels->peak[shape->type] : NULL,
         .segment_bytes = TW_FILTER_SEGMENT * tw_number_bytes(shape->type),
         .output_segment_bytes = TW_FILTER_SEGMENT * output_bytes,
@@ -99,14 +106,15 @@ twite_status tw_filter_init(tw_filter *filter, tw_arena *arena, tw_isa isa,
     return TWITE_OK;
 }
 
+static void list_blocks(const tw_filter *filter, tw_blocks blocks, size_t count,
+                        const char **list) {
+    for (size_t i = 0; i < count; i++, blocks = tw_next_blocks(blocks, &filter->shape))
+        list[i] = blocks.first;
+}
+
 static tw_filter_pass start_pass(const tw_filter *filter, const tw_blocks *blocks, size_t strip,
                                  const char **taps) {
-    const char *block = blocks->first;
-    for (size_t tap = 0; tap < filter->shape.taps; tap++) {
-        taps[tap] = block;
-        block += tw_block_bytes(&filter->shape);
-        block = block == blocks->end ? blocks->start : block;
-    }
+    list_blocks(filter, *blocks, filter->shape.taps, taps);
     return (tw_filter_pass){.taps = taps,
                             .tap_count = filter->shape.taps,
                             .segments = filter->rows,
@@ -115,7 +123,8 @@ static tw_filter_pass start_pass(const tw_filter *filter, const tw_blocks *block
                             .output_pitch = filter->output_segment_bytes,
                             .weights = filter->weights +
                                        strip * filter->rows * filter->segment_weight_bytes,
-                            .positions = filter->positions};
+                            .positions = filter->positions,
+                            .ahead = AHEAD * filter->strips * filter->segment_bytes};
 }
 
 static int run_pass(const tw_filter *filter, tw_filter_pass *pass, char *output) {
@@ -165,4 +174,32 @@ int tw_filter_strip(const tw_filter *filter, const tw_blocks *blocks, size_t str
         pass.weights = (const char *)pass.weights + pass.segments * filter->segment_weight_bytes;
     }
     return exponent;
+}
+
+void tw_filter_frames(const tw_filter *filter, const tw_blocks *first, char *output,
+                      size_t frame_pitch) {
+    const char *blocks[TWITE_SPECTROMETER_MAX_TAPS + TW_FILTER_FRAMES - 1];
+    tw_filter_pass pass = start_pass(filter, first, 0, blocks);
+    list_blocks(filter, *first, filter->shape.taps + TW_FILTER_FRAMES - 1, blocks);
+    pass.output = output;
+    pass.frame_pitch = frame_pitch;
+    filter->frames_kernel(&pass);
+}
+
+void tw_filter_pieces(const tw_filter *filter, const tw_blocks *blocks, tw_filter_cut cut,
+                      char *output) {
+    const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
+    tw_filter_pass pass = start_pass(filter, blocks, 0, taps);
+    pass.segments = cut.count;
+    for (size_t leg = 0, leg_segments = filter->rows / cut.legs; leg < cut.legs; leg++) {
+        size_t segment = leg * leg_segments + cut.first;
+        pass.offset = segment * pass.pitch;
+        /* The legs of all taps share their sets even in L2, so only the very next can be
+         * prefetched. */
+        size_t next = leg + 1 < cut.legs ? leg_segments : cut.count - leg * leg_segments;
+        pass.ahead = next * pass.pitch;
+        pass.weights_ahead = next * filter->segment_weight_bytes;
+        pass.weights = filter->weights + segment * filter->segment_weight_bytes;
+        run_pass(filter, &pass, output + leg * cut.output_pitch);
+    }
 }

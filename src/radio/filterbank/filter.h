@@ -14,7 +14,8 @@
 typedef struct tw_filter {
     tw_frame_shape shape;
     tw_filter_fn *kernel;
-    tw_filter_peak_fn *peak; /* NULL in floats. */
+    tw_filter_fn *frames_kernel; /* Or NULL, where frames cannot be filtered together. */
+    tw_filter_peak_fn *peak;     /* NULL in floats. */
     size_t segment_bytes, output_segment_bytes;
     size_t rows, strips; /* The block as a matrix of segments. */
     char *weights;       /* By strip, then row. */
@@ -39,6 +40,20 @@ static inline size_t tw_filter_output_bytes(const tw_filter *filter) {
 /* These return the exponent of int16 output: a number x stands for x 2^exponent. */
 
 int tw_filter_block(const tw_filter *filter, const tw_blocks *blocks, char *output);
+
+/* The frames after the first are the next TW_FILTER_FRAMES - 1 of its ring. */
+void tw_filter_frames(const tw_filter *filter, const tw_blocks *first, char *output,
+                      size_t frame_pitch);
+
+/* Of each of the block's `legs` equal parts, `count` segments from its segment `first`. */
+typedef struct tw_filter_cut {
+    size_t legs, first, count;
+    size_t output_pitch; /* From one leg's to the next's. */
+} tw_filter_cut;
+
+/* For floats, and a filter of whole blocks. */
+void tw_filter_pieces(const tw_filter *filter, const tw_blocks *blocks, tw_filter_cut cut,
+                      char *output);
 
 /* The rows are cut into `legs` runs, which are dealt out in turn, as the first stage of a transform
  * reads them. Fixed point takes one leg. */

@@ -8,6 +8,10 @@
 /* A segment is this many numbers: a cache line of bytes. */
 enum { TW_FILTER_SEGMENT = 64 };
 
+/* So many frames in a row can be filtered together. They then share each load of a weight, and each
+ * conversion of a sample. */
+enum { TW_FILTER_FRAMES = 4 };
+
 /* Nothing needs alignment. */
 typedef struct tw_filter_pass {
     const char *const *taps;
@@ -23,6 +27,9 @@ typedef struct tw_filter_pass {
     const void *weights;
     const float *positions;
     unsigned shift; /* Fixed point: the samples are raised by this many bits, and then fit. */
+    size_t ahead,
+        weights_ahead;  /* A long block's samples and weights are prefetched so many bytes on. */
+    size_t frame_pitch; /* From one frame's output to the next's. */
 } tw_filter_pass;
 
 typedef void tw_filter_fn(const tw_filter_pass *pass);
@@ -32,6 +39,9 @@ typedef unsigned tw_filter_peak_fn(const tw_filter_pass *pass);
 
 typedef struct tw_filter_kernels {
     tw_filter_fn *to_floats[TW_NUMBER_TYPES][2]; /* [type][a long block] */
+    /* TW_FILTER_FRAMES frames by a table, each with the bits that it would have alone. `taps` has
+     * the blocks of them all. */
+    tw_filter_fn *frames_to_floats[TW_NUMBER_TYPES];
     /* To int16, for the integer types. The weights are over 2^15, and the magnitudes of those of a
      * number add up to less than 1 - taps / 2^15. */
     tw_filter_fn *to_fixed[TWITE_SAMPLE_F32][2];

@@ -6,7 +6,9 @@
 
 static twite_status plan_fused(tw_backend *backend, tw_arena *arena, tw_isa isa) {
     tw_power_plan *power = &backend->power;
-    TW_TRY(tw_power_init(power, arena, isa, &backend->layout->geometry.shape));
+    TW_TRY(tw_power_init(power, arena, isa, &backend->layout->geometry.shape,
+                         backend->layout->crossed));
+    backend->square_unit = 1 / ((double)power->square_scale * (double)power->square_scale);
     backend->sums_size = power->sums_size;
     backend->places = power->places;
     backend->energy *= power->filter ? power->filter->gain * power->filter->gain : 1;
@@ -46,17 +48,28 @@ static void lay_out_partial(tw_backend *backend) {
     size_t sums_bytes = layout->planes * backend->sums_size * sizeof(float);
     size_t squares = layout->options.kurtosis_sigma > 0 ? layout->inputs * backend->sums_size : 0;
     backend->squares_offset = tw_round_up(sums_bytes, sizeof(double));
-    backend->counts_offset = backend->squares_offset + squares * sizeof(double);
+    backend->counts_offset =
+        backend->squares_offset + squares * (backend->fused ? sizeof(float) : sizeof(double));
+    backend->power.squares_offset = squares ? backend->squares_offset / sizeof(float) : 0;
+    backend->power.crossed_pitch =
+        layout->crossed ? layout->options.coarse_channels * backend->sums_size : 0;
     backend->partial_bytes =
         tw_round_up(backend->counts_offset + (1 + layout->inputs) * sizeof(uint32_t),
                     sums_bytes >= TW_CACHE_LINE / 2 ? TW_CACHE_LINE : sizeof(double));
 }
 
+static bool can_fuse(const tw_layout *layout) {
+    const tw_frame_shape *shape = &layout->geometry.shape;
+    bool has_squares = layout->options.kurtosis_sigma > 0;
+    return tw_power_takes(shape) &&
+           !(shape->precision == TWITE_Q15 && (layout->crossed || has_squares)) &&
+           !(shape->type == TWITE_SAMPLE_F32 && has_squares);
+}
+
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
                              tw_isa isa, bool computes) {
     *backend = (tw_backend){layout, tw_power_kernels_for(isa), tw_convert_kernels_for(isa),
-                            .fused = computes && tw_power_takes(&layout->geometry.shape) &&
-                                     !layout->crossed && layout->options.kurtosis_sigma == 0};
+                            .fused = computes && can_fuse(layout), .square_unit = 1};
     tw_fp_mode mode = tw_fp_mode_enter();
     backend->energy = tw_window_energy(&layout->geometry.shape);
     twite_status status = computes ? (backend->fused ? plan_fused : plan_bins)(backend, arena, isa)

@@ -1,7 +1,8 @@
 /* From the frames in a ring to the sums and counts of units.
  *
- * Plain powers of a power of two take the quick way of fused.h. Cross products, kurtosis and other
- * sizes are made from the complex bins.
+ * A power of two takes the quick way of fused.h. Other sizes are made from the complex bins. So are
+ * cross products and kurtosis in fixed point, and the kurtosis of floats, whose squares need
+ * doubles.
  */
 #ifndef TW_RADIO_POWER_BACKEND_H
 #define TW_RADIO_POWER_BACKEND_H
@@ -25,6 +26,7 @@ typedef struct tw_backend {
     size_t sums_size;    /* Of a plane. */
     uint32_t *places;    /* For each channel in rising frequency, where its sum is. */
     double energy;       /* A frame of white noise adds this times its variance to a sum. */
+    double square_unit;
     size_t batch_frames; /* The fewest that it is quick with. */
     size_t pairs_offset, streaks_offset, scratch_bytes;
     size_t squares_offset, counts_offset, partial_bytes;
@@ -32,8 +34,10 @@ typedef struct tw_backend {
 
 /* The arrays of a unit's partial. They are all zeros before its first frame. */
 typedef struct tw_sums {
-    float *sums;            /* For each plane, in the backend's order. */
-    double *squares;        /* For kurtosis, of each input's powers; or NULL. */
+    float *sums; /* For each plane, in the backend's order. */
+    /* For kurtosis, of each input's powers, in the backend's `square_unit`; or NULL. They are
+     * floats if it is fused, and otherwise doubles. */
+    void *squares;
     uint32_t *lost;         /* One word, with a bit for each frame that an input has lost. */
     uint32_t *valid_frames; /* For each input. */
 } tw_sums;
@@ -42,6 +46,11 @@ static inline tw_sums tw_sums_of(const tw_backend *backend, char *partial) {
     uint32_t *counts = (void *)(partial + backend->counts_offset);
     void *squares = partial + backend->squares_offset;
     return (tw_sums){(void *)partial, squares == counts ? NULL : squares, counts, counts + 1};
+}
+
+static inline double tw_square_at(const tw_backend *backend, const tw_sums *unit, size_t index) {
+    return backend->fused ? (double)((const float *)unit->squares)[index]
+                          : ((const double *)unit->squares)[index];
 }
 
 /* Unless it `computes`, it has no plans: the sums are made elsewhere, in rising frequency. */

@@ -30,6 +30,16 @@ twite_status tw_combiner_init(tw_combiner *combiner, tw_arena *arena, const tw_b
     return arena->failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
+static void drain_squares(tw_combiner *combiner, void *squares, size_t count) {
+    if (combiner->backend->fused) {
+        combiner->backend->kernels->drain(squares, combiner->squares, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        combiner->squares[i] += ((const double *)squares)[i];
+    memset(squares, 0, count * sizeof(double));
+}
+
 static void take_unit(tw_combiner *combiner, const tw_sums *unit, size_t frames, bool alone) {
     const tw_layout *layout = combiner->layout;
     size_t size = combiner->backend->sums_size;
@@ -43,10 +53,8 @@ static void take_unit(tw_combiner *combiner, const tw_sums *unit, size_t frames,
     }
     if (!alone && any_valid)
         combiner->backend->kernels->drain(unit->sums, combiner->totals, layout->planes * size);
-    for (size_t i = 0; combiner->squares && any_valid && i < layout->inputs * size; i++) {
-        combiner->squares[i] += unit->squares[i];
-        unit->squares[i] = 0;
-    }
+    if (combiner->squares && any_valid)
+        drain_squares(combiner, unit->squares, layout->inputs * size);
     combiner->frames += frames;
     combiner->lost_frames += (uint64_t)__builtin_popcount(*unit->lost);
     *unit->lost = 0;
@@ -70,8 +78,8 @@ static size_t flag_input(const tw_combiner *combiner, size_t input, float *means
     size_t count = 0;
     for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
         size_t place = combiner->backend->places[channel];
-        bool flagged =
-            tw_kurtosis_flags(layout, test, channel, (double)means[place] * to_sum, squares[place]);
+        bool flagged = tw_kurtosis_flags(layout, test, channel, (double)means[place] * to_sum,
+                                         squares[place] * combiner->backend->square_unit);
         means[place] = flagged ? NAN : means[place];
         count += flagged;
     }

@@ -1,5 +1,8 @@
 #include "radio/power/fused.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "core/error.h"
 #include "core/integer.h"
 #include "radio/filterbank/window.h"
@@ -13,9 +16,20 @@ static size_t folded_length(const tw_power_link *link) {
     return link->fft.real ? link->fft.length / link->fft.entry_groups : 0;
 }
 
+/* Whether the filter feeds the first link a piece of each leg at a time. */
+static bool feeds_legs(const tw_power_plan *plan) {
+    return plan->links[0].fft.leaf_points && tw_filter_is_long(&plan->shape);
+}
+
+static size_t fed_leg_bytes(const tw_power_plan *plan) {
+    return TW_SCRAMBLED_FED_STEPS * plan->links[0].sample_bytes + TW_CACHE_LINE;
+}
+
 /* In floats. */
 static size_t filtered_pitch(const tw_power_plan *plan) {
-    return (tw_filter_output_bytes(plan->filter) + TW_CACHE_LINE) / sizeof(float);
+    size_t bytes = feeds_legs(plan) ? tw_scrambled_legs(&plan->links[0].fft) * fed_leg_bytes(plan)
+                                    : tw_filter_output_bytes(plan->filter);
+    return (bytes + TW_CACHE_LINE) / sizeof(float);
 }
 
 /* The channel of a bin, in a transform of the frame folded to `length` samples. */
@@ -28,9 +42,9 @@ static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t lengt
 static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
                              size_t length, const tw_entry_kernels *entries, size_t number_bytes) {
     tw_power_link *link = &plan->links[plan->link_count++];
-    tw_two_pass *fft = &link->fft;
-    TW_TRY(tw_two_pass_init(fft, arena, plan->fft_kernels, roots, length, plan->shape.real));
-    link->entry = entries->entry[plan->shape.real][fft->entry_groups != TW_TWO_PASS_FEW_GROUPS];
+    tw_scrambled *fft = &link->fft;
+    TW_TRY(tw_scrambled_init(fft, arena, plan->fft_kernels, roots, length, plan->shape.real));
+    link->entry = entries->entry[plan->shape.real][fft->entry_groups != TW_SCRAMBLED_FEW_GROUPS];
     link->sample_bytes = plan->shape.real ? number_bytes : 2 * number_bytes;
     link->sums_offset = plan->sums_size;
     size_t lanes = plan->fft_kernels->lanes;
@@ -39,13 +53,15 @@ static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_root
         for (size_t block = 0; block < fft->row_blocks; block++) {
             size_t place = link->sums_offset + (block * fft->results_pitch + column) * lanes;
             for (size_t lane = 0; lane < lanes; lane++) {
-                size_t bin = tw_two_pass_bin(fft, block, column, lane);
+                size_t bin = tw_scrambled_bin(fft, block, column, lane);
                 plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(place + lane);
+                if (plan->signs && fft->real && bin > length / 2)
+                    plan->signs[place + lane] = -1;
             }
         }
     }
     plan->sums_size += fft->row_blocks * fft->results_pitch * lanes;
-    plan->scratch_size = tw_max(plan->scratch_size, tw_two_pass_scratch_size(fft));
+    plan->scratch_size = tw_max(plan->scratch_size, fft->scratch_size);
     return TWITE_OK;
 }
 
@@ -58,7 +74,8 @@ static twite_status add_lanes(tw_power_plan *plan, tw_arena *arena, const tw_roo
                               .gather = entries->gather,
                               .padded_channels = tw_round_up(points, kernels->lanes),
                               .sums_offset = plan->sums_size};
-    TW_TRY(tw_column_init(&lanes->fft, arena, kernels, roots, points, (tw_column_start){1, 0, 1}));
+    TW_TRY(tw_column_init(&lanes->fft, arena, kernels, roots, points,
+                          (tw_column_start){1, 0, 1, NULL}));
     for (size_t i = 0; i < lanes->fft.stage_count; i++)
         lanes->butterflies += points / lanes->fft.stages[i].shape.radix;
     lanes->sources = tw_arena_array(arena, lanes->padded_channels, sizeof *lanes->sources);
@@ -93,7 +110,7 @@ static twite_status add_chain(tw_power_plan *plan, tw_arena *arena, const tw_roo
                               const tw_entry_kernels *entries) {
     size_t length = tw_block_steps(&plan->shape);
     size_t number_bytes = plan->number_bytes;
-    while (tw_two_pass_takes(plan->fft_kernels, length, plan->shape.real)) {
+    while (tw_scrambled_takes(plan->fft_kernels, length, plan->shape.real)) {
         TW_TRY(add_link(plan, arena, roots, length, entries, number_bytes));
         length = folded_length(&plan->links[plan->link_count - 1]);
         entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
@@ -117,7 +134,7 @@ static twite_status make_window(tw_power_plan *plan, tw_arena *arena, const tw_r
     unsigned repeat_bits = !plan->link_count && !plan->shape.real;
     for (size_t i = 0; i < count; i += lanes) {
         size_t first =
-            plan->link_count ? tw_two_pass_window_start(&plan->links[0].fft, i / lanes) : i;
+            plan->link_count ? tw_scrambled_window_start(&plan->links[0].fft, i / lanes) : i;
         for (size_t lane = 0; lane < tw_min(lanes, count - i); lane++)
             plan->window[i + lane] =
                 (float)tw_window_weight(window, roots, (first + lane) >> repeat_bits);
@@ -134,8 +151,8 @@ static twite_status add_filter(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
         return TWITE_ERROR_MEMORY;
     TW_TRY(tw_filter_init(plan->filter, arena, isa, &plan->shape,
                           tw_filter_is_long(&plan->shape) ? row_numbers : 0));
-    /* Frames that go straight to the lanes wait there together. */
-    size_t frames = plan->link_count || plan->fixed ? 1 : plan->fft_kernels->lanes;
+    /* Short frames are filtered a batch at a time. */
+    size_t frames = tw_filter_is_long(&plan->shape) || plan->fixed ? 1 : plan->fft_kernels->lanes;
     plan->filtered_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
     plan->scratch_size = plan->filtered_offset + frames * filtered_pitch(plan);
     return TWITE_OK;
@@ -170,16 +187,28 @@ static twite_status plan_floats(tw_power_plan *plan, tw_arena *arena, tw_isa isa
     plan->number_bytes = tw_number_bytes(type);
     TW_TRY(tw_roots_init(&roots, arena, tw_block_steps(shape)));
     TW_TRY(add_chain(plan, arena, &roots, &plan->kernels->entries[type][windowed]));
-    TW_TRY(add_filter(plan, arena, isa, plan->links[0].fft.columns * (shape->real ? 1 : 2)));
+    const tw_scrambled *first = &plan->links[0].fft;
+    TW_TRY(add_filter(plan, arena, isa,
+                      first->leaf_points ? 0 : first->columns * (shape->real ? 1 : 2)));
+    plan->held_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
+    plan->scratch_size = plan->held_offset + (plan->signs ? 2 * plan->sums_size : 0);
+    /* A bin of 16-bit samples is below 2^16 times their number, and 32 squares must stay finite. */
+    plan->square_scale =
+        ldexpf(1, 60 - 2 * (int)(16 + tw_log2(2 * shape->taps * tw_block_steps(shape))));
     return windowed ? make_window(plan, arena, &roots, shape->window) : TWITE_OK;
 }
 
 twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
-                           const tw_frame_shape *shape) {
+                           const tw_frame_shape *shape, bool crossed) {
     *plan = (tw_power_plan){tw_scrambled_kernels_for(isa), tw_power_kernels_for(isa), *shape,
                             .places = tw_arena_array(arena, shape->channels, sizeof *plan->places)};
-    if (!plan->places)
+    /* Padding never doubles the sums, but for the last vector. */
+    size_t most_sums = crossed ? 2 * shape->channels + TW_FFT_MAX_LANES : 0;
+    plan->signs = crossed ? tw_arena_array(arena, most_sums, 1) : NULL;
+    if (arena->failed)
         return TWITE_ERROR_MEMORY;
+    if (crossed)
+        memset(plan->signs, 1, most_sums);
     return (shape->precision == TWITE_Q15 ? plan_fixed : plan_floats)(plan, arena, isa);
 }
 
@@ -201,43 +230,102 @@ static void feed_strip(void *context, size_t first, tw_fft_entry *entry) {
     entry->step_bytes = legs * filter->output_segment_bytes;
 }
 
+static void feed_legs(void *context, size_t first, tw_fft_entry *entry) {
+    const strip_feed *feed = context;
+    const tw_power_plan *plan = feed->plan;
+    size_t parts = plan->shape.real ? 1 : 2;
+    size_t legs = tw_scrambled_legs(&plan->links[0].fft);
+    entry->samples = feed->strip;
+    entry->leg_bytes = fed_leg_bytes(plan);
+    tw_filter_pieces(plan->filter, feed->blocks,
+                     (tw_filter_cut){legs, first * parts / TW_FILTER_SEGMENT,
+                                     TW_SCRAMBLED_FED_STEPS * parts / TW_FILTER_SEGMENT,
+                                     entry->leg_bytes},
+                     feed->strip);
+}
+
+/* For the sums from `offset` on. */
+static tw_power_target target_of(const tw_power_plan *plan, const tw_power_frame *frame,
+                                 size_t offset, float *scratch) {
+    float *sums = frame->sums + offset;
+    return (tw_power_target){sums,
+                             plan->squares_offset ? sums + plan->squares_offset : NULL,
+                             plan->square_scale,
+                             plan->crossed_pitch ? scratch + plan->held_offset + 2 * offset : NULL,
+                             frame->is_q ? sums + plan->crossed_pitch : NULL,
+                             frame->is_q ? sums + 2 * plan->crossed_pitch : NULL};
+}
+
 static tw_fft_exit_fn *exit_for(const tw_power_plan *plan, const tw_power_link *link,
-                                const tw_power_frame *frame) {
-    bool twists = tw_two_pass_exit_twists(&link->fft);
-    bool far = frame->cold_sums || plan->shape.channels >= FAR_CHANNELS;
-    return far && !twists ? plan->kernels->add_far_power : plan->kernels->add_power[twists];
+                                const tw_power_frame *frame, const tw_power_target *target) {
+    bool twists = tw_scrambled_exit_twists(&link->fft);
+    bool far = (frame->cold_sums || plan->shape.channels >= FAR_CHANNELS) &&
+               (!twists || link->fft.leaf_points);
+    if (far && !target->held && !target->squares)
+        return plan->kernels->far_exits[twists];
+    return plan->kernels->exits[tw_pairing_of(target)][target->squares != NULL][twists];
+}
+
+static char *filtered_frame(const tw_power_plan *plan, size_t lane, float *scratch) {
+    return (char *)(scratch + plan->filtered_offset + lane * filtered_pitch(plan));
+}
+
+/* Whether each frame, `step` places after another, is the next of the same input. */
+static bool follow_on(const tw_power_plan *plan, const tw_power_frame *frames, size_t step) {
+    for (size_t i = 1; i < TW_FILTER_FRAMES; i++) {
+        if (frames[i * step].blocks.first !=
+            tw_next_blocks(frames[(i - 1) * step].blocks, &plan->shape).first)
+            return false;
+    }
+    return true;
+}
+
+/* Filters the first frames of a batch from `first` on, and returns how many. Two streams may take
+ * turns. */
+static size_t filter_frames(const tw_power_plan *plan, const tw_power_frame *frames, size_t first,
+                            size_t count, float *scratch) {
+    frames += first;
+    for (size_t streams = 1; streams <= 2 && plan->filter->frames_kernel; streams++) {
+        if (first + streams * TW_FILTER_FRAMES > count || !follow_on(plan, frames, streams) ||
+            !follow_on(plan, frames + streams - 1, streams))
+            continue;
+        for (size_t i = 0; i < streams; i++)
+            tw_filter_frames(plan->filter, &frames[i].blocks,
+                             filtered_frame(plan, first + i, scratch),
+                             streams * filtered_pitch(plan) * sizeof(float));
+        return streams * TW_FILTER_FRAMES;
+    }
+    tw_filter_block(plan->filter, &frames->blocks, filtered_frame(plan, first, scratch));
+    return 1;
 }
 
 /* Returns what is left of the frame for the lanes. */
 static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame, size_t lane,
                              float *scratch) {
-    const char *samples = frame->blocks.first;
     strip_feed feed = {plan, &frame->blocks, (char *)(scratch + plan->filtered_offset)};
-    bool in_strips = plan->filter && plan->filter->strips > 1;
-    if (plan->filter && !in_strips) {
-        char *filtered =
-            feed.strip + (plan->link_count ? 0 : lane * filtered_pitch(plan) * sizeof(float));
-        tw_filter_block(plan->filter, &frame->blocks, filtered);
-        samples = filtered;
-    }
+    bool is_fed = plan->filter && tw_filter_is_long(&plan->shape);
+    const char *samples =
+        plan->filter && !is_fed ? filtered_frame(plan, lane, scratch) : frame->blocks.first;
     for (size_t i = 0; i < plan->link_count; i++) {
         const tw_power_link *link = &plan->links[i];
         float *folded = scratch + link->folded_offset;
         if (i + 1 == plan->link_count)
             folded += lane * (folded_length(link) + TW_FFT_MAX_LANES);
-        tw_two_pass_frame step = {.entry = link->entry,
-                                  .samples = samples,
-                                  .sample_bytes = link->sample_bytes,
-                                  .feed = i == 0 && in_strips ? feed_strip : NULL,
-                                  .feed_context = &feed,
-                                  .window = i == 0 ? plan->window : NULL,
-                                  .folded = folded,
-                                  .exit = exit_for(plan, link, frame),
-                                  .results = frame->sums + link->sums_offset,
-                                  .result_size = plan->fft_kernels->lanes,
-                                  .upcoming = i == 0 ? frame->upcoming : 0,
-                                  .upcoming_bytes = tw_block_bytes(&plan->shape)};
-        tw_two_pass_run(&link->fft, &step, scratch);
+        tw_power_target target = target_of(plan, frame, link->sums_offset, scratch);
+        tw_scrambled_frame step = {.entry = link->entry,
+                                   .samples = samples,
+                                   .sample_bytes = link->sample_bytes,
+                                   .feed = i > 0 || !is_fed   ? NULL
+                                           : feeds_legs(plan) ? feed_legs
+                                                              : feed_strip,
+                                   .feed_context = &feed,
+                                   .window = i == 0 ? plan->window : NULL,
+                                   .folded = folded,
+                                   .exit = exit_for(plan, link, frame, &target),
+                                   .exit_context = &target,
+                                   .upcoming = i == 0 ? frame->upcoming : 0,
+                                   .upcoming_bytes = tw_block_bytes(&plan->shape)};
+        tw_scrambled_run(&link->fft, &step, scratch);
         samples = (const char *)folded;
     }
     return samples;
@@ -248,7 +336,10 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
     const tw_power_lanes *lanes = &plan->lanes;
     const char *samples[TW_FFT_MAX_LANES];
     float *sums[TW_FFT_MAX_LANES];
+    size_t filtered = plan->filter && !tw_filter_is_long(&plan->shape) ? 0 : count;
     for (size_t i = 0; i < count; i++) {
+        if (i == filtered)
+            filtered += filter_frames(plan, frames, i, count, scratch);
         samples[i] = run_links(plan, &frames[i], i, scratch);
         sums[i] = frames[i].sums + lanes->sums_offset;
     }
@@ -261,8 +352,16 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
                          count * tw_block_bytes(&plan->shape), lanes->butterflies);
     lanes->gather(samples, 2 * lanes->points, plan->window, scratch);
     tw_column_run(&lanes->fft, lanes->fft.stage_count, scratch, 0, 1, &prefetch);
-    plan->kernels->detect[plan->shape.real](scratch, lanes->sources, lanes->padded_channels, sums,
-                                            count);
+    if (!plan->squares_offset && !plan->crossed_pitch) {
+        plan->kernels->detect[plan->shape.real](scratch, lanes->sources, lanes->padded_channels,
+                                                sums, count);
+        return;
+    }
+    tw_power_target targets[TW_FFT_MAX_LANES];
+    for (size_t i = 0; i < count; i++)
+        targets[i] = target_of(plan, &frames[i], lanes->sums_offset, scratch);
+    plan->kernels->detect_all[plan->shape.real](scratch, lanes->sources, lanes->padded_channels,
+                                                targets, count);
 }
 
 void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,

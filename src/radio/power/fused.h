@@ -1,8 +1,10 @@
-/* Adds the power spectra of frames to float sums, in an order of its own.
+/* Adds the power spectra of frames to float sums, in an order of its own. Cross products, and the
+ * squares for kurtosis, are summed in that order too.
  *
- * A frame goes through a chain of two-pass transforms, each on the folded frame that the one
- * before leaves (see two_pass.h), until it is short enough to share the lanes of one transform
- * with other frames. A short frame starts there; a long complex one has one link and no more.
+ * A frame goes through a chain of scrambled transforms, each on the folded frame that the one
+ * before leaves (see scrambled/plan.h), until it is short enough to share the lanes of one
+ * transform with other frames. A short frame starts there; a long complex one has one link and no
+ * more.
  *
  * A filter bank's filter feeds the first link strip by strip or, for a short frame, runs just
  * before. Fixed point has a way of its own, in fixed_power.h.
@@ -10,14 +12,14 @@
 #ifndef TW_RADIO_POWER_FUSED_H
 #define TW_RADIO_POWER_FUSED_H
 
-#include "fft/scrambled/two_pass.h"
+#include "fft/scrambled/plan.h"
 #include "radio/power/fixed_power.h"
 #include "radio/power/kernels.h"
 
 enum { TW_POWER_MAX_LINKS = 10 };
 
 typedef struct tw_power_link {
-    tw_two_pass fft;
+    tw_scrambled fft;
     tw_fft_entry_fn *entry;
     size_t sample_bytes;
     size_t sums_offset;
@@ -49,6 +51,14 @@ typedef struct tw_power_plan {
     size_t sums_size;      /* Floats; a whole number of vectors. */
     size_t scratch_size;   /* Floats. */
     uint32_t *places;      /* For each channel in rising frequency, where its sum is. */
+    /* With cross products: for each sum, -1 where its bin is the mirror image of its channel's, and
+     * so is conjugated, and otherwise 1. */
+    int8_t *signs;
+    size_t held_offset; /* In the scratch. */
+    /* From an input's sums to its squares, and from one stream's sums to the next's; or 0. In
+     * floats. The cross products follow those of Q, as two more streams. The caller sets them. */
+    size_t squares_offset, crossed_pitch;
+    float square_scale; /* A power of two that keeps the squares of integer samples in range. */
 } tw_power_plan;
 
 /* One frame of one input. */
@@ -56,6 +66,7 @@ typedef struct tw_power_frame {
     tw_blocks blocks;
     float *sums;
     uintptr_t upcoming; /* Where to prefetch as many bytes as a block has; or 0. */
+    bool is_q;          /* It is crossed with the frame before. */
     bool cold_sums;     /* Other inputs have pushed them out of the caches. */
 } tw_power_frame;
 
@@ -65,7 +76,7 @@ static inline bool tw_power_takes(const tw_frame_shape *shape) {
 
 /* The plan's tables live in `arena`. With a filter, the powers are those of its weights. */
 twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
-                           const tw_frame_shape *shape);
+                           const tw_frame_shape *shape, bool crossed);
 
 /* Adds up to `lanes` frames, in order. The bits do not depend on how frames are batched. */
 void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fft/scrambled/end_templates.h"
-#include "fft/scrambled/two_pass.h"
+#include "fft/scrambled/plan.h"
 #include "radio/filterbank/unpack.h"
 #include "simd/shuffles.h"
 #include "twite/spectrometer.h"
@@ -27,9 +27,9 @@
     INLINE cvec name##_complex(const void *source, size_t leg) {                                   \
         return read_complex_leg(READER(type, bytes, windowed), source, leg);                       \
     }                                                                                              \
-    DEFINE_ENTRY(name##_complex_few, TW_TWO_PASS_FEW_GROUPS, NULL, name##_complex, windowed)       \
+    DEFINE_ENTRY(name##_complex_few, TW_SCRAMBLED_FEW_GROUPS, NULL, name##_complex, windowed)      \
     DEFINE_ENTRY(name##_complex_many, RADIX, NULL, name##_complex, windowed)                       \
-    DEFINE_ENTRY(name##_real_few, TW_TWO_PASS_FEW_GROUPS, name##_real, NULL, windowed)             \
+    DEFINE_ENTRY(name##_real_few, TW_SCRAMBLED_FEW_GROUPS, name##_real, NULL, windowed)            \
     DEFINE_ENTRY(name##_real_many, RADIX, name##_real, NULL, windowed)                             \
     static void name##_gather(const char *const *frames, size_t values, const float *window,       \
                               float *points) {                                                     \
@@ -51,33 +51,78 @@ DEFINE_ENTRIES(windowed_u8, u8, 1, true)
 DEFINE_ENTRIES(windowed_i16, i16, 2, true)
 DEFINE_ENTRIES(windowed_f32, f32, 4, true)
 
-INLINE void store_added_power(void *target, size_t leg, cvec x) {
-    float *sums = (float *)target + leg * LANES;
-    vec_store(sums, vec_fma(x.im, x.im, vec_fma(x.re, x.re, vec_load(sums))));
+/* What an exit does. Every field is a compile-time constant. */
+typedef struct detection {
+    tw_pairing pairing;
+    bool squares, far;
+} detection;
+
+/* Sums lie in the order of their use, yet the hardware does not fetch them in time. */
+INLINE void fetch_ahead(bool far, const float *place, size_t vector) {
+    enum { AHEAD_BYTES = 8 << 10 };
+    if (far && vector * sizeof(vec) % TW_CACHE_LINE == 0)
+        tw_prefetch_line((uintptr_t)place + AHEAD_BYTES);
 }
 
-/* The sums lie in the order of their use, yet the hardware does not fetch them in time. */
-INLINE void store_far_power(void *target, size_t leg, cvec x) {
-    enum { AHEAD_BYTES = 16 << 10 };
-    if (leg * sizeof(vec) % TW_CACHE_LINE == 0)
-        tw_prefetch_line((uintptr_t)target + leg * sizeof(vec) + AHEAD_BYTES);
-    store_added_power(target, leg, x);
+/* Adds a b + c d. */
+INLINE void add_products(float *sums, vec a, vec b, vec c, vec d) {
+    vec_store(sums, vec_fma(c, d, vec_fma(a, b, vec_load(sums))));
 }
 
-static void add_far_power(const float *data, size_t runs, const float *twiddles, float *sums,
-                          tw_prefetch *prefetch) {
-    exit_template(load_twiddled, store_far_power, LANES, data, runs, twiddles, sums, prefetch);
+/* `leg` only tells which vectors start a cache line. */
+INLINE void add_bins(detection is, const tw_power_target *to, size_t index, size_t leg, cvec x) {
+    size_t at = index * LANES;
+    fetch_ahead(is.far, to->sums + at, leg);
+    if (is.squares) {
+        vec power = vec_fma(x.im, x.im, vec_mul(x.re, x.re));
+        vec scaled = vec_mul(power, vec_set(to->square_scale));
+        fetch_ahead(is.far, to->squares + at, leg);
+        vec_store(to->sums + at, vec_add(power, vec_load(to->sums + at)));
+        vec_store(to->squares + at, vec_fma(scaled, scaled, vec_load(to->squares + at)));
+    } else {
+        add_products(to->sums + at, x.re, x.re, x.im, x.im);
+    }
+    if (is.pairing != TW_ALONE)
+        fetch_ahead(is.far, to->held + 2 * at, 2 * leg);
+    if (is.pairing == TW_AS_P)
+        cvec_store(to->held + 2 * at, x);
+    if (is.pairing == TW_AS_Q) {
+        cvec p = cvec_load(to->held + 2 * at);
+        float *imaginary = to->imaginary_sums + at;
+        fetch_ahead(is.far, to->real_sums + at, leg);
+        fetch_ahead(is.far, imaginary, leg);
+        add_products(to->real_sums + at, p.re, x.re, p.im, x.im);
+        vec_store(imaginary, vec_fnma(p.re, x.im, vec_fma(p.im, x.re, vec_load(imaginary))));
+    }
 }
 
-static void add_power(const float *data, size_t runs, const float *twiddles, float *sums,
-                      tw_prefetch *prefetch) {
-    exit_template(load_twiddled, store_added_power, LANES, data, runs, twiddles, sums, prefetch);
-}
+/* The target is copied, or each store of a vector could have changed it. */
+#define DEFINE_EXIT(name, load)                                                                    \
+    static void name##_##load(const float *data, size_t runs, const float *twiddles,               \
+                              const void *context, size_t first, tw_prefetch *prefetch) {          \
+        const tw_power_target own = *(const tw_power_target *)context;                             \
+        exit_template(load_##load, store_##name, data, runs, twiddles, (exit_target){&own, first}, \
+                      prefetch);                                                                   \
+    }
 
-static void add_twisted_power(const float *data, size_t runs, const float *twists, float *sums,
-                              tw_prefetch *prefetch) {
-    exit_template(load_twisted, store_added_power, LANES, data, runs, twists, sums, prefetch);
-}
+#define DEFINE_EXITS(name, ...)                                                                    \
+    INLINE void store_##name(void *target, size_t leg, cvec x) {                                   \
+        const exit_target *to = target;                                                            \
+        add_bins((detection){__VA_ARGS__}, to->context, to->first + leg, leg, x);                  \
+    }                                                                                              \
+    DEFINE_EXIT(name, twiddled)                                                                    \
+    DEFINE_EXIT(name, twisted)
+
+#define EXITS(name)                                                                                \
+    { name##_twiddled, name##_twisted }
+
+DEFINE_EXITS(power, TW_ALONE, false, false)
+DEFINE_EXITS(far_power, TW_ALONE, false, true)
+DEFINE_EXITS(squares, TW_ALONE, true, true)
+DEFINE_EXITS(p_power, TW_AS_P, false, true)
+DEFINE_EXITS(p_squares, TW_AS_P, true, true)
+DEFINE_EXITS(q_power, TW_AS_Q, false, true)
+DEFINE_EXITS(q_squares, TW_AS_Q, true, true)
 
 /* Real frames ride in lanes as half as many complex samples, z. With m the mirror image of bin k
  * and w its root, 2 X[k] = (Z[k] + conj Z[m]) - i w (Z[k] - conj Z[m]). */
@@ -133,6 +178,38 @@ static void detect_complex(const float *points, const tw_channel_source *sources
 static void detect_real(const float *points, const tw_channel_source *sources, size_t channels,
                         float *const *sums, size_t frames) {
     detect(true, points, sources, channels, sums, frames);
+}
+
+INLINE void detect_all(bool real, const float *points, const tw_channel_source *sources,
+                       size_t channels, const tw_power_target *targets, size_t frames) {
+    vec scale = vec_set(real ? 0.5F : 1.0F);
+    for (size_t first = 0; first < channels; first += LANES) {
+        vec parts[2][LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++) {
+            const tw_channel_source *source = sources + first + i;
+            cvec x = real ? real_bin(points, source) : cvec_load(points + source->offset);
+            parts[0][i] = vec_mul(x.re, scale);
+            parts[1][i] = vec_mul(x.im, scale);
+        }
+        vec_transpose(parts[0]);
+        vec_transpose(parts[1]);
+        for (size_t frame = 0; frame < frames; frame++) {
+            const tw_power_target *to = &targets[frame];
+            add_bins((detection){tw_pairing_of(to), to->squares != NULL, false}, to, first / LANES,
+                     0, (cvec){parts[0][frame], parts[1][frame]});
+        }
+    }
+}
+
+static void detect_all_complex(const float *points, const tw_channel_source *sources,
+                               size_t channels, const tw_power_target *targets, size_t frames) {
+    detect_all(false, points, sources, channels, targets, frames);
+}
+
+static void detect_all_real(const float *points, const tw_channel_source *sources, size_t channels,
+                            const tw_power_target *targets, size_t frames) {
+    detect_all(true, points, sources, channels, targets, frames);
 }
 
 /* The compiler vectorises the plain loops from here on. */
@@ -211,9 +288,12 @@ const tw_power_kernels ISA_NAME(tw_power_kernels) = {
                 [TWITE_SAMPLE_U8] = {ENTRIES(u8), ENTRIES(windowed_u8)},
                 [TWITE_SAMPLE_I16] = {ENTRIES(i16), ENTRIES(windowed_i16)},
                 [TWITE_SAMPLE_F32] = {ENTRIES(f32), ENTRIES(windowed_f32)}},
-    .add_power = {add_power, add_twisted_power},
-    .add_far_power = add_far_power,
+    .exits = {[TW_ALONE] = {EXITS(power), EXITS(squares)},
+              [TW_AS_P] = {EXITS(p_power), EXITS(p_squares)},
+              [TW_AS_Q] = {EXITS(q_power), EXITS(q_squares)}},
+    .far_exits = EXITS(far_power),
     .detect = {detect_complex, detect_real},
+    .detect_all = {detect_all_complex, detect_all_real},
     .add_powers = add_powers,
     .add_squared_powers = add_squared_powers,
     .add_cross_products = add_cross_products,

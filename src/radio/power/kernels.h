@@ -21,16 +21,39 @@ typedef struct tw_channel_source {
     float root[2];
 } tw_channel_source;
 
+/* What the bins of a frame are added to. Each array is in the order of the sums. */
+typedef struct tw_power_target {
+    float *sums;
+    /* Or NULL. It gets the square of each power times `square_scale`. */
+    float *squares;
+    float square_scale;
+    /* Or NULL. The frame of P leaves its bins here, as points, for that of Q which comes next. */
+    float *held;
+    float *real_sums, *imaginary_sums; /* For Q, of P Q*; otherwise NULL. */
+} tw_power_target;
+
+typedef enum tw_pairing { TW_ALONE, TW_AS_P, TW_AS_Q, TW_PAIRINGS } tw_pairing;
+
+static inline tw_pairing tw_pairing_of(const tw_power_target *target) {
+    return target->real_sums ? TW_AS_Q : target->held ? TW_AS_P : TW_ALONE;
+}
+
 /* Adds the powers of `channels` channels, a multiple of `lanes`, from each of the first `frames`
  * lanes to that frame's sums. Frames may share sums, and are added in order. */
 typedef void tw_detect_fn(const float *points, const tw_channel_source *sources, size_t channels,
                           float *const *sums, size_t frames);
 
+/* The same for targets that have more than sums. */
+typedef void tw_detect_all_fn(const float *points, const tw_channel_source *sources,
+                              size_t channels, const tw_power_target *targets, size_t frames);
+
 typedef struct tw_power_kernels {
     tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
-    tw_fft_exit_fn *add_power[2];                 /* [a twiddle for each lane] */
-    tw_fft_exit_fn *add_far_power; /* The first of those, for sums that have left L2. */
-    tw_detect_fn *detect[2];       /* [real] */
+    /* Their context is a tw_power_target. [pairing][with squares][a twiddle for each lane] */
+    tw_fft_exit_fn *exits[TW_PAIRINGS][2][2];
+    tw_fft_exit_fn *far_exits[2]; /* For sums alone, which have left L2. */
+    tw_detect_fn *detect[2];      /* [real] */
+    tw_detect_all_fn *detect_all[2];
     /* These take `frames` rows of `channels` pairs, and add to each channel's sum row by row. */
     void (*add_powers)(const float *pairs, size_t frames, size_t channels, float *sums);
     void (*add_squared_powers)(const float *pairs, size_t frames, size_t channels, double *sums);

@@ -101,7 +101,7 @@ void tw_partwise_add(const tw_backend *backend, double *state, const tw_sums *un
     for (size_t i = 0; i < layout->planes * backend->sums_size; i++)
         self.sums[i] += (double)unit->sums[i];
     for (size_t i = 0; i < layout->inputs * backend->sums_size; i++)
-        self.squares[i] += unit->squares[i];
+        self.squares[i] += tw_square_at(backend, unit, i) * backend->square_unit;
     for (size_t input = 0; input < layout->inputs; input++)
         self.valid_frames[input] += unit->valid_frames[input];
     *self.frames += (double)frames;

@@ -23,6 +23,11 @@ static void cross_streams(const twite_spectrometer_options *options, float *mean
     }
 }
 
+static void turn_signs(float *restrict values, const int8_t *restrict signs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] *= signs[i];
+}
+
 static void blank_dc(const tw_backend *backend, float *means) {
     const tw_frame_shape *shape = &backend->layout->geometry.shape;
     size_t dc = shape->real ? 0 : shape->channels / 2;
@@ -58,12 +63,28 @@ size_t tw_products_room(const tw_backend *backend) {
                : layout->products * layout->options.coarse_channels * layout->options.channels;
 }
 
+/* After a transform that goes depth first, a cache line of sums holds channels from all over the
+ * band. So a wide band is cut into parts, which take a few channels each in turn. */
+static void gather(const tw_backend *backend, const float *restrict sums, float *restrict values) {
+    enum { LEAST_CHANNELS = 1 << 16, PARTS = 32, RUN = 64 };
+    const uint32_t *places = backend->places;
+    size_t channels = backend->layout->options.channels;
+    bool is_cut = backend->power.links[0].fft.leaf_points && channels >= LEAST_CHANNELS;
+    size_t part = is_cut ? channels / PARTS : channels;
+    size_t run = is_cut ? RUN : channels;
+    for (size_t offset = 0; offset < part; offset += run) {
+        for (size_t first = offset; first < channels; first += part) {
+            for (size_t channel = first; channel < first + run; channel++)
+                values[channel] = sums[places[channel]];
+        }
+    }
+}
+
 /* Returns where the values are. They take no more room than their planes, so in place none reaches
  * a plane that is still to come. */
 static float *put_in_order(const tw_backend *backend, float *means, float *room) {
     const tw_layout *layout = backend->layout;
     size_t channels = layout->options.channels;
-    const uint32_t *places = backend->places;
     bool in_place = is_in_place(layout);
     float *values = in_place ? means : room;
     for (size_t plane = 0; plane < layout->products * layout->options.coarse_channels; plane++) {
@@ -72,8 +93,7 @@ static float *put_in_order(const tw_backend *backend, float *means, float *room)
             source = memcpy(room, source, backend->sums_size * sizeof(float));
         if (layout->options.blank_dc && channels > 1)
             blank_dc(backend, source);
-        for (size_t channel = 0; channel < channels; channel++)
-            values[plane * channels + channel] = source[places[channel]];
+        gather(backend, source, values + plane * channels);
     }
     return values;
 }
@@ -82,6 +102,9 @@ const float *tw_make_products(const tw_backend *backend, float *means, float *ro
     const tw_layout *layout = backend->layout;
     const twite_spectrometer_options *options = &layout->options;
     size_t stream_size = options->coarse_channels * backend->sums_size;
+    for (size_t i = 0; backend->power.signs && i < options->coarse_channels; i++)
+        turn_signs(means + 3 * stream_size + i * backend->sums_size, backend->power.signs,
+                   backend->sums_size);
     if (layout->crossed)
         cross_streams(options, means, stream_size);
     for (size_t stream = layout->products; stream < options->streams && !layout->merged; stream++) {

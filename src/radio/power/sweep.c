@@ -21,7 +21,9 @@ static void run_batch(sweep *work) {
 /* The samples that follow the last frame of a stream of `part`. */
 static uintptr_t next_plane(const sweep *work, const tw_frame_run *part, size_t stream) {
     const tw_ring *ring = work->tally.frames->ring;
-    size_t planes = work->tally.backend->layout->merged && stream == 0 ? ring->channels : 1;
+    size_t planes = tw_layout_joint_streams(work->tally.backend->layout) == 2 && stream == 0
+                        ? ring->channels
+                        : 1;
     const char *first = tw_ring_plane(ring, part->stream, part->channel);
     return (uintptr_t)tw_ring_blocks(ring, first, 0).first + planes * ring->pitch;
 }
@@ -37,20 +39,22 @@ static inline __attribute__((always_inline)) void add_fused(sweep *work, const t
                   tw_tally_input(&work->tally, part->stream, part->channel) * backend->sums_size;
     uintptr_t upcoming =
         frames->upcoming + (part->stream * ring->channels + part->channel) * frames->upcoming_pitch;
+    size_t crossed_pitch = backend->power.crossed_pitch;
     size_t inputs = ring->streams * ring->channels;
     bool cold = inputs > 1 && inputs * backend->sums_size * sizeof(float) > CACHED_SUMS_BYTES;
     /* A longer frame would push the next plane out of L2 again. */
     bool prefetches_plane = cold && ring->block_bytes <= TW_BATCH_BYTES;
     for (size_t frame = part->first; frame < part->first + part->count; frame++) {
-        /* Merged streams take turns, so that the bits do not depend on where a run ends. */
+        /* Joint streams take turns, so that the bits do not depend on where a run ends. */
         for (size_t i = 0; i < streams; i++) {
             size_t later = i * ring->channels;
             tw_power_frame *next = &work->batch[work->waiting++];
-            *next = (tw_power_frame){tw_ring_blocks(ring, plane + later * ring->pitch, frame), sums,
+            *next = (tw_power_frame){tw_ring_blocks(ring, plane + later * ring->pitch, frame),
+                                     sums + i * crossed_pitch,
                                      frames->upcoming ? upcoming + later * frames->upcoming_pitch +
                                                             frame * ring->block_bytes
                                                       : 0,
-                                     cold && frame == 0};
+                                     i > 0 && crossed_pitch > 0, cold && frame == 0};
             if (prefetches_plane && frame + 1 == frames->count)
                 next->upcoming = next_plane(work, part, part->stream + i);
             if (work->waiting == backend->power.fft_kernels->lanes)
@@ -92,7 +96,7 @@ static void add_from_bins(const sweep *work, const tw_frame_run *part) {
                                part->count - done, pairs[i]);
             kernels->add_powers(pairs[i], count, size, unit->sums + at);
             if (unit->squares)
-                kernels->add_squared_powers(pairs[i], count, size, unit->squares + at);
+                kernels->add_squared_powers(pairs[i], count, size, (double *)unit->squares + at);
         }
         if (streams == 2)
             kernels->add_cross_products(
@@ -109,7 +113,7 @@ static inline void add_run(tw_tally *tally, tw_frame_run part, uint64_t valid) {
         size_t lost = (size_t)__builtin_ctzll(valid);
         part.first += lost;
         part.count = (size_t)__builtin_ctzll(~(valid >> lost));
-        if (tally->backend->layout->merged)
+        if (tally->backend->fused && tw_layout_joint_streams(tally->backend->layout) == 2)
             add_fused(work, &part, 2);
         else if (tally->backend->fused)
             add_fused(work, &part, 1);
