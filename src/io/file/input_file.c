@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "io/file/read_ahead.h"
 #include "io/file/scope.h"
 
 enum { WAIT_MILLISECONDS = 100, LEAST_GROWTH_BYTES = 1 << 20, SEARCH_BYTES = 64 << 10 };
@@ -61,6 +62,7 @@ twite_status tw_input_open_at_once(tw_input_file *file, const char *path) {
 }
 
 void tw_input_close(tw_input_file *file) {
+    tw_read_ahead_destroy(file->ahead);
     if (file->decoder.close)
         file->decoder.close(file->decoder.context);
     if (file->name && file->descriptor >= 0)
@@ -124,6 +126,20 @@ static twite_status read_descriptor(tw_input_file *file, char *to, size_t most, 
     return TWITE_OK;
 }
 
+/* Only a pipe that has much waiting is worth a thread. */
+static twite_status read_pipe(tw_input_file *file, char *to, size_t most, size_t *count) {
+    *count = file->ahead ? tw_read_ahead_take(file->ahead, to, most) : 0;
+    if (*count == 0)
+        TW_TRY(read_descriptor(file, to, most, count));
+    if (!file->ahead && *count >= PIPE_BYTES / 4) {
+        file->ahead = tw_read_ahead_create(file->descriptor);
+        file->may_read_ahead = file->ahead != NULL;
+    }
+    if (file->ahead && !file->ended && !tw_cancelled())
+        tw_read_ahead_resume(file->ahead);
+    return TWITE_OK;
+}
+
 twite_status tw_input_read_some(tw_input_file *file, size_t bytes) {
     TW_TRY(reserve(file, bytes));
     if (file->ended || file->buffered >= bytes)
@@ -139,6 +155,8 @@ twite_status tw_input_read_some(tw_input_file *file, size_t bytes) {
         count = offset < file->size ? tw_at_most(most, file->size - offset) : 0;
         TW_TRY(tw_input_read_at(file, offset, count, to));
         file->ended = count == 0;
+    } else if (file->may_read_ahead && S_ISFIFO(file->identity.st_mode)) {
+        TW_TRY(read_pipe(file, to, most, &count));
     } else {
         TW_TRY(read_descriptor(file, to, most, &count));
     }

@@ -39,6 +39,10 @@ typedef struct tw_input_file {
     tw_input_sequel *sequels;
     size_t sequel_count;
     tw_input_decoder decoder; /* Or all zeros. */
+    /* The caller sets it if nothing else looks at the descriptor. A fast pipe is then read ahead.
+     */
+    bool may_read_ahead;
+    struct tw_read_ahead *ahead; /* Or NULL. */
 } tw_input_file;
 
 /* For messages. */

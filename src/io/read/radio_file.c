@@ -139,6 +139,7 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
         TW_TRY(open_input(file, paths));
     }
     TW_TRY(file->format->open(file));
+    file->input.may_read_ahead = true;
     TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
     if (paths.count > 1 && file->format == &tw_raw_format)
