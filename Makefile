@@ -12,7 +12,7 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 .PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb wheel demo test test-all test-build \
         test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
         bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
-        bench-mpi bench-offload bench-python
+        bench-mpi bench-offload bench-python bench-options
 .NOTPARALLEL:
 .SILENT:
 
@@ -107,7 +107,7 @@ lint lint-all:
 	scripts/lint $(if $(filter lint-all,$@),--all)
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
-       bench-roofline bench-mpi bench-offload bench-python
+       bench-roofline bench-mpi bench-offload bench-python bench-options
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -115,6 +115,11 @@ bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/build build -DTWITE_BENCH=ON
 	bench/build-fftw.sh build/fftw
 	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
+
+bench-options: all
+	scripts/install-packages python
+	scripts/install-python bench/requirements.txt
+	$(PYTHON) bench/options.py $(BENCH_OPTIONS)
 
 bench-image: all
 	scripts/install-packages python photographs

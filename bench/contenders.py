@@ -48,6 +48,7 @@ class Twite:
     piped: bool = False
     integrate: int = 0
     arithmetic: str = "f32"
+    options: str = ""  # They come last, and so replace the others.
 
     @property
     def output(self) -> Path:
@@ -60,7 +61,7 @@ class Twite:
         command = [*launcher, str(TWITE), "spectrum", source, "-o", str(self.output)]
         command += ["--channels", str(self.job.channels), "--threads", str(self.threads)]
         command += ["--integrate", str(self.integrate or "all"), "--arith", self.arithmetic]
-        command += ["--taps", str(self.job.taps)]
+        command += ["--taps", str(self.job.taps), *self.options.split()]
         environment = {**os.environ, "TWITE_ISA": self.isa}
         start = time.perf_counter()
         if self.piped:
