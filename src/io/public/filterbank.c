@@ -173,8 +173,8 @@ static inline float value_at(const filterbank *own, const char *row, size_t plac
     if (own->bits == 16)
         return memcpy(&wide, row + 2 * place, sizeof wide),
                own->is_signed ? (float)(int16_t)wide : (float)wide;
-    unsigned code =
-        (uint8_t)row[place * own->bits / 8] >> place * own->bits % 8 & ((1U << own->bits) - 1);
+    unsigned code = (unsigned)(uint8_t)row[place * own->bits / 8] >> place * own->bits % 8 &
+                    ((1U << own->bits) - 1);
     if (own->own)
         return own->own[place] ? (float)(own->own[place]->offset + own->own[place]->scale * code)
                                : NAN;

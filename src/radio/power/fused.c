@@ -266,10 +266,6 @@ static tw_fft_exit_fn *exit_for(const tw_power_plan *plan, const tw_power_link *
     return plan->kernels->exits[tw_pairing_of(target)][target->squares != NULL][twists];
 }
 
-static char *filtered_frame(const tw_power_plan *plan, size_t lane, float *scratch) {
-    return (char *)(scratch + plan->filtered_offset + lane * filtered_pitch(plan));
-}
-
 /* Whether each frame, `step` places after another, is the next of the same input. */
 static bool follow_on(const tw_power_plan *plan, const tw_power_frame *frames, size_t step) {
     for (size_t i = 1; i < TW_FILTER_FRAMES; i++) {
@@ -280,32 +276,29 @@ static bool follow_on(const tw_power_plan *plan, const tw_power_frame *frames, s
     return true;
 }
 
-/* Filters the first frames of a batch from `first` on, and returns how many. Two streams may take
+/* Filters the first one or more of `count` frames, and returns how many. Two streams may take
  * turns. */
-static size_t filter_frames(const tw_power_plan *plan, const tw_power_frame *frames, size_t first,
-                            size_t count, float *scratch) {
-    frames += first;
+static size_t filter_frames(const tw_power_plan *plan, const tw_power_frame *frames, size_t count,
+                            float *output) {
+    size_t pitch = filtered_pitch(plan);
     for (size_t streams = 1; streams <= 2 && plan->filter->frames_kernel; streams++) {
-        if (first + streams * TW_FILTER_FRAMES > count || !follow_on(plan, frames, streams) ||
+        if (streams * TW_FILTER_FRAMES > count || !follow_on(plan, frames, streams) ||
             !follow_on(plan, frames + streams - 1, streams))
             continue;
         for (size_t i = 0; i < streams; i++)
-            tw_filter_frames(plan->filter, &frames[i].blocks,
-                             filtered_frame(plan, first + i, scratch),
-                             streams * filtered_pitch(plan) * sizeof(float));
+            tw_filter_frames(plan->filter, &frames[i].blocks, (char *)(output + i * pitch),
+                             streams * pitch * sizeof(float));
         return streams * TW_FILTER_FRAMES;
     }
-    tw_filter_block(plan->filter, &frames->blocks, filtered_frame(plan, first, scratch));
+    tw_filter_block(plan->filter, &frames->blocks, (char *)output);
     return 1;
 }
 
 /* Returns what is left of the frame for the lanes. */
-static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame, size_t lane,
-                             float *scratch) {
+static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame,
+                             const char *samples, size_t lane, float *scratch) {
     strip_feed feed = {plan, &frame->blocks, (char *)(scratch + plan->filtered_offset)};
     bool is_fed = plan->filter && tw_filter_is_long(&plan->shape);
-    const char *samples =
-        plan->filter && !is_fed ? filtered_frame(plan, lane, scratch) : frame->blocks.first;
     for (size_t i = 0; i < plan->link_count; i++) {
         const tw_power_link *link = &plan->links[i];
         float *folded = scratch + link->folded_offset;
@@ -336,11 +329,21 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
     const tw_power_lanes *lanes = &plan->lanes;
     const char *samples[TW_FFT_MAX_LANES];
     float *sums[TW_FFT_MAX_LANES];
-    size_t filtered = plan->filter && !tw_filter_is_long(&plan->shape) ? 0 : count;
-    for (size_t i = 0; i < count; i++) {
-        if (i == filtered)
-            filtered += filter_frames(plan, frames, i, count, scratch);
-        samples[i] = run_links(plan, &frames[i], i, scratch);
+    bool filters = plan->filter && !tw_filter_is_long(&plan->shape);
+    float *filtered = scratch + plan->filtered_offset;
+    for (size_t i = 0, waiting = 0; i < count; i++) {
+        samples[i] = frames[i].blocks.first;
+        if (filters && waiting == 0) {
+            /* Only frames that go straight to the lanes are kept until then. */
+            filtered = plan->link_count ? scratch + plan->filtered_offset : filtered;
+            waiting = filter_frames(plan, frames + i, count - i, filtered);
+        }
+        if (filters) {
+            samples[i] = (const char *)filtered;
+            filtered += filtered_pitch(plan);
+            waiting--;
+        }
+        samples[i] = run_links(plan, &frames[i], samples[i], i, scratch);
         sums[i] = frames[i].sums + lanes->sums_offset;
     }
     if (count == 0 || lanes->points == 0)
