@@ -153,7 +153,8 @@ typedef struct audit {
 } audit;
 
 static double complex held_at(const tw_scrambled_kernels *fft, const float *held, size_t index) {
-    return lane_of(fft, held + 2 * (index - index % fft->lanes), index % fft->lanes);
+    size_t lane = index & (fft->lanes - 1);
+    return lane_of(fft, held + 2 * (index - lane), lane);
 }
 
 static audit start_audit(const tw_scrambled_kernels *fft, size_t count, tw_pairing pairing,

@@ -204,7 +204,7 @@ twite_status tw_combiner_preview(const tw_combiner *combiner, tw_unit_place end,
     char *partial = copy_of(&arena, end.frame > 0 ? end.unit->partial : NULL,
                             combiner->backend->partial_bytes, 1);
     twite_status status = TWITE_ERROR_MEMORY;
-    if (!arena.failed) {
+    if (partial && !arena.failed) {
         tw_sums last = tw_sums_of(combiner->backend, partial);
         status = tw_combiner_finish(&copy, &last, end.frame);
     }

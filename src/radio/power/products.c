@@ -25,7 +25,7 @@ static void cross_streams(const twite_spectrometer_options *options, float *mean
 
 static void turn_signs(float *restrict values, const int8_t *restrict signs, size_t count) {
     for (size_t i = 0; i < count; i++)
-        values[i] *= signs[i];
+        values[i] *= (float)signs[i];
 }
 
 static void blank_dc(const tw_backend *backend, float *means) {
