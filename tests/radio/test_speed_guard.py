@@ -39,6 +39,8 @@ def instructions_by_function(arith, frames):
     twite(f"synth -o in.dada --samples {frames * 2**19} --force")
     callgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]
     job = f"spectrum in.dada -o out.npy --force --channels 262144 --threads 1 --arith {arith}"
+    # With `all`, the run would also save its mean so far, as often as the clock says.
+    job += f" --integrate {frames}"
     summary = subprocess.check_output(
         [*callgrind, "--compress-strings=no", TWITE, *job.split(), "--json"],
         env={**os.environ, "TWITE_ISA": "avx2"},
