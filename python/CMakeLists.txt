@@ -20,7 +20,10 @@ twite_add_extension(twite_python _core energy.c fft.c image.c module.c spectrome
 target_link_libraries(twite_python PRIVATE tw_image twite_static)
 if(TWITE_IO)
   twite_add_extension(twite_python_io _files io.c recording.c run.c spectra.c)
-  target_link_libraries(twite_python_io PRIVATE twite_io_static)
+  twite_layer_objects(figures app/report app/look)
+  add_library(twite_look STATIC ${figures})
+  target_link_libraries(twite_look INTERFACE tw_app_look twite_io_static)
+  target_link_libraries(twite_python_io PRIVATE twite_look)
   add_dependencies(twite_python twite_python_io)
 endif()
 

@@ -6,12 +6,11 @@
 #include "app/cli/commands.h"
 #include "app/cli/values.h"
 #include "app/energy/meters.h"
+#include "app/look/look.h"
 #include "app/radio/framing.h"
-#include "app/radio/look.h"
 #include "app/radio/ranks/spectrum.h"
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
-#include "app/report/canvas.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/file/output_file.h"
@@ -135,22 +134,14 @@ static const tw_option energy_options[] = {
      .help = "also measure the run's joules, as twite energy does"},
     {0}};
 
-static double frequency_of(const twite_result *file, size_t channel) {
-    return file->axes->frequency_start + (double)channel * file->axes->frequency_step;
-}
-
-static double decibels_above_floor(const tw_tone *tone) {
-    return 10 * log10(tone->power / tone->floor);
-}
-
-static json_object *tones_as_json(const twite_result *file, const tw_found_tones *found) {
+static json_object *tones_as_json(const tw_found_tones *found) {
     json_object *tones = tw_json_array();
     for (const tw_tone *tone = found->tones; tone < found->tones + found->count; tone++) {
         json_object *keys = TW_JSON_OBJECT({
             {"channel", tw_json_count(tone->channel)},
-            {"frequency_hz", tw_json_number(frequency_of(file, tone->channel))},
+            {"frequency_hz", tw_json_number(tone->frequency)},
             {"power", tw_json_number(tone->power)},
-            {"above_floor_db", tw_json_number(decibels_above_floor(tone))},
+            {"above_floor_db", tw_json_number(tone->decibels)},
         });
         tw_json_append(tones, keys);
     }
@@ -163,7 +154,7 @@ static json_object *file_as_json(const void *context, const twite_result *file) 
         {"products", tw_json_count(file->axes->products)},
         {"integrate", tw_json_count(file->axes->integrate)},
         {"flagged_share", tw_json_number(file->flagged_share)},
-        {"tones", found ? tones_as_json(file, found) : NULL},
+        {"tones", found ? tones_as_json(found) : NULL},
     });
 }
 
@@ -176,11 +167,10 @@ static void print_findings(const void *context, const twite_result *file, FILE *
     tw_print_line(stream, "tones found: %zu", found->count);
     for (const tw_tone *tone = found->tones; tone < found->tones + found->count; tone++) {
         char frequency[48] = "";
-        if (!isnan(file->axes->frequency_step))
-            snprintf(frequency, sizeof frequency, "%14.6f MHz",
-                     frequency_of(file, tone->channel) / 1e6);
+        if (!isnan(tone->frequency))
+            snprintf(frequency, sizeof frequency, "%14.6f MHz", tone->frequency / 1e6);
         tw_print_line(stream, "%s  channel %-8zu %5.1f dB above the floor", frequency,
-                      tone->channel, decibels_above_floor(tone));
+                      tone->channel, tone->decibels);
     }
 }
 
@@ -224,14 +214,13 @@ static twite_status complete_outputs(arguments *parsed) {
             output->gain = shared.gain;
         }
     }
-    return parsed->look.plot ? tw_figure_format_for(parsed->look.plot, &(tw_figure_format){0})
-                             : TWITE_OK;
+    return tw_look_check(&parsed->look);
 }
 
 static twite_status run_job(arguments *parsed, tw_notes *notes) {
     tw_radio_request *request = &parsed->request;
     twite_sink sink = tw_look_sink(&parsed->look);
-    parsed->look.job = &parsed->job;
+    parsed->look.run = &parsed->job.run;
     request->outputs->sinks = &(const twite_sink *){&sink};
     request->outputs->sink_count = parsed->look.plot || parsed->look.most_tones;
     if (parsed->ranks) {

@@ -9,20 +9,26 @@
 #include "io/text/text.h"
 
 #ifdef TW_OWN_FONT
+#include <dlfcn.h>
 #include <fontconfig/fontconfig.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 /* The wheel runs where there may be no fonts and no configuration of fontconfig. So fontconfig is
- * given just one font, which lies beside the program. */
+ * given just one font. It lies beside the command, in the folder bin of the Python package. */
 static void use_own_font(void) {
-    char path[PATH_MAX + sizeof TW_OWN_FONT] = "";
-    char *slash = readlink("/proc/self/exe", path, PATH_MAX) > 0 ? strrchr(path, '/') : NULL;
+    char path[PATH_MAX + sizeof "bin/" TW_OWN_FONT] = "";
+    struct link_map *own = NULL;
+    bool is_module =
+        dladdr1(TW_OWN_FONT, &(Dl_info){0}, (void **)&own, RTLD_DL_LINKMAP) && *own->l_name;
+    char *slash =
+        realpath(is_module ? own->l_name : "/proc/self/exe", path) ? strrchr(path, '/') : NULL;
     FcConfig *config = slash ? FcConfigCreate() : NULL;
     if (!config)
         return;
-    memcpy(slash + 1, TW_OWN_FONT, sizeof TW_OWN_FONT);
+    stpcpy(slash + 1, is_module ? "bin/" TW_OWN_FONT : TW_OWN_FONT);
     if (FcConfigAppFontAddFile(config, (const FcChar8 *)path))
         FcConfigSetCurrent(config);
     FcConfigDestroy(config);

@@ -5,6 +5,7 @@ pkg_check_modules(FONTCONFIG REQUIRED IMPORTED_TARGET GLOBAL fontconfig)
 target_compile_definitions(tw_app_report_objects PRIVATE TW_OWN_FONT="DejaVuSans.ttf")
 target_link_libraries(tw_app_report_objects PRIVATE PkgConfig::FONTCONFIG)
 target_link_libraries(twite_command PRIVATE PkgConfig::FONTCONFIG)
+target_link_libraries(twite_look INTERFACE PkgConfig::FONTCONFIG)
 add_dependencies(twite_python twite_command)
 
 install(TARGETS twite_command DESTINATION twite/bin)

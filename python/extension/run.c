@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/look/look.h"
+
 static const char capsule_name[] = "twite.run";
 
 typedef struct heap {
@@ -23,6 +25,7 @@ typedef struct held_run {
     twite_axes settled; /* As they were at the latest block. */
     size_t tunings;
     heap heaps[HEAPS];
+    tw_look look; /* Of the first output. */
 } held_run;
 
 static twite_status keep(heap *self, const void *data, size_t bytes) {
@@ -74,6 +77,7 @@ static void destroy(held_run *self) {
     twite_run_destroy(self->run);
     for (size_t i = 0; i < HEAPS; i++)
         free(self->heaps[i].bytes);
+    free(self->look.found);
     Py_DECREF(self->owner);
     free(self);
 }
@@ -103,19 +107,23 @@ static PyObject *run_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"",         "kind",         "channels", "taps",          "window",
-                            "arith",    "integrate",    "tsamp",    "products",      "sums_bands",
-                            "kurtosis", "blank_dc",     "output",   "output_format", "bits",
-                            "gain",     "output_order", "mask",     "label",         NULL};
+    static char *names[] = {
+        "",          "kind",          "channels", "taps",       "window",       "arith",
+        "integrate", "tsamp",         "products", "sums_bands", "kurtosis",     "blank_dc",
+        "output",    "output_format", "bits",     "gain",       "output_order", "mask",
+        "label",     "plot",          "tones",    NULL};
     PyObject *capsule = NULL;
+    const char *plot = NULL;
+    size_t tones = 0;
     twite_output_options options = {.size = sizeof options};
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&", names, &capsule, &options.kind,
+            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&O&n", names, &capsule, &options.kind,
             &options.channels, &options.taps, &options.window, &options.arith, &options.integrate,
             &options.tsamp, &options.products, &options.sums_bands, &options.kurtosis,
             &options.blank_dc, tw_optional_bytes, &options.output, tw_optional_bytes,
             &options.output_format, &options.bits, &options.gain, &options.output_order,
-            tw_optional_bytes, &options.mask, tw_optional_bytes, &options.label))
+            tw_optional_bytes, &options.mask, tw_optional_bytes, &options.label, tw_optional_bytes,
+            &plot, &tones))
         return NULL;
     held_run *self = PyCapsule_GetPointer(capsule, capsule_name);
     if (!self)
@@ -127,8 +135,25 @@ static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObj
     twite_sink values = {sizeof values, self, begin, keep_values, .takes_filled = 1};
     twite_sink flags = {sizeof flags, self, .write = keep_flags, .takes_flags = 1,
                         .is_accessory = 1};
-    options.sinks = (const twite_sink *[]){&values, &flags};
-    options.sink_count = options.output ? 0 : options.kurtosis != 0 ? 2 : 1;
+    twite_sink look = tw_look_sink(&self->look);
+    const twite_sink *sinks[3];
+    options.sinks = sinks;
+    if (!options.output)
+        sinks[options.sink_count++] = &values;
+    if (!options.output && options.kurtosis != 0)
+        sinks[options.sink_count++] = &flags;
+    if (tones > TW_MOST_TONES)
+        return PyErr_Format(PyExc_ValueError, "tones is %zu; give %d or fewer", tones,
+                            TW_MOST_TONES);
+    if (plot || tones) {
+        self->look =
+            (tw_look){&self->run, tw_arena_text(&self->run->arena, plot), .most_tones = tones};
+        twite_status status =
+            self->run->arena.failed ? TWITE_ERROR_MEMORY : tw_look_check(&self->look);
+        if (status != TWITE_OK)
+            return tw_raise(status);
+        sinks[options.sink_count++] = &look;
+    }
     return tw_none_or_raise(twite_run_add(self->run, &options));
 }
 
@@ -167,16 +192,30 @@ static PyObject *run_take(PyObject *Py_UNUSED(module), PyObject *capsule) {
                          take(&self->heaps[FLAGS]));
 }
 
+/* None if they were not looked for. */
+static PyObject *tones_as_list(const tw_found_tones *found) {
+    PyObject *tones = found ? PyList_New(0) : Py_NewRef(Py_None);
+    for (size_t i = 0; tones && found && i < found->count; i++) {
+        const tw_tone *tone = &found->tones[i];
+        if (!tw_append(tones, Py_BuildValue("nddd", tone->channel, tone->frequency, tone->power,
+                                            tone->decibels)))
+            Py_CLEAR(tones);
+    }
+    return tones;
+}
+
 static PyObject *run_results(PyObject *Py_UNUSED(module), PyObject *capsule) {
     held_run *self = PyCapsule_GetPointer(capsule, capsule_name);
     PyObject *results = self ? PyList_New(0) : NULL;
     const twite_result *result = NULL;
     for (size_t i = 0; results && (result = twite_run_result(self->run, i)); i++) {
-        if (!tw_append(results, Py_BuildValue("NKKndddd", tw_text(result->path),
-                                              (unsigned long long)result->spectra,
-                                              (unsigned long long)result->lost_samples,
-                                              result->bits, result->gain, result->clipped_share,
-                                              result->underflow_share, result->flagged_share)))
+        if (!tw_append(results,
+                       Py_BuildValue("NKKnddddN", tw_text(result->path ? result->path : ""),
+                                     (unsigned long long)result->spectra,
+                                     (unsigned long long)result->lost_samples, result->bits,
+                                     result->gain, result->clipped_share, result->underflow_share,
+                                     result->flagged_share,
+                                     tones_as_list(tw_look_tones(&self->look, result)))))
             Py_CLEAR(results);
     }
     return results;

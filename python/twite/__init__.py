@@ -10,7 +10,7 @@ from twite._energy import EnergyDomain, EnergyReport, energy
 from twite._recording import Recording
 from twite._recording import open as open
 from twite._run import Written
-from twite._spectra import Spectra, load
+from twite._spectra import Spectra, Tone, load
 from twite._spectrometer import Spectrometer, spectrum
 
 # `from twite import *` must not hide the built-in `open`.
@@ -20,6 +20,7 @@ __all__ = [
     "Recording",
     "Spectra",
     "Spectrometer",
+    "Tone",
     "Written",
     "energy",
     "fft",

@@ -81,7 +81,7 @@ def calls() -> contextlib.AbstractContextManager[None]:
         raise ImportError(
             "this copy of twite was built without the libraries that read and write files. Install "
             "them, then twite again; on Debian: apt-get install pkg-config libjson-c-dev "
-            "liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev"
+            "liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev libcairo2-dev"
         )
     return keyword_errors()
 

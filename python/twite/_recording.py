@@ -20,6 +20,7 @@ from twite._run import (
     PowerOptions,
     Run,
     VoltageFileOptions,
+    WholePowerOptions,
     Written,
 )
 from twite._spectra import Spectra
@@ -209,7 +210,7 @@ class Recording:
 
     @overload
     def spectrum(
-        self, channels: int = ..., integrate: Frames = ..., **options: Unpack[PowerOptions]
+        self, channels: int = ..., integrate: Frames = ..., **options: Unpack[WholePowerOptions]
     ) -> Spectra: ...
 
     @overload
@@ -231,6 +232,8 @@ class Recording:
             `twite.spectrum`.
         tsamp: the seconds in a spectrum, in place of `integrate`. It is rounded to whole frames.
         device: one of `twite devices`.
+        plot: a .png, .svg or .pdf to draw them in. force=True replaces one.
+        tones: how many narrow lines to look for. The result lists them as `tones`.
         output: a file to write, in flat memory. The result is then a list of what was written.
             With it go bits, gain, output_format, mask, force, and also=[(path, channels,
             integrate), ...]. Ctrl-C keeps the finished spectra.
@@ -275,6 +278,8 @@ class Recording:
 def _without_file(options: Mapping[str, Any]) -> Mapping[str, Any]:
     if "output" in options:
         raise TypeError("blocks go to no output; give it to spectrum() or channelize()")
+    if "tones" in options:
+        raise TypeError("tones are found in the whole recording; give it to spectrum()")
     return options
 
 

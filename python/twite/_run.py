@@ -10,13 +10,19 @@ import numpy as np
 
 from twite._arguments import Array, Handle, choice, count, thread_count
 from twite._library import Path, calls, io, known, spelled, tell
-from twite._spectra import DTYPES, ORDERS, Spectra, storage
+from twite._spectra import DTYPES, ORDERS, Spectra, Tone, storage
 from twite._spectrometer import ARITHMETICS, PRODUCTS, WINDOWS, Products, Window
 
 POWERS, VOLTAGES = range(2)
 
 # A block of spectra comes from so many numbers of the recording, or fewer.
 _BLOCK_NUMBERS = 1 << 23
+
+# Options of the command that are about its process.
+_ADVICE = {
+    "energy": "; put the call inside `with twite.energy() as used:`",
+    "ranks": "; threads= gives the same bits, and a cluster runs the command twite-mpi",
+}
 
 
 class FrameOptions(TypedDict, total=False):
@@ -32,6 +38,12 @@ class PowerOptions(FrameOptions, total=False):
     kurtosis: float | None
     blank_dc: bool
     device: str | None
+    plot: Path | None
+    force: bool
+
+
+class WholePowerOptions(PowerOptions, total=False):
+    tones: int | None
 
 
 class FileOptions(TypedDict, total=False):
@@ -45,7 +57,7 @@ class VoltageFileOptions(FrameOptions, FileOptions, total=False):
     output_order: Literal["tpf", "tfp"] | None
 
 
-class PowerFileOptions(PowerOptions, FileOptions, total=False):
+class PowerFileOptions(WholePowerOptions, FileOptions, total=False):
     mask: Path | None
     also: Sequence[tuple[Path, int, int | Literal["all"]]]
 
@@ -62,6 +74,17 @@ class Written:
     clipped_share: float
     underflow_share: float
     flagged_share: float | None
+    tones: list[Tone] | None
+
+
+def _written(result: "io.Result") -> Written:
+    path, spectra, lost, bits, gain, clipped, underflow, flagged, found = result
+    tones = None
+    if found is not None:
+        tones = [Tone(channel, known(hertz), *levels) for channel, hertz, *levels in found]
+    return Written(
+        path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged), tones
+    )
 
 
 def _bytes(text: Path | None) -> bytes | None:
@@ -104,6 +127,8 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             "output_format": _bytes(given.get("output_format")),
             "output_order": choice("output_order", given.get("output_order"), ORDERS),
             "mask": _bytes(given.get("mask")),
+            "plot": _bytes(given.get("plot")),
+            "tones": 0 if given.get("tones") is None else count("tones", given["tones"]),
         },
         *(
             {
@@ -141,6 +166,7 @@ class Run:
     ) -> None:
         self._recording, self._told, self._release = recording, told, release
         self._notes: list[str] = []
+        self._written: list[Written] = []
         self.tuning = 0
         self._handles: list[Handle] = []  # Emptying it destroys the run at once.
         try:
@@ -153,7 +179,8 @@ class Run:
         allowed = (VoltageFileOptions if kind == VOLTAGES else PowerFileOptions).__annotations__
         for name in sorted(given.keys() - {*allowed, "channels", "output"}):
             if name != "integrate" or kind == VOLTAGES:
-                raise TypeError(f"got an unexpected keyword argument {name!r}")
+                advice = _ADVICE.get(name, "")
+                raise TypeError(f"got an unexpected keyword argument {name!r}{advice}")
         outputs = _outputs(kind, given)
         threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
         force = bool(given.get("force"))
@@ -170,7 +197,10 @@ class Run:
         """Returns whether the run has ended."""
         try:
             with calls():
-                return io.run_advance(self._handles[0], most_steps)
+                ended = io.run_advance(self._handles[0], most_steps)
+            if ended:
+                self._written = list(map(_written, io.run_results(self._handles[0])))
+            return ended
         finally:
             notes = io.recording_notes(self._recording)
             self._notes = list(map(spelled, notes))
@@ -179,13 +209,9 @@ class Run:
     def write(self) -> list[Written]:
         try:
             self._advance(most_steps=0)
-            results = io.run_results(self._handles[0])
         finally:
             self._close()
-        return [
-            Written(path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged))
-            for path, spectra, lost, bits, gain, clipped, underflow, flagged in results
-        ]
+        return self._written
 
     def _steps(self, most_steps: int) -> Iterator[None]:
         """Pauses after each advance, even one that fails: what came before is still right."""
@@ -255,6 +281,7 @@ class Run:
             stand_ins=_joined_if_any([part._stand_ins for part in parts]),
             weights=_joined_if_any([part.weights for part in parts]),
             flags=_joined_if_any([part.flags for part in parts]),
+            tones=self._written[0].tones,
             notes=self._notes,
         )
 

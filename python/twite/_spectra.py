@@ -1,5 +1,6 @@
 """Spectra with their axes, in memory and in files."""
 
+import dataclasses
 import os
 import zlib
 from typing import Any, Literal
@@ -26,6 +27,16 @@ def storage(bits: int | None, gain: float | None) -> tuple[int, float]:
     return choice("bits", bits, {None: 0, 8: 8, 32: 32}), float(gain or 0)
 
 
+@dataclasses.dataclass(frozen=True)
+class Tone:
+    """A narrow line in the mean spectrum. Its frequency is in Hz, or None without a sample rate."""
+
+    channel: int
+    frequency: float | None
+    power: float
+    above_floor_db: float
+
+
 class Spectra:
     """Spectra and their axes, from `Recording.spectrum`, `Recording.channelize` or `load`.
 
@@ -33,6 +44,7 @@ class Spectra:
         with a product for each stream. What was lost or flagged is NaN.
     weights: for each spectrum of powers, the share of its frames that were valid; or None.
     flags: with `kurtosis`, True by (time, stream, channel) for what was left out; or None.
+    tones: with `tones`, the lines that were found, strongest first; or None.
     notes: what the command would have said of them.
     """
 
@@ -45,11 +57,13 @@ class Spectra:
         stand_ins: NDArray[np.float32] | None = None,
         weights: NDArray[np.float32] | None = None,
         flags: NDArray[np.bool_] | None = None,
+        tones: list[Tone] | None = None,
         notes: list[str] | None = None,
     ) -> None:
         self.values = values
         self.weights = weights
         self.flags = flags
+        self.tones = tones
         self.notes = list(notes or [])
         self._axes = axes
         self._first = first

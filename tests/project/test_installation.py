@@ -271,4 +271,5 @@ def test_with_only_a_compiler_pip_builds_the_rest_and_open_names_the_packages(so
     from_open, from_load = run("venv/bin/python", "-I", "-c", WITHOUT_READERS).splitlines()
     assert from_open == from_load
     packages = "pkg-config libjson-c-dev liberfa-dev libexpat1-dev libarchive-dev zlib1g-dev"
+    packages += " libcairo2-dev"
     assert from_open.endswith(f"apt-get install {packages}")

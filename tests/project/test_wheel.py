@@ -109,6 +109,8 @@ def test_plots_have_text_in_the_wheels_font(bare):
     assert b"+DejaVuSans" in Path("plot.pdf").read_bytes()
     title = np.asarray(Image.open("plot.png").convert("L"))[:30]
     assert (title < 128).any()
+    output_of(bare("""python -c 'import twite; twite.open("in.vdif").spectrum(plot="own.pdf")'"""))
+    assert b"+DejaVuSans" in Path("own.pdf").read_bytes()
 
 
 @pytest.mark.parametrize("compression", ["zlib", "jpeg", "lzma", "zstd", "webp", "fits"])

@@ -161,6 +161,29 @@ def test_further_outputs_and_the_mask_are_the_commands(gapped_vdif):
     np.testing.assert_array_equal(recording.spectrum(**options).flags, np.load("m.npy"))
 
 
+@pytest.mark.parametrize("file", [{}, {"output": "own.npy"}])
+def test_the_plot_and_the_tones_are_the_commands(file):
+    run_command("synth -o in.dada --rate 1M --samples 64Ki --tone 125k:4 --tone 250k:8")
+    options = {"channels": 256, "integrate": 16, "tones": 5}
+    summary = report(f"spectrum in.dada -o out.npy {as_flags(options)} --plot expected.png")
+    recording = twite.open("in.dada")
+    result = recording.spectrum(**options, **file, plot="own.png")
+    tones = (result[0] if file else result).tones
+    assert [(tone.channel, tone.frequency) for tone in tones] == [(128, 250e3), (64, 125e3)]
+    for tone, expected in zip(tones, summary["tones"], strict=True):
+        assert (tone.power, tone.above_floor_db) == (expected["power"], expected["above_floor_db"])
+    assert Path("own.png").read_bytes() == Path("expected.png").read_bytes()
+    assert recording.spectrum(channels=256).tones is None
+    for wrong, error, message in [
+        ({"plot": "own.png"}, FileExistsError, "force=True"),
+        ({"plot": "own.bmp"}, ValueError, "unknown plot format"),
+        ({"tones": 101}, ValueError, "100 or fewer"),
+        ({"energy": True}, TypeError, "twite.energy"),
+    ]:
+        with pytest.raises(error, match=message):
+            recording.spectrum(**wrong)
+
+
 def test_axes_and_weights(gapped_vdif):
     path, samples = gapped_vdif
     run_command(f"spectrum {path} -o out.npy --channels 64 --integrate 16 --freq 1G")

@@ -1,4 +1,4 @@
-#include "app/radio/spectrum_figure.h"
+#include "app/look/spectrum_figure.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The mean spectrum in dB and, where there are several spectra, a waterfall below it. */
-#ifndef TW_APP_RADIO_SPECTRUM_FIGURE_H
-#define TW_APP_RADIO_SPECTRUM_FIGURE_H
+#ifndef TW_APP_LOOK_SPECTRUM_FIGURE_H
+#define TW_APP_LOOK_SPECTRUM_FIGURE_H
 
-#include "app/radio/overview.h"
+#include "app/look/overview.h"
 #include "app/report/canvas.h"
 #include "io/write/writer.h"
 

@@ -1,6 +1,6 @@
 /* A run of spectra of any length, reduced in fixed memory to their mean and a small waterfall. */
-#ifndef TW_APP_RADIO_OVERVIEW_H
-#define TW_APP_RADIO_OVERVIEW_H
+#ifndef TW_APP_LOOK_OVERVIEW_H
+#define TW_APP_LOOK_OVERVIEW_H
 
 #include "core/memory.h"
 #include "twite/spectrometer.h"

@@ -1,12 +1,12 @@
-#include "app/radio/look.h"
+#include "app/look/look.h"
 
 #include <stdlib.h>
 
-#include "app/radio/spectrum_figure.h"
+#include "app/look/spectrum_figure.h"
 
 static twite_status begin(void *context, const twite_axes *axes) {
     tw_look *self = context;
-    const tw_naming *naming = &self->job->run->context.naming;
+    const tw_naming *naming = &(*self->run)->context.naming;
     if (self->plot) {
         char *name = NULL;
         TW_TRY(tw_naming_name(naming, self->plot, &name));
@@ -38,15 +38,14 @@ static twite_status find_tones(tw_look *self, const twite_result *result) {
     self->found = longer;
     tw_found_tones *own = &longer[self->tunings++];
     own->result = result;
-    own->count =
-        tw_find_tones(&self->overview, result->fewest_frames, own->tones, self->most_tones);
+    own->count = tw_find_tones(&self->overview, result, own->tones, self->most_tones);
     return TWITE_OK;
 }
 
 static twite_status draw(tw_look *self, const twite_result *result) {
     tw_figure_format format = TW_FIGURE_PNG;
     TW_TRY(tw_figure_format_for(self->plot, &format));
-    tw_naming_clear_earlier(&self->job->run->context.naming, &self->file, NULL);
+    tw_naming_clear_earlier(&(*self->run)->context.naming, &self->file, NULL);
     twite_status drawn =
         tw_draw_spectrum_figure(&self->file, format, &self->overview, result->axes);
     return drawn == TWITE_OK || !result->path ? drawn
@@ -56,12 +55,16 @@ static twite_status draw(tw_look *self, const twite_result *result) {
 
 static twite_status commit(void *context, const twite_result *result) {
     tw_look *self = context;
-    if (self->most_tones > 0 && result->path)
+    if (self->most_tones > 0)
         TW_TRY(find_tones(self, result));
     if (self->plot)
         TW_TRY(draw(self, result));
     end(self, false);
     return TWITE_OK;
+}
+
+twite_status tw_look_check(const tw_look *look) {
+    return look->plot ? tw_figure_format_for(look->plot, &(tw_figure_format){0}) : TWITE_OK;
 }
 
 twite_sink tw_look_sink(tw_look *look) {

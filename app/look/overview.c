@@ -1,4 +1,4 @@
-#include "app/radio/overview.h"
+#include "app/look/overview.h"
 
 #include <string.h>
 

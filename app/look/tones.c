@@ -1,4 +1,4 @@
-#include "app/radio/tones.h"
+#include "app/look/tones.h"
 
 #include <math.h>
 
@@ -71,8 +71,10 @@ static size_t insert(tw_tone *tones, size_t count, size_t most, tw_tone tone) {
     return tw_min(count + 1, most);
 }
 
-size_t tw_find_tones(const tw_overview *overview, uint64_t frames, tw_tone *tones, size_t most) {
-    double ratio = threshold_ratio(frames);
+size_t tw_find_tones(const tw_overview *overview, const twite_result *result, tw_tone *tones,
+                     size_t most) {
+    const twite_axes *axes = result->axes;
+    double ratio = threshold_ratio(result->fewest_frames);
     size_t count = 0;
     for (size_t first = 0; first < overview->channels; first += BLOCK) {
         size_t length = tw_min(BLOCK, overview->channels - first);
@@ -81,7 +83,11 @@ size_t tw_find_tones(const tw_overview *overview, uint64_t frames, tw_tone *tone
             double power = power_at(overview, channel);
             if (power > ratio * median && is_peak(overview, channel, power) &&
                 power > ratio * median_around(overview, channel))
-                count = insert(tones, count, most, (tw_tone){channel, power, median});
+                count =
+                    insert(tones, count, most,
+                           (tw_tone){channel,
+                                     axes->frequency_start + (double)channel * axes->frequency_step,
+                                     power, 10 * log10(power / median)});
         }
     }
     return count;

@@ -1,9 +1,10 @@
-/* The sink that draws an output's spectra, and finds the tones in their mean. */
-#ifndef TW_APP_RADIO_LOOK_H
-#define TW_APP_RADIO_LOOK_H
+/* The sink that draws an output's spectra, and finds the tones in their mean. The command and
+ * Python share it. */
+#ifndef TW_APP_LOOK_LOOK_H
+#define TW_APP_LOOK_LOOK_H
 
-#include "app/radio/job.h"
-#include "app/radio/tones.h"
+#include "app/look/tones.h"
+#include "io/run/run.h"
 
 typedef struct tw_found_tones {
     const twite_result *result;
@@ -13,14 +14,17 @@ typedef struct tw_found_tones {
 
 /* The caller sets the first three, and frees `found`. */
 typedef struct tw_look {
-    const tw_radio_job *job;
-    const char *plot;  /* Or NULL. */
-    size_t most_tones; /* Or 0. */
+    twite_run *const *run; /* It is made before the first spectrum. */
+    const char *plot;      /* Or NULL. */
+    size_t most_tones;     /* Or 0. */
     tw_overview overview;
     tw_output_file file;
     tw_found_tones *found; /* For each tuning. */
     size_t tunings;
 } tw_look;
+
+/* Of the name of the plot. */
+twite_status tw_look_check(const tw_look *look);
 
 twite_sink tw_look_sink(tw_look *look);
 
