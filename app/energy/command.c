@@ -6,7 +6,6 @@
 
 #include "app/cli/commands.h"
 #include "app/energy/meters.h"
-#include "app/energy/report.h"
 #include "core/error.h"
 #include "io/text/number.h"
 
@@ -140,49 +139,42 @@ static const char *conflict(const arguments *parsed) {
 }
 
 /* The report as text, which the caller frees; NULL if memory ran out. */
-static char *report_text(const arguments *parsed, const tw_energy_job *job,
-                         const tw_console *console, size_t *length) {
+static char *report_text(const tw_energy_job *job, bool as_json) {
+    if (as_json) {
+        json_object *notes = tw_json_array();
+        for (size_t i = 0; i < job->notes->count; i++)
+            tw_json_append(notes, tw_json_text(job->notes->lines[i]));
+        json_object *report = tw_energy_report_as_json(job);
+        tw_json_set(report, "notes", notes);
+        return tw_json_dump(report);
+    }
     char *text = NULL;
-    FILE *stream = open_memstream(&text, length);
-    if (!stream)
-        return NULL;
-    char *json = NULL;
-    if (console->json) {
-        json_object *report = tw_energy_report_as_json(job, &parsed->request);
-        json_object *lines = tw_json_array();
-        for (size_t i = 0; i < console->notes.count; i++)
-            tw_json_append(lines, tw_json_text(console->notes.lines[i]));
-        tw_json_set(report, "notes", lines);
-        json = tw_json_dump(report);
-    }
-    if (json)
-        fprintf(stream, "%s\n", json);
-    else if (!console->json)
-        tw_print_energy_report(stream, job, &parsed->request);
-    if (fclose(stream) != 0 || (console->json && !json)) {
-        free(text);
-        text = NULL;
-    }
-    free(json);
-    return text;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (stream)
+        tw_print_energy_report(stream, job);
+    if (stream && fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
-static twite_status report(const arguments *parsed, tw_energy_job *job, tw_console *console) {
-    const tw_energy_request *request = &parsed->request;
-    console->data_on_stdout = request->command != NULL;
-    if (!request->output && console->json)
-        return tw_console_json(console, tw_energy_report_as_json(job, request));
+static twite_status report(tw_energy_job *job, tw_console *console) {
+    console->data_on_stdout = job->request->command != NULL;
+    if (!job->request->output && console->json)
+        return tw_console_json(console, tw_energy_report_as_json(job));
     FILE *stream = tw_console_results(console);
-    if (!request->output) {
-        tw_print_energy_report(stream, job, request);
+    if (!job->request->output) {
+        tw_print_energy_report(stream, job);
         return TWITE_OK;
     }
-    size_t length = 0;
-    char *text = report_text(parsed, job, console, &length);
+    char *text = report_text(job, console->json);
     if (!text)
         return TW_OUT_OF_MEMORY();
-    twite_status status = tw_output_write(&job->output, text, length);
+    twite_status status = tw_output_write(&job->output, text, strlen(text));
     free(text);
+    if (status == TWITE_OK && console->json)
+        status = tw_output_write(&job->output, "\n", 1);
     return status == TWITE_OK ? tw_output_commit(&job->output) : status;
 }
 
@@ -228,10 +220,10 @@ twite_status tw_energy_command(int argc, char **argv, tw_console *console) {
     if (conflict(&parsed))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s", conflict(&parsed));
 
-    tw_energy_job job = {0};
-    status = tw_energy_run(&job, request, &console->notes);
+    tw_energy_job job = {request, .notes = &console->notes};
+    status = tw_energy_run(&job);
     if (status == TWITE_OK)
-        status = report(&parsed, &job, console);
+        status = report(&job, console);
     tw_energy_free(&job);
     if (job.subject.exit_status != 0) {
         tw_console_end(console, status);

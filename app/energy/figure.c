@@ -1,7 +1,8 @@
-#include "app/energy/figure.h"
-
+/* A power trace, with the idle time shaded and the idle power as a dashed line. */
 #include <math.h>
+#include <string.h>
 
+#include "app/energy/job.h"
 #include "app/report/axes.h"
 
 enum { LEFT = 90, TOP = 66, WIDTH = 900, HEIGHT = 400, RIGHT = 250, BELOW = 60 };
@@ -99,20 +100,20 @@ static void draw_band(panel *self, const tw_power_trace *trace) {
     paint_with_legend(self, true, "least to most");
 }
 
-static void draw_idle(panel *self, const tw_power_figure *figure) {
+static void draw_idle(panel *self, const tw_energy_job *job) {
     cairo_t *cairo = self->cairo;
     tw_box box = self->box;
     cairo_new_path(cairo);
-    if (figure->run_from > self->time.from) {
-        cairo_rectangle(cairo, box.left, box.top, x_of(self, figure->run_from) - box.left,
+    if (job->trace_run_from > self->time.from) {
+        cairo_rectangle(cairo, box.left, box.top, x_of(self, job->trace_run_from) - box.left,
                         box.height);
         set_tint(cairo, series_colours[4], shade_opacity);
         paint_with_legend(self, true, "idle time");
     }
-    if (isnan(figure->idle_watts))
+    if (isnan(job->total.idle_watts))
         return;
     cairo_new_path(cairo);
-    cairo_move_to(cairo, box.left, y_of(self, figure->idle_watts));
+    cairo_move_to(cairo, box.left, y_of(self, job->total.idle_watts));
     cairo_rel_line_to(cairo, box.width, 0);
     tw_set_colour(cairo, idle_colour);
     cairo_set_line_width(cairo, 1.3);
@@ -121,11 +122,43 @@ static void draw_idle(panel *self, const tw_power_figure *figure) {
     cairo_set_dash(cairo, NULL, 0, 0);
 }
 
-static void draw_panel(cairo_t *cairo, tw_box box, const tw_power_figure *figure) {
-    const tw_power_trace *trace = figure->trace;
+static void draw_titles(cairo_t *cairo, const tw_energy_job *job) {
+    char title[TW_NOTE_BYTES] = "";
+    if (!job->request->command)
+        snprintf(title, sizeof title, "%s", tw_base_name(job->log.file.name));
+    for (char *const *word = job->request->command; word && *word; word++)
+        snprintf(title + strlen(title), sizeof title - strlen(title), "%s ", *word);
+    const tw_energy_use *total = &job->total;
+    const char *governor = job->governor;
+    char mean[96] = "No total";
+    char idle[96] = "";
+    char subtitle[TW_NOTE_BYTES];
+    if (!isnan(total->joules))
+        snprintf(mean, sizeof mean, "%.6g J in %.6g s, a mean of %.4g W", total->joules,
+                 total->joules / total->watts, total->watts);
+    if (!isnan(total->dynamic_joules))
+        snprintf(idle, sizeof idle, "; %.6g J above the idle power of %.4g W",
+                 total->dynamic_joules, total->idle_watts);
+    snprintf(subtitle, sizeof subtitle, "%s%s%s%s", mean, idle, governor ? "; governor " : "",
+             governor ? governor : "");
+    cairo_save(cairo);
+    cairo_set_font_size(cairo, 17);
+    tw_draw_fitted(cairo, LEFT, 22, WIDTH, title);
+    cairo_restore(cairo);
+    tw_draw_fitted(cairo, LEFT, 47, WIDTH + RIGHT - 16, subtitle);
+}
+
+twite_status tw_draw_power_figure(tw_energy_job *job) {
+    const tw_power_trace *trace = job->trace;
+    tw_box box = {LEFT, TOP, WIDTH, HEIGHT};
+    tw_canvas canvas;
+    tw_canvas_begin(&canvas, &job->plot, job->plot_format, LEFT + WIDTH + RIGHT,
+                    TOP + HEIGHT + BELOW);
+    cairo_t *cairo = canvas.cairo;
+    draw_titles(cairo, job);
     panel self = {cairo, box, {.from = trace->start, .to = trace->end}, power_range(trace), 0};
-    tw_axis time =
-        tw_axis_with_unit(trace->start - figure->zero, trace->end - figure->zero, "Time", "s");
+    tw_axis time = tw_axis_with_unit(trace->start - job->trace_zero, trace->end - job->trace_zero,
+                                     "Time", "s");
     tw_axis power = tw_axis_with_unit(self.power.from, self.power.to, "Power", "W");
     tw_draw_axis(cairo, box, &time, TW_SIDE_BOTTOM, true);
     tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);
@@ -133,21 +166,7 @@ static void draw_panel(cairo_t *cairo, tw_box box, const tw_power_figure *figure
         draw_mean(&self, trace, series);
     if (trace->series == 1)
         draw_band(&self, trace);
-    draw_idle(&self, figure);
-}
-
-twite_status tw_draw_power_figure(tw_output_file *file, tw_figure_format format,
-                                  const tw_power_figure *figure) {
-    tw_box box = {LEFT, TOP, WIDTH, HEIGHT};
-    tw_canvas canvas;
-    tw_canvas_begin(&canvas, file, format, LEFT + WIDTH + RIGHT, TOP + HEIGHT + BELOW);
-    cairo_t *cairo = canvas.cairo;
-    cairo_save(cairo);
-    cairo_set_font_size(cairo, 17);
-    tw_draw_fitted(cairo, LEFT, 22, WIDTH, figure->title);
-    cairo_restore(cairo);
-    tw_draw_fitted(cairo, LEFT, 47, WIDTH + RIGHT - 16, figure->subtitle);
-    draw_panel(cairo, box, figure);
+    draw_idle(&self, job);
     cairo_new_path(cairo);
     tw_draw_frame(cairo, box);
     return tw_canvas_end(&canvas);

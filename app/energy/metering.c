@@ -8,6 +8,7 @@
 #include "app/cli/interrupt.h"
 #include "app/cli/progress.h"
 #include "core/error.h"
+#include "core/integer.h"
 
 static const char window_region[] = "window";
 static const char trace_region[] = "trace";
@@ -80,6 +81,11 @@ double tw_metering_extend_trace(tw_metering *metering) {
 }
 
 static void note_fault(tw_metering *self, size_t index, twite_energy_reading reading) {
+    static const char *const troubles[] = {
+        [TWITE_ENERGY_STALLED] = "its counter stood still for seconds, so joules may be missing",
+        [TWITE_ENERGY_STILL] = "showed no energy at all; the meter is dead, or the run too short",
+        [TWITE_ENERGY_RESET] = "its counter was reset, so its energy is unknown; run again",
+        [TWITE_ENERGY_UNREAD] = "stopped giving readings, so its energy is unknown"};
     const twite_energy_domain *domain = &self->domains[index].domain;
     const char *name = domain->name;
     double watts = reading.joules / reading.seconds;
@@ -98,17 +104,8 @@ static void note_fault(tw_metering *self, size_t index, twite_energy_reading rea
             watts < 0                               ? "-1"
             : reading.fault == TWITE_ENERGY_TOO_LOW ? "1000"
                                                     : "0.001");
-    else if (reading.fault == TWITE_ENERGY_STALLED)
-        tw_note_each(self->notes,
-                     "%s: its counter stood still for seconds, so joules may be missing", name);
-    else if (reading.fault == TWITE_ENERGY_STILL)
-        tw_note_each(self->notes,
-                     "%s: showed no energy at all; the meter is dead, or the run too short", name);
-    else if (reading.fault == TWITE_ENERGY_RESET)
-        tw_note_each(self->notes, "%s: its counter was reset, so its energy is unknown; run again",
-                     name);
-    else if (reading.fault == TWITE_ENERGY_UNREAD)
-        tw_note_each(self->notes, "%s: stopped giving readings, so its energy is unknown", name);
+    else if (reading.fault < TW_COUNT(troubles) && troubles[reading.fault])
+        tw_note_each(self->notes, "%s: %s", name, troubles[reading.fault]);
 }
 
 static twite_status measure_idle(tw_metering *self, double seconds) {

@@ -1,42 +1,21 @@
-#include "app/energy/report.h"
-
+/* What `twite energy` says of a finished job. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "app/cli/console.h"
+#include "app/energy/job.h"
 #include "app/energy/meters.h"
 #include "core/integer.h"
-
-/* Returns their count. A log is one domain, which is made in `room`. */
-static size_t domains_of(const tw_energy_job *job, tw_domain_use *room,
-                         const tw_domain_use **domains) {
-    if (job->metering)
-        return tw_metering_domains(job->metering, domains);
-    *room = (tw_domain_use){{.name = TW_LOG_DOMAIN,
-                             .meter = "log",
-                             .source = job->log.lines.file.name,
-                             .readable = true,
-                             .in_total = true},
-                            .use = job->total};
-    *domains = room;
-    return 1;
-}
-
-static const char *governor_of(const tw_energy_job *job) {
-    return job->metering ? tw_metering_governor(job->metering) : NULL;
-}
 
 static bool is_list(const tw_energy_request *request) {
     return !request->command && !request->log;
 }
 
 static json_object *domains_as_json(const tw_energy_job *job, bool with_use) {
-    tw_domain_use room;
-    const tw_domain_use *domains = NULL;
     json_object *list = tw_json_array();
-    for (size_t i = 0, count = domains_of(job, &room, &domains); i < count; i++) {
-        const twite_energy_domain *domain = &domains[i].domain;
+    for (size_t i = 0; i < job->domain_count; i++) {
+        const twite_energy_domain *domain = &job->domains[i].domain;
         json_object *keys = TW_JSON_OBJECT({
             {"name", tw_json_text(domain->name)},
             {"meter", tw_json_text(domain->meter)},
@@ -45,8 +24,8 @@ static json_object *domains_as_json(const tw_energy_job *job, bool with_use) {
             {"in_total", tw_json_boolean(domain->in_total)},
             {"remark", tw_json_text(domain->remark)},
         });
-        tw_json_append(list,
-                       with_use ? tw_json_merge(tw_energy_as_json(&domains[i].use), keys) : keys);
+        tw_json_append(list, with_use ? tw_json_merge(tw_energy_as_json(&job->domains[i].use), keys)
+                                      : keys);
     }
     return list;
 }
@@ -66,17 +45,17 @@ static json_object *log_as_json(const tw_energy_job *job) {
     });
 }
 
-json_object *tw_energy_report_as_json(const tw_energy_job *job, const tw_energy_request *request) {
-    if (is_list(request))
-        return TW_JSON_OBJECT({{"governor", tw_json_text(governor_of(job))},
-                               {"domains", domains_as_json(job, false)}});
+json_object *tw_energy_report_as_json(const tw_energy_job *job) {
+    if (is_list(job->request))
+        return TW_JSON_OBJECT(
+            {{"governor", tw_json_text(job->governor)}, {"domains", domains_as_json(job, false)}});
     json_object *keys = TW_JSON_OBJECT({
         {"idle_seconds", tw_json_number(job->idle_seconds)},
-        {"governor", tw_json_text(governor_of(job))},
+        {"governor", tw_json_text(job->governor)},
         {"exit_status",
-         request->command ? tw_json_count((uint64_t)job->subject.exit_status) : NULL},
+         job->request->command ? tw_json_count((uint64_t)job->subject.exit_status) : NULL},
         {"domains", domains_as_json(job, true)},
-        {"log", request->log ? log_as_json(job) : NULL},
+        {"log", job->request->log ? log_as_json(job) : NULL},
     });
     return tw_json_merge(tw_energy_as_json(&job->total), keys);
 }
@@ -96,28 +75,27 @@ static void print_use(FILE *stream, int width, const char *name, const tw_energy
                   remark ? remark : "");
 }
 
-static void print_uses(FILE *stream, const tw_energy_job *job, const tw_domain_use *domains,
-                       size_t count, int width) {
+static void print_uses(FILE *stream, const tw_energy_job *job, int width) {
     size_t readable = 0;
-    for (size_t i = 0; i < count; i++)
-        readable += domains[i].domain.readable != 0;
+    for (size_t i = 0; i < job->domain_count; i++)
+        readable += job->domains[i].domain.readable != 0;
     if (readable == 0)
         return;
     tw_print_line(stream, "%-*s %11s %11s %11s %14s", width, "domain", "joules", "watts",
                   "idle watts", "dynamic joules");
-    for (size_t i = 0; job->metering && i < count; i++) {
-        if (domains[i].domain.readable)
-            print_use(stream, width, domains[i].domain.name, &domains[i].use,
-                      domains[i].domain.remark);
+    for (size_t i = 0; job->metering && i < job->domain_count; i++) {
+        const twite_energy_domain *domain = &job->domains[i].domain;
+        if (domain->readable)
+            print_use(stream, width, domain->name, &job->domains[i].use, domain->remark);
     }
     print_use(stream, width, "total", &job->total, NULL);
 }
 
-static void print_list(FILE *stream, const tw_domain_use *domains, size_t count, int width) {
-    if (count > 0)
+static void print_list(FILE *stream, const tw_energy_job *job, int width) {
+    if (job->domain_count > 0)
         tw_print_line(stream, "%-*s  %-8s  %s", width, "domain", "meter", "in the total");
-    for (size_t i = 0; i < count; i++) {
-        const twite_energy_domain *domain = &domains[i].domain;
+    for (size_t i = 0; i < job->domain_count; i++) {
+        const twite_energy_domain *domain = &job->domains[i].domain;
         tw_print_line(stream, "%-*s  %-8s  %s%s", width, domain->name, domain->meter,
                       domain->in_total ? "yes: " : "no: ",
                       domain->in_total ? domain->source : domain->remark);
@@ -132,25 +110,21 @@ static void print_columns(FILE *stream, const tw_log *log) {
             snprintf(names + used, sizeof names - used, ", %s from '%s'",
                      tw_quantity_names[quantity], log->columns.names[quantity]);
     }
-    tw_print_line(stream, "%s: %" PRIu64 " rows%s", log->lines.file.name, log->rows, names);
+    tw_print_line(stream, "%s: %" PRIu64 " rows%s", log->file.name, log->rows, names);
 }
 
-void tw_print_energy_report(FILE *stream, const tw_energy_job *job,
-                            const tw_energy_request *request) {
-    tw_domain_use room;
-    const tw_domain_use *domains = NULL;
-    size_t count = domains_of(job, &room, &domains);
+void tw_print_energy_report(FILE *stream, const tw_energy_job *job) {
     size_t width = strlen("domain");
-    for (size_t i = 0; i < count; i++)
-        width = tw_max(width, strlen(domains[i].domain.name));
-    if (request->log)
+    for (size_t i = 0; i < job->domain_count; i++)
+        width = tw_max(width, strlen(job->domains[i].domain.name));
+    if (job->request->log)
         print_columns(stream, &job->log);
-    if (is_list(request)) {
-        print_list(stream, domains, count, (int)width);
+    if (is_list(job->request)) {
+        print_list(stream, job, (int)width);
     } else {
-        print_uses(stream, job, domains, count, (int)width);
+        print_uses(stream, job, (int)width);
         tw_print_line(stream, "seconds: %s", figure(job->total.seconds).text);
     }
-    if (governor_of(job))
-        tw_print_line(stream, "governor: %s", governor_of(job));
+    if (job->governor)
+        tw_print_line(stream, "governor: %s", job->governor);
 }

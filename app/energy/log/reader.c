@@ -1,9 +1,9 @@
 #include "app/energy/log/reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -20,24 +20,77 @@ typedef enum verdict { GOOD, EMPTY, DAMAGED } verdict;
 
 twite_status tw_log_open(tw_log *log, const char *path, const tw_log_hints *hints) {
     *log = (tw_log){.hints = *hints,
-                    .heading = calloc(1, sizeof *log->heading),
                     .mark = hints->decimal_comma ? ',' : '\0',
                     .is_mark_certain = hints->decimal_comma};
-    if (!log->heading)
-        return TW_OUT_OF_MEMORY();
-    return tw_lines_open(&log->lines, path, hints->baud);
+    uint64_t baud = hints->baud;
+    TW_TRY(tw_input_open_at_once(&log->file, path));
+    const tw_input_file *file = &log->file;
+    log->is_serial = tcgetattr(file->descriptor, &log->serial_settings) == 0;
+    if (!log->is_serial)
+        return baud ? TW_FAIL(TWITE_ERROR_ARGUMENT, "--baud: %s is not a serial device", file->name)
+                    : TWITE_OK;
+    /* As it is, the device would get its own lines echoed back. */
+    struct termios raw = log->serial_settings;
+    cfmakeraw(&raw);
+    raw.c_cflag |= CLOCAL | CREAD;
+    if (baud && (baud > UINT32_MAX || cfsetspeed(&raw, (speed_t)baud) != 0))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--baud: %" PRIu64 " is not a standard speed, such as 115200", baud);
+    if (tcsetattr(file->descriptor, TCSANOW, &raw) != 0)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: cannot set it up: %s", file->name, strerror(errno));
+    return TWITE_OK;
 }
 
 void tw_log_close(tw_log *log) {
-    tw_lines_close(&log->lines);
-    free(log->heading);
-    log->heading = NULL;
+    if (log->is_serial)
+        tcsetattr(log->file.descriptor, TCSANOW, &log->serial_settings);
+    tw_input_close(&log->file);
+}
+
+/* Takes in what comes within a tenth of a second. Lines handed out before become invalid. */
+static twite_status fill(tw_log *log) {
+    tw_input_file *file = &log->file;
+    tw_input_consume(file, log->next_line);
+    log->next_line = 0;
+    if (file->buffered > TW_LONGEST_LINE)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: line %" PRIu64 " is longer than %d bytes; a log is text, a row a line",
+                       file->name, log->line + 1, TW_LONGEST_LINE);
+    twite_status status = tw_input_read_some(file, 2 * (size_t)TW_LONGEST_LINE);
+    /* That is how a serial device ends when it is unplugged. */
+    if (status == TWITE_ERROR_IO && log->is_serial)
+        file->ended = true;
+    else
+        TW_TRY(status);
+    /* A power cut can leave NULs, which would hide the rest of their line. */
+    for (char *next = file->buffer; (next += strlen(next)) < file->buffer + file->buffered;)
+        *next = '?';
+    return TWITE_OK;
+}
+
+/* The next whole line that has been taken in, which the caller may change; or NULL. */
+static char *next_line(tw_log *log) {
+    char *line = log->file.buffer + log->next_line;
+    if (log->after_return && *line == '\n') {
+        log->after_return = false;
+        log->next_line++;
+        line++;
+    }
+    size_t length = strcspn(line, "\r\n");
+    if (!*line || (!line[length] && !log->file.ended))
+        return NULL;
+    log->unterminated = !line[length];
+    log->after_return = line[length] == '\r';
+    line[length] = '\0';
+    log->next_line += length + !log->unterminated;
+    log->line++;
+    return line;
 }
 
 static verdict damaged(tw_log *log, const char *cell, const char *fault) {
     if (log->damaged_rows == 0)
-        snprintf(log->damage, sizeof log->damage, "line %" PRIu64 ": '%.60s' %s", log->lines.number,
-                 cell, fault);
+        snprintf(log->damage, sizeof log->damage, "line %" PRIu64 ": '%.60s' %s", log->line, cell,
+                 fault);
     return DAMAGED;
 }
 
@@ -67,7 +120,7 @@ static verdict read_number(tw_log *log, tw_quantity quantity, const char *cell, 
                        "has another decimal mark than the numbers before it; save the log without "
                        "thousands separators");
     if (!log->mark)
-        log->doubtful_line = log->lines.number;
+        log->doubtful_line = log->line;
     log->mark = *mark;
     /* Semicolons are used just because commas are decimal. */
     log->is_mark_certain |= *mark == '.' || log->columns.separator == ';' || rest - mark != 4 ||
@@ -131,8 +184,8 @@ static verdict read_row(tw_log *log, const tw_cells *cells, double values[TW_QUA
         result = own > result ? own : result;
     }
     /* A row that is left out took its time too. Without names, early ones may have been titles. */
-    uint64_t rows =
-        (columns->named ? log->early_rows : 0) + log->rows + log->empty_rows + log->damaged_rows;
+    uint64_t rows = (columns->named ? log->heading.early_rows : 0) + log->rows + log->empty_rows +
+                    log->damaged_rows;
     if (log->hints.rate != 0)
         values[TW_TIME] = (double)rows / log->hints.rate;
     else if (columns->first_time.form == TW_TIME_NUMBER)
@@ -162,7 +215,7 @@ static bool is_torn(tw_log *log, const tw_cells *cells) {
         last.rest < usual->rest || (is_fixed && last.fraction < usual->fraction) ||
         (lacks_digit && log->longest_fraction > 0))
         return true;
-    log->short_line = lacks_digit ? log->lines.number : 0;
+    log->short_line = lacks_digit ? log->line : 0;
     return false;
 }
 
@@ -182,7 +235,7 @@ static void remember_row(tw_log *log, const tw_cells *cells) {
         snprintf(log->first_label, sizeof log->first_label, "%s", label);
     bool is_first = strncmp(label, log->first_label, sizeof log->first_label - 1) == 0;
     if (is_first && log->label_differs && log->label_returns++ == 0)
-        log->mingled_line = log->lines.number;
+        log->mingled_line = log->line;
     log->first_label_rows += is_first;
     log->label_differs = !is_first;
 }
@@ -190,7 +243,7 @@ static void remember_row(tw_log *log, const tw_cells *cells) {
 /* A line that has a time is a row, even where it stands among the closing lines of text. */
 static bool is_no_footer(const tw_log *log, const tw_cells *cells) {
     size_t time = log->hints.rate != 0 ? 0 : log->columns.index[TW_TIME];
-    return !log->lines.unterminated && time < cells->count &&
+    return !log->unterminated && time < cells->count &&
            tw_cell_time(NULL, cells->list[time], &(tw_log_time){0});
 }
 
@@ -200,8 +253,8 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
         return TWITE_OK;
     tw_cells cells;
     tw_split_cells(line, columns->separator, &cells);
-    if (log->lines.unterminated && is_torn(log, &cells)) {
-        log->torn_line = log->lines.number;
+    if (log->unterminated && is_torn(log, &cells)) {
+        log->torn_line = log->line;
         return TWITE_OK;
     }
     double values[TW_QUANTITIES] = {0};
@@ -225,9 +278,9 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
     tw_quantity falling = values[TW_TIME] < log->seconds ? TW_TIME : TW_ENERGY;
     if (log->rows > 0 && (falling == TW_TIME || values[TW_ENERGY] < log->count)) {
         /* A number in the last column that has lost its end is too small. */
-        if (log->lines.unterminated && columns->index[falling] == cells.count - 1 &&
+        if (log->unterminated && columns->index[falling] == cells.count - 1 &&
             (falling == TW_TIME || log->short_line)) {
-            log->torn_line = log->lines.number;
+            log->torn_line = log->line;
             return TWITE_OK;
         }
         if (falling == TW_TIME)
@@ -235,12 +288,12 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
                 TWITE_ERROR_DATA,
                 "line %" PRIu64
                 ": time runs backwards, from %.15g s to %.15g s; split the log there, or sort it",
-                log->lines.number, log->seconds, values[TW_TIME]);
+                log->line, log->seconds, values[TW_TIME]);
         return TW_FAIL(TWITE_ERROR_DATA,
                        "line %" PRIu64
                        ": '%s' falls from %.15g to %.15g; split the log where a counter wraps or "
                        "is reset, or give a column of cumulative energy",
-                       log->lines.number, columns->names[TW_ENERGY], log->count, values[TW_ENERGY]);
+                       log->line, columns->names[TW_ENERGY], log->count, values[TW_ENERGY]);
     }
     remember_row(log, &cells);
     log->seconds = values[TW_TIME];
@@ -260,45 +313,35 @@ static twite_status take_row(tw_log *log, char *line, tw_log_sink *sink, void *c
 }
 
 static twite_status take_line(tw_log *log, char *line, tw_log_sink *sink, void *context) {
-    if (!log->heading)
-        return take_row(log, line, sink, context);
-    if (log->lines.number == 1) {
+    if (log->line == 1) {
         if (strncmp(line, "\xFF\xFE", 2) == 0 || strncmp(line, "\xFE\xFF", 2) == 0)
             return TW_FAIL(TWITE_ERROR_DATA, "line 1 is in UTF-16; save the log as UTF-8");
         line += strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* A byte-order mark. */
         /* A device may have been in the middle of a row. */
-        log->cut_line = log->lines.is_serial && tw_line_is_all_numbers(line);
+        log->cut_line = log->is_serial && tw_line_is_all_numbers(line);
         if (log->cut_line)
             return TWITE_OK;
     }
-    bool found = false;
-    TW_TRY(
-        tw_heading_add(log->heading, line, log->lines.number, &log->hints, &log->columns, &found));
-    if (!found)
-        return TWITE_OK;
-    log->early_rows = log->heading->rows_passed;
-    log->first_line = log->lines.number;
-    free(log->heading);
-    log->heading = NULL;
-    return take_row(log, line, sink, context);
+    if (!log->heading.first_line)
+        TW_TRY(tw_heading_add(&log->heading, line, log->line, &log->hints, &log->columns));
+    return log->heading.first_line ? take_row(log, line, sink, context) : TWITE_OK;
 }
 
 static twite_status with_name(const tw_log *log, twite_status status) {
-    return status == TWITE_OK
-               ? status
-               : TW_FAIL(status, "%s: %s", log->lines.file.name, twite_error_message());
+    return status == TWITE_OK ? status
+                              : TW_FAIL(status, "%s: %s", log->file.name, twite_error_message());
 }
 
 twite_status tw_log_read_some(tw_log *log, tw_log_sink *sink, void *context) {
-    TW_TRY(tw_lines_fill(&log->lines));
-    for (char *line; (line = tw_lines_next(&log->lines));)
+    TW_TRY(fill(log));
+    for (char *line; (line = next_line(log));)
         TW_TRY(with_name(log, take_line(log, line, sink, context)));
     return TWITE_OK;
 }
 
 static twite_status check_whole(const tw_log *log) {
-    if (log->heading)
-        return tw_heading_refuse(log->heading);
+    if (!log->heading.first_line)
+        return tw_heading_refuse(&log->heading);
     if (log->damaged_rows && log->rows < 2)
         return TW_FAIL(TWITE_ERROR_DATA, "%s", log->damage);
     if (log->mark && !log->is_mark_certain)
@@ -310,7 +353,7 @@ static twite_status check_whole(const tw_log *log) {
         return TW_FAIL(TWITE_ERROR_DATA,
                        "'%s' never rises from its value on line %" PRIu64
                        "; measure for longer, or give a column of cumulative energy",
-                       log->columns.names[TW_ENERGY], log->first_line);
+                       log->columns.names[TW_ENERGY], log->heading.first_line);
     /* A logger may write 0 until it has first read a counter that has long been running. */
     if (log->first_count == 0 && log->rows > log->rising_rows && log->count > log->second_count &&
         log->second_count / (double)log->rising_rows > MOST_FIRST_RISE *
@@ -319,7 +362,7 @@ static twite_status check_whole(const tw_log *log) {
         return TW_FAIL(TWITE_ERROR_DATA,
                        "'%s' leaps from 0 on line %" PRIu64 " to %.15g, far more than it rises "
                        "afterwards; remove the rows of 0",
-                       log->columns.names[TW_ENERGY], log->first_line, log->second_count);
+                       log->columns.names[TW_ENERGY], log->heading.first_line, log->second_count);
     /* The names of a run's phases come back too, and so does a count that wraps, but more rarely.
      */
     uint64_t turns = log->label_returns + 1;
@@ -333,7 +376,7 @@ static twite_status check_whole(const tw_log *log) {
 
 twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
     TW_TRY(with_name(log, check_whole(log)));
-    const char *name = log->lines.file.name;
+    const char *name = log->file.name;
     if (log->mingled_line)
         tw_note(notes,
                 "%s: by line %" PRIu64 ", column %zu shows several meters in turn; they are not "
@@ -342,11 +385,12 @@ twite_status tw_log_conclude(const tw_log *log, tw_notes *notes) {
     if (log->cut_line)
         tw_note(notes, "%s: left out line 1, since the device may have been in the middle of it",
                 name);
-    if (log->early_rows)
+    if (log->heading.early_rows)
         tw_note(notes,
                 "%s: left out %" PRIu64 " row%s above line %" PRIu64
                 ", for lack of a time, a value or the columns' names",
-                name, log->early_rows, log->early_rows == 1 ? "" : "s", log->first_line);
+                name, log->heading.early_rows, log->heading.early_rows == 1 ? "" : "s",
+                log->heading.first_line);
     if (log->damaged_rows)
         tw_note(notes, "%s: left out %" PRIu64 " line%s, from %s", name, log->damaged_rows,
                 log->damaged_rows == 1 ? "" : "s", log->damage);
