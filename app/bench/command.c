@@ -2,11 +2,8 @@
 
 #include <math.h>
 
-#include "app/bench/mpi_command.h"
-#include "app/bench/offload_command.h"
-#include "app/bench/report.h"
-#include "app/bench/survey_options.h"
-#include "app/bench/tables.h"
+#include "app/bench/alone.h"
+#include "app/bench/results.h"
 #include "app/cli/commands.h"
 #include "app/cli/interrupt.h"
 #include "app/energy/meters.h"
@@ -15,9 +12,8 @@
 #include "core/integer.h"
 
 typedef struct arguments {
-    tw_bench_request request;
-    size_t ranks;
-    tw_offload_bench offload;
+    tw_survey_request survey;
+    size_t ranks, batch_bytes;
 } arguments;
 
 static twite_status parse_batch(const char *text, void *field) {
@@ -28,18 +24,18 @@ static twite_status parse_batch(const char *text, void *field) {
 }
 
 static const tw_option options[] = {
-    {"html", "FILE", tw_parse_text, offsetof(arguments, request.survey.output),
+    {"html", "FILE", tw_parse_text, offsetof(arguments, survey.output),
      .help = "write a report with plots, and published\nfigures beside ours"},
-    {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
+    {"force", NULL, tw_parse_switch, offsetof(arguments, survey.force),
      .help = "replace a file that exists"},
     {0}};
 
 static const tw_option own_options[] = {
     {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
      .help = "for mpi's kernels; default: the CPUs allowed, or 2"},
-    {"device", "NAME", tw_parse_text, offsetof(arguments, offload.device),
+    {"device", "NAME", tw_parse_text, offsetof(arguments, survey.device),
      .help = "for offload: only this one of 'twite devices'"},
-    {"batch", "BYTES", parse_batch, offsetof(arguments, offload.batch_bytes),
+    {"batch", "BYTES", parse_batch, offsetof(arguments, batch_bytes),
      .help = "for offload: the input of a batch (default 1Gi)"},
     {0}};
 
@@ -52,13 +48,13 @@ static twite_status choose_special(const char *const *words, size_t count, const
     *chosen = KERNELS;
     for (size_t i = 0; i < count && *chosen == KERNELS; i++)
         *chosen = tw_find_word(names, words[i]);
-    const tw_survey_request *survey = &parsed->request.survey;
+    const tw_survey_request *survey = &parsed->survey;
     if (*chosen != KERNELS && (count > 1 || survey->output || survey->threads))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "bench: %s runs alone, without --html or --threads",
                        names[*chosen]);
     if (*chosen != MPI && parsed->ranks)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--ranks is for 'twite bench mpi'");
-    if (*chosen != OFFLOAD && (parsed->offload.device || parsed->offload.batch_bytes))
+    if (*chosen != OFFLOAD && (survey->device || parsed->batch_bytes))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--device and --batch are for 'twite bench offload'");
     return TWITE_OK;
 }
@@ -77,23 +73,21 @@ static twite_status choose_areas(const char *const *words, size_t count, bool *a
 }
 
 static json_object *throughput_as_json(const tw_workload *workload, const tw_throughput *row) {
-    tw_kernel_rates rates = tw_kernel_rates_of(workload, row);
     bool is_image = workload->area == TW_AREA_IMAGE;
     return TW_JSON_OBJECT({
         {"threads", tw_json_count(row->threads)},
         {"split", tw_json_string(row->within ? "within" : "across")},
         {"frames_per_second", tw_json_number(row->frames_per_second)},
-        {is_image ? "mpixels_per_second" : "msamples_per_second",
-         tw_json_number(rates.megasamples)},
-        {"gflops", tw_json_number(rates.gflops)},
+        {is_image ? "mpixels_per_second" : "msamples_per_second", tw_json_number(row->megasamples)},
+        {"gflops", tw_json_number(row->gflops)},
         {"frames", tw_json_count((uint64_t)row->frames)},
         {"energy", isnan(row->energy.seconds) ? NULL : tw_energy_as_json(&row->energy)},
-        {"ffts_per_joule", tw_json_number(rates.ffts_per_joule.total)},
-        {"dynamic_ffts_per_joule", tw_json_number(rates.ffts_per_joule.dynamic)},
-        {"mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.total)},
-        {"dynamic_mpixels_per_joule", tw_json_number(rates.megapixels_per_joule.dynamic)},
-        {"gflops_per_watt", tw_json_number(rates.gflops_per_watt.total)},
-        {"dynamic_gflops_per_watt", tw_json_number(rates.gflops_per_watt.dynamic)},
+        {"ffts_per_joule", tw_json_number(row->ffts_per_joule.total)},
+        {"dynamic_ffts_per_joule", tw_json_number(row->ffts_per_joule.dynamic)},
+        {"mpixels_per_joule", tw_json_number(row->megapixels_per_joule.total)},
+        {"dynamic_mpixels_per_joule", tw_json_number(row->megapixels_per_joule.dynamic)},
+        {"gflops_per_watt", tw_json_number(row->gflops_per_watt.total)},
+        {"dynamic_gflops_per_watt", tw_json_number(row->gflops_per_watt.dynamic)},
     });
 }
 
@@ -141,8 +135,8 @@ static void print_result(FILE *stream, const tw_bench_result *result) {
 }
 
 twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = {.survey = tw_default_survey(console)}};
-    tw_survey_request *request = &parsed.request.survey;
+    arguments parsed = {.survey = tw_default_survey(console)};
+    tw_survey_request *request = &parsed.survey;
     const tw_option_group groups[] = {
         {"Measurement", tw_survey_options, request},
         {"With an energy meter", tw_meter_options, &request->metering},
@@ -168,18 +162,17 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     special chosen = KERNELS;
     TW_TRY(choose_special(words, count, &parsed, &chosen));
-    parsed.offload.survey = request;
     if (chosen == OFFLOAD)
-        return tw_bench_offload(&parsed.offload, console);
+        return tw_bench_offload(request, parsed.batch_bytes, console);
     if (chosen == MPI)
-        return tw_bench_mpi(&(tw_mpi_bench){parsed.ranks, request->seconds, request->observer},
-                            console);
-    TW_TRY(choose_areas(words, count, parsed.request.areas));
+        return tw_bench_mpi(request, parsed.ranks, console);
+    bool areas[TW_AREAS];
+    TW_TRY(choose_areas(words, count, areas));
     console->data_on_stdout = request->output && tw_output_is_standard(request->output);
     tw_bench_result result = {0};
-    twite_status status = tw_bench_run(&parsed.request, &result, &console->notes);
+    twite_status status = tw_bench_run(request, areas, &result, &console->notes);
     if (status == TWITE_OK && request->output)
-        status = tw_write_bench_report(&result, &console->notes, &result.survey.output);
+        status = tw_write_bench_report(&result);
     if (status == TWITE_OK && console->json)
         status = tw_console_json(console, result_as_json(&result));
     else if (status == TWITE_OK)

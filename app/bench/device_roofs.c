@@ -65,7 +65,8 @@ static twite_status time_chain(tw_survey *survey, chain kind, tw_device_task *ta
     return TWITE_OK;
 }
 
-twite_status tw_measure_device_roofs(tw_survey *survey) {
+/* TWITE_ERROR_STOPPED is an interrupt. */
+static twite_status measure_roofs(tw_survey *survey) {
     twite_roofline_trial trials[MOST_CHAINS];
     size_t count = 0;
     const chain *list = tw_survey_is_simulated(survey) ? simulated_chains : chains;
@@ -91,8 +92,7 @@ static const struct {
                               {"FFT 4096, from the host", 4096, false},
                               {"one FMA, from the host", 0, false}};
 
-static twite_status add_point(tw_survey *survey, size_t index, tw_device_task *task,
-                              tw_notes *notes) {
+static twite_status add_point(tw_survey *survey, size_t index, tw_device_task *task) {
     size_t length = points[index].length;
     size_t floats = most_bytes(survey) / sizeof(float);
     TW_TRY(length ? tw_fft_task(task, survey->device, length, floats / 2 / length)
@@ -103,17 +103,18 @@ static twite_status add_point(tw_survey *survey, size_t index, tw_device_task *t
     twite_roofline_point point = {sizeof point,
                                   (double)floats * (length ? 2.5 * log2((double)length) : 2),
                                   2 * (double)task->bytes, .seconds = times.median};
-    return tw_survey_add_point(survey, points[index].title, true, &point, notes);
+    return tw_survey_add_point(survey, points[index].title, true, &point);
 }
 
-twite_status tw_add_device_points(tw_survey *survey, tw_notes *notes) {
+twite_status tw_survey_device(tw_survey *survey) {
+    TW_TRY(tw_survey_take_roofs(survey, measure_roofs(survey)));
     for (size_t i = 0; i < TW_DEVICE_POINTS && tw_survey_step(survey, points[i].title); i++) {
         /* An FPGA's FFT is another design than its chains, with other roofs. */
         if ((points[i].resident && survey->device_info.memory_bytes == 0) ||
             (points[i].length && tw_survey_is_simulated(survey)))
             continue;
         tw_device_task task;
-        twite_status status = add_point(survey, i, &task, notes);
+        twite_status status = add_point(survey, i, &task);
         tw_device_task_free(&task);
         TW_TRY(status);
     }

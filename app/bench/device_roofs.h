@@ -4,11 +4,9 @@
 
 #include "app/bench/survey.h"
 
-/* Sets its roofline and, with a meter, its sustained peaks. TWITE_ERROR_STOPPED is an interrupt. */
-twite_status tw_measure_device_roofs(tw_survey *survey);
-
 enum { TW_DEVICE_POINTS = 4 };
 
-twite_status tw_add_device_points(tw_survey *survey, tw_notes *notes);
+/* Measures the roofs, with a meter the sustained peaks too, and then the points beneath them. */
+twite_status tw_survey_device(tw_survey *survey);
 
 #endif

@@ -12,17 +12,8 @@
 enum { LEAST_TURNS = 3, MOST_TURNS = 64, LEAST_CALLS = 100, MOST_CALLS = 1 << 14 };
 
 static twite_status make_arrays(tw_device_task *self) {
-    if (self->source)
-        return TWITE_OK;
-    if (self->device) {
-        TW_TRY(twite_device_alloc(self->device, self->bytes, &self->source));
-        TW_TRY(twite_device_alloc(self->device, self->bytes, &self->target));
-    } else {
-        self->source = tw_arena_array(&self->arena, self->bytes, 1);
-        self->target = tw_arena_array(&self->arena, self->bytes, 1);
-        if (!self->source || !self->target)
-            return TWITE_ERROR_MEMORY;
-    }
+    TW_TRY(twite_device_alloc(self->device, self->bytes, &self->source));
+    TW_TRY(twite_device_alloc(self->device, self->bytes, &self->target));
     tw_fill_with_noise(self->source, self->bytes, self->doubles ? sizeof(double) : sizeof(float));
     return TWITE_OK;
 }
@@ -32,8 +23,8 @@ twite_status tw_fft_task(tw_device_task *task, twite_device *device, size_t leng
     twite_fft_options options = {sizeof options, length, .batch = batch};
     if (device)
         return twite_device_plan_fft(device, &options, &task->plan);
-    TW_TRY(twite_fft_plan_create(&options, &task->direct));
-    return twite_fft_workspace_create(task->direct, 1, &task->workspace);
+    task->workload = (tw_workload){.area = TW_AREA_FFT, length, 1, .frames = batch};
+    return tw_instance_start(&task->instance, &task->workload, 1, false);
 }
 
 /* With this factor a link negates, so numbers neither grow nor vanish. */
@@ -50,22 +41,18 @@ void tw_device_task_free(tw_device_task *task) {
     twite_device_plan_destroy(task->plan);
     twite_device_free(task->device, task->source);
     twite_device_free(task->device, task->target);
-    twite_fft_workspace_destroy(task->workspace);
-    twite_fft_plan_destroy(task->direct);
-    tw_arena_free(&task->arena);
+    tw_instance_stop(&task->instance);
     *task = (tw_device_task){0};
 }
 
 /* The arrays hold one item, so only a resident task does several in one job. */
-static twite_status run(const tw_device_task *self, size_t items) {
+static twite_status run(tw_device_task *self, size_t items) {
     if (self->resident)
         return tw_device_run(self->device,
                              &(twite_job){sizeof(twite_job), self->plan, .count = items});
     twite_job job = {sizeof job, self->plan, self->source, self->target, self->plan != NULL};
     for (size_t i = 0; i < items; i++)
-        TW_TRY(self->device
-                   ? tw_device_run(self->device, &job)
-                   : twite_fft_execute(self->direct, self->workspace, self->source, self->target));
+        TW_TRY(self->device ? tw_device_run(self->device, &job) : tw_instance_run(&self->instance));
     return TWITE_OK;
 }
 
@@ -79,7 +66,7 @@ static double time_of(const tw_device_task *self) {
     return (double)self->device->driver.cycles / self->device->driver.info.simulated_hz;
 }
 
-static twite_status time_run(const tw_device_task *self, size_t items, double *seconds) {
+static twite_status time_run(tw_device_task *self, size_t items, double *seconds) {
     double start = time_of(self);
     TW_TRY(run(self, items));
     *seconds = (time_of(self) - start) / (double)items;
@@ -90,7 +77,7 @@ static twite_status time_run(const tw_device_task *self, size_t items, double *s
 static twite_status warm_up(tw_device_task *self) {
     if (self->resident)
         return run(self, TW_MOST_DEPTH);
-    if (self->bytes > 0)
+    if (self->plan && !self->source)
         TW_TRY(make_arrays(self));
     return is_simulated(self) ? TWITE_OK : run(self, 1);
 }

@@ -3,23 +3,21 @@
 #define TW_APP_BENCH_DEVICE_TIMING_H
 
 #include "app/bench/timing.h"
-#include "core/memory.h"
 #include "twite/offload.h"
 
 /* A plan with arrays of noise for one item. All zeros can be freed. */
 typedef struct tw_device_task {
     twite_device *device; /* NULL to call the library directly. */
     twite_device_plan *plan;
-    twite_fft_plan *direct;
-    twite_fft_workspace *workspace;
+    tw_workload workload; /* Of the direct call, which `instance` makes. */
+    tw_instance instance;
     size_t bytes; /* Of each array. */
     bool doubles;
     void *source, *target; /* They are made when they are first needed. */
-    tw_arena arena;
-    bool resident; /* It runs on the device's own memory, and leaves the arrays alone. */
+    bool resident;         /* It runs on the device's own memory, and leaves the arrays alone. */
 } tw_device_task;
 
-/* Complex floats. The tasks must be freed on failure too. */
+/* Complex floats. The tasks must stay in place, and be freed on failure too. */
 twite_status tw_fft_task(tw_device_task *task, twite_device *device, size_t length, size_t batch);
 twite_status tw_chain_task(tw_device_task *task, twite_device *device, size_t length, size_t links,
                            bool doubles);

@@ -1,7 +1,5 @@
 #include "app/bench/job.h"
 
-#include <math.h>
-
 #include "app/cli/interrupt.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -9,19 +7,6 @@
 /* The lengths of a measurement, as shares of the sweep's. Meters are slow to follow. */
 static const double plain_share = 1.0 / 15;
 static const double metered_share = 1.0 / 3;
-
-tw_kernel_rates tw_kernel_rates_of(const tw_workload *workload, const tw_throughput *throughput) {
-    tw_frame_cost cost = tw_workload_cost(workload);
-    double gigaflops = cost.flops > 0 ? cost.flops / 1e9 : NAN;
-    bool is_image = workload->area == TW_AREA_IMAGE;
-    double frames = throughput->frames;
-    const tw_energy_use *energy = &throughput->energy;
-    return (tw_kernel_rates){throughput->frames_per_second * cost.samples / 1e6,
-                             throughput->frames_per_second * gigaflops,
-                             tw_efficiency_of(is_image ? NAN : frames, energy),
-                             tw_efficiency_of(is_image ? frames * cost.samples / 1e6 : NAN, energy),
-                             tw_efficiency_of(frames * gigaflops, energy)};
-}
 
 static void list_throughputs(tw_kernel_result *kernel, size_t most) {
     for (size_t power = 1; power < 2 * most; power *= 2) {
@@ -44,15 +29,15 @@ static twite_status time_kernel(const tw_survey *survey, tw_kernel_result *kerne
     return tw_time_latency(kernel->workload, seconds * plain_share, &kernel->latency);
 }
 
-twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *result,
-                          tw_notes *notes) {
+twite_status tw_bench_run(const tw_survey_request *request, const bool areas[TW_AREAS],
+                          tw_bench_result *result, tw_notes *notes) {
     size_t count = 0;
     for (size_t i = 0; i < TW_WORKLOADS; i++) {
-        if (request->areas[tw_workloads[i].area])
+        if (areas[tw_workloads[i].area])
             result->kernels[count++].workload = &tw_workloads[i];
     }
     tw_survey *survey = &result->survey;
-    TW_TRY(tw_survey_open(survey, &request->survey, count, notes));
+    TW_TRY(tw_survey_open(survey, request, count, notes));
     TW_TRY(tw_survey_measure_roofs(survey, 1));
     for (; result->count < count; result->count++) {
         tw_kernel_result *kernel = &result->kernels[result->count];
@@ -60,10 +45,10 @@ twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *resu
             TW_TRY(time_kernel(survey, kernel));
         if (tw_interrupted())
             break;
-        TW_TRY(tw_survey_add_workload(survey, kernel->workload, kernel->throughputs, notes));
+        TW_TRY(tw_survey_add_workload(survey, kernel->workload, kernel->throughputs));
         kernel->place = survey->points[survey->point_count - 1].place;
     }
-    tw_survey_judge_load(survey, notes);
+    tw_load_finish(&survey->load, notes);
     if (result->count < count)
         tw_note(notes, "interrupted after %zu of %zu kernels", result->count, count);
     return TWITE_OK;

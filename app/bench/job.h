@@ -7,11 +7,6 @@
 /* Two for each power of two up to TWITE_MAX_THREADS. */
 enum { TW_MOST_THROUGHPUTS = 22 };
 
-typedef struct tw_bench_request {
-    tw_survey_request survey; /* Its output is opened, for the caller to write the report. */
-    bool areas[TW_AREAS];
-} tw_bench_request;
-
 typedef struct tw_kernel_result {
     const tw_workload *workload;
     /* By rising threads, within a frame before across frames. Only the first and the last are
@@ -28,16 +23,9 @@ typedef struct tw_bench_result {
     tw_kernel_result kernels[TW_WORKLOADS];
 } tw_bench_result;
 
-/* `result` starts as zeros, and its survey must be closed on failure too. */
-twite_status tw_bench_run(const tw_bench_request *request, tw_bench_result *result,
-                          tw_notes *notes);
-
-/* What a throughput comes to. NaN where a figure does not apply, or was not measured. */
-typedef struct tw_kernel_rates {
-    double megasamples, gflops; /* A second. The samples of an image are its pixels. */
-    tw_efficiency ffts_per_joule, megapixels_per_joule, gflops_per_watt;
-} tw_kernel_rates;
-
-tw_kernel_rates tw_kernel_rates_of(const tw_workload *workload, const tw_throughput *throughput);
+/* `result` starts as zeros, and its survey must be closed on failure too. The request's output is
+ * opened, for the caller to write the report. */
+twite_status tw_bench_run(const tw_survey_request *request, const bool areas[TW_AREAS],
+                          tw_bench_result *result, tw_notes *notes);
 
 #endif

@@ -1,17 +1,29 @@
-#include "app/bench/roofline_job.h"
-
+/* `twite roofline` measures the roofline, and puts the library's kernels and the user's on it. */
 #include <string.h>
 
+#include "app/bench/device_roofs.h"
+#include "app/bench/results.h"
 #include "app/bench/roofline_figure.h"
-#include "app/bench/survey_options.h"
 #include "app/cli/commands.h"
 #include "app/cli/interrupt.h"
 #include "app/energy/meters.h"
 #include "core/error.h"
 #include "io/text/number.h"
 
+/* Each kernel runs for this share of the sweep's time. */
+static const double kernel_share = 0.05;
+
+enum { POINT_NAME_BYTES = 128 };
+
+typedef struct user_point {
+    char name[POINT_NAME_BYTES];
+    double flops, bytes, seconds;
+} user_point;
+
 typedef struct arguments {
-    tw_roofline_request request;
+    tw_survey_request survey; /* Its output is the plot. */
+    size_t point_count;
+    user_point points[TW_MOST_USER_POINTS];
 } arguments;
 
 static bool is_plausible(double value) {
@@ -29,11 +41,11 @@ static const char *last_field(char *text) {
 
 /* The numbers are taken from the end, so that a name may hold colons. */
 static twite_status parse_point(const char *text, void *field) {
-    tw_roofline_request *request = field;
-    if (request->point_count == TW_MOST_USER_POINTS)
+    arguments *parsed = field;
+    if (parsed->point_count == TW_MOST_USER_POINTS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "within the limit of %d points", TW_MOST_USER_POINTS);
-    tw_user_point *point = &request->points[request->point_count++];
-    char copy[2 * TW_POINT_NAME_BYTES];
+    user_point *point = &parsed->points[parsed->point_count++];
+    char copy[2 * POINT_NAME_BYTES];
     bool fits = snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy;
     if (!fits || !tw_parse_seconds(last_field(copy), &point->seconds) ||
         !tw_parse_amount(last_field(copy), "B", &point->bytes) ||
@@ -44,7 +56,7 @@ static twite_status parse_point(const char *text, void *field) {
             TWITE_ERROR_ARGUMENT,
             "NAME:FLOPS:BYTES:SECONDS, such as stencil:2.4G:800M:130ms, with a name of 1 "
             "to %d bytes and numbers from 1e-12 to 1e24",
-            TW_POINT_NAME_BYTES - 1);
+            POINT_NAME_BYTES - 1);
     memcpy(point->name, copy, strlen(copy) + 1);
     return TWITE_OK;
 }
@@ -55,13 +67,48 @@ static const tw_option device_options[] = {
     {0}};
 
 static const tw_option options[] = {
-    {"point", "KERNEL", parse_point, offsetof(arguments, request),
+    {"point", "KERNEL", parse_point,
      .help = "add your own, as NAME:FLOPS:BYTES:SECONDS;\nmay be repeated"},
-    {"plot", "FILE", tw_parse_text, offsetof(arguments, request.survey.output),
+    {"plot", "FILE", tw_parse_text, offsetof(arguments, survey.output),
      .help = "draw it, in .png, .svg or .pdf"},
-    {"force", NULL, tw_parse_switch, offsetof(arguments, request.survey.force),
+    {"force", NULL, tw_parse_switch, offsetof(arguments, survey.force),
      .help = "replace a file that exists"},
     {0}};
+
+static twite_status survey_cpu(tw_survey *survey) {
+    TW_TRY(tw_survey_measure_roofs(survey, survey->threads));
+    for (const tw_workload *each = tw_workloads; each < tw_workloads + TW_WORKLOADS; each++) {
+        if (!each->on_roofline || !tw_survey_step(survey, each->title))
+            continue;
+        tw_throughput throughput = {.threads = survey->threads};
+        TW_TRY(
+            tw_time_throughput(each, survey->request->seconds * kernel_share, NULL, &throughput));
+        if (!tw_interrupted())
+            TW_TRY(tw_survey_add_workload(survey, each, &throughput));
+    }
+    return TWITE_OK;
+}
+
+/* `survey` starts as zeros, and must be closed on failure too. */
+static twite_status run(const arguments *parsed, tw_survey *survey, tw_notes *notes) {
+    tw_figure_format format = TW_FIGURE_PNG;
+    if (parsed->survey.output)
+        TW_TRY(tw_figure_format_for(parsed->survey.output, &format));
+    size_t steps = 0;
+    for (size_t i = 0; i < TW_WORKLOADS; i++)
+        steps += tw_workloads[i].on_roofline;
+    TW_TRY(tw_survey_open(survey, &parsed->survey, parsed->survey.device ? TW_DEVICE_POINTS : steps,
+                          notes));
+    TW_TRY(survey->device ? tw_survey_device(survey) : survey_cpu(survey));
+    tw_load_finish(&survey->load, notes);
+    for (size_t i = 0; i < parsed->point_count; i++) {
+        const user_point *given = &parsed->points[i];
+        twite_roofline_point point = {sizeof point, given->flops, given->bytes,
+                                      .seconds = given->seconds};
+        TW_TRY(tw_survey_add_point(survey, given->name, false, &point));
+    }
+    return parsed->survey.output ? tw_draw_roofline(survey, &survey->output, format) : TWITE_OK;
+}
 
 static json_object *trials_as_json(const tw_survey *survey) {
     json_object *list = tw_json_array();
@@ -100,8 +147,8 @@ static json_object *result_as_json(const tw_survey *survey) {
 }
 
 twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
-    arguments parsed = {.request = {.survey = tw_default_survey(console)}};
-    tw_survey_request *request = &parsed.request.survey;
+    arguments parsed = {.survey = tw_default_survey(console)};
+    tw_survey_request *request = &parsed.survey;
     const tw_option_group groups[] = {
         {"Measurement", tw_survey_options, request},
         {"", device_options, request},
@@ -121,7 +168,7 @@ twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--threads is for the CPU; leave it out with --device");
     tw_survey survey = {0};
-    twite_status status = tw_roofline_run(&parsed.request, &survey, &console->notes);
+    twite_status status = run(&parsed, &survey, &console->notes);
     if (status == TWITE_OK && console->json)
         status = tw_console_json(console, result_as_json(&survey));
     else if (status == TWITE_OK)

@@ -6,6 +6,9 @@
 
 #include "app/cli/device.h"
 #include "app/cli/interrupt.h"
+#include "app/cli/machine.h"
+#include "app/cli/values.h"
+#include "app/energy/meters.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -13,13 +16,40 @@
 /* The progress bar gives the roofs as much room as this many steps. */
 enum { ROOF_STEPS = 10, BAR_STEPS = 1000 };
 
-/* Idle power wanders by more than this share, so a quotient by less would be noise. */
-static const double least_dynamic_share = 0.02;
+enum { THREAD_MEGABYTES = 64 };
 
-tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy) {
-    bool above_idle = energy->dynamic_joules > least_dynamic_share * fabs(energy->joules);
-    return (tw_efficiency){energy->joules > 0 ? work / energy->joules : NAN,
-                           above_idle ? work / energy->dynamic_joules : NAN};
+static twite_status parse_seconds(const char *text, void *field) {
+    if (tw_parse_duration(text, field) == TWITE_OK &&
+        *(double *)field <= TWITE_ROOFLINE_MAX_SECONDS)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a time above 0 and up to %d s",
+                   TWITE_ROOFLINE_MAX_SECONDS);
+}
+
+#define FIELD(name) offsetof(tw_survey_request, name)
+
+const tw_option tw_survey_options[] = {
+    {"threads", "T", tw_parse_threads, FIELD(threads), .help = "default: the CPUs allowed"},
+    {"seconds", "S", parse_seconds, FIELD(seconds),
+     .help = "time for the roofs (default 3); the other\nmeasurements scale with it"},
+    {0}};
+
+tw_survey_request tw_default_survey(tw_console *console) {
+    return (tw_survey_request){
+        .seconds = 3, .metering = tw_default_metering(), .observer = tw_console_observer(console)};
+}
+
+/* Refuses more threads than the memory holds workloads for, and notes more than there are CPUs. */
+static twite_status check_threads(size_t threads, tw_notes *notes) {
+    size_t most = tw_max(tw_machine_memory() / THREAD_MEGABYTES >> 20, 1);
+    if (threads > most)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "--threads: each takes up to %d MiB, so this machine's memory holds %zu",
+                       THREAD_MEGABYTES, most);
+    if (threads > tw_cpus_allowed())
+        tw_note(notes, "--threads: %zu threads take turns on the %zu CPUs allowed", threads,
+                tw_cpus_allowed());
+    return TWITE_OK;
 }
 
 /* Arm's kernels give no name. */
@@ -37,8 +67,7 @@ static void read_cpu_name(char *name, size_t size) {
 }
 
 static void report(tw_survey *self, double steps_done, const char *activity) {
-    if (!tw_survey_is_simulated(self))
-        tw_load_look(&self->load);
+    tw_load_look(&self->load);
     double share = steps_done / (double)(ROOF_STEPS + self->steps);
     tw_progress progress = {(uint64_t)(share * BAR_STEPS), BAR_STEPS, tw_clock() - self->start, NAN,
                             activity};
@@ -86,11 +115,15 @@ static twite_status open_device(tw_survey *self) {
 
 twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request, size_t steps,
                             tw_notes *notes) {
-    *survey = (tw_survey){request, request->threads ? request->threads : tw_cpus_allowed(),
-                          .start = tw_clock(), .last_report = -INFINITY, .steps = steps};
+    *survey = (tw_survey){request,
+                          notes,
+                          request->threads ? request->threads : tw_cpus_allowed(),
+                          .start = tw_clock(),
+                          .last_report = -INFINITY,
+                          .steps = steps};
     for (size_t i = 0; i < TW_COUNT(survey->sustained); i++)
         survey->sustained[i] = (tw_sustained_peak){NAN, {NAN, NAN, NAN, NAN, NAN}, {NAN, NAN}};
-    TW_TRY(tw_check_bench_threads(survey->threads, notes));
+    TW_TRY(check_threads(survey->threads, notes));
     if (!twite_isa())
         return TWITE_ERROR_ARGUMENT;
     if (request->device)
@@ -102,7 +135,10 @@ twite_status tw_survey_open(tw_survey *survey, const tw_survey_request *request,
                               (tw_output_rules){.force = request->force}));
     TW_TRY(tw_metering_open(&request->metering, &survey->metering, notes));
     survey->metered = tw_metering_has_total(survey->metering) && !tw_survey_is_simulated(survey);
-    tw_load_start(&survey->load, survey->threads);
+    /* A load that is not started watches no CPU, and stays unknown. */
+    survey->load.other_cpus = NAN;
+    if (!tw_survey_is_simulated(survey))
+        tw_load_start(&survey->load, survey->threads);
     return TWITE_OK;
 }
 
@@ -121,11 +157,6 @@ twite_status tw_survey_measure_roofs(tw_survey *survey, size_t threads) {
     return survey->metered ? sustain_peaks(survey) : TWITE_OK;
 }
 
-void tw_survey_judge_load(tw_survey *survey, tw_notes *notes) {
-    if (!tw_survey_is_simulated(survey))
-        tw_load_finish(&survey->load, notes);
-}
-
 void tw_survey_close(tw_survey *survey) {
     twite_device_close(survey->device);
     twite_roofline_destroy(survey->roofline);
@@ -134,13 +165,13 @@ void tw_survey_close(tw_survey *survey) {
 }
 
 twite_status tw_survey_add_point(tw_survey *survey, const char *name, bool is_ours,
-                                 const twite_roofline_point *point, tw_notes *notes) {
+                                 const twite_roofline_point *point) {
     tw_roofline_mark *mark = &survey->points[survey->point_count++];
     *mark = (tw_roofline_mark){name, is_ours, .place = {.size = sizeof mark->place}};
     TW_TRY(twite_roofline_locate(survey->roofline, point, &mark->place));
     if (mark->place.share > 1)
         tw_note_each(
-            notes,
+            survey->notes,
             "%s: lies above its roof; its counts or threads differ, or the machine was busy "
             "while the roofs were measured",
             name);
@@ -148,7 +179,7 @@ twite_status tw_survey_add_point(tw_survey *survey, const char *name, bool is_ou
 }
 
 twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *workload,
-                                    const tw_throughput *throughput, tw_notes *notes) {
+                                    const tw_throughput *throughput) {
     tw_frame_cost cost = tw_workload_cost(workload);
     twite_roofline_point point = {sizeof point,
                                   cost.flops,
@@ -156,5 +187,5 @@ twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *worklo
                                   1 / throughput->frames_per_second,
                                   throughput->working_set,
                                   workload->precision == TWITE_F64 ? TWITE_F64 : TWITE_F32};
-    return tw_survey_add_point(survey, workload->title, true, &point, notes);
+    return tw_survey_add_point(survey, workload->title, true, &point);
 }

@@ -5,7 +5,8 @@
 
 #include "app/bench/load.h"
 #include "app/bench/timing.h"
-#include "app/cli/progress.h"
+#include "app/cli/console.h"
+#include "app/cli/options.h"
 #include "io/file/output_file.h"
 #include "twite/offload.h"
 #include "twite/roofline.h"
@@ -22,12 +23,10 @@ typedef struct tw_survey_request {
     tw_observer observer;
 } tw_survey_request;
 
-/* Work for each joule, by all the power and by what is above idle. NaN where it is not known. */
-typedef struct tw_efficiency {
-    double total, dynamic;
-} tw_efficiency;
+/* Their target is a tw_survey_request. */
+extern const tw_option tw_survey_options[];
 
-tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy);
+tw_survey_request tw_default_survey(tw_console *console);
 
 /* The peak's kernel, kept up under the meter. */
 typedef struct tw_sustained_peak {
@@ -45,6 +44,7 @@ typedef struct tw_roofline_mark {
 /* All zeros can be closed. */
 typedef struct tw_survey {
     const tw_survey_request *request;
+    tw_notes *notes;
     size_t threads;
     char cpu[224];        /* Or the device. */
     twite_device *device; /* Or NULL. */
@@ -87,13 +87,10 @@ bool tw_survey_roof_progress(tw_survey *survey, double share);
 /* Shows that the next measurement starts. False after an interrupt. */
 bool tw_survey_step(tw_survey *survey, const char *activity);
 
-/* Call it after the last measurement. It notes a machine that was too busy to measure. */
-void tw_survey_judge_load(tw_survey *survey, tw_notes *notes);
-
 /* Puts a kernel on the roofline. `name` must last. */
 twite_status tw_survey_add_point(tw_survey *survey, const char *name, bool is_ours,
-                                 const twite_roofline_point *point, tw_notes *notes);
+                                 const twite_roofline_point *point);
 twite_status tw_survey_add_workload(tw_survey *survey, const tw_workload *workload,
-                                    const tw_throughput *throughput, tw_notes *notes);
+                                    const tw_throughput *throughput);
 
 #endif

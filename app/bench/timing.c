@@ -2,19 +2,20 @@
 
 #include <math.h>
 
-#include "app/bench/instance.h"
 #include "app/cli/interrupt.h"
-#include "app/cli/machine.h"
 #include "core/clock.h"
-#include "core/cpus.h"
 #include "core/error.h"
+#include "core/integer.h"
 #include "core/median.h"
 #include "core/pool.h"
 
-enum { TURNS = 5, LEAST_CALLS = 100, MOST_CALLS = 1 << 20, THREAD_MEGABYTES = 64 };
+enum { TURNS = 5, LEAST_CALLS = 100, MOST_CALLS = 1 << 20 };
 
 /* Short calls are timed in groups of about this many samples, so that the clock costs nothing. */
 enum { GROUP_SAMPLES = 1 << 16 };
+
+/* Idle power wanders by more than this share, so a quotient by less would be noise. */
+static const double least_dynamic_share = 0.02;
 
 typedef struct runner {
     _Alignas(TW_CACHE_LINE) tw_instance instance;
@@ -29,6 +30,12 @@ typedef struct team {
     size_t count;
     tw_pool *pool;
 } team;
+
+tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy) {
+    bool above_idle = energy->dynamic_joules > least_dynamic_share * fabs(energy->joules);
+    return (tw_efficiency){energy->joules > 0 ? work / energy->joules : NAN,
+                           above_idle ? work / energy->dynamic_joules : NAN};
+}
 
 static void run_until_deadline(void *context, size_t worker) {
     (void)worker;
@@ -84,6 +91,18 @@ static twite_status take_turns(const team *self, double seconds, tw_metering *me
     return TWITE_OK;
 }
 
+static void derive_rates(const tw_workload *workload, tw_throughput *self) {
+    tw_frame_cost cost = tw_workload_cost(workload);
+    double gigaflops = cost.flops > 0 ? cost.flops / 1e9 : NAN;
+    bool is_image = workload->area == TW_AREA_IMAGE;
+    self->megasamples = self->frames_per_second * cost.samples / 1e6;
+    self->gflops = self->frames_per_second * gigaflops;
+    self->ffts_per_joule = tw_efficiency_of(is_image ? NAN : self->frames, &self->energy);
+    self->megapixels_per_joule =
+        tw_efficiency_of(is_image ? self->frames * cost.samples / 1e6 : NAN, &self->energy);
+    self->gflops_per_watt = tw_efficiency_of(self->frames * gigaflops, &self->energy);
+}
+
 twite_status tw_time_throughput(const tw_workload *workload, double seconds, tw_metering *metering,
                                 tw_throughput *throughput) {
     size_t threads = throughput->threads;
@@ -101,6 +120,7 @@ twite_status tw_time_throughput(const tw_workload *workload, double seconds, tw_
     }
     if (status == TWITE_OK)
         status = take_turns(&self, seconds, metering, throughput);
+    derive_rates(workload, throughput);
     tw_pool_destroy(self.pool);
     for (size_t i = 0; i < self.count; i++)
         tw_instance_stop(&self.runners[i].instance);
@@ -137,16 +157,4 @@ twite_status tw_time_latency(const tw_workload *workload, double seconds, tw_lat
         status = time_calls(&instance, seconds, latency);
     tw_instance_stop(&instance);
     return status;
-}
-
-twite_status tw_check_bench_threads(size_t threads, tw_notes *notes) {
-    size_t most = tw_max(tw_machine_memory() / THREAD_MEGABYTES >> 20, 1);
-    if (threads > most)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "--threads: each takes up to %d MiB, so this machine's memory holds %zu",
-                       THREAD_MEGABYTES, most);
-    if (threads > tw_cpus_allowed())
-        tw_note(notes, "--threads: %zu threads take turns on the %zu CPUs allowed", threads,
-                tw_cpus_allowed());
-    return TWITE_OK;
 }

@@ -5,6 +5,13 @@
 #include "app/bench/workloads.h"
 #include "app/energy/metering.h"
 
+/* Work for each joule, by all the power and by what is above idle. NaN where it is not known. */
+typedef struct tw_efficiency {
+    double total, dynamic;
+} tw_efficiency;
+
+tw_efficiency tw_efficiency_of(double work, const tw_energy_use *energy);
+
 typedef struct tw_throughput {
     /* The caller sets these two. */
     size_t threads;
@@ -14,6 +21,10 @@ typedef struct tw_throughput {
     size_t working_set;       /* Of all threads. */
     double frames;            /* In all turns, which is the time that `energy` is for. */
     tw_energy_use energy;
+
+    /* These are NaN where they do not apply, or were not measured. */
+    double megasamples, gflops; /* A second. The samples of an image are its pixels. */
+    tw_efficiency ffts_per_joule, megapixels_per_joule, gflops_per_watt;
 } tw_throughput;
 
 /* Runs for about `seconds`. `metering` may be NULL. */
@@ -31,8 +42,5 @@ tw_latency tw_latency_of(double *times, size_t calls);
 
 /* Runs for about `seconds`, but for 100 calls at least. */
 twite_status tw_time_latency(const tw_workload *workload, double seconds, tw_latency *latency);
-
-/* Refuses more threads than the memory holds workloads for, and notes more than there are CPUs. */
-twite_status tw_check_bench_threads(size_t threads, tw_notes *notes);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "core/memory.h"
 #include "twite/twite.h"
 
 typedef enum tw_area { TW_AREA_SPECTRUM, TW_AREA_FFT, TW_AREA_IMAGE, TW_AREAS } tw_area;
@@ -27,11 +28,6 @@ enum { TW_WORKLOADS = 19 };
 
 extern const tw_workload tw_workloads[];
 
-/* Of one real number of an FFT. */
-static inline size_t tw_workload_number_bytes(const tw_workload *workload) {
-    return workload->precision == TWITE_Q15 ? 2 : workload->precision == TWITE_F64 ? 8 : 4;
-}
-
 /* Analytic counts for one frame. The bytes are those that must be read and written. */
 typedef struct tw_frame_cost {
     double samples, flops, bytes;
@@ -41,5 +37,26 @@ tw_frame_cost tw_workload_cost(const tw_workload *workload);
 
 /* Whether the library's threads take whole frames, and not parts of one. */
 bool tw_workload_is_batched(const tw_workload *workload);
+
+/* A workload with its data, ready to run. All zeros can be stopped. */
+typedef struct tw_instance {
+    const tw_workload *workload;
+    size_t frames;      /* In one run. */
+    size_t working_set; /* Of input and output. */
+    char *input, *output;
+    twite_spectrometer *spectrometer;
+    twite_fft_plan *plan;
+    twite_fft_workspace *workspace;
+    int16_t *exponents;
+    twite_pipeline *pipeline;
+    tw_arena arena;
+} tw_instance;
+
+/* With `one_frame`, a run takes one frame to its finished result. The instance must stay in place,
+ * and be stopped on failure too. */
+twite_status tw_instance_start(tw_instance *instance, const tw_workload *workload, size_t threads,
+                               bool one_frame);
+twite_status tw_instance_run(tw_instance *instance);
+void tw_instance_stop(tw_instance *instance);
 
 #endif

@@ -35,3 +35,9 @@ void tw_table_number(tw_table *table, double value) {
     else
         tw_table_text(table, "%.*f", (int)fmax(0, 2 - floor(log10(fabs(value) * 1.0005))), value);
 }
+
+void tw_table_end_row(tw_table *table, const double *numbers) {
+    for (size_t i = 0; table->cells % table->columns != 0 && table->cells < TW_COUNT(table->text);
+         i++)
+        tw_table_number(table, numbers[i]);
+}

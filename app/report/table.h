@@ -27,6 +27,9 @@ void tw_table_text(tw_table *table, const char *format, ...) __attribute__((form
 /* To three digits or the whole number; "-" for NaN. */
 void tw_table_number(tw_table *table, double value);
 
+/* Fills the rest of a row that has been begun. `numbers` has one for each cell that is left. */
+void tw_table_end_row(tw_table *table, const double *numbers);
+
 static inline size_t tw_table_rows(const tw_table *table) {
     return table->cells / table->columns;
 }

@@ -1,8 +1,9 @@
-#include "app/bench/mpi_command.h"
-
+/* Runs and prints `twite bench mpi`. */
 #include <math.h>
 
-#include "app/bench/survey_options.h"
+#include "app/bench/alone.h"
+#include "app/bench/ranks/bench.h"
+#include "app/bench/results.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -55,10 +56,8 @@ static json_object *result_as_json(const result *self) {
 
 static void add_model(tw_table *table, const char *title, const tw_message_model *model) {
     tw_table_text(table, "%s", title);
-    tw_table_number(table, 1e9 * model->latency);
-    tw_table_number(table, 1e9 * model->segment_seconds);
-    tw_table_number(table, model->bandwidth / 1e9);
-    tw_table_number(table, 100 * model->worst_misfit);
+    tw_table_end_row(table, (double[]){1e9 * model->latency, 1e9 * model->segment_seconds,
+                                       model->bandwidth / 1e9, 100 * model->worst_misfit});
 }
 
 static void print_result(FILE *stream, const result *self) {
@@ -93,10 +92,10 @@ static void print_result(FILE *stream, const result *self) {
     tw_print_table(stream, &table);
 }
 
-twite_status tw_bench_mpi(const tw_mpi_bench *given, tw_console *console) {
-    tw_mpi_bench request = *given;
+twite_status tw_bench_mpi(const tw_survey_request *survey, size_t ranks, tw_console *console) {
     size_t cpus = tw_cpus_allowed();
-    request.ranks = request.ranks ? request.ranks : tw_clamp(cpus, 2, TWITE_MPI_MAX_RANKS);
+    tw_mpi_bench request = {ranks ? ranks : tw_clamp(cpus, 2, TWITE_MPI_MAX_RANKS), survey->seconds,
+                            survey->observer};
     if (!twite_isa())
         return TWITE_ERROR_ARGUMENT;
     if (tw_max(request.ranks, 2) > cpus)
