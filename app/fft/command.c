@@ -53,11 +53,6 @@ static const tw_option file_options[] = {
     {"verbose", NULL, tw_parse_switch, offsetof(arguments, verbose), "also show the plan", 'v'},
     {0}};
 
-/* Ends the first line of `*rest` and returns it; NULL where there is none. */
-static const char *next_line(char **rest) {
-    return *rest && **rest ? strsep(rest, "\n") : NULL;
-}
-
 static json_object *shape_as_json(const tw_npy_array *array) {
     json_object *shape = tw_json_array();
     for (size_t i = 0; i < array->dimensions; i++)
@@ -67,8 +62,7 @@ static json_object *shape_as_json(const tw_npy_array *array) {
 
 static json_object *summary_as_json(const tw_fft_request *request, tw_fft_result *result) {
     json_object *plan = *result->plan ? tw_json_array() : NULL;
-    char *rest = result->plan;
-    for (const char *line = next_line(&rest); line; line = next_line(&rest))
+    for (const char *line = strtok(result->plan, "\n"); line; line = strtok(NULL, "\n"))
         tw_json_append(plan, tw_json_text(line));
     return TW_JSON_OBJECT({
         {"output", tw_json_text(request->output)},
@@ -99,8 +93,8 @@ static void print_summary(FILE *stream, const arguments *parsed, tw_fft_result *
                   parsed->request.output, shape, tw_npy_type_name(output->type), result->transform,
                   result->rows, result->rows == 1 ? "" : "s", result->length, result->seconds,
                   *result->device.name ? " on " : "", result->device.name);
-    char *rest = parsed->verbose ? result->plan : NULL;
-    for (const char *line = next_line(&rest); line; line = next_line(&rest))
+    for (const char *line = strtok(result->plan, "\n"); line && parsed->verbose;
+         line = strtok(NULL, "\n"))
         tw_print_line(stream, "  %s", line);
 }
 

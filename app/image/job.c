@@ -18,7 +18,7 @@ typedef struct job {
     tw_image_result *result;
     tw_claims claims;
     tw_image_reader reader;
-    tw_image_output output;
+    tw_image_output *output;
 
     /* These are kept while frames have the same shape. */
     tw_image_shape shape;
@@ -52,7 +52,7 @@ static double full_scale_for(double span) {
  * corners. Later steps do not see the input's units. */
 static const twite_image_step *step_that_follows_span(const job *self) {
     const twite_image_step *end = self->request->steps + self->request->step_count;
-    bool lists_floats = self->output.corners && self->shape.type == TWITE_PIXEL_F32;
+    bool lists_floats = self->output->corners && self->shape.type == TWITE_PIXEL_F32;
     for (const twite_image_step *step = self->request->steps; step < end; step++) {
         if (step->operation == TWITE_IMAGE_CANNY) {
             bool has_default = isnan(step->low) || isnan(step->high);
@@ -65,24 +65,16 @@ static const twite_image_step *step_that_follows_span(const job *self) {
     return NULL;
 }
 
-static bool has_step(const job *self, twite_image_operation operation) {
-    for (size_t i = 0; i < self->request->step_count; i++) {
-        if (self->request->steps[i].operation == operation)
-            return true;
-    }
-    return false;
-}
-
 /* Whether the output is the input's pixels, or a filter of them, scaled for viewing. */
 static bool shows_scaled_pixels(const job *self) {
     twite_pixel_type type = self->shape.type;
-    for (size_t i = 0; i < self->request->step_count && !self->output.corners; i++) {
+    for (size_t i = 0; i < self->request->step_count && !self->output->corners; i++) {
         if (self->request->steps[i].operation == TWITE_IMAGE_CANNY)
             return false;
         if (self->request->steps[i].operation != TWITE_IMAGE_GAUSSIAN)
             type = TWITE_PIXEL_F32;
     }
-    return self->output.format && !tw_image_format_holds(self->output.format, type);
+    return self->output->format && !tw_image_format_holds(self->output->format, type);
 }
 
 /* The default quality and a picture's scale are relative to the greatest result, which outlying
@@ -90,10 +82,13 @@ static bool shows_scaled_pixels(const job *self) {
  * results of a clean image have long tails too. */
 static bool clips_outliers(const job *self) {
     const tw_image_request *request = self->request;
-    if (!self->output.corners)
+    if (!self->output->corners)
         return shows_scaled_pixels(self);
-    return request->steps[request->step_count - 1].quality == 0 &&
-           !has_step(self, TWITE_IMAGE_CANNY);
+    for (size_t i = 0; i < request->step_count; i++) {
+        if (request->steps[i].operation == TWITE_IMAGE_CANNY)
+            return false;
+    }
+    return request->steps[request->step_count - 1].quality == 0;
 }
 
 static bool needs_ranges(const job *self) {
@@ -206,17 +201,13 @@ static twite_status make_pipeline(job *self) {
 static void report_rows(void *context, size_t rows_read, size_t rows_written) {
     job *self = context;
     const tw_image_reader *reader = &self->reader;
-    uint64_t halves = rows_read + (self->output.corners ? rows_read : rows_written);
+    uint64_t halves = rows_read + (self->output->corners ? rows_read : rows_written);
     tw_progress progress = {
         .samples = self->earlier_pixels + halves * self->shape.width / 2,
         .total_samples = reader->frame ? 0 : (uint64_t)self->shape.width * self->shape.height,
         .seconds = tw_clock() - self->started,
         .rate = NAN};
     tw_report_if_due(self->request->observer, &self->reported, progress);
-}
-
-static void report_progress(job *self) {
-    report_rows(self, self->reader.row, self->rows_pulled);
 }
 
 /* An interrupt cuts the pipeline's calls short, so what they have made must not be used. */
@@ -229,14 +220,14 @@ static twite_status unless_interrupted(twite_status status) {
 static twite_status pull_ready_rows(job *self) {
     twite_image strip = {self->target, self->shape.width, self->info.strip_rows,
                          .type = self->info.type};
-    while (!self->output.corners && self->rows_pulled < self->shape.height) {
+    while (!self->output->corners && self->rows_pulled < self->shape.height) {
         size_t rows = 0;
         TW_TRY(unless_interrupted(twite_pipeline_pull(self->pipeline, &strip, &rows)));
         if (rows == 0)
             break;
-        TW_TRY(tw_image_output_add(&self->output, self->target, rows));
+        TW_TRY(tw_image_output_add(self->output, self->target, rows));
         self->rows_pulled += rows;
-        report_progress(self);
+        report_rows(self, self->reader.row, self->rows_pulled);
     }
     return TWITE_OK;
 }
@@ -246,15 +237,15 @@ static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     tw_clip_view(&(twite_image){pixels, shape.width, rows, shape.type,
                                 .row_stride = (ptrdiff_t)tw_row_bytes(shape)},
                  limits_to_clip(self));
-    if (self->output.corners)
-        TW_TRY(tw_image_output_add(&self->output, pixels, rows));
+    if (self->output->corners)
+        TW_TRY(tw_image_output_add(self->output, pixels, rows));
     for (size_t pushed = 0, taken = 0; pushed < rows; pushed += taken) {
         twite_image strip = {pixels + pushed * tw_row_bytes(shape), shape.width, rows - pushed,
                              .type = shape.type};
         TW_TRY(unless_interrupted(twite_pipeline_push(self->pipeline, &strip, &taken)));
         TW_TRY(pull_ready_rows(self));
     }
-    report_progress(self);
+    report_rows(self, self->reader.row, self->rows_pulled);
     return TWITE_OK;
 }
 
@@ -281,9 +272,9 @@ static twite_status stream_frame(job *self, bool is_new) {
     if (is_new)
         TW_TRY(renew_pipeline(self, &first_rows));
     tw_image_shape written = self->shape;
-    if (!self->output.corners)
+    if (!self->output->corners)
         written.type = self->info.type;
-    TW_TRY(tw_image_output_begin(&self->output, written, self->reader.cards));
+    TW_TRY(tw_image_output_begin(self->output, written, self->reader.cards));
     self->rows_pulled = 0;
     if (first_rows)
         TW_TRY(pass_rows(self, first_rows, reader->row));
@@ -293,9 +284,9 @@ static twite_status stream_frame(job *self, bool is_new) {
         TW_TRY(pass_rows(self, self->source, rows));
     }
     self->frame.threads = self->info.threads;
-    return self->output.corners ? twite_pipeline_corners(self->pipeline, &self->frame.corners,
-                                                         &self->frame.corner_count)
-                                : TWITE_OK;
+    return self->output->corners ? twite_pipeline_corners(self->pipeline, &self->frame.corners,
+                                                          &self->frame.corner_count)
+                                 : TWITE_OK;
 }
 
 static tw_range take_ranges(void *context, const tw_image_ranges *ranges, twite_image_step *steps) {
@@ -318,7 +309,7 @@ static twite_status pass_frame(job *self) {
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     copy_steps(self, steps);
     self->frame = (tw_image_frame){
-        &self->reader,  &self->output, steps, report_rows, needs_ranges(self) ? take_ranges : NULL,
+        &self->reader,  self->output, steps, report_rows, needs_ranges(self) ? take_ranges : NULL,
         .context = self};
     return engine.pass(engine.context, &self->frame);
 }
@@ -327,13 +318,12 @@ static twite_status end_frame(job *self) {
     const tw_image_frame *frame = &self->frame;
     /* The picture under the rings is scaled without outlying pixels, even if the steps saw them. */
     if (!clips_outliers(self) && self->limits.low < self->limits.high) {
-        self->output.view.low = self->limits.low;
-        self->output.view.high = self->limits.high;
+        self->output->view.low = self->limits.low;
+        self->output->view.high = self->limits.high;
         self->narrowed = true;
     }
-    TW_TRY(tw_image_output_end(&self->output, frame->corners, frame->corner_count));
+    TW_TRY(tw_image_output_end(self->output, frame->corners, frame->corner_count));
     self->earlier_pixels += (uint64_t)self->shape.width * self->shape.height;
-    self->result->corners += frame->corner_count;
     self->result->input = self->shape;
     self->result->threads = frame->threads;
     return TWITE_OK;
@@ -345,17 +335,17 @@ static twite_status pass_frames(job *self) {
     bool live = tw_image_format_has_frames(reader->format) && !reader->source.file.seekable;
     for (bool more = true; more;) {
         TW_TRY(pass_frame(self));
-        bool looks_ahead = reader->frame == 0 && !live && !self->output.format;
+        bool looks_ahead = reader->frame == 0 && !live && !self->output->format;
         if (looks_ahead)
             TW_TRY(tw_image_next_frame(reader, &more));
-        self->output.list.numbers_frames = more;
+        self->output->numbers_frames = more;
         TW_TRY(end_frame(self));
         if (!looks_ahead)
             TW_TRY(tw_image_next_frame(reader, &more));
-        if (more && !tw_image_output_takes_frames(&self->output))
+        if (more && !tw_image_output_takes_frames(self->output))
             return TW_FAIL(TWITE_ERROR_DATA,
                            "%s: has several frames, and a %s file holds one; write them as .pgm",
-                           reader->source.file.name, self->output.format->title);
+                           reader->source.file.name, self->output->format->title);
     }
     return TWITE_OK;
 }
@@ -379,8 +369,8 @@ static void note_outliers(const job *self, tw_notes *notes) {
                 "between %.7g "
                 "and %.7g; %s",
                 name, self->clipped.low, self->clipped.high,
-                self->output.corners ? "corners:quality=0.01 keeps it"
-                                     : "an output in .npy, TIFF or FITS keeps it");
+                self->output->corners ? "corners:quality=0.01 keeps it"
+                                      : "an output in .npy, TIFF or FITS keeps it");
     if (self->narrowed)
         tw_note(notes,
                 "%s: a small part of the pixels lies far from the rest, so the range leaves it out",
@@ -395,7 +385,7 @@ static void note_span(const job *self, tw_notes *notes) {
     fill_defaults(&step, self->span);
     if (step.operation == TWITE_IMAGE_CANNY)
         tw_note(notes, "canny: the pixels span %.7g, so the thresholds %s low=%.7g,high=%.7g",
-                self->span, self->output.frames > 1 ? "rose to" : "are", step.low, step.high);
+                self->span, self->output->frames > 1 ? "rose to" : "are", step.low, step.high);
     else if (step.full_scale > 0)
         tw_note(notes,
                 "corners: the pixels span %.7g, so they are divided by %.7g for their scores",
@@ -404,12 +394,12 @@ static void note_span(const job *self, tw_notes *notes) {
 
 static twite_status run(job *self, tw_notes *notes) {
     const tw_image_request *request = self->request;
-    tw_image_output *output = &self->output;
+    tw_image_output *output = self->output;
     bool corners = request->step_count > 0 &&
                    request->steps[request->step_count - 1].operation == TWITE_IMAGE_CORNERS;
     TW_TRY(tw_image_output_choose(output, request->output, request->output_format, corners));
     TW_TRY(tw_image_open(&self->reader, request->input, request->input_format, notes));
-    self->result->input_format = self->reader.format->name;
+    self->result->input_format = self->reader.format->extensions[0];
     TW_TRY(tw_claims_add(&self->claims, &self->reader.source.file.identity, false));
     TW_TRY(tw_image_output_open(output, request->output,
                                 (tw_output_rules){request->force, &self->claims}));
@@ -433,17 +423,15 @@ static twite_status run(job *self, tw_notes *notes) {
 twite_status tw_image_run(const tw_image_request *request, tw_image_result *result,
                           tw_notes *notes) {
     *result = (tw_image_result){0};
-    job self = {.request = request, .result = result, .clipped = no_range, .started = tw_clock()};
+    job self = {.request = request,
+                .result = result,
+                .output = &result->output,
+                .clipped = no_range,
+                .started = tw_clock()};
     twite_status status = run(&self, notes);
-    result->output_format = self.output.format_name;
-    result->type = self.output.type;
-    result->frames = self.output.frames;
-    result->has_corners = self.output.corners;
-    result->black = self.output.black;
-    result->white = self.output.white;
     result->seconds = tw_clock() - self.started;
     release_pipeline(&self);
-    tw_image_output_close(&self.output);
+    tw_image_output_close(self.output);
     tw_claims_free(&self.claims);
     tw_image_close(&self.reader);
     return status;

@@ -41,25 +41,25 @@ typedef struct tw_image_request {
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
     size_t threads; /* 0 for the CPUs allowed. */
+    size_t ranks;   /* 0 without them. */
     tw_observer observer;
     tw_image_engine engine; /* All zeros for one pipeline, through which the rows stream. */
 } tw_image_request;
 
 /* Of a stream, the shapes are those of its last frame. */
 typedef struct tw_image_result {
-    const char *input_format, *output_format;
+    const char *input_format;
     tw_image_shape input;
-    twite_pixel_type type; /* In the output; TWITE_PIXEL_DEFAULT for a list. */
-    uint64_t frames;
-    bool has_corners;
-    uint64_t corners;
-    double black, white; /* The values that were scaled to them, or NaN. */
-    size_t threads;      /* Of each rank. */
-    size_t ranks;        /* 0 without them. */
+    tw_image_output output; /* It is closed, and keeps its account of what was written. */
+    size_t threads;         /* Of each rank. */
     double seconds;
 } tw_image_result;
 
 twite_status tw_image_run(const tw_image_request *request, tw_image_result *result,
                           tw_notes *notes);
+
+/* The same, on ranks that each hold a tile. `threads` is those of a rank, and defaults to 1. */
+twite_status tw_image_on_ranks(const tw_image_request *request, tw_image_result *result,
+                               tw_notes *notes);
 
 #endif

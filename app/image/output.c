@@ -1,5 +1,6 @@
 #include "app/image/output.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,8 +33,8 @@ twite_status tw_image_output_choose(tw_image_output *output, const char *path,
                        "%s: %s is for a list of corners; end with the step 'corners', or write an "
                        "image (" TW_IMAGE_FORMAT_NAMES ")",
                        path, list_names[list]);
-    output->format_name = output->format ? output->format->name : list_names[list];
-    output->list = (tw_corner_list){.file = &output->file, .json = list == 1};
+    output->format_name = output->format ? output->format->extensions[0] : list_names[list];
+    output->json = list == 1;
     return TWITE_OK;
 }
 
@@ -93,12 +94,54 @@ static twite_status end_image(tw_image_output *output, const twite_corner *corne
     return tw_image_end(&output->writer);
 }
 
+static twite_status write_text(tw_image_output *output, const char *text) {
+    return tw_output_write(&output->file, text, strlen(text));
+}
+
+static twite_status write_corner(tw_image_output *output, twite_corner corner, bool is_first) {
+    char score[32] = "null";
+    if (!output->json || isfinite(corner.score))
+        snprintf(score, sizeof score, "%.9g", corner.score);
+    char frame[48] = "";
+    if (output->numbers_frames)
+        snprintf(frame, sizeof frame, "%s%" PRIu64, output->json ? ", \"frame\": " : ",",
+                 output->frames);
+    char line[160];
+    if (output->json)
+        snprintf(line, sizeof line,
+                 "%s\n  {\"x\": %" PRIu32 ", \"y\": %" PRIu32 ", \"score\": %s%s}",
+                 is_first ? "" : ",", corner.x, corner.y, score, frame);
+    else
+        snprintf(line, sizeof line, "%" PRIu32 ",%" PRIu32 ",%s%s\n", corner.x, corner.y, score,
+                 frame);
+    return write_text(output, line);
+}
+
+/* Adds one frame's corners, and flushes the file. */
+static twite_status add_to_list(tw_image_output *output, const twite_corner *corners,
+                                size_t count) {
+    const char *columns = output->numbers_frames ? "x,y,score,frame\n" : "x,y,score\n";
+    if (output->frames == 0)
+        TW_TRY(write_text(output, output->json ? "{\"corners\": [" : columns));
+    for (size_t i = 0; i < count; i++)
+        TW_TRY(write_corner(output, corners[i], output->corner_count + i == 0));
+    return tw_output_flush(&output->file);
+}
+
+/* After one frame at least. */
+static twite_status end_list(tw_image_output *output) {
+    char end[48];
+    snprintf(end, sizeof end, "\n], \"frames\": %" PRIu64 "}\n", output->frames);
+    return output->json ? write_text(output, end) : TWITE_OK;
+}
+
 twite_status tw_image_output_end(tw_image_output *output, const twite_corner *corners,
                                  size_t count) {
     TW_TRY(output->format ? end_image(output, corners, count)
-                          : tw_corner_list_add(&output->list, corners, count));
+                          : add_to_list(output, corners, count));
     close_frame(output);
     output->frames++;
+    output->corner_count += count;
     output->whole_bytes = output->file.size;
     return TWITE_OK;
 }
@@ -107,7 +150,7 @@ void tw_image_output_keep_part(tw_image_output *output) {
     tw_output_file *file = &output->file;
     /* A list is closed so that it parses, unless it is the writing of it that has failed. */
     if (!output->format && file->part_path && file->size == output->whole_bytes &&
-        tw_corner_list_end(&output->list) == TWITE_OK && tw_output_flush(file) == TWITE_OK)
+        end_list(output) == TWITE_OK && tw_output_flush(file) == TWITE_OK)
         output->whole_bytes = file->size;
     tw_output_keep_part(file, output->whole_bytes);
 }
@@ -117,6 +160,6 @@ twite_status tw_image_output_commit(tw_image_output *output) {
     if (file->size > output->whole_bytes && file->seekable)
         TW_TRY(tw_output_cut(file, output->whole_bytes));
     if (!output->format)
-        TW_TRY(tw_corner_list_end(&output->list));
+        TW_TRY(end_list(output));
     return tw_output_commit(file);
 }

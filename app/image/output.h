@@ -2,7 +2,6 @@
 #ifndef TW_APP_IMAGE_OUTPUT_H
 #define TW_APP_IMAGE_OUTPUT_H
 
-#include "app/image/formats/corner_list.h"
 #include "app/image/view.h"
 
 /* All zeros is an output that can be closed. It must not move while it is open. */
@@ -11,15 +10,16 @@ typedef struct tw_image_output {
     const tw_image_format *format; /* NULL for a list. */
     bool corners;                  /* They are listed, or drawn on the image. */
     tw_output_file file;
-    tw_corner_list list;
+    bool json;           /* A list is JSON, or else CSV. */
+    bool numbers_frames; /* A list gives each corner's frame. The caller sets it. */
 
     tw_image_writer writer;
     tw_image_view view;
     bool waits; /* Rows go to the view. */
 
-    uint64_t frames, whole_bytes; /* That are complete. */
-    twite_pixel_type type;        /* In the file, of the last frame. */
-    double black, white;          /* The widest range that was scaled for viewing, or NaN. */
+    uint64_t frames, whole_bytes, corner_count; /* Of the frames that are complete. */
+    twite_pixel_type type; /* In the file, of the last frame; TWITE_PIXEL_DEFAULT for a list. */
+    double black, white;   /* The widest range that was scaled for viewing, or NaN. */
     bool scaled;
 } tw_image_output;
 

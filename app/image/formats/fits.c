@@ -27,10 +27,6 @@ typedef struct decoding {
     tw_child tiles; /* cfitsio's decoders read and write past the ends of a damaged tile. */
 } decoding;
 
-typedef struct encoding {
-    uint64_t bytes;
-} encoding;
-
 typedef struct axes {
     int bits, count;
     LONGLONG lengths[MOST_AXES];
@@ -282,29 +278,25 @@ static void close_reader(tw_image_reader *reader) {
     fits_clear_errmsg();
 }
 
-static twite_status put(tw_image_writer *writer, const void *data, size_t bytes) {
-    ((encoding *)writer->state)->bytes += bytes;
-    return tw_output_write(writer->file, data, bytes);
-}
-
 static twite_status put_number(tw_image_writer *writer, const char *key, long value) {
     char card[CARD_BYTES + 1];
     snprintf(card, sizeof card, "%-8.8s= %20ld%50s", key, value, "");
-    return put(writer, card, CARD_BYTES);
+    return tw_output_write(writer->file, card, CARD_BYTES);
 }
 
+/* A FITS file holds one image, so its blocks count from the file's start. */
 static twite_status fill_block(tw_image_writer *writer, char filler) {
     char block[BLOCK_BYTES];
     memset(block, filler, sizeof block);
-    size_t used = ((encoding *)writer->state)->bytes % BLOCK_BYTES;
-    return put(writer, block, (BLOCK_BYTES - used) % BLOCK_BYTES);
+    size_t used = writer->file->size % BLOCK_BYTES;
+    return tw_output_write(writer->file, block, (BLOCK_BYTES - used) % BLOCK_BYTES);
 }
 
 static twite_status begin(tw_image_writer *writer) {
     twite_pixel_type type = writer->shape.type;
     char card[CARD_BYTES + 1];
     snprintf(card, sizeof card, "SIMPLE  = %20s%50s", "T", "");
-    TW_TRY(put(writer, card, CARD_BYTES));
+    TW_TRY(tw_output_write(writer->file, card, CARD_BYTES));
     TW_TRY(put_number(writer, "BITPIX",
                       type == TWITE_PIXEL_F32 ? FLOAT_IMG : 8 * (long)tw_pixel_bytes(type)));
     TW_TRY(put_number(writer, "NAXIS", 2));
@@ -315,8 +307,8 @@ static twite_status begin(tw_image_writer *writer) {
         TW_TRY(put_number(writer, "BZERO", -(long)INT16_MIN));
     }
     if (writer->cards)
-        TW_TRY(put(writer, writer->cards, strlen(writer->cards)));
-    TW_TRY(put(writer, "END", 3));
+        TW_TRY(tw_output_write(writer->file, writer->cards, strlen(writer->cards)));
+    TW_TRY(tw_output_write(writer->file, "END", 3));
     return fill_block(writer, ' ');
 }
 
@@ -326,7 +318,7 @@ static twite_status write_row(tw_image_writer *writer, const void *row) {
             ((uint16_t *)writer->scratch)[x] = ((const uint16_t *)row)[x] ^ 0x8000U;
         row = writer->scratch;
     }
-    return put(writer, tw_image_big_endian(writer, row), tw_row_bytes(writer->shape));
+    return tw_image_write_native(writer, tw_image_big_endian(writer, row));
 }
 
 static twite_status end(tw_image_writer *writer) {
@@ -334,9 +326,7 @@ static twite_status end(tw_image_writer *writer) {
 }
 
 const tw_image_format tw_fits_format = {
-    "fits",
     "FITS",
     {"fits", "fit", "fts", NULL},
     {sizeof(decoding), "SIMPLE  ", .open = open_fits, read_row, .close = close_reader},
-    {sizeof(encoding), .holds_all_types = true, .begin = begin, .write_row = write_row,
-     .end = end}};
+    {.holds_all_types = true, .begin = begin, .write_row = write_row, .end = end}};

@@ -2,6 +2,7 @@
 #ifndef TW_APP_IMAGE_FORMATS_FORMAT_H
 #define TW_APP_IMAGE_FORMATS_FORMAT_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -14,6 +15,19 @@ enum { TW_IMAGE_MARK_BYTES = 8 };
 
 typedef struct tw_image_reader tw_image_reader;
 typedef struct tw_image_writer tw_image_writer;
+
+/* The way out of a library's callbacks, which cannot return a failure. The reader and the writer
+ * set it before each call into a format, but for `find_frame` and `close`. */
+typedef struct tw_escape {
+    jmp_buf place;
+    twite_status failure;
+} tw_escape;
+
+static inline void tw_escape_on_failure(tw_escape *escape, twite_status status) {
+    escape->failure = status;
+    if (status != TWITE_OK)
+        longjmp(escape->place, 1);
+}
 
 typedef struct tw_image_decoder {
     size_t state_bytes; /* The reader's `state` has that many zeros before each image. */
@@ -42,8 +56,8 @@ typedef struct tw_image_encoder {
 } tw_image_encoder;
 
 typedef struct tw_image_format {
-    const char *name, *title;
-    const char *extensions[5]; /* Ends with NULL. */
+    const char *title;
+    const char *extensions[5]; /* Ends with NULL. The first is the name of the format. */
     tw_image_decoder decoder;
     tw_image_encoder encoder;
 } tw_image_format;

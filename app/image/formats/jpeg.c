@@ -1,5 +1,4 @@
-/* JPEG, through libjpeg's scanlines. Every call into it can come back by longjmp. */
-#include <setjmp.h>
+/* JPEG, through libjpeg's scanlines. Every call into it can leave by an escape. */
 #include <stdio.h>
 #include <string.h>
 
@@ -17,45 +16,33 @@ enum { QUALITY = 95, EXIF_MARKER = JPEG_APP0 + 1, OUTPUT_BYTES = 16 << 10 };
 /* Some cameras pad a scan. More than this is left over because the decoder lost its way. */
 enum { MOST_PADDING = 32 };
 
-typedef struct escape {
-    struct jpeg_error_mgr manager;
-    jmp_buf place;
-    twite_status failure;
-} escape;
-
 typedef struct decoding {
-    escape escape;
+    struct jpeg_error_mgr errors;
     struct jpeg_decompress_struct jpeg;
     struct jpeg_source_mgr source;
     uint8_t *row;
 } decoding;
 
 typedef struct encoding {
-    escape escape;
+    struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg;
     struct jpeg_destination_mgr destination;
     JOCTET output[OUTPUT_BYTES];
 } encoding;
 
-static void leave_on_failure(struct jpeg_error_mgr *manager, twite_status status) {
-    escape *way = (escape *)manager;
-    way->failure = status;
-    if (status != TWITE_OK)
-        longjmp(way->place, 1);
-}
-
 static void reading_failed(j_common_ptr jpeg) {
-    const tw_image_reader *reader = jpeg->client_data;
+    tw_image_reader *reader = jpeg->client_data;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
     int code = jpeg->err->msg_code;
     if (code == JERR_OUT_OF_MEMORY)
-        leave_on_failure(jpeg->err, TW_OUT_OF_MEMORY());
+        tw_escape_on_failure(&reader->escape, TW_OUT_OF_MEMORY());
     if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED || code == JERR_IMAGE_TOO_BIG)
-        leave_on_failure(jpeg->err, TW_FAIL(TWITE_ERROR_UNSUPPORTED,
-                                            "%s: is past a limit of libjpeg (%s); save it as TIFF",
-                                            reader->source.file.name, message));
-    leave_on_failure(jpeg->err, tw_image_damaged(reader, message));
+        tw_escape_on_failure(&reader->escape,
+                             TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                                     "%s: is past a limit of libjpeg (%s); save it as TIFF",
+                                     reader->source.file.name, message));
+    tw_escape_on_failure(&reader->escape, tw_image_damaged(reader, message));
 }
 
 /* After most warnings, libjpeg would make up the pixels that it lacks. */
@@ -79,8 +66,9 @@ static void do_nothing(j_decompress_ptr jpeg) {
 
 /* libjpeg reads in the source's own buffer. */
 static boolean fill(j_decompress_ptr jpeg) {
-    tw_source *source = &((tw_image_reader *)jpeg->client_data)->source;
-    leave_on_failure(jpeg->err, tw_source_need(source));
+    tw_image_reader *reader = jpeg->client_data;
+    tw_source *source = &reader->source;
+    tw_escape_on_failure(&reader->escape, tw_source_need(source));
     jpeg->src->next_input_byte = (const JOCTET *)tw_source_next(source);
     jpeg->src->bytes_in_buffer = tw_source_ready(source);
     source->used += tw_source_ready(source);
@@ -105,8 +93,13 @@ static unsigned orientation_of(j_decompress_ptr jpeg) {
     return 0;
 }
 
-static twite_status read_header(tw_image_reader *reader, decoding *self) {
+static twite_status open_jpeg(tw_image_reader *reader) {
+    decoding *self = reader->state;
     j_decompress_ptr jpeg = &self->jpeg;
+    jpeg->err = jpeg_std_error(&self->errors);
+    jpeg->err->error_exit = reading_failed;
+    jpeg->err->emit_message = reading_warned;
+    jpeg->client_data = reader;
     jpeg_create_decompress(jpeg);
     self->source = (struct jpeg_source_mgr){
         NULL, 0, do_nothing, fill, skip, jpeg_resync_to_restart, do_nothing};
@@ -127,17 +120,6 @@ static twite_status read_header(tw_image_reader *reader, decoding *self) {
     return self->row ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 
-static twite_status open_jpeg(tw_image_reader *reader) {
-    decoding *self = reader->state;
-    self->jpeg.err = jpeg_std_error(&self->escape.manager);
-    self->jpeg.err->error_exit = reading_failed;
-    self->jpeg.err->emit_message = reading_warned;
-    self->jpeg.client_data = reader;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
-    return read_header(reader, self);
-}
-
 /* Adobe's files, which are nearly all, store 255 for no ink. */
 static void inks_to_rgb(uint8_t *pixels, size_t count, bool inverted) {
     unsigned flip = inverted ? 0 : UINT8_MAX;
@@ -149,8 +131,6 @@ static void inks_to_rgb(uint8_t *pixels, size_t count, bool inverted) {
 
 static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     decoding *self = reader->state;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
     if (y == 0)
         jpeg_start_decompress(&self->jpeg);
     jpeg_read_scanlines(&self->jpeg, &self->row, 1);
@@ -164,8 +144,6 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
 
 static twite_status finish(tw_image_reader *reader) {
     decoding *self = reader->state;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
     jpeg_finish_decompress(&self->jpeg);
     reader->source.used -= self->source.bytes_in_buffer;
     return tw_image_look_for_more(reader);
@@ -176,11 +154,12 @@ static void close_reader(tw_image_reader *reader) {
 }
 
 static void writing_failed(j_common_ptr jpeg) {
-    const tw_image_writer *writer = jpeg->client_data;
+    tw_image_writer *writer = jpeg->client_data;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
-    leave_on_failure(jpeg->err, TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s; write PNG or TIFF",
-                                        writer->file->name, message));
+    tw_escape_on_failure(&writer->escape,
+                         TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s; write PNG or TIFF",
+                                 writer->file->name, message));
 }
 
 static void ignore_warning(j_common_ptr jpeg, int level) {
@@ -196,8 +175,8 @@ static void start_output(j_compress_ptr jpeg) {
 
 static void write_output(j_compress_ptr jpeg, size_t bytes) {
     tw_image_writer *writer = jpeg->client_data;
-    leave_on_failure(jpeg->err,
-                     tw_output_write(writer->file, ((encoding *)writer->state)->output, bytes));
+    tw_escape_on_failure(&writer->escape,
+                         tw_output_write(writer->file, ((encoding *)writer->state)->output, bytes));
     start_output(jpeg);
 }
 
@@ -212,12 +191,10 @@ static void end_output(j_compress_ptr jpeg) {
 
 static twite_status begin(tw_image_writer *writer) {
     encoding *self = writer->state;
-    self->jpeg.err = jpeg_std_error(&self->escape.manager);
+    self->jpeg.err = jpeg_std_error(&self->errors);
     self->jpeg.err->error_exit = writing_failed;
     self->jpeg.err->emit_message = ignore_warning;
     self->jpeg.client_data = writer;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
     jpeg_create_compress(&self->jpeg);
     self->destination =
         (struct jpeg_destination_mgr){NULL, 0, start_output, empty_output, end_output};
@@ -234,16 +211,12 @@ static twite_status begin(tw_image_writer *writer) {
 
 static twite_status write_row(tw_image_writer *writer, const void *row) {
     encoding *self = writer->state;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
     jpeg_write_scanlines(&self->jpeg, (JSAMPROW[]){(JSAMPROW)row}, 1);
     return TWITE_OK;
 }
 
 static twite_status end(tw_image_writer *writer) {
     encoding *self = writer->state;
-    if (setjmp(self->escape.place))
-        return self->escape.failure;
     jpeg_finish_compress(&self->jpeg);
     return TWITE_OK;
 }
@@ -253,7 +226,6 @@ static void close_writer(tw_image_writer *writer) {
 }
 
 const tw_image_format tw_jpeg_format = {
-    "jpeg",
     "JPEG",
     {"jpeg", "jpg", "jpe", "jfif", NULL},
     {sizeof(decoding), "\xff\xd8\xff", .open = open_jpeg, read_row, finish, .close = close_reader},

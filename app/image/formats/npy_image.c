@@ -68,7 +68,6 @@ static twite_status begin(tw_image_writer *writer) {
 }
 
 const tw_image_format tw_npy_image_format = {
-    "npy",
     ".npy",
     {"npy", NULL},
     {sizeof(decoding), "\x93NUMPY", .open = open_npy, read_row, .finish = tw_image_look_for_more},

@@ -1,7 +1,6 @@
 #include "app/image/formats/orientation.h"
 
 #include <libexif/exif-data.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/integer.h"
@@ -15,13 +14,10 @@ enum { MOST_EXIF_BYTES = 65000 };
 unsigned tw_exif_orientation(const void *exif, size_t bytes) {
     static const char mark[6] = "Exif";
     bytes = tw_min(bytes, MOST_EXIF_BYTES);
-    unsigned char *marked = malloc(sizeof mark + bytes);
-    if (!marked)
-        return 0;
+    unsigned char marked[sizeof mark + MOST_EXIF_BYTES];
     memcpy(marked, mark, sizeof mark);
     memcpy(marked + sizeof mark, exif, bytes);
     ExifData *data = exif_data_new_from_data(marked, (unsigned)(sizeof mark + bytes));
-    free(marked);
     if (!data)
         return 0;
     const ExifEntry *entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);

@@ -1,4 +1,4 @@
-/* PNG, through libpng. Every call into it can come back by longjmp, with `failure` set. */
+/* PNG, through libpng. Every call into it can leave by the reader's or the writer's escape. */
 #include <png.h>
 #include <string.h>
 
@@ -12,7 +12,6 @@ enum { DEFLATE_BEST_RATIO = 1032, COMPRESSION_LEVEL = 4 };
 typedef struct codec {
     png_structp png;
     png_infop info;
-    twite_status failure;
     /* For reading. */
     tw_samples samples;
     size_t row_bytes;
@@ -20,16 +19,9 @@ typedef struct codec {
     uint8_t *rows; /* One, or all of an interlaced image. */
 } codec;
 
-static void leave_on_failure(codec *self, twite_status status) {
-    self->failure = status;
-    if (status != TWITE_OK)
-        png_longjmp(self->png, 1);
-}
-
 static void reading_failed(png_structp png, png_const_charp message) {
     tw_image_reader *reader = png_get_error_ptr(png);
-    ((codec *)reader->state)->failure = tw_image_damaged(reader, message);
-    png_longjmp(png, 1);
+    tw_escape_on_failure(&reader->escape, tw_image_damaged(reader, message));
 }
 
 /* A wrong checksum of the pixels is only a warning to libpng. */
@@ -40,7 +32,7 @@ static void reading_warned(png_structp png, png_const_charp message) {
 
 static void read_bytes(png_structp png, png_bytep to, size_t bytes) {
     tw_image_reader *reader = png_get_io_ptr(png);
-    leave_on_failure(reader->state, tw_source_read(&reader->source, to, bytes));
+    tw_escape_on_failure(&reader->escape, tw_source_read(&reader->source, to, bytes));
 }
 
 static unsigned orientation_of(const codec *self) {
@@ -50,7 +42,13 @@ static unsigned orientation_of(const codec *self) {
                                                                 : 0;
 }
 
-static twite_status read_header(tw_image_reader *reader, codec *self) {
+static twite_status open_png(tw_image_reader *reader) {
+    codec *self = reader->state;
+    self->png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, reader, reading_failed, reading_warned);
+    self->info = png_create_info_struct(self->png);
+    if (!self->info)
+        return TW_OUT_OF_MEMORY();
     png_structp png = self->png;
     png_set_read_fn(png, reader, read_bytes);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -79,18 +77,6 @@ static twite_status read_header(tw_image_reader *reader, codec *self) {
     return self->rows ? TWITE_OK : TWITE_ERROR_MEMORY;
 }
 
-static twite_status open_png(tw_image_reader *reader) {
-    codec *self = reader->state;
-    self->png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, reader, reading_failed, reading_warned);
-    self->info = png_create_info_struct(self->png);
-    if (!self->info)
-        return TW_OUT_OF_MEMORY();
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
-    return read_header(reader, self);
-}
-
 static const uint8_t *decode_row(const codec *self, size_t y, size_t height) {
     if (self->passes == 1) {
         png_read_row(self->png, self->rows, NULL);
@@ -103,8 +89,6 @@ static const uint8_t *decode_row(const codec *self, size_t y, size_t height) {
 
 static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     codec *self = reader->state;
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
     tw_image_make_gray(reader, decode_row(self, y, reader->stored.height), self->samples,
                        reader->stored.width, row);
     return TWITE_OK;
@@ -112,8 +96,6 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
 
 static twite_status finish(tw_image_reader *reader) {
     codec *self = reader->state;
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
     png_read_end(self->png, self->info);
     if (reader->orientation == 0 && orientation_of(self) > TW_ORIENTATION_UPRIGHT)
         tw_note(reader->notes,
@@ -129,9 +111,8 @@ static void close_reader(tw_image_reader *reader) {
 
 static void writing_failed(png_structp png, png_const_charp message) {
     tw_image_writer *writer = png_get_error_ptr(png);
-    ((codec *)writer->state)->failure =
-        TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s", writer->file->name, message);
-    png_longjmp(png, 1);
+    tw_escape_on_failure(&writer->escape, TW_FAIL(TWITE_ERROR_IO, "%s: cannot write: %s",
+                                                  writer->file->name, message));
 }
 
 static void ignore_warning(png_structp png, png_const_charp message) {
@@ -145,7 +126,7 @@ static void ignore_flush(png_structp png) {
 
 static void write_bytes(png_structp png, png_bytep data, size_t bytes) {
     tw_image_writer *writer = png_get_io_ptr(png);
-    leave_on_failure(writer->state, tw_output_write(writer->file, data, bytes));
+    tw_escape_on_failure(&writer->escape, tw_output_write(writer->file, data, bytes));
 }
 
 static twite_status begin(tw_image_writer *writer) {
@@ -155,8 +136,6 @@ static twite_status begin(tw_image_writer *writer) {
     self->info = png_create_info_struct(self->png);
     if (!self->info)
         return TW_OUT_OF_MEMORY();
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
     png_set_write_fn(self->png, writer, write_bytes, ignore_flush);
     png_set_user_limits(self->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_compression_level(self->png, COMPRESSION_LEVEL);
@@ -170,16 +149,12 @@ static twite_status begin(tw_image_writer *writer) {
 
 static twite_status write_row(tw_image_writer *writer, const void *row) {
     codec *self = writer->state;
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
     png_write_row(self->png, tw_image_big_endian(writer, row));
     return TWITE_OK;
 }
 
 static twite_status end(tw_image_writer *writer) {
     codec *self = writer->state;
-    if (setjmp(png_jmpbuf(self->png)))
-        return self->failure;
     png_write_end(self->png, NULL);
     return TWITE_OK;
 }
@@ -190,7 +165,6 @@ static void close_writer(tw_image_writer *writer) {
 }
 
 const tw_image_format tw_png_format = {
-    "png",
     "PNG",
     {"png", NULL},
     {sizeof(codec), "\x89PNG", .open = open_png, read_row, finish, .close = close_reader},

@@ -1,4 +1,5 @@
 /* PBM, PGM and PPM (P1 to P6), of which any number may follow each other. It writes P5. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,7 +7,7 @@
 #include "app/image/formats/writer.h"
 #include "core/error.h"
 
-enum { END = -1, LARGEST_NUMBER = 2000000000 };
+enum { LARGEST_NUMBER = 2000000000 };
 
 typedef struct decoding {
     bool plain, bitmap;
@@ -17,29 +18,21 @@ typedef struct decoding {
     uint8_t *row;
 } decoding;
 
-static bool is_space(int character) {
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
-static bool is_digit(int character) {
-    return character >= '0' && character <= '9';
-}
-
 static bool recognise(const char *start, size_t bytes) {
     return bytes >= 3 && start[0] == 'P' && start[1] >= '1' && start[1] <= '6' &&
-           (is_space(start[2]) || start[2] == '#');
+           (isspace((unsigned char)start[2]) || start[2] == '#');
 }
 
 static inline twite_status look(tw_source *source, int *character) {
     if (tw_source_ready(source) == 0)
         TW_TRY(tw_source_peek(source, 1));
-    *character = tw_source_ready(source) ? (unsigned char)*tw_source_next(source) : END;
+    *character = tw_source_ready(source) ? (unsigned char)*tw_source_next(source) : EOF;
     return TWITE_OK;
 }
 
 /* Stops at the end of the line. */
 static twite_status skip_comment(tw_source *source, int *next) {
-    while (*next != '\n' && *next != '\r' && *next != END) {
+    while (*next != '\n' && *next != '\r' && *next != EOF) {
         source->used++;
         TW_TRY(look(source, next));
     }
@@ -51,7 +44,7 @@ static twite_status skip_blanks(tw_source *source, int *next) {
         TW_TRY(look(source, next));
         if (*next == '#')
             TW_TRY(skip_comment(source, next));
-        if (!is_space(*next))
+        if (!isspace(*next))
             return TWITE_OK;
     }
 }
@@ -59,12 +52,12 @@ static twite_status skip_blanks(tw_source *source, int *next) {
 /* The digits of a plain bitmap need nothing between them. */
 static twite_status take_number(tw_image_reader *reader, bool one_digit, uint64_t *value) {
     tw_source *source = &reader->source;
-    int next = END;
+    int next = EOF;
     TW_TRY(skip_blanks(source, &next));
     TW_TRY(tw_source_need(source));
-    if (!is_digit(next))
+    if (!isdigit(next))
         return tw_image_damaged(reader, "something else stands where a whole number should");
-    for (*value = 0; is_digit(next);) {
+    for (*value = 0; isdigit(next);) {
         if (*value > LARGEST_NUMBER)
             return tw_image_damaged(reader, "a number is past every limit");
         *value = *value * 10 + (uint64_t)(next - '0');
@@ -80,12 +73,12 @@ static twite_status take_number(tw_image_reader *reader, bool one_digit, uint64_
  * first sample may well be 10. */
 static twite_status end_header(tw_image_reader *reader, bool two_byte_newlines) {
     tw_source *source = &reader->source;
-    int next = END;
+    int next = EOF;
     TW_TRY(look(source, &next));
     if (next == '#')
         TW_TRY(skip_comment(source, &next));
     TW_TRY(tw_source_need(source));
-    if (!is_space(next))
+    if (!isspace(next))
         return tw_image_damaged(reader, "no blank ends its header");
     source->used++;
     if (next == '\r' && two_byte_newlines) {
@@ -177,9 +170,9 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
 
 static twite_status find_frame(tw_image_reader *reader, bool *found) {
     tw_source *source = &reader->source;
-    int next = END;
+    int next = EOF;
     TW_TRY(skip_blanks(source, &next));
-    if (next == END)
+    if (next == EOF)
         return TWITE_OK;
     TW_TRY(tw_source_peek(source, TW_IMAGE_MARK_BYTES));
     *found = recognise(tw_source_next(source), tw_source_ready(source));
@@ -201,7 +194,6 @@ static twite_status write_row(tw_image_writer *writer, const void *row) {
 }
 
 const tw_image_format tw_pnm_format = {
-    "pnm",
     "PNM",
     {"pnm", "pgm", "ppm", "pbm", NULL},
     {sizeof(decoding), .recognise = recognise, open_pnm, read_row, .find_frame = find_frame},

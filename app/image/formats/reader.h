@@ -26,6 +26,7 @@ struct tw_image_reader {
     bool forks;        /* So no other thread may be in its library. */
     const char *cards; /* Those of a FITS header that describe the scene; or NULL. */
     void *state;
+    tw_escape escape;
     tw_arena arena;
     uint64_t held_bytes;
 

@@ -1,11 +1,11 @@
-/* The first page of a TIFF or BigTIFF file, through libtiff. */
+/* TIFF and BigTIFF. The first page is read through libtiff. Files are written here, since libtiff
+ * puts the directory last, and so cannot write to a pipe. */
 #include <stdio.h>
 #include <string.h>
 #include <tiffio.h>
 
 #include "app/image/formats/reader.h"
-#include "app/image/formats/tiff_header.h"
-#include "app/image/formats/tiff_samples.h"
+#include "app/image/formats/writer.h"
 #include "core/error.h"
 #include "core/integer.h"
 
@@ -17,15 +17,22 @@ typedef enum method {
     RGBA       /* Colour spaces that only libtiff's conversion to 8 bits knows. */
 } method;
 
+/* Of samples that are not plain numbers of 1, 2, 4 or 8 bytes: those of other widths, places in a
+ * palette, and those whose zero is white. */
+typedef struct sample_coding {
+    unsigned bits; /* At most 32. */
+    bool is_signed, inverted;
+    const uint8_t *palette; /* A gray for each value, or NULL. */
+} sample_coding;
+
 typedef struct decoding {
     TIFF *file;
     char fault[MESSAGE_BYTES]; /* libtiff's first complaint. */
     method method;
     TIFFRGBAImage rgba;
-    bool rgba_begun;
 
     tw_samples samples; /* In a row of `decoded` or, if they are coded, of `unpacked`. */
-    tw_tiff_coding coding;
+    sample_coding coding;
     bool coded;
     size_t planes; /* That are read. */
     size_t block_width, block_height, block_row_bytes;
@@ -103,9 +110,51 @@ static twite_status open_file(tw_image_reader *reader, decoding *self) {
     return checked(reader, self->file != NULL);
 }
 
+static tw_npy_type unpacked_type(sample_coding coding) {
+    size_t bytes = coding.palette || coding.bits <= 8 ? 1 : coding.bits <= 16 ? 2 : 4;
+    return (tw_npy_type){coding.is_signed ? 'i' : 'u', bytes, 1, false};
+}
+
+/* libtiff puts whole bytes in this machine's order. Other widths start with their highest bit. */
+static uint32_t load(const uint8_t *from, size_t index, unsigned bits) {
+    size_t first = index * bits;
+    size_t end = (first + bits + 7) / 8;
+    uint64_t value = 0;
+    if (bits % 8 == 0 && TW_LITTLE_ENDIAN) {
+        for (size_t at = end; at-- > first / 8;)
+            value = value << 8 | from[at];
+        return (uint32_t)value;
+    }
+    for (size_t at = first / 8; at < end; at++)
+        value = value << 8 | from[at];
+    return (uint32_t)(value >> (8 * end - first - bits));
+}
+
+/* Unsigned samples of fewer than 8 bits are stretched to 255, and the others keep their values. */
+static void unpack(const uint8_t *from, sample_coding coding, size_t count, void *to) {
+    uint32_t largest = UINT32_MAX >> (32 - coding.bits);
+    uint32_t sign = largest / 2 + 1;
+    size_t bytes = unpacked_type(coding).number_bytes;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = load(from, i, coding.bits);
+        value = (coding.inverted ? ~value : value) & largest;
+        if (coding.palette)
+            value = coding.palette[value];
+        else if (coding.is_signed)
+            value = (value ^ sign) - sign;
+        else if (coding.bits < 8)
+            value = (value * UINT8_MAX + largest / 2) / largest;
+        if (bytes == 1)
+            ((uint8_t *)to)[i] = (uint8_t)value;
+        else if (bytes == 2)
+            ((uint16_t *)to)[i] = (uint16_t)value;
+        else
+            ((uint32_t *)to)[i] = value;
+    }
+}
+
 static twite_status begin_rgba(tw_image_reader *reader, decoding *self) {
-    self->rgba_begun = TIFFRGBAImageBegin(&self->rgba, self->file, 1, self->fault);
-    if (!self->rgba_begun)
+    if (!TIFFRGBAImageBegin(&self->rgba, self->file, 1, self->fault))
         return unsupported(reader, self->fault);
     self->method = RGBA;
     self->rgba.req_orientation = self->rgba.orientation;
@@ -122,7 +171,17 @@ static twite_status read_palette(tw_image_reader *reader, decoding *self) {
     uint8_t *grays = tw_image_hold(reader, count, 1);
     if (!grays)
         return TWITE_ERROR_MEMORY;
-    tw_tiff_gray_palette(colours, count, grays);
+    /* Against the standard, some writers give colours of 8 bits. */
+    unsigned all = 0;
+    for (size_t i = 0; i < count; i++)
+        all |= (unsigned)(colours[0][i] | colours[1][i] | colours[2][i]);
+    int shift = all > UINT8_MAX ? 8 : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t colour[3];
+        for (size_t channel = 0; channel < 3; channel++)
+            colour[channel] = (uint8_t)(colours[channel][i] >> shift);
+        tw_make_gray(colour, tw_big_endian_samples(1, 3), 1, &grays[i]);
+    }
     self->coding.palette = grays;
     self->coding.is_signed = false;
     return TWITE_OK;
@@ -149,8 +208,8 @@ static twite_status describe_samples(tw_image_reader *reader, decoding *self) {
 
     bool real = format == SAMPLEFORMAT_IEEEFP;
     bool whole_bytes = bits >= 8 && bits <= 64 && tw_is_power_of_two(bits);
-    self->coding = (tw_tiff_coding){bits, format == SAMPLEFORMAT_INT,
-                                    space == PHOTOMETRIC_MINISWHITE && !real, NULL};
+    self->coding = (sample_coding){bits, format == SAMPLEFORMAT_INT,
+                                   space == PHOTOMETRIC_MINISWHITE && !real, NULL};
     self->coded = !whole_bytes || self->coding.inverted || space == PHOTOMETRIC_PALETTE;
     if (format > SAMPLEFORMAT_VOID)
         return unsupported(reader, "its samples are complex");
@@ -166,8 +225,8 @@ static twite_status describe_samples(tw_image_reader *reader, decoding *self) {
     tw_npy_type plain = {self->coding.is_signed ? 'i' : 'u', bits / 8, 1, false};
     if (real)
         plain.kind = 'f';
-    self->samples = (tw_samples){self->coded ? tw_tiff_unpacked_type(self->coding) : plain,
-                                 channels, planar ? 1 : count, 1};
+    self->samples = (tw_samples){self->coded ? unpacked_type(self->coding) : plain, channels,
+                                 planar ? 1 : count, 1};
     self->planes = planar ? channels : 1;
     self->method = planar || TIFFIsTiled(file) ? BLOCKS : SCANLINES;
     return TWITE_OK;
@@ -230,9 +289,8 @@ static void place_block(tw_image_reader *reader, decoding *self, size_t x, size_
     for (size_t y = 0; y < rows; y++) {
         const uint8_t *from = self->decoded + y * self->block_row_bytes;
         for (size_t plane = 0; self->coded && plane < self->planes; plane++)
-            tw_tiff_unpack(from + plane * self->block_height * self->block_row_bytes, self->coding,
-                           columns * self->samples.pixel_step,
-                           self->unpacked + plane * unpacked_bytes);
+            unpack(from + plane * self->block_height * self->block_row_bytes, self->coding,
+                   columns * self->samples.pixel_step, self->unpacked + plane * unpacked_bytes);
         tw_image_make_gray(reader, self->coded ? self->unpacked : from, self->samples, columns,
                            self->band + y * tw_row_bytes(reader->stored) +
                                x * tw_pixel_bytes(reader->stored.type));
@@ -294,16 +352,96 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
 
 static void close_reader(tw_image_reader *reader) {
     decoding *self = reader->state;
-    if (self->rgba_begun)
+    if (self->method == RGBA)
         TIFFRGBAImageEnd(&self->rgba);
     /* Unlike TIFFClose(), it leaves the descriptor to its owner. */
     if (self->file)
         TIFFCleanup(self->file);
 }
 
+/* The directory and its two fractions fit before the tables of the strips. */
+enum { RESOLUTION_OFFSET = 368, TABLES_OFFSET = 384, STRIP_BYTES = 256 << 10 };
+
+typedef struct entry {
+    uint16_t tag, type;
+    uint64_t count, value; /* Or the offset of the values, if they do not fit. */
+} entry;
+
+/* In this machine's byte order. */
+static char *put(char *to, uint64_t value, size_t bytes) {
+    memcpy(to, (const char *)&value + (TW_LITTLE_ENDIAN ? 0 : sizeof value - bytes), bytes);
+    return to + bytes;
+}
+
+static void put_directory(char *to, const entry *entries, size_t count, size_t word) {
+    bool big = word == sizeof(uint64_t);
+    to = put(to, TW_LITTLE_ENDIAN ? TIFF_LITTLEENDIAN : TIFF_BIGENDIAN, 2);
+    to = put(to, big ? TIFF_VERSION_BIG : TIFF_VERSION_CLASSIC, 2);
+    if (big)
+        to = put(put(to, word, 2), 0, 2);
+    to = put(to, 2 * word, word);
+    to = put(to, count, big ? word : 2);
+    for (const entry *at = entries; at < entries + count; at++, to += word) {
+        to = put(put(put(to, at->tag, 2), at->type, 2), at->count, word);
+        if (at->type == TIFF_RATIONAL && big)
+            put(put(to, 1, 4), 1, 4);
+        else
+            put(to, at->value, at->type == TIFF_SHORT ? 2 : at->type == TIFF_LONG ? 4 : word);
+    }
+}
+
+static twite_status write_word(tw_output_file *file, uint64_t value, size_t word) {
+    char bytes[sizeof value];
+    put(bytes, value, word);
+    return tw_output_write(file, bytes, word);
+}
+
+/* The file is uncompressed, and a BigTIFF where 32 bits cannot address it. Its rows follow the
+ * header as they are in memory. */
+static twite_status begin(tw_image_writer *writer) {
+    tw_image_shape shape = writer->shape;
+    size_t strip_rows = tw_clamp(STRIP_BYTES / tw_row_bytes(shape), 1, shape.height);
+    uint64_t strips = tw_divide_up(shape.height, strip_rows);
+    uint64_t strip_bytes = (uint64_t)strip_rows * tw_row_bytes(shape);
+    uint64_t bytes = (uint64_t)shape.height * tw_row_bytes(shape);
+    bool big = TABLES_OFFSET + 2 * strips * sizeof(uint32_t) + bytes > UINT32_MAX;
+    size_t word = big ? sizeof(uint64_t) : sizeof(uint32_t);
+    uint16_t word_type = big ? TIFF_LONG8 : TIFF_LONG;
+    uint64_t start = TABLES_OFFSET + 2 * strips * word;
+    char kind = tw_pixel_number(shape.type).kind;
+    const entry entries[] = {
+        {TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, shape.width},
+        {TIFFTAG_IMAGELENGTH, TIFF_LONG, 1, shape.height},
+        {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 1, 8 * tw_pixel_bytes(shape.type)},
+        {TIFFTAG_COMPRESSION, TIFF_SHORT, 1, COMPRESSION_NONE},
+        {TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, PHOTOMETRIC_MINISBLACK},
+        {TIFFTAG_STRIPOFFSETS, word_type, strips, strips > 1 ? TABLES_OFFSET : start},
+        {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, 1},
+        {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, 1, strip_rows},
+        {TIFFTAG_STRIPBYTECOUNTS, word_type, strips,
+         strips > 1 ? TABLES_OFFSET + strips * word : bytes},
+        {TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET},
+        {TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET + 8},
+        {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE},
+        {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, 1,
+         kind == 'f'   ? SAMPLEFORMAT_IEEEFP
+         : kind == 'i' ? SAMPLEFORMAT_INT
+                       : SAMPLEFORMAT_UINT}};
+    char header[TABLES_OFFSET] = {0};
+    put_directory(header, entries, TW_COUNT(entries), word);
+    for (char *to = header + RESOLUTION_OFFSET; to < header + TABLES_OFFSET;)
+        to = put(to, 1, 4);
+    TW_TRY(tw_output_write(writer->file, header, sizeof header));
+    for (uint64_t i = 0; i < strips; i++)
+        TW_TRY(write_word(writer->file, start + i * strip_bytes, word));
+    for (uint64_t i = 0; i < strips; i++)
+        TW_TRY(
+            write_word(writer->file, i + 1 < strips ? strip_bytes : bytes - i * strip_bytes, word));
+    return TWITE_OK;
+}
+
 const tw_image_format tw_tiff_format = {
-    "tiff",
     "TIFF",
     {"tiff", "tif", NULL},
     {sizeof(decoding), .recognise = recognise, open_tiff, read_row, .close = close_reader},
-    {.holds_all_types = true, .begin = tw_tiff_write_header, .write_row = tw_image_write_native}};
+    {.holds_all_types = true, .begin = begin, .write_row = tw_image_write_native}};

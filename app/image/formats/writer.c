@@ -10,17 +10,27 @@ bool tw_image_format_holds(const tw_image_format *format, twite_pixel_type type)
 twite_status tw_image_begin(tw_image_writer *writer) {
     writer->state = tw_arena_array(&writer->arena, 1, writer->format->encoder.state_bytes);
     writer->scratch = tw_arena_array(&writer->arena, 1, tw_row_bytes(writer->shape));
+    if (setjmp(writer->escape.place))
+        return writer->escape.failure;
     return writer->arena.failed ? TWITE_ERROR_MEMORY : writer->format->encoder.begin(writer);
+}
+
+static twite_status write_row(tw_image_writer *writer, const void *row) {
+    if (setjmp(writer->escape.place))
+        return writer->escape.failure;
+    return writer->format->encoder.write_row(writer, row);
 }
 
 twite_status tw_image_write(tw_image_writer *writer, const void *pixels, size_t rows) {
     size_t row_bytes = tw_row_bytes(writer->shape);
     for (size_t y = 0; y < rows; y++)
-        TW_TRY(writer->format->encoder.write_row(writer, (const char *)pixels + y * row_bytes));
+        TW_TRY(write_row(writer, (const char *)pixels + y * row_bytes));
     return TWITE_OK;
 }
 
 twite_status tw_image_end(tw_image_writer *writer) {
+    if (setjmp(writer->escape.place))
+        return writer->escape.failure;
     if (writer->format->encoder.end)
         TW_TRY(writer->format->encoder.end(writer));
     return tw_output_flush(writer->file);

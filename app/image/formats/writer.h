@@ -15,6 +15,7 @@ struct tw_image_writer {
     const char *cards;    /* As a reader gave them, or NULL. */
 
     void *state;
+    tw_escape escape;
     void *scratch; /* Room for a row. */
     tw_arena arena;
 };

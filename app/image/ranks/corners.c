@@ -1,6 +1,6 @@
 /* Each rank finds the maxima of its tile. Which of them stay depends on all stronger ones, so the
  * leader chooses. */
-#include "app/image/ranks/corners.h"
+#include "app/image/ranks/barriers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Each rank links its own tile. Then, round by round, it tells its neighbours which pixels of its
  * rim are strong, and links on from those that are news to it, until no rank has had any. */
-#include "app/image/ranks/edges.h"
+#include "app/image/ranks/barriers.h"
 
 #include <string.h>
 

@@ -3,8 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "app/image/range.h"
-#include "app/image/ranks/image.h"
+#include "app/image/job.h"
 #include "app/image/ranks/tiles.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -299,7 +298,6 @@ static twite_status run_rank(tw_team *team, void *context) {
         tw_image_request request = *given->request;
         request.engine = (tw_image_engine){lead_frame, &self};
         status = tw_image_run(&request, given->result, given->notes);
-        given->result->ranks = (size_t)team->size;
     }
     for (bool more = true; more;) {
         self.order = (order){0};
@@ -312,7 +310,7 @@ static twite_status run_rank(tw_team *team, void *context) {
     return status;
 }
 
-twite_status tw_image_on_ranks(const tw_image_request *request, size_t ranks,
-                               tw_image_result *result, tw_notes *notes) {
-    return tw_team_run(ranks, run_rank, &(task){request, result, notes});
+twite_status tw_image_on_ranks(const tw_image_request *request, tw_image_result *result,
+                               tw_notes *notes) {
+    return tw_team_run(request->ranks, run_rank, &(task){request, result, notes});
 }

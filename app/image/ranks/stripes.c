@@ -1,4 +1,6 @@
-#include "app/image/ranks/stripes.h"
+/* The FFT filters across ranks. Each rank filters a stripe of whole rows along them. Corner turns
+ * then give each rank whole columns, and take them back. */
+#include "app/image/ranks/barriers.h"
 
 #include <math.h>
 

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "app/cli/interrupt.h"
-#include "app/image/ranks/corners.h"
-#include "app/image/ranks/edges.h"
-#include "app/image/ranks/stripes.h"
+#include "app/image/ranks/barriers.h"
 #include "core/error.h"
 #include "image/barriers/corners.h"
 #include "image/pipeline.h"

@@ -1,13 +1,23 @@
-/* The FFT filters across ranks. Each rank filters a stripe of whole rows along them. Corner turns
- * then give each rank whole columns, and take them back. */
-#ifndef TW_APP_IMAGE_RANKS_STRIPES_H
-#define TW_APP_IMAGE_RANKS_STRIPES_H
+/* The steps that need the whole image, across the tiles of a grid: hysteresis, the choice of
+ * corners, and the FFT filters. */
+#ifndef TW_APP_IMAGE_RANKS_BARRIERS_H
+#define TW_APP_IMAGE_RANKS_BARRIERS_H
 
 #include "app/image/ranks/grid.h"
 #include "image/barriers/fourier.h"
 #include "image/barriers/line_filter.h"
 
-/* All zeros can be closed. It must stay in place. */
+/* Canny's hysteresis. The planes of `pipeline` are open. They cover `area`, and are right for the
+ * tile and one pixel around it. Afterwards the tile's strong pixels are those of the whole image.
+ * All ranks call it, those with an empty tile with NULL. */
+void tw_link_edges(const tw_grid *grid, twite_pipeline *pipeline, tw_rectangle area);
+
+/* `scores` holds the tile and one pixel around it. `whole` is the leader's pipeline for the whole
+ * image, which ends in `step`, and gets the list. All ranks call it, and get the same status. */
+twite_status tw_choose_corners(const tw_grid *grid, const tw_patch *scores,
+                               const twite_image_step *step, twite_pipeline *whole);
+
+/* An FFT filter. All zeros can be closed. It must stay in place. */
 typedef struct tw_stripes {
     const tw_grid *grid;
     size_t lines; /* In a strip. */
