@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -10,7 +11,7 @@
 #include "io/text/number.h"
 #include "io/text/text.h"
 
-enum { MOST_OBJECTIONS = 100 };
+enum { MOST_OBJECTIONS = 100, LINE_BYTES = TW_LONGEST_LINE + 1 };
 
 /* A line that is tried as the first row, with the names that stand above it. */
 typedef struct attempt {
@@ -18,8 +19,8 @@ typedef struct attempt {
     tw_log_columns *columns;
     tw_cells row, names; /* A log without a row of names has no cells in `names`. */
     tw_meaning meanings[TW_MOST_CELLS];
-    char row_text[TW_KEPT_LINE_BYTES], names_text[TW_KEPT_LINE_BYTES];
-    uint64_t titles; /* Doubtful rows that stand above the names, and so are no rows. */
+    char *names_text; /* Room for the line that `names` is cut from. */
+    uint64_t titles;  /* Doubtful rows that stand above the names, and so are no rows. */
 } attempt;
 
 /* A hint gives a column by its number or by its name. `given` may be NULL. */
@@ -178,9 +179,8 @@ static twite_status choose_columns(const attempt *self) {
     return TWITE_OK;
 }
 
-static void split_copy(const char *line, char separator, char copy[TW_KEPT_LINE_BYTES],
-                       tw_cells *cells) {
-    snprintf(copy, TW_KEPT_LINE_BYTES, "%s", line);
+static void split_copy(const char *line, char separator, char copy[LINE_BYTES], tw_cells *cells) {
+    snprintf(copy, LINE_BYTES, "%s", line);
     tw_split_cells(copy, separator, cells);
 }
 
@@ -201,7 +201,7 @@ static char separator_of(const char *line, size_t needed, bool may_be_comma) {
     char best = 0;
     size_t fewest_broken = SIZE_MAX;
     for (const char *separator = may_be_comma ? "\t;,| \n" : "\t;| \n"; *separator; separator++) {
-        char copy[TW_KEPT_LINE_BYTES];
+        char copy[LINE_BYTES];
         tw_cells cells;
         split_copy(line, *separator, copy, &cells);
         size_t numbers = 0;
@@ -225,7 +225,7 @@ static char separator_of(const char *line, size_t needed, bool may_be_comma) {
 /* Whether the line is a row of units, which then complete the meanings of `self`, unless that is
  * NULL. */
 static bool add_units(attempt *self, const char *line, char separator) {
-    char copy[TW_KEPT_LINE_BYTES];
+    char copy[LINE_BYTES];
     tw_cells cells;
     split_copy(line + strspn(line, "#%"), separator, copy, &cells);
     size_t units = 0;
@@ -317,8 +317,10 @@ static twite_status try_as_first_row(tw_log_heading *heading, const char *line, 
         columns->separator = separator_of(line, 1, may_be_comma);
     if (!columns->separator || *line == '#')
         return TWITE_OK;
-    attempt self = {hints, .columns = columns};
-    split_copy(line, columns->separator, self.row_text, &self.row);
+    char row_text[LINE_BYTES];
+    char names_text[LINE_BYTES];
+    attempt self = {hints, columns, .names_text = names_text};
+    split_copy(line, columns->separator, row_text, &self.row);
     columns->count = self.row.count;
     uint64_t names_line = find_names(&self, heading);
     columns->named = self.names.count;
@@ -361,8 +363,12 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
     heading->doubtful_rows +=
         strcasestr(line, "n/a") ||
         (*line != '#' && (strpbrk(line, TW_DIGITS) || strcasestr(line, "nan")));
+    char *kept = strdup(line);
+    if (!kept)
+        return TW_OUT_OF_MEMORY();
     size_t place = heading->count++ % TW_KEPT_LINES;
-    snprintf(heading->lines[place].text, TW_KEPT_LINE_BYTES, "%s", line);
+    free(heading->lines[place].text);
+    heading->lines[place].text = kept;
     heading->lines[place].number = number;
     heading->lines[place].titles = heading->doubtful_rows;
     return TWITE_OK;
@@ -373,4 +379,9 @@ twite_status tw_heading_refuse(const tw_log_heading *heading) {
         return TW_FAIL(heading->status, "%s", heading->objection);
     return TW_FAIL(TWITE_ERROR_DATA, "has no rows with a time and a power, current or energy (a "
                                      "log of values alone needs --rate)");
+}
+
+void tw_heading_free(tw_log_heading *heading) {
+    for (size_t i = 0; i < TW_KEPT_LINES; i++)
+        free(heading->lines[i].text);
 }

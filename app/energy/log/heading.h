@@ -31,12 +31,12 @@ typedef struct tw_log_columns {
     bool has_date; /* In the column before that of a clock. */
 } tw_log_columns;
 
-enum { TW_KEPT_LINES = 16, TW_KEPT_LINE_BYTES = 8192 };
+enum { TW_KEPT_LINES = 16, TW_LONGEST_LINE = 1 << 16 };
 
-/* The latest lines of text above the first row. All zeros is a start. */
+/* The latest lines of text above the first row. All zeros is a start, and it must be freed. */
 typedef struct tw_log_heading {
     struct {
-        char text[TW_KEPT_LINE_BYTES];
+        char *text;
         uint64_t number;
         uint64_t titles; /* `doubtful_rows` just after this line. */
     } lines[TW_KEPT_LINES];
@@ -57,5 +57,7 @@ twite_status tw_heading_add(tw_log_heading *heading, const char *line, uint64_t 
 
 /* The failure of a log in which no row was found. */
 twite_status tw_heading_refuse(const tw_log_heading *heading);
+
+void tw_heading_free(tw_log_heading *heading);
 
 #endif

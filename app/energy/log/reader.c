@@ -45,6 +45,7 @@ void tw_log_close(tw_log *log) {
     if (log->is_serial)
         tcsetattr(log->file.descriptor, TCSANOW, &log->serial_settings);
     tw_input_close(&log->file);
+    tw_heading_free(&log->heading);
 }
 
 /* Takes in what comes within a tenth of a second. Lines handed out before become invalid. */

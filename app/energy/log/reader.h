@@ -8,8 +8,6 @@
 #include "io/file/input_file.h"
 #include "io/text/text.h"
 
-enum { TW_LONGEST_LINE = 1 << 16 };
-
 /* Times never fall, and dates and clock times count from the first row. `reading` is in watts, or,
  * if tw_log_counts_energy(), in joules since the first row. */
 typedef void tw_log_sink(void *context, double seconds, double reading);

@@ -63,6 +63,8 @@ DIALECTS = {
     ),
     "comment and tab": table("#\ttime_s\tpower_W\ttemperature", "{t}\t{p}\t30"),
     "numbered by #": table("#\ttime_s\tpower_W", "7\t{t}\t{p}"),
+    "long names": table("time_s," + ("n" * 240 + ",") * 254 + "W", "{t}," + "1," * 254 + "{p}"),
+    "long rows": table("time_s," + "note," * 254 + "W", "{t}," + ("n" * 240 + ",") * 254 + "{p}"),
     "settings above": "Instrument,Power analyser\nRange,300,20\n\n" + PLAIN,
     "oscilloscope": table(
         "Vertical Units,V,A\nVertical Scale,0.5,0.2\nTIME (s),CH1 (V),CH2 (A)", "{t},5,{i}"
