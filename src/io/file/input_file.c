@@ -7,9 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
-#include "io/file/read_ahead.h"
+#include "core/pool.h"
 #include "io/file/scope.h"
 
 enum { WAIT_MILLISECONDS = 100, LEAST_GROWTH_BYTES = 1 << 20, SEARCH_BYTES = 64 << 10 };
@@ -20,6 +21,17 @@ enum { MOST_OPEN_SEQUELS = 128 };
 /* The most that Linux gives without privileges. With the default of 64 kB, the writer would stand
  * still during each long transform. */
 enum { PIPE_BYTES = 1 << 20 };
+
+/* Empties a fast pipe on a thread of its own. Linux copies a pipe a page at a time, which would
+ * take a third of the time of the thread that computes. */
+typedef struct tw_read_ahead {
+    int descriptor;
+    tw_pool *pool;
+    tw_task task;
+    /* The task's while it runs. */
+    size_t filled, taken;
+    char buffer[PIPE_BYTES / 2];
+} tw_read_ahead;
 
 static twite_status failed(const char *name, const char *action) {
     char cause[128];
@@ -62,7 +74,9 @@ twite_status tw_input_open_at_once(tw_input_file *file, const char *path) {
 }
 
 void tw_input_close(tw_input_file *file) {
-    tw_read_ahead_destroy(file->ahead);
+    if (file->ahead)
+        tw_pool_destroy(file->ahead->pool);
+    free(file->ahead);
     if (file->decoder.close)
         file->decoder.close(file->decoder.context);
     if (file->name && file->descriptor >= 0)
@@ -126,17 +140,49 @@ static twite_status read_descriptor(tw_input_file *file, char *to, size_t most, 
     return TWITE_OK;
 }
 
-/* Only a pipe that has much waiting is worth a thread. */
+/* It never waits for the writer, so that a wait for the task is short. */
+static void fill_ahead(void *argument, size_t worker) {
+    (void)worker;
+    tw_read_ahead *self = argument;
+    struct pollfd readable = {.fd = self->descriptor, .events = POLLIN};
+    ssize_t count =
+        poll(&readable, 1, 0) > 0 ? read(self->descriptor, self->buffer, sizeof self->buffer) : 0;
+    self->filled = count > 0 ? (size_t)count : 0;
+    self->taken = 0;
+}
+
+/* NULL if there is no second CPU, thread or memory for it. */
+static tw_read_ahead *start_reading_ahead(int descriptor) {
+    tw_read_ahead *self = tw_cpus_allowed() > 1 ? calloc(1, sizeof *self) : NULL;
+    if (!self || tw_pool_create(2, &self->pool) != TWITE_OK) {
+        free(self);
+        return NULL;
+    }
+    self->descriptor = descriptor;
+    self->task = (tw_task){.run = fill_ahead, .argument = self};
+    return self;
+}
+
+/* Only a pipe that has much waiting is worth a thread. That stands still once it has nothing to
+ * give, so this one may then wait for the pipe, and meets its end and its errors. */
 static twite_status read_pipe(tw_input_file *file, char *to, size_t most, size_t *count) {
-    *count = file->ahead ? tw_read_ahead_take(file->ahead, to, most) : 0;
+    tw_read_ahead *ahead = file->ahead;
+    if (ahead) {
+        tw_pool_wait(ahead->pool, &ahead->task);
+        *count = tw_min(ahead->filled - ahead->taken, most);
+        memcpy(to, ahead->buffer + ahead->taken, *count);
+        ahead->taken += *count;
+    }
     if (*count == 0)
         TW_TRY(read_descriptor(file, to, most, count));
-    if (!file->ahead && *count >= PIPE_BYTES / 4) {
-        file->ahead = tw_read_ahead_create(file->descriptor);
-        file->may_read_ahead = file->ahead != NULL;
+    if (!ahead && *count >= PIPE_BYTES / 4) {
+        ahead = file->ahead = start_reading_ahead(file->descriptor);
+        file->may_read_ahead = ahead != NULL;
     }
-    if (file->ahead && !file->ended && !tw_cancelled())
-        tw_read_ahead_resume(file->ahead);
+    if (ahead && !file->ended && !tw_cancelled() && ahead->taken == ahead->filled) {
+        tw_pool_spread(ahead->pool);
+        tw_pool_submit(ahead->pool, &ahead->task);
+    }
     return TWITE_OK;
 }
 

@@ -48,11 +48,6 @@ static twite_status damaged(const char *fault) {
     return TW_FAIL(TWITE_ERROR_DATA, "the header is damaged (%s); save the array again", fault);
 }
 
-static twite_status too_large(void) {
-    return TW_FAIL(TWITE_ERROR_DATA,
-                   "the header's shape needs 2^63 bytes or more; save the array again");
-}
-
 static void skip_spaces(cursor *text) {
     while (text->at < text->end && isspace((unsigned char)*text->at))
         text->at++;
@@ -155,7 +150,8 @@ static twite_status measure(tw_npy_array *array) {
     for (size_t i = 0; i < array->dimensions; i++) {
         empty = empty || array->shape[i] == 0;
         if (array->shape[i] > (INT64_MAX - array->offset) / bytes)
-            return too_large();
+            return TW_FAIL(TWITE_ERROR_DATA,
+                           "the header's shape needs 2^63 bytes or more; save the array again");
         bytes *= array->shape[i] ? array->shape[i] : 1;
     }
     array->bytes = empty ? 0 : bytes;

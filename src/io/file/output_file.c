@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,13 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/integer.h"
+#include "io/file/scope.h"
+
+enum { BUFFER_BYTES = 2 << 20 };
+
+/* After an interrupt, a reader that takes nothing for this long is given up on. */
+enum { PATIENCE_MILLISECONDS = 1000 };
 
 static twite_status failed(const tw_output_file *file, const char *action) {
     if (errno == EPIPE)
@@ -60,7 +69,7 @@ twite_status tw_output_check_replaceable(const char *path, tw_output_rules rules
     return rules.force ? TWITE_OK : exists(path);
 }
 
-static twite_status open_direct(tw_output_file *file, const char *path, tw_output_rules rules) {
+static twite_status open_direct(tw_output_file *file, const char *path) {
     bool standard = tw_output_is_standard(path);
     file->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                                 : open(path, O_WRONLY | O_CLOEXEC);
@@ -69,11 +78,11 @@ static twite_status open_direct(tw_output_file *file, const char *path, tw_outpu
         return failed(file, "open");
     bool appends = fcntl(file->descriptor, F_GETFL) & O_APPEND;
     file->seekable = !appends && lseek(file->descriptor, 0, SEEK_CUR) == 0;
-    return check_not_in_use(file->name, &target, rules);
+    return check_not_in_use(file->name, &target, file->rules);
 }
 
-static twite_status create_part(tw_output_file *file, const char *part_path,
-                                tw_output_rules rules) {
+static twite_status create_part(tw_output_file *file, const char *part_path) {
+    tw_output_rules rules = file->rules;
     /* One that exists is in use, or holds what a failed run saved, or is empty. */
     struct stat old;
     if (stat(part_path, &old) == 0)
@@ -98,12 +107,12 @@ static twite_status create_part(tw_output_file *file, const char *part_path,
     return TWITE_OK;
 }
 
-static twite_status open_part(tw_output_file *file, const char *path, tw_output_rules rules) {
-    TW_TRY(tw_output_check_replaceable(path, rules));
+static twite_status open_part(tw_output_file *file, const char *path) {
+    TW_TRY(tw_output_check_replaceable(path, file->rules));
     struct stat link;
     if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode)) {
         file->path = realpath(path, NULL);
-        if (!file->path && !rules.force)
+        if (!file->path && !file->rules.force)
             return exists(path);
     }
     if (!file->path)
@@ -111,7 +120,7 @@ static twite_status open_part(tw_output_file *file, const char *path, tw_output_
     char *part_path = NULL;
     if (!file->path || asprintf(&part_path, "%s.part", file->path) < 0)
         return TW_OUT_OF_MEMORY();
-    twite_status status = create_part(file, part_path, rules);
+    twite_status status = create_part(file, part_path);
     if (status == TWITE_OK)
         file->part_path = part_path;
     else
@@ -120,30 +129,29 @@ static twite_status open_part(tw_output_file *file, const char *path, tw_output_
     return status;
 }
 
-static twite_status open_output(tw_output_file *file, const char *path, tw_output_rules rules) {
+static twite_status open_output(tw_output_file *file, const char *path) {
     if (!*path)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "the output's name is empty");
     file->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
     if (!file->name)
         return TW_OUT_OF_MEMORY();
-    TW_TRY(tw_output_is_direct(path) ? open_direct(file, path, rules)
-                                     : open_part(file, path, rules));
+    TW_TRY(tw_output_is_direct(path) ? open_direct(file, path) : open_part(file, path));
     struct stat opened;
-    if (rules.claims && fstat(file->descriptor, &opened) == 0)
-        TW_TRY(tw_claims_add(rules.claims, &opened, true));
-    return tw_write_queue_init(&file->queue, file->descriptor, !file->seekable) == 0
-               ? TWITE_OK
-               : TW_OUT_OF_MEMORY();
+    if (file->rules.claims && fstat(file->descriptor, &opened) == 0)
+        TW_TRY(tw_claims_add(file->rules.claims, &opened, true));
+    file->filling = malloc(BUFFER_BYTES);
+    file->leaving = malloc(BUFFER_BYTES);
+    return file->filling && file->leaving ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 twite_status tw_output_open(tw_output_file *file, const char *path, tw_output_rules rules) {
     *file = (tw_output_file){.descriptor = -1, .rules = rules};
-    return open_output(file, path, rules);
+    return open_output(file, path);
 }
 
 twite_status tw_output_open_side(tw_output_file *file, const char *path, tw_output_rules rules) {
     *file = (tw_output_file){.descriptor = -1, .rules = rules, .is_side_file = true};
-    return open_output(file, path, rules);
+    return open_output(file, path);
 }
 
 twite_status tw_output_refuse_terminal(const tw_output_file *file) {
@@ -151,6 +159,66 @@ twite_status tw_output_refuse_terminal(const tw_output_file *file) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: is a terminal; redirect it, or name a file with `output`", file->name);
     return TWITE_OK;
+}
+
+/* Returns 0 or an errno value. */
+static int write_all(tw_output_file *file, const char *data, size_t bytes) {
+    struct pollfd writable = {.fd = file->descriptor, .events = POLLOUT};
+    for (size_t done = 0; done < bytes;) {
+        size_t piece = bytes - done;
+        if (!file->seekable && tw_cancelled()) {
+            /* No further signal may come to end a write that blocks, so make none that can. */
+            if (poll(&writable, 1, PATIENCE_MILLISECONDS) == 0)
+                return EINTR;
+            piece = tw_min(piece, PIPE_BUF);
+        }
+        ssize_t count = write(file->descriptor, data + done, piece);
+        if (count >= 0) {
+            done += (size_t)count;
+            file->written += (uint64_t)count;
+        } else if (errno == EAGAIN) {
+            poll(&writable, 1, PATIENCE_MILLISECONDS);
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+static void write_leaving(void *argument, size_t worker) {
+    (void)worker;
+    tw_output_file *file = argument;
+    file->error = write_all(file, file->leaving, file->leaving_bytes);
+}
+
+/* Waits for the write in flight, and makes the filled buffer the next to leave. */
+static int swap_buffers(tw_output_file *file) {
+    if (file->pool)
+        tw_pool_wait(file->pool, &file->task);
+    char *emptied = file->leaving;
+    file->leaving = file->filling;
+    file->leaving_bytes = file->filled;
+    file->filling = emptied;
+    file->filled = 0;
+    return file->error;
+}
+
+/* Returns when nothing is waiting or being written. */
+static int drain(tw_output_file *file) {
+    if (swap_buffers(file) == 0)
+        write_leaving(file, 0);
+    return file->error;
+}
+
+static int send_full_buffer(tw_output_file *file) {
+    /* A write that may stall stays on this thread, which is the one that signals wake. */
+    if (!file->seekable || (!file->pool && tw_pool_create(2, &file->pool) != TWITE_OK))
+        return drain(file);
+    int error = swap_buffers(file);
+    file->task = (tw_task){.run = write_leaving, .argument = file};
+    if (error == 0)
+        tw_pool_submit(file->pool, &file->task);
+    return error;
 }
 
 static twite_status checked(const tw_output_file *file, int error) {
@@ -161,7 +229,7 @@ static twite_status checked(const tw_output_file *file, int error) {
 }
 
 twite_status tw_output_flush(tw_output_file *file) {
-    TW_TRY(checked(file, tw_write_queue_flush(&file->queue)));
+    TW_TRY(checked(file, drain(file)));
     if (!file->rewound || file->size == 0)
         return TWITE_OK;
     file->rewound = false;
@@ -171,7 +239,7 @@ twite_status tw_output_flush(tw_output_file *file) {
 twite_status tw_output_rewind(tw_output_file *file) {
     TW_TRY(tw_output_flush(file));
     file->rewound |= file->size > 0;
-    file->size = file->queue.written = 0;
+    file->size = file->written = 0;
     return lseek(file->descriptor, 0, SEEK_SET) == 0 ? TWITE_OK : failed(file, "write");
 }
 
@@ -185,17 +253,27 @@ static twite_status make_room(tw_output_file *file, size_t bytes) {
 
 twite_status tw_output_write(tw_output_file *file, const void *data, size_t bytes) {
     TW_TRY(make_room(file, bytes));
-    return checked(file, tw_write_queue_add(&file->queue, data, bytes));
+    for (size_t done = 0; done < bytes;) {
+        size_t piece = tw_min(bytes - done, BUFFER_BYTES - file->filled);
+        memcpy(file->filling + file->filled, (const char *)data + done, piece);
+        file->filled += piece;
+        done += piece;
+        if (file->filled == BUFFER_BYTES)
+            TW_TRY(checked(file, send_full_buffer(file)));
+    }
+    return TWITE_OK;
 }
 
 twite_status tw_output_write_through(tw_output_file *file, const void *data, size_t bytes) {
     TW_TRY(make_room(file, bytes));
-    return checked(file, tw_write_queue_bypass(&file->queue, data, bytes));
+    if (drain(file) == 0)
+        file->error = write_all(file, data, bytes);
+    return checked(file, file->error);
 }
 
 uint64_t tw_output_salvage(tw_output_file *file) {
-    tw_write_queue_flush(&file->queue);
-    return file->queue.written;
+    drain(file);
+    return file->written;
 }
 
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data,
@@ -204,6 +282,12 @@ twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *
     if (count >= 0 && (size_t)count < bytes)
         errno = ENOSPC;
     return count == (ssize_t)bytes ? TWITE_OK : failed(file, "write");
+}
+
+twite_status tw_output_set_header(tw_output_file *file, const void *header, size_t bytes) {
+    if (file->size == 0)
+        return tw_output_write(file, header, bytes);
+    return file->seekable ? tw_output_patch(file, 0, header, bytes) : TWITE_OK;
 }
 
 twite_status tw_output_cut(tw_output_file *file, uint64_t bytes) {
@@ -248,7 +332,9 @@ void tw_output_keep_part(tw_output_file *file, uint64_t bytes) {
 }
 
 void tw_output_close(tw_output_file *file) {
-    tw_write_queue_free(&file->queue);
+    tw_pool_destroy(file->pool);
+    free(file->filling);
+    free(file->leaving);
     struct stat opened;
     if (file->part_path && file->rules.claims && fstat(file->descriptor, &opened) == 0)
         tw_claims_remove(file->rules.claims, &opened);

@@ -2,7 +2,10 @@
  *
  * A file is written as NAME.part and renamed by the commit. Standard output, devices and FIFOs
  * are written directly. Errors name the file.
- */
+ *
+ * Writes are buffered, and a file's are made by a thread of their own, so that a slow disk does not
+ * hold up the caller. A failure shows at the latest in the next flush, and nothing is written after
+ * it. */
 #ifndef TW_IO_FILE_OUTPUT_FILE_H
 #define TW_IO_FILE_OUTPUT_FILE_H
 
@@ -10,8 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/pool.h"
 #include "io/file/claims.h"
-#include "io/file/write_queue.h"
 
 /* An existing file is replaced only with `force`, and the job's other files never. */
 typedef struct tw_output_rules {
@@ -19,7 +22,7 @@ typedef struct tw_output_rules {
     tw_claims *claims; /* Or NULL. An output adds itself, and must be closed before they go. */
 } tw_output_rules;
 
-/* All zeros is an output that is not open. */
+/* All zeros is an output that is not open. An open one must stay in place. */
 typedef struct tw_output_file {
     char *name;      /* For messages. */
     char *path;      /* With links resolved. */
@@ -28,10 +31,18 @@ typedef struct tw_output_file {
     tw_output_rules rules;
     bool inherited; /* NAME.part is an earlier run's, and is left alone until there is data. */
     bool is_side_file;
-    bool seekable;
-    bool rewound; /* The file may be longer than `size`. */
-    tw_write_queue queue;
+    bool seekable; /* Otherwise it may be a pipe, whose reader never takes what is written. */
+    bool rewound;  /* The file may be longer than `size`. */
     uint64_t size; /* Bytes given so far. */
+
+    char *filling, *leaving; /* Two buffers, which take turns. */
+    size_t filled;
+    tw_pool *pool; /* Made when a buffer first fills. */
+    tw_task task;
+    /* The task's while it runs. */
+    size_t leaving_bytes;
+    uint64_t written;
+    int error; /* An errno value; EINTR if the reader took nothing after an interrupt. */
 } tw_output_file;
 
 /* Whether the path is "-" or another name of standard output. */
@@ -61,6 +72,10 @@ twite_status tw_output_write_through(tw_output_file *file, const void *data, siz
 
 /* Replaces bytes that have been flushed, in a seekable output. */
 twite_status tw_output_patch(tw_output_file *file, uint64_t offset, const void *data, size_t bytes);
+
+/* Starts an empty output with this header. A seekable one that has been flushed gets it in place of
+ * the one that it has, and any other stays as it is. */
+twite_status tw_output_set_header(tw_output_file *file, const void *header, size_t bytes);
 
 /* Flushes a seekable output, and drops what follows `bytes`. A device cannot be cut. */
 twite_status tw_output_cut(tw_output_file *file, uint64_t bytes);

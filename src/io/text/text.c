@@ -64,18 +64,6 @@ int tw_find_word(const char *const *words, const char *word) {
     return -1;
 }
 
-static void append_note(tw_notes *notes, const char *line) {
-    if (notes->count == TW_MOST_NOTES)
-        return;
-    for (size_t i = 0; i < notes->count; i++) {
-        if (strcmp(notes->lines[i], line) == 0)
-            return;
-    }
-    bool is_last = notes->count == TW_MOST_NOTES - 1;
-    snprintf(notes->lines[notes->count++], TW_NOTE_BYTES, "%s",
-             is_last ? "further notes are left out" : line);
-}
-
 void tw_note(tw_notes *notes, const char *format, ...) {
     enum { MOST_ALIKE = 3 };
     char line[TW_NOTE_BYTES];
@@ -92,7 +80,7 @@ void tw_note(tw_notes *notes, const char *format, ...) {
         alike += remark && other && strcmp(remark, other) == 0;
     }
     if (alike < MOST_ALIKE)
-        append_note(notes, line);
+        tw_note_each(notes, "%s", line);
     else if (alike == MOST_ALIKE)
         tw_note_each(notes, "likewise for more files%s", remark);
 }
@@ -103,5 +91,13 @@ void tw_note_each(tw_notes *notes, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    append_note(notes, line);
+    if (notes->count == TW_MOST_NOTES)
+        return;
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->lines[i], line) == 0)
+            return;
+    }
+    bool is_last = notes->count == TW_MOST_NOTES - 1;
+    snprintf(notes->lines[notes->count++], TW_NOTE_BYTES, "%s",
+             is_last ? "further notes are left out" : line);
 }

@@ -100,14 +100,11 @@ static twite_status write_oldest(tw_spectra_writer *writer) {
 twite_status tw_count_scales(tw_spectra_writer *writer) {
     tw_output_file *file = &writer->side_file;
     char header[TW_NPY_HEADER_BYTES];
-    uint64_t shape[] = {0, SCALE_COLUMNS};
-    size_t bytes = tw_npy_header(header, "<f8", shape, 2);
-    if (file->size == 0)
-        return tw_output_write(file, header, bytes);
-    shape[0] = (file->size - bytes) / (SCALE_COLUMNS * sizeof(double));
+    uint64_t bytes = file->size > 0 ? file->size - sizeof header : 0;
+    uint64_t shape[] = {bytes / (SCALE_COLUMNS * sizeof(double)), SCALE_COLUMNS};
     tw_npy_header(header, "<f8", shape, 2);
     TW_TRY(tw_output_flush(file));
-    return tw_output_patch(file, 0, header, bytes);
+    return tw_output_set_header(file, header, sizeof header);
 }
 
 /* From the oldest row on. */

@@ -25,9 +25,7 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path) {
     return writer->bytes ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
-/* `rows` is 0 if it is unknown. */
-static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectra_writer *writer,
-                        uint64_t rows) {
+static twite_status write_header(tw_spectra_writer *writer) {
     const twite_axes *axes = writer->axes;
     /* Readers take FREQ to be midway between the centres of the first channel and the last. */
     tw_recording output = {
@@ -49,20 +47,10 @@ static void make_header(char header[TW_DADA_USUAL_HEADER_BYTES], const tw_spectr
     /* dspsr has an unpacker of floats for its own name alone. */
     const char *instrument =
         writer->storage.order == TWITE_ORDER_TFP && writer->storage.bits == 32 ? "dspsr" : "twite";
+    uint64_t rows = writer->spectra ? writer->spectra : axes->expected_spectra;
+    char header[TW_DADA_USUAL_HEADER_BYTES];
     tw_dada_compose(header, &output, rows * tw_spectra_row_bytes(writer), instrument, more);
-}
-
-static twite_status write_header(tw_spectra_writer *writer) {
-    char header[TW_DADA_USUAL_HEADER_BYTES];
-    make_header(header, writer, writer->axes->expected_spectra);
-    return tw_output_write(&writer->file, header, sizeof header);
-}
-
-static twite_status count_rows(tw_spectra_writer *writer) {
-    char header[TW_DADA_USUAL_HEADER_BYTES];
-    make_header(header, writer, writer->spectra);
-    return writer->file.seekable ? tw_output_patch(&writer->file, 0, header, sizeof header)
-                                 : TWITE_OK;
+    return tw_output_set_header(&writer->file, header, sizeof header);
 }
 
 /* From a frame by polarisation and then channel, to the reverse. There are two polarisations. */
@@ -97,5 +85,5 @@ const tw_spectra_format tw_dada_voltages_format = {.name = "dada",
                                                    .write_header = write_header,
                                                    .write_row = write_row,
                                                    .note = note,
-                                                   .count_rows = count_rows,
+                                                   .counts_rows = true,
                                                    .may_end_early = true};

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,17 +12,15 @@
 /* A tuning that is too short for a spectrum leaves its number out. */
 enum { MOST_NUMBERS_LEFT_OUT = 16 };
 
-static int put_number(const char *path, size_t number, char **name) {
+/* A name that is cut to fit this is still too long for any file. */
+enum { NAME_BYTES = PATH_MAX + 32 };
+
+/* Returns `name`. */
+static const char *numbered(const char *path, size_t number, char name[NAME_BYTES]) {
     const char *dot = strrchr(tw_base_name(path), '.');
     int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
-    return asprintf(name, "%.*s_%04zu%s", stem, path, number, path + stem);
-}
-
-static twite_status numbered_name(const char *path, size_t tuning, char **name) {
-    if ((tuning ? put_number(path, tuning, name) : asprintf(name, "%s", path)) >= 0)
-        return TWITE_OK;
-    *name = NULL;
-    return TW_OUT_OF_MEMORY();
+    snprintf(name, NAME_BYTES, "%.*s_%04zu%s", stem, path, number, path + stem);
+    return name;
 }
 
 static bool is_unused_file(char name[PATH_MAX], const char *path, const char *suffix,
@@ -39,7 +36,7 @@ static void set_aside(const tw_naming *self, const char *path) {
     static const char *const suffixes[] = {"", ".json", ".scales.npy"};
     for (size_t i = 0; i < TW_COUNT(suffixes); i++) {
         char name[PATH_MAX];
-        char aside[PATH_MAX + 32];
+        char aside[NAME_BYTES];
         if (!is_unused_file(name, path, suffixes[i], self->rules.claims))
             continue;
         snprintf(aside, sizeof aside, "%s.old", name);
@@ -61,20 +58,17 @@ static bool is_older(const struct stat *a, const struct stat *b) {
 static void set_aside_later_tunings(const tw_naming *self, const char *path) {
     struct stat first;
     bool has_first = stat(path, &first) == 0;
-    bool goes_on = true;
-    for (size_t number = 0, last = self->last_tuning;
-         goes_on && number <= last + MOST_NUMBERS_LEFT_OUT; number++) {
-        char *name = NULL;
-        if (put_number(path, number, &name) < 0)
-            break;
+    for (size_t number = 0, last = self->last_tuning; number <= last + MOST_NUMBERS_LEFT_OUT;
+         number++) {
+        char name[NAME_BYTES];
         struct stat file;
-        if (stat(name, &file) == 0) {
-            goes_on = number > 0 && !(has_first && is_older(&file, &first));
-            if (goes_on && number > self->last_tuning)
-                set_aside(self, name);
-            last = tw_max(last, number);
-        }
-        free(name);
+        if (stat(numbered(path, number, name), &file) != 0)
+            continue;
+        if (number == 0 || (has_first && is_older(&file, &first)))
+            break;
+        if (number > self->last_tuning)
+            set_aside(self, name);
+        last = tw_max(last, number);
     }
 }
 
@@ -86,14 +80,11 @@ twite_status tw_naming_name(const tw_naming *self, const char *path, char **name
                        "%s: is retuned after %" PRIu64
                        " samples, which starts a new output; name a file with `output`",
                        self->input_name, self->steps_before);
-    for (size_t i = 1; self->tuning == 0 && !direct && i <= self->last_tuning; i++) {
-        char *later = NULL;
-        TW_TRY(numbered_name(path, i, &later));
-        twite_status status = tw_output_check_replaceable(later, self->rules);
-        free(later);
-        TW_TRY(status);
-    }
-    return numbered_name(path, direct ? 0 : self->tuning, name);
+    char room[NAME_BYTES];
+    for (size_t i = 1; self->tuning == 0 && !direct && i <= self->last_tuning; i++)
+        TW_TRY(tw_output_check_replaceable(numbered(path, i, room), self->rules));
+    *name = strdup(self->tuning > 0 && !direct ? numbered(path, self->tuning, room) : path);
+    return *name ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 void tw_naming_clear_earlier(const tw_naming *self, const tw_output_file *file,
@@ -108,12 +99,10 @@ void tw_naming_clear_earlier(const tw_naming *self, const tw_output_file *file,
 }
 
 void tw_naming_leave_out(const tw_naming *self, const char *path) {
-    char *name = NULL;
-    if (!self->rules.force || tw_output_is_direct(path) ||
-        numbered_name(path, self->tuning, &name) != TWITE_OK)
+    char room[NAME_BYTES];
+    if (!self->rules.force || tw_output_is_direct(path))
         return;
     if (self->tuning == 0)
-        set_aside_later_tunings(self, name);
-    set_aside(self, name);
-    free(name);
+        set_aside_later_tunings(self, path);
+    set_aside(self, self->tuning > 0 ? numbered(path, self->tuning, room) : path);
 }

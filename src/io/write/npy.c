@@ -18,27 +18,17 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path) {
     return tw_spectra_open_side_file(writer, path);
 }
 
-static void make_header(char header[TW_NPY_HEADER_BYTES], const twite_axes *axes, uint64_t rows) {
+static twite_status write_header(tw_spectra_writer *writer) {
     static const char *const types[] = {
         [TWITE_POWERS] = "<f4", [TWITE_VOLTAGES] = "<c8", [TWITE_FLAGS] = "|b1"};
-    tw_npy_header(header, types[axes->kind],
-                  (const uint64_t[]){rows, axes->products, axes->channels}, 3);
-}
-
-static twite_status write_header(tw_spectra_writer *writer) {
-    char header[TW_NPY_HEADER_BYTES];
+    const twite_axes *axes = writer->axes;
     /* A rewound file has a whole spectrum at every moment. */
-    uint64_t rows = writer->file.rewound ? 1 : 0;
-    make_header(header, writer->axes,
-                writer->file.seekable ? rows : writer->axes->expected_spectra);
-    return tw_output_write(&writer->file, header, sizeof header);
-}
-
-static twite_status count_rows(tw_spectra_writer *writer) {
+    uint64_t promised = writer->file.seekable ? writer->file.rewound : axes->expected_spectra;
+    uint64_t shape[] = {writer->spectra ? writer->spectra : promised, axes->products,
+                        axes->channels};
     char header[TW_NPY_HEADER_BYTES];
-    make_header(header, writer->axes, writer->spectra);
-    return writer->file.seekable ? tw_output_patch(&writer->file, 0, header, sizeof header)
-                                 : TWITE_OK;
+    tw_npy_header(header, types[axes->kind], shape, 3);
+    return tw_output_set_header(&writer->file, header, sizeof header);
 }
 
 static json_object *axes_as_json(const tw_spectra_writer *writer) {
@@ -99,6 +89,6 @@ const tw_spectra_format tw_npy_spectra_format = {.name = "npy",
                                                  .binary = true,
                                                  .prepare = prepare,
                                                  .write_header = write_header,
-                                                 .count_rows = count_rows,
+                                                 .counts_rows = true,
                                                  .describe = describe,
                                                  .side_suffix = ".json"};

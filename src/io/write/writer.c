@@ -116,8 +116,8 @@ twite_status tw_spectra_open_side_file(tw_spectra_writer *writer, const char *pa
 static twite_status flush(void *context) {
     tw_spectra_writer *self = context;
     TW_TRY(tw_output_flush(&self->file));
-    if (self->spectra > 0 && self->storage.format->count_rows)
-        TW_TRY(self->storage.format->count_rows(self));
+    if (self->spectra > 0 && self->storage.format->counts_rows)
+        TW_TRY(self->storage.format->write_header(self));
     return self->side_file.name && self->described != self->spectra ? describe(self) : TWITE_OK;
 }
 
@@ -192,8 +192,8 @@ static void keep_whole_rows(tw_spectra_writer *self) {
     if (format->binary && bytes > self->header_bytes) {
         self->spectra = (bytes - self->header_bytes) / tw_spectra_row_bytes(self);
         bytes = self->header_bytes + self->spectra * tw_spectra_row_bytes(self);
-        if (format->count_rows)
-            format->count_rows(self);
+        if (format->counts_rows)
+            format->write_header(self);
     }
     if (bytes > self->header_bytes && self->side_file.name && describe(self) == TWITE_OK)
         tw_output_keep_part(&self->side_file, self->side_file.size);
@@ -223,7 +223,7 @@ static twite_status commit(void *context, const twite_result *result) {
     tw_spectra_writer *self = context;
     const tw_spectra_format *format = self->storage.format;
     TW_TRY(finish(self));
-    if (format->count_rows && !format->may_end_early && !self->file.seekable &&
+    if (format->counts_rows && !format->may_end_early && !self->file.seekable &&
         self->spectra != self->axes->expected_spectra)
         return TW_FAIL(TWITE_ERROR_IO, "%s: ended before all the spectra that its header promises",
                        self->file.name);

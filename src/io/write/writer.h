@@ -37,7 +37,7 @@ typedef struct tw_spectra_format {
     bool binary;      /* A header, then rows of one size. */
     /* Optional. Runs once the file is open, before any samples are read. */
     twite_status (*prepare)(tw_spectra_writer *writer, const char *path);
-    /* Runs just before the first row. */
+    /* Runs just before the first row, and with `counts_rows` again after each flush. */
     twite_status (*write_header)(tw_spectra_writer *writer);
     /* `values` have NaN for what is missing, and `filled` the same values with none. Without this
      * call, rows are stored as they come, as are voltages unless the writer has `bytes` to reorder
@@ -45,15 +45,14 @@ typedef struct tw_spectra_format {
     twite_status (*write_row)(tw_spectra_writer *writer, const void *values, const float *filled);
     /* Optional. Writes the rows that it has held back. */
     twite_status (*finish_rows)(tw_spectra_writer *writer);
-    /* Optional. Makes the file say that it holds `writer->spectra` rows. */
-    twite_status (*count_rows)(tw_spectra_writer *writer);
     /* Optional. Brings the side file up to date. */
     twite_status (*describe)(tw_spectra_writer *writer);
     /* Optional. Adds what the user should know of a file that is whole. */
     void (*note)(const tw_spectra_writer *writer, const twite_result *result, tw_notes *notes);
     const char *side_suffix; /* What the side file adds to the name. */
     bool cannot_mark_gaps;   /* A NaN would spread through its readers' sums. */
-    bool may_end_early;      /* Readers take fewer rows than the header counts. */
+    bool counts_rows;   /* The header says that the file holds `spectra` rows, once it has any. */
+    bool may_end_early; /* Readers take fewer rows than the header counts. */
 } tw_spectra_format;
 
 extern const tw_spectra_format tw_sigproc_format, tw_npy_spectra_format, tw_csv_spectra_format;
