@@ -47,6 +47,16 @@ static void add_quantity(report *to, const char *key, const char *label, const c
         tw_with_prefix(value, 12, unit).text);
 }
 
+static void add_count(report *to, const char *key, const char *label, const char *origin,
+                      uint64_t count) {
+    add(to, (fact){key, label, origin, tw_json_count(count)}, "%" PRIu64, count);
+}
+
+static void add_text(report *to, const char *key, const char *label, const char *origin,
+                     const char *text) {
+    add(to, (fact){key, label, origin, tw_json_text(text)}, "%s", text);
+}
+
 static const char *or_default(const char *origin) {
     return origin ? origin : "default";
 }
@@ -56,8 +66,7 @@ static void add_streams(report *to, const tw_reader *reader) {
     const char *origin = reader->request->reading.select.count ? "`select`"
                          : streams->count ? or_default(reader->recording.origins.streams)
                                           : NULL;
-    add(to, (fact){"pols", "streams", origin, tw_json_count(streams->count)}, "%zu",
-        streams->count);
+    add_count(to, "pols", "streams", origin, streams->count);
     json_object *ids = tw_json_array();
     for (size_t i = 0; i < streams->count; i++)
         tw_json_append(ids, tw_json_count(streams->ids[i]));
@@ -70,30 +79,21 @@ static void add_samples(report *to, const tw_reader *reader) {
     const tw_origins *origins = &recording->origins;
     const tw_dtype *dtype =
         recording->dtype ? recording->dtype : tw_dtype_of(TWITE_SAMPLE_I8, false);
-    add(to,
-        (fact){"format", "format", reader->file.format_origin,
-               tw_json_string(reader->file.format->name)},
-        "%s", reader->file.format->name);
+    add_text(to, "format", "format", reader->file.format_origin, reader->file.format->name);
     const char *typed = recording->dtype ? or_default(origins->dtype) : NULL;
     add(to, (fact){"dtype", "sample type", typed, tw_json_string(dtype->name)}, "%s (%s)",
         dtype->name, dtype->complex_samples ? "complex" : "real");
-    add(to, (fact){"bits", "bits", typed, tw_json_count(dtype->bits)}, "%zu", dtype->bits);
+    add_count(to, "bits", "bits", typed, dtype->bits);
     add_streams(to, reader);
-    add(to,
-        (fact){"coarse_channels", "coarse channels",
-               recording->coarse_channels ? or_default(origins->coarse_channels) : NULL,
-               tw_json_count(recording->coarse_channels)},
-        "%zu", recording->coarse_channels);
+    add_count(to, "coarse_channels", "coarse channels",
+              recording->coarse_channels ? or_default(origins->coarse_channels) : NULL,
+              recording->coarse_channels);
     add_quantity(to, "rate_hz", "sample rate", origins->rate, recording->rate, "S/s");
     const char *length = reader->steps != TWITE_UNKNOWN_STEPS ? "file length" : NULL;
-    uint64_t steps = reader->steps;
-    add(to, (fact){"samples", "samples", length, tw_json_count(steps)}, "%" PRIu64, steps);
+    add_count(to, "samples", "samples", length, reader->steps);
     add_quantity(to, "duration_s", "duration", reader->file.changes_rate ? NULL : length,
-                 (double)steps / recording->rate, "s");
-    add(to,
-        (fact){"retunes", "retunes", reader->retunes ? "captures" : "default",
-               tw_json_count(reader->retunes)},
-        "%zu", reader->retunes);
+                 (double)reader->steps / recording->rate, "s");
+    add_count(to, "retunes", "retunes", reader->retunes ? "captures" : "default", reader->retunes);
 }
 
 /* An origin such as "RA, DEC" names a field for each angle. */
@@ -125,13 +125,9 @@ static void add_sky(report *to, const tw_recording *recording) {
     const char *sampled = recording->dtype ? origins->rate : NULL;
     add_quantity(to, "bandwidth_hz", "bandwidth", origins->bandwidth ? origins->bandwidth : sampled,
                  recording->bandwidth, "Hz");
-    add(to, (fact){"sideband", "sideband", or_default(origins->sideband), tw_json_string(sideband)},
-        "%s", sideband);
-    add(to, (fact){"source", "source", origins->source, tw_json_text(recording->source)}, "%s",
-        recording->source);
-    add(to,
-        (fact){"telescope", "telescope", origins->telescope, tw_json_text(recording->telescope)},
-        "%s", recording->telescope);
+    add_text(to, "sideband", "sideband", or_default(origins->sideband), sideband);
+    add_text(to, "source", "source", origins->source, recording->source);
+    add_text(to, "telescope", "telescope", origins->telescope, recording->telescope);
     add_position(to, recording);
 }
 

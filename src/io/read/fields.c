@@ -13,13 +13,20 @@ bool tw_field_find(tw_fields *fields, const char *key) {
     return fields->value[0];
 }
 
-bool tw_field_is_number(const tw_fields *fields, double lowest, double highest, double *number) {
-    return tw_parse_header_number(fields->value, number) && *number >= lowest && *number <= highest;
+tw_field_state tw_field_number(tw_fields *fields, const char *key, double lowest, double highest,
+                               double *number) {
+    if (!tw_field_find(fields, key))
+        return TW_FIELD_ABSENT;
+    bool is_number = tw_parse_header_number(fields->value, number);
+    return is_number && *number >= lowest && *number <= highest ? TW_FIELD_GOOD : TW_FIELD_WRONG;
 }
 
-bool tw_field_is_count(const tw_fields *fields, uint64_t lowest, uint64_t highest,
-                       uint64_t *count) {
-    return tw_parse_header_count(fields->value, count) && *count >= lowest && *count <= highest;
+tw_field_state tw_field_count(tw_fields *fields, const char *key, uint64_t lowest, uint64_t highest,
+                              uint64_t *count) {
+    if (!tw_field_find(fields, key))
+        return TW_FIELD_ABSENT;
+    bool is_count = tw_parse_header_count(fields->value, count);
+    return is_count && *count >= lowest && *count <= highest ? TW_FIELD_GOOD : TW_FIELD_WRONG;
 }
 
 twite_status tw_field_refuse(const tw_fields *fields, const char *expected, const char *flag) {
@@ -37,9 +44,8 @@ twite_status tw_fields_read_rate(tw_fields *fields, const char *key, double per_
     if (recording->origins.rate)
         return TWITE_OK;
     double interval = 0;
-    if (!tw_field_find(fields, key) ||
-        !tw_field_is_number(fields, per_second / TW_HIGHEST_RATE, per_second / TW_LOWEST_RATE,
-                            &interval)) {
+    if (tw_field_number(fields, key, per_second / TW_HIGHEST_RATE, per_second / TW_LOWEST_RATE,
+                        &interval) != TW_FIELD_GOOD) {
         char expected[64];
         snprintf(expected, sizeof expected, "a sampling interval in %s", unit);
         return tw_field_refuse(fields, expected, "`rate`");
@@ -54,15 +60,16 @@ twite_status tw_fields_read_centre(tw_fields *fields, const char *key) {
     if (recording->origins.centre)
         return TWITE_OK;
     if (!tw_field_find(fields, key)) {
-        tw_note(fields->file->notes,
-                "%s: the header has no %s, so frequencies are those of the baseband; give `freq`",
-                fields->file->input.name, key);
+        tw_radio_note(fields->file,
+                      "the header has no %s, so frequencies are those of the baseband; give `freq`",
+                      key);
         return TWITE_OK;
     }
     double megahertz = 0;
     /* The channels of a complex baseband are centred half a channel below 0 Hz. */
     double lowest = recording->coarse_channels > 1 ? -TW_HIGHEST_RATE : 0;
-    if (!tw_field_is_number(fields, lowest / 1e6, TW_HIGHEST_FREQUENCY / 1e6, &megahertz))
+    double highest = TW_HIGHEST_FREQUENCY;
+    if (tw_field_number(fields, key, lowest / 1e6, highest / 1e6, &megahertz) != TW_FIELD_GOOD)
         return tw_field_refuse(fields, "a frequency in MHz", "`freq`");
     recording->centre = megahertz * 1e6;
     recording->origins.centre = key;
@@ -73,11 +80,12 @@ twite_status tw_fields_read_band(tw_fields *fields, const char *key, size_t part
                                  double rounding) {
     tw_radio_file *file = fields->file;
     tw_recording *recording = &file->recording;
-    if (!tw_field_find(fields, key))
-        return TWITE_OK;
     double megahertz = 0;
-    if (!tw_field_is_number(fields, -TW_HIGHEST_RATE / 1e6, TW_HIGHEST_RATE / 1e6, &megahertz) ||
-        megahertz == 0)
+    tw_field_state state =
+        tw_field_number(fields, key, -TW_HIGHEST_RATE / 1e6, TW_HIGHEST_RATE / 1e6, &megahertz);
+    if (state == TW_FIELD_ABSENT)
+        return TWITE_OK;
+    if (state == TW_FIELD_WRONG || megahertz == 0)
         return recording->origins.sideband
                    ? TWITE_OK
                    : tw_field_refuse(fields, "a bandwidth in MHz", "`sideband`");
@@ -93,11 +101,11 @@ twite_status tw_fields_read_band(tw_fields *fields, const char *key, size_t part
         recording->bandwidth = stated;
         recording->origins.bandwidth = key;
     } else {
-        tw_note(file->notes,
-                "%s: %s makes a band of %.9g MHz, but samples at this %s span %.9g MHz, which is "
-                "used; if %s is right, give `rate=%.12gM`",
-                file->input.name, key, stated / 1e6, recording->origins.rate, sampled / 1e6, key,
-                recording->rate * stated / sampled / 1e6);
+        tw_radio_note(file,
+                      "%s makes a band of %.9g MHz, but samples at this %s span %.9g MHz, which is "
+                      "used; if %s is right, give `rate=%.12gM`",
+                      key, stated / 1e6, recording->origins.rate, sampled / 1e6, key,
+                      recording->rate * stated / sampled / 1e6);
     }
     return TWITE_OK;
 }

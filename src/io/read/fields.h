@@ -16,12 +16,16 @@ typedef struct tw_fields {
 
 bool tw_field_find(tw_fields *fields, const char *key);
 
-/* Of the last key. */
-bool tw_field_is_number(const tw_fields *fields, double lowest, double highest, double *number);
-bool tw_field_is_count(const tw_fields *fields, uint64_t lowest, uint64_t highest, uint64_t *count);
+typedef enum tw_field_state { TW_FIELD_ABSENT, TW_FIELD_WRONG, TW_FIELD_GOOD } tw_field_state;
 
-/* Fails because that key is missing, or is not what is `expected`. `flag` can stand in for it, or
- * is NULL. */
+/* These find the key, and read its value. An absent one leaves the result as it is. */
+tw_field_state tw_field_number(tw_fields *fields, const char *key, double lowest, double highest,
+                               double *number);
+tw_field_state tw_field_count(tw_fields *fields, const char *key, uint64_t lowest, uint64_t highest,
+                              uint64_t *count);
+
+/* Fails because the last key is missing, or is not what is `expected`. `flag` can stand in for it,
+ * or is NULL. */
 twite_status tw_field_refuse(const tw_fields *fields, const char *expected, const char *flag);
 
 /* These set parts of the recording, unless a flag has. The interval is in seconds over

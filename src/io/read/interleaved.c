@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -11,10 +10,6 @@
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
 enum { STREAM_BYTES = 512 << 10 };
-
-static uint64_t lesser(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 static size_t heap_bytes(const tw_interleaved_state *state) {
     return tw_max(state->layout.heap_steps * state->step_bytes, 1);
@@ -49,17 +44,14 @@ static void measure(tw_radio_file *file, const tw_interleaved_state *state, uint
     file->steps = state->run.first + steps_until(state, &state->run, end);
     if (end < layout->promised_from + layout->promised_bytes && layout->promised_bytes > 0 &&
         end != layout->promised_bytes) {
-        char *shortfall = ((tw_interleaved_state *)file->state)->shortfall;
-        snprintf(shortfall, sizeof state->shortfall, "is cut short of its %s", layout->promise);
-        file->shortfall = shortfall;
-        tw_note(file->notes,
-                "%s: is shorter than its %s of %" PRIu64 " bytes%s%s; all its %" PRIu64
-                " whole samples count",
-                file->input.name, layout->promise, layout->promised_bytes, *cut ? ", and " : "",
-                cut, file->steps);
+        file->broken_promise = layout->promise;
+        tw_radio_note(file,
+                      "is shorter than its %s of %" PRIu64 " bytes%s%s; all its %" PRIu64
+                      " whole samples count",
+                      layout->promise, layout->promised_bytes, *cut ? ", and " : "", cut,
+                      file->steps);
     } else if (*cut) {
-        tw_note(file->notes, "%s: %s; all its %" PRIu64 " whole samples count", file->input.name,
-                cut, file->steps);
+        tw_radio_note(file, "%s; all its %" PRIu64 " whole samples count", cut, file->steps);
     }
 }
 
@@ -88,9 +80,10 @@ static twite_status take_run(tw_radio_file *file, tw_interleaved_state *state, t
     state->has_last_run = *found == TW_ABSENT || end_of(state, &state->run) > layout->end ||
                           state->run.steps == TWITE_UNKNOWN_STEPS;
     if (*found == TW_ABSENT || (state->has_last_run && has_known_size(input)))
-        measure(file, state, lesser(end_of(state, &state->run), layout->end));
+        measure(file, state, tw_lesser(end_of(state, &state->run), layout->end));
     if (state->has_last_run && layout->end != TW_END_OF_FILE)
-        state->run.steps = lesser(state->run.steps, steps_until(state, &state->run, layout->end));
+        state->run.steps =
+            tw_lesser(state->run.steps, steps_until(state, &state->run, layout->end));
     return TWITE_OK;
 }
 
@@ -138,7 +131,7 @@ twite_status tw_interleaved_open(tw_radio_file *file, tw_interleaved layout) {
     if (!layout.mingles_streams && (recording->streams == 1 || recording->coarse_channels == 1))
         layout.order = TWITE_ORDER_TPF;
     if (has_known_size(&file->input))
-        layout.end = lesser(layout.end, file->input.size);
+        layout.end = tw_lesser(layout.end, file->input.size);
     *state = (tw_interleaved_state){layout,
                                     tw_recording_step_bytes(recording),
                                     .all_streams = file->selected.count == recording->streams,
@@ -208,7 +201,7 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     size_t heap_steps = state->layout.heap_steps;
     /* Short runs are taken from the buffer until it is used up, and not each moved to its start. */
     size_t wanted = tw_max(STREAM_BYTES, heap_bytes(state));
-    uint64_t wanted_end = lesser(end_of(state, &state->run), stretch->offset + wanted);
+    uint64_t wanted_end = tw_lesser(end_of(state, &state->run), stretch->offset + wanted);
     if (stretch->offset < input->position || wanted_end > input->position + input->buffered ||
         !state->layout.find_run)
         TW_TRY(tw_input_read_from(input, stretch->offset, wanted));
@@ -222,7 +215,7 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     size_t passed = (size_t)((stretch->first - state->run.first) % heap_steps);
     stretch->buffered = true;
     stretch->samples = input->buffer + before;
-    stretch->count = held ? lesser(held - passed, stretch->count) : 0;
+    stretch->count = held ? tw_lesser(held - passed, stretch->count) : 0;
     stretch->ended = input->ended && held == 0;
     if (stretch->ended)
         measure(file, state, input->position + input->buffered);
@@ -250,11 +243,11 @@ twite_status tw_interleaved_next(tw_radio_file *file, uint64_t first, uint64_t m
     }
     if (first < run->first) {
         stretch->lost = true;
-        stretch->count = lesser(most, run->first - first);
+        stretch->count = tw_lesser(most, run->first - first);
         return TWITE_OK;
     }
     uint64_t step = first - run->first;
-    stretch->count = lesser(most, run->steps - step);
+    stretch->count = tw_lesser(most, run->steps - step);
     stretch->plain = is_plain(file);
     stretch->steps_before = file->input.seekable ? step : 0;
     stretch->steps_after = file->input.seekable ? run->steps - step - stretch->count : 0;

@@ -70,7 +70,6 @@ typedef struct tw_interleaved_state {
     bool has_last_run, has_checked_samples;
     size_t retunes_told;
     tw_utc first_start;
-    char shortfall[TW_NAME_BYTES];
 } tw_interleaved_state;
 
 /* Of a heap, or of a time step where there are none. */

@@ -54,21 +54,29 @@ const tw_radio_format *tw_radio_format_of_name(const char *path) {
     return NULL;
 }
 
-static twite_status recognise(const tw_input_file *file, const tw_radio_format **format,
-                              const char **origin) {
-    *origin = "content";
-    *format = tw_radio_format_of_content(file->buffer, file->buffered);
-    if (*format)
+static twite_status recognise(tw_radio_file *file) {
+    tw_input_file *input = &file->input;
+    file->format_origin = "content";
+    file->format = tw_radio_format_of_content(input->buffer, input->buffered);
+    if (file->format)
         return TWITE_OK;
-    const char *foreign = tw_foreign_kind(file->name, file->buffer, file->buffered);
+    const char *foreign = tw_foreign_kind(input->name, input->buffer, input->buffered);
     if (foreign)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: is a %s file, which is not supported as input; give PSRDADA, VDIF, "
                        "GUPPI RAW, SigMF, WAV or raw samples",
-                       file->name, foreign);
-    *format = tw_radio_format_of_name(file->name);
-    *origin = *format ? "extension" : "default";
-    *format = *format ? *format : &tw_raw_format;
+                       input->name, foreign);
+    const tw_radio_format *named = tw_radio_format_of_name(input->name);
+    /* Raw samples need `dtype`, so no pipe of them waits for this. A SigMF dataset has no mark. */
+    if (named != &tw_sigmf_format && !file->reading->given.origins.dtype) {
+        TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
+        if (tw_vdif_format.recognise(input->buffer, input->buffered)) {
+            file->format = &tw_vdif_format;
+            return TWITE_OK;
+        }
+    }
+    file->format_origin = named ? "extension" : "default";
+    file->format = named ? named : &tw_raw_format;
     return TWITE_OK;
 }
 
@@ -91,10 +99,8 @@ static void note_unused_flags(const tw_radio_file *file) {
 
 /* Opens the files, and tells their format. */
 static twite_status open_input(tw_radio_file *file, tw_paths paths) {
-    const tw_reading *reading = file->reading;
-    const tw_radio_format *format = NULL;
-    if (reading->format)
-        TW_TRY(named_format(reading->format, &format));
+    if (file->reading->format)
+        TW_TRY(named_format(file->reading->format, &file->format));
     tw_input_file *input = &file->input;
     TW_TRY(tw_input_open(input, paths.list[0]));
     TW_TRY(tw_claims_add(file->claims, &input->identity, false));
@@ -106,19 +112,7 @@ static twite_status open_input(tw_radio_file *file, tw_paths paths) {
     TW_TRY(tw_input_peek(input, TW_PROBE_BYTES));
     if (input->buffered == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty", input->name);
-    if (!format)
-        TW_TRY(recognise(input, &format, &file->format_origin));
-    /* Raw samples need `dtype`, so no pipe of them waits for this. A SigMF dataset has no mark. */
-    bool guessed = !reading->format && strcmp(file->format_origin, "content") != 0;
-    if (guessed && format != &tw_sigmf_format && !reading->given.origins.dtype) {
-        TW_TRY(tw_input_peek(input, VDIF_PROBE_BYTES));
-        if (tw_vdif_format.recognise(input->buffer, input->buffered)) {
-            format = &tw_vdif_format;
-            file->format_origin = "content";
-        }
-    }
-    file->format = format;
-    return TWITE_OK;
+    return file->format ? TWITE_OK : recognise(file);
 }
 
 twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
@@ -151,11 +145,17 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
 }
 
 void tw_radio_close(tw_radio_file *file) {
-    if (file->format && file->format->close)
-        file->format->close(file);
-    file->format = NULL;
     tw_input_close(&file->input);
     tw_arena_free(&file->arena);
+}
+
+void tw_radio_note(const tw_radio_file *file, const char *format, ...) {
+    char words[TW_NOTE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words, sizeof words, format, arguments);
+    va_end(arguments);
+    tw_note(file->notes, "%s: %s", file->input.name, words);
 }
 
 void tw_radio_unsupported(tw_radio_file *file, twite_status status, const char *format, ...) {

@@ -78,7 +78,7 @@ typedef struct tw_radio_file {
      * name; or empty. The recording may then lack a dtype or a rate. */
     char unsupported[TW_NOTE_BYTES];
     twite_status unsupported_status; /* TWITE_ERROR_ARGUMENT where a flag would mend that. */
-    const char *shortfall;           /* As "is cut short of its FILE_SIZE", once known; or NULL. */
+    const char *broken_promise;      /* A header field, as FILE_SIZE, that it is cut short of. */
     uint64_t steps;                  /* Lost ones included. TWITE_UNKNOWN_STEPS for a pipe. */
     size_t retunes;
     size_t source_channels; /* As in twite_spectrometer_options. */
@@ -94,7 +94,7 @@ typedef struct tw_radio_file {
     bool is_dated_by_name;   /* The start is that in the file's name. */
     bool indexed;            /* The header counts the steps of the recording before this file, */
     uint64_t steps_before;   /* and this is their number. */
-    tw_arena arena;          /* Freed after the format's close. */
+    tw_arena arena;          /* Freed when the file is closed. */
     void *state;
 
     tw_streams selected; /* For each stream of the planes, its place among `streams`. */
@@ -115,8 +115,6 @@ typedef struct tw_radio_format {
     twite_status (*fetch)(const tw_radio_file *file, const twite_planes *planes);
     /* Optional. It may refuse the dropout that starts at this step of the latest stretch. */
     twite_status (*check_dropout)(const tw_radio_file *file, uint64_t step);
-    /* Optional. It also follows an open that failed. */
-    void (*close)(tw_radio_file *file);
     bool gapless;          /* One file of it never loses a sample, but in dropouts. */
     bool fills_with_zeros; /* Its recorders write zeros for the samples that they lose. */
 } tw_radio_format;
@@ -139,6 +137,15 @@ const tw_radio_format *tw_radio_format_of_content(const char *head, size_t bytes
 const tw_radio_format *tw_radio_format_of_name(const char *path);
 
 /* For formats. */
+
+/* Of two counts that may not fit size_t. */
+static inline uint64_t tw_lesser(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* Adds a note, in words that follow the file's name. */
+void tw_radio_note(const tw_radio_file *file, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Says why the samples cannot be read, unless that has been said. */
 void tw_radio_unsupported(tw_radio_file *file, twite_status status, const char *format, ...)

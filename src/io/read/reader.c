@@ -1,19 +1,12 @@
 #include "io/read/reader.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
-#include "io/read/split_files.h"
-#include "io/read/succession.h"
 
 /* Far above any recording, and so low that sums of steps and their bytes cannot wrap. */
 static const double most_steps = 0x1p62;
-
-static uint64_t lesser(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 twite_status tw_reader_check_supported(const tw_reader *reader) {
     return tw_radio_check_supported(&reader->file);
@@ -71,15 +64,12 @@ static twite_status place_file(tw_reader *reader, size_t index, tw_radio_file pa
 
 /* Before any work, so that a long run cannot end in a refusal. */
 static twite_status place_files(tw_reader *reader) {
-    tw_radio_file *pair = calloc(2, sizeof *pair);
-    if (!pair)
-        return TW_OUT_OF_MEMORY();
+    tw_radio_file pair[2] = {0};
     twite_status status = TWITE_OK;
     for (size_t i = 0; i < reader->span_count && status == TWITE_OK; i++)
         status = place_file(reader, i, pair);
     tw_radio_close(&pair[0]);
     tw_radio_close(&pair[1]);
-    free(pair);
     return status;
 }
 
@@ -139,8 +129,8 @@ static twite_status choose_part(tw_reader *reader) {
                        reader->name, (double)reader->end / rate);
     if (request->duration > 0)
         reader->end =
-            lesser(reader->end,
-                   reader->position + (uint64_t)fmin(round(request->duration * rate), most_steps));
+            tw_lesser(reader->end, reader->position +
+                                       (uint64_t)fmin(round(request->duration * rate), most_steps));
     reader->steps = measured ? reader->end - reader->position : TWITE_UNKNOWN_STEPS;
     TW_TRY(move_start(reader, reader->recording.start, reader->position));
     /* The part may start after a retune. */
@@ -165,32 +155,29 @@ static twite_status survey_dropouts(tw_reader *reader) {
     TW_TRY(tw_dropouts_init(&reader->dropouts, &reader->arena, &reader->file));
     if (!reader->dropouts.inputs || !is_named_file(reader))
         return TWITE_OK;
-    tw_radio_file *file = tw_arena_array(&reader->arena, 1, sizeof *file);
-    twite_status status = file ? TWITE_OK : TWITE_ERROR_MEMORY;
-    for (size_t i = 0; i < reader->span_count && status == TWITE_OK; i++) {
-        status = open_later(reader, i, file);
-        if (status == TWITE_OK && reader->spans[i].steps > 0 && is_as_planned(reader, i, file))
-            status = tw_dropouts_survey(&reader->dropouts, file);
-        tw_radio_close(file);
+    for (size_t i = 0; i < reader->span_count; i++) {
+        tw_radio_file file;
+        twite_status status = open_later(reader, i, &file);
+        if (status == TWITE_OK && reader->spans[i].steps > 0 && is_as_planned(reader, i, &file))
+            status = tw_dropouts_survey(&reader->dropouts, &file);
+        tw_radio_close(&file);
+        TW_TRY(status);
     }
-    return status;
+    return TWITE_OK;
 }
 
 twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request, tw_notes *notes) {
     *reader = (tw_reader){.request = request, .later_reading = request->reading, .notes = notes};
     reader->later_reading.given.origins.start = NULL;
-    tw_paths *groups = tw_arena_array(&reader->arena, request->path_count, sizeof *groups);
     reader->spans = tw_arena_array(&reader->arena, request->path_count, sizeof *reader->spans);
-    if (reader->arena.failed)
+    if (!reader->spans)
         return TWITE_ERROR_MEMORY;
     TW_TRY(tw_group_split_files((tw_paths){request->paths, request->path_count}, &request->reading,
-                                groups, &reader->span_count));
-    for (size_t i = 0; i < reader->span_count; i++)
-        reader->spans[i].paths = groups[i];
+                                reader->spans, &reader->span_count));
     if (reader->span_count > 1)
         TW_TRY(place_files(reader));
     tw_radio_file *file = &reader->file;
-    TW_TRY(tw_radio_open(file, groups[0], &request->reading, notes, &reader->claims));
+    TW_TRY(tw_radio_open(file, reader->spans[0].paths, &request->reading, notes, &reader->claims));
     reader->name = tw_input_name(request->paths[0]);
     reader->recording = file->recording;
     reader->recording.streams = reader->streams.count = file->selected.count;
@@ -222,21 +209,17 @@ twite_status tw_reader_rewind(tw_reader *reader) {
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: can only be read once, and some of it has been", reader->name);
     /* After a failure the reader stays as it was. */
-    tw_reader *before = malloc(sizeof *before);
-    if (!before)
-        return TW_OUT_OF_MEMORY();
-    *before = *reader;
-    twite_status status = tw_reader_open(reader, before->request, before->notes);
+    tw_reader before = *reader;
+    twite_status status = tw_reader_open(reader, before.request, before.notes);
     status = status == TWITE_OK ? tw_reader_check_supported(reader) : status;
     const tw_recording *now = &reader->recording;
     if (status == TWITE_OK &&
-        (now->dtype != before->recording.dtype || now->streams != before->recording.streams ||
-         now->coarse_channels != before->recording.coarse_channels))
+        (now->dtype != before.recording.dtype || now->streams != before.recording.streams ||
+         now->coarse_channels != before.recording.coarse_channels))
         status = TW_FAIL(TWITE_ERROR_IO, "%s: has changed since it was opened", reader->name);
-    tw_reader_close(status == TWITE_OK ? before : reader);
+    tw_reader_close(status == TWITE_OK ? &before : reader);
     if (status != TWITE_OK)
-        *reader = *before;
-    free(before);
+        *reader = before;
     return status;
 }
 
@@ -270,7 +253,7 @@ static twite_status next_of_file(tw_reader *reader, uint64_t first, uint64_t mos
     if (watches)
         TW_TRY(tw_dropouts_watch(&reader->dropouts, file, stretch));
     reader->latest = *stretch;
-    stretch->count = lesser(stretch->count, most);
+    stretch->count = tw_lesser(stretch->count, most);
     if (stretch->plain && stretch->buffered)
         stretch->plain =
             !tw_dropouts_may_be_in(&reader->dropouts, stretch->samples, (size_t)stretch->count);
@@ -284,13 +267,13 @@ twite_status tw_reader_next(tw_reader *reader, uint64_t most, tw_stretch *stretc
     TW_TRY(find_file(reader));
     tw_radio_file *file = &reader->file;
     const tw_file_span *span = &reader->spans[reader->index];
-    most = lesser(most, reader->end - reader->position);
+    most = tw_lesser(most, reader->end - reader->position);
     if (reader->position < span->first) {
         *stretch =
-            (tw_stretch){.count = lesser(most, span->first - reader->position), .lost = true};
+            (tw_stretch){.count = tw_lesser(most, span->first - reader->position), .lost = true};
     } else {
         uint64_t first = reader->position - span->first;
-        TW_TRY(next_of_file(reader, first, lesser(most, span->steps - first), stretch));
+        TW_TRY(next_of_file(reader, first, tw_lesser(most, span->steps - first), stretch));
         if (stretch->ended && span->steps != TWITE_UNKNOWN_STEPS)
             return TW_FAIL(TWITE_ERROR_IO, "%s: the file shrank while it was being read",
                            file->input.name);

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "io/read/dropouts.h"
+#include "io/read/succession.h"
 
 typedef struct tw_reader_request {
     const char *const *paths;
@@ -11,12 +12,6 @@ typedef struct tw_reader_request {
     tw_reading reading;
     double skip, duration; /* Seconds; 0 for no limit. */
 } tw_reader_request;
-
-/* Where a file, with any that were split from it, lies in the whole recording, in time steps. */
-typedef struct tw_file_span {
-    tw_paths paths;
-    uint64_t first, steps;
-} tw_file_span;
 
 /* It must stay in place. */
 typedef struct tw_reader {

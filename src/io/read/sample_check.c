@@ -147,10 +147,10 @@ static void note_extremes(const tw_radio_file *file, tw_numbers numbers, const c
     }
     if (count >= FEWEST_NUMBERS && 20 * (at_ends[0] + at_ends[1]) > 19 * count &&
         1000 * tw_min(at_ends[0], at_ends[1]) > count)
-        tw_note(file->notes,
-                "%s: nearly all its first samples are at the ends of the range of %s; unless they "
-                "are clipped, %s",
-                file->input.name, file->recording.dtype->name, mend);
+        tw_radio_note(file,
+                      "nearly all its first samples are at the ends of the range of %s; unless "
+                      "they are clipped, %s",
+                      file->recording.dtype->name, mend);
 }
 
 void tw_check_sign(tw_radio_file *file, tw_numbers numbers, const char *mend) {

@@ -8,6 +8,9 @@
 
 enum { FLOOR_SAMPLES = 127, LINE_REACH = 2 };
 
+/* The first spectrum of every so many is looked at, and each that is much the loudest yet. */
+enum { SPECTRA_A_CHECK = 16 };
+
 /* The transform's noise in dB below the power that causes it, for frames of 2^4, 2^7 ... 2^22 real
  * samples: the table in docs/performance.md. A line costs more than noise in long frames. */
 static const double below_noise[] = {69, 65, 62, 60, 59, 58, 57};
@@ -28,7 +31,7 @@ static double sum_of(const float *powers, size_t first, size_t end) {
 }
 
 /* Positive floats are in the order of their bits, and a maximum of integers is vectorised. */
-float tw_highest_power(const float *powers, size_t count) {
+static float highest_power(const float *powers, size_t count) {
     const int32_t infinity = 0x7F800000;
     int32_t highest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -65,9 +68,12 @@ static double plane_share(const tw_frame_shape *shape, const float *powers) {
     return added / (double)channels / tw_median(some, count);
 }
 
-double tw_fixed_noise_share(const tw_frame_shape *shape, const float *powers, size_t planes) {
-    double worst = 0;
+void tw_fixed_noise_add(tw_fixed_noise *self, const tw_frame_shape *shape,
+                        const twite_spectrum *spectrum, size_t planes) {
+    float peak = highest_power(spectrum->values, planes * shape->channels);
+    if (spectrum->index % SPECTRA_A_CHECK != 0 && peak <= 2 * self->checked_peak)
+        return;
+    self->checked_peak = fmaxf(self->checked_peak, peak);
     for (size_t i = 0; i < planes && shape->channels > 1; i++)
-        worst = fmax(worst, plane_share(shape, powers + i * shape->channels));
-    return worst;
+        self->share = fmax(self->share, plane_share(shape, spectrum->values + i * shape->channels));
 }

@@ -4,10 +4,16 @@
 
 #include "unpack/shape.h"
 
-/* Over the floor, which is the median channel, in the worst of `planes` transforms' powers. It may
- * be several times too low. A NaN counts as no power. */
-double tw_fixed_noise_share(const tw_frame_shape *shape, const float *powers, size_t planes);
+/* It starts as all zeros. */
+typedef struct tw_fixed_noise {
+    /* Over the floor, which is the median channel, in the worst transform that was looked at. It
+     * may be several times too low. */
+    double share;
+    float checked_peak;
+} tw_fixed_noise;
 
-float tw_highest_power(const float *powers, size_t count);
+/* The spectrum starts with the powers of `planes` transforms. A NaN counts as no power. */
+void tw_fixed_noise_add(tw_fixed_noise *self, const tw_frame_shape *shape,
+                        const twite_spectrum *spectrum, size_t planes);
 
 #endif

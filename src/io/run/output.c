@@ -68,7 +68,50 @@ twite_status tw_output_blame_input(const tw_output *self, twite_status status) {
                    twite_error_message());
 }
 
-twite_status tw_output_plan(tw_output *self, tw_arena *arena) {
+/* Fails, and says why, unless `steps` make a spectrum. */
+static twite_status check_length(const tw_output *self, uint64_t steps) {
+    const tw_reader *reader = self->run->reader;
+    const tw_frame_shape *shape = &self->shape;
+    const char *name = reader->name;
+    const char *const mends[2][2] = {
+        {"`channels`", self->options.tsamp > 0 ? "`tsamp`" : "`integrate`"},
+        {"the channels of ", "the frames of "}};
+    uint64_t frames = self->options.integrate;
+    uint64_t whole = tw_frames_in(shape, steps);
+    char mend[TW_NAME_BYTES];
+    snprintf(mend, sizeof mend, "%s%s", mends[self->options.label != NULL][whole > 0],
+             self->options.label ? self->options.label : "");
+    if (whole > 0 && whole >= frames)
+        return TWITE_OK;
+    if (tw_cancelled())
+        return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before the first spectrum was whole",
+                       name);
+    if (reader->file.broken_promise)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is cut short of its %s, and its %" PRIu64
+                       " samples make less than one %s; lower %s",
+                       name, reader->file.broken_promise, steps, whole ? "spectrum" : "frame",
+                       mend);
+    double duration = reader->request->duration;
+    const char *part = duration > 0 && (double)steps + 0.5 >= duration * reader->recording.rate
+                           ? " within `duration`"
+                       : reader->request->skip > 0 ? " after `skip`"
+                                                   : "";
+    if (steps == 0)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
+    if (whole == 0)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is shorter than one frame: it has %" PRIu64
+                       " samples%s, and %zu channels take %zu; lower %s%s",
+                       name, steps, part, shape->channels, shape->taps * tw_block_steps(shape),
+                       mend, shape->taps > 1 ? " or `taps`" : "");
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: is shorter than one spectrum: it has %" PRIu64 " of the %" PRIu64
+                   " frames%s; lower %s",
+                   name, whole, frames, part, mend);
+}
+
+twite_status tw_output_plan(tw_output *self) {
     const twite_output_options *options = &self->options;
     const tw_reader *reader = self->run->reader;
     const tw_dtype *dtype = reader->recording.dtype;
@@ -78,14 +121,13 @@ twite_status tw_output_plan(tw_output *self, tw_arena *arena) {
     if (self->shape.channels == 1 && (options->taps > 1 || options->window > TWITE_WINDOW_RECT))
         tw_note(self->run->notes,
                 "one channel is only detected, so it takes no `taps` or `window`");
-    char(*names)[8] = tw_arena_array(arena, reader->streams.count, sizeof *names);
-    for (size_t i = 0; names && i < reader->streams.count; i++) {
-        self->stream_names[i] = names[i];
-        tw_name_stream(reader->streams.ids, reader->streams.count, i, names[i]);
+    for (size_t i = 0; i < reader->streams.count; i++) {
+        self->stream_names[i] = self->stream_texts[i];
+        tw_name_stream(reader->streams.ids, reader->streams.count, i, self->stream_texts[i]);
     }
-    twite_status status = names ? self->kind->plan(self) : TWITE_ERROR_MEMORY;
+    twite_status status = self->kind->plan(self);
     if (status == TWITE_OK && reader->steps != TWITE_UNKNOWN_STEPS)
-        status = tw_output_check_length(self, reader->steps);
+        status = check_length(self, reader->steps);
     return status == TWITE_ERROR_ARGUMENT && options->label
                ? TW_FAIL(status, "%s: %s", options->label, twite_error_message())
                : status;
@@ -112,7 +154,7 @@ static twite_axes axes_of_frames(const tw_output *self) {
                         .kind = self->options.kind,
                         .products = recording->streams,
                         .channels = channels,
-                        .product_names = (const char *const *)self->stream_names,
+                        .product_names = self->stream_names,
                         .streams = reader->streams.count,
                         .stream_ids = reader->streams.ids,
                         .frequency_start =
@@ -200,46 +242,6 @@ void tw_output_flush_sinks(tw_output *self) {
     }
 }
 
-twite_status tw_output_check_length(const tw_output *self, uint64_t steps) {
-    const tw_reader *reader = self->run->reader;
-    const tw_frame_shape *shape = &self->shape;
-    const char *name = reader->name;
-    const char *const mends[2][2] = {
-        {"`channels`", self->options.tsamp > 0 ? "`tsamp`" : "`integrate`"},
-        {"the channels of ", "the frames of "}};
-    uint64_t frames = self->options.integrate;
-    uint64_t whole = tw_frames_in(shape, steps);
-    char mend[TW_NAME_BYTES];
-    snprintf(mend, sizeof mend, "%s%s", mends[self->options.label != NULL][whole > 0],
-             self->options.label ? self->options.label : "");
-    if (whole > 0 && whole >= frames)
-        return TWITE_OK;
-    if (tw_cancelled())
-        return TW_FAIL(TWITE_ERROR_STOPPED, "%s: interrupted before the first spectrum was whole",
-                       name);
-    if (reader->file.shortfall)
-        return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: %s, and its %" PRIu64 " samples make less than one %s; lower %s", name,
-                       reader->file.shortfall, steps, whole ? "spectrum" : "frame", mend);
-    double duration = reader->request->duration;
-    const char *part = duration > 0 && (double)steps + 0.5 >= duration * reader->recording.rate
-                           ? " within `duration`"
-                       : reader->request->skip > 0 ? " after `skip`"
-                                                   : "";
-    if (steps == 0)
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
-    if (whole == 0)
-        return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: is shorter than one frame: it has %" PRIu64
-                       " samples%s, and %zu channels take %zu; lower %s%s",
-                       name, steps, part, shape->channels, shape->taps * tw_block_steps(shape),
-                       mend, shape->taps > 1 ? " or `taps`" : "");
-    return TW_FAIL(TWITE_ERROR_DATA,
-                   "%s: is shorter than one spectrum: it has %" PRIu64 " of the %" PRIu64
-                   " frames%s; lower %s",
-                   name, whole, frames, part, mend);
-}
-
 /* In the file: wide integers also reach the library as floats. */
 static bool has_floats(const tw_output *self) {
     return self->run->recording.dtype->name[1] == 'f';
@@ -251,7 +253,7 @@ const char *tw_output_loss_cause(const tw_output *self) {
 
 twite_status tw_output_check_worth(const tw_output *self) {
     const char *name = self->run->reader->name;
-    TW_TRY(tw_output_check_length(self, self->run->steps));
+    TW_TRY(check_length(self, self->run->steps));
     if (self->any_valid)
         return TWITE_OK;
     if (!has_floats(self))

@@ -43,7 +43,8 @@ typedef struct tw_output {
     size_t outlet_count;
     tw_frame_shape shape;
     twite_engine *engine;
-    char *stream_names[TW_MOST_STREAMS];
+    char stream_texts[TW_MOST_STREAMS][8];
+    const char *stream_names[TW_MOST_STREAMS]; /* They point to those. */
 
     /* Of one tuning. */
     twite_axes axes, flag_axes;
@@ -76,7 +77,7 @@ twite_status tw_check_output(const twite_output_options *options);
 twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
                               tw_arena *arena, tw_output **created);
 
-twite_status tw_output_plan(tw_output *self, tw_arena *arena);
+twite_status tw_output_plan(tw_output *self);
 
 /* These are for the run's tuning. */
 twite_status tw_output_begin(tw_output *self);
@@ -93,9 +94,6 @@ bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *are
 
 /* Gives a block to the sinks that take its kind. Returns what an engine's sink does. */
 int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block);
-
-/* Fails, and says why, unless `steps` make a spectrum. */
-twite_status tw_output_check_length(const tw_output *self, uint64_t steps);
 
 /* What makes a frame of this input not valid, as "lost or invalid samples". */
 const char *tw_output_loss_cause(const tw_output *self);

@@ -2,17 +2,32 @@
  * value as missing, or where streams that can be lost apart are added up. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "io/run/fixed_noise.h"
 #include "io/run/output.h"
-#include "io/run/power_tally.h"
+#include "io/write/gap_filler.h"
 
 /* A kill then costs a long integration less than 5 s. */
 static const double draft_seconds = 4;
 
 /* Slow drafts, as of millions of lines of CSV, come less often, to take no more of the time. */
 static const double most_draft_share = 0.1;
+
+/* Beyond this, the test suits the data badly, whatever interference there is. */
+static const double notable_flagged_share = 0.5;
+
+static const double notable_fixed_noise_share = 0.01;
+
+/* What was lost or flagged in the spectra of one tuning. */
+typedef struct tally {
+    uint64_t lost_frames, flags_raised;
+    uint64_t valid_frames[TW_MOST_STREAMS]; /* Each summed over the coarse channels. */
+    uint64_t gapped_spectra;                /* Those in which some input had no valid frame. */
+    tw_fixed_noise fixed_noise;
+} tally;
 
 typedef struct powers {
     tw_output output;
@@ -25,7 +40,7 @@ typedef struct powers {
     tw_gap_filler filler; /* All zeros where nothing can be missing. */
     bool is_draft;        /* The spectrum on its way is one. */
     double next_draft;    /* By the clock. */
-    tw_power_tally tally;
+    tally tally;
 } powers;
 
 static twite_status deliver(void *context, const float *marked, const float *filled, float weight) {
@@ -63,8 +78,44 @@ static void set_frames(powers *self, uint64_t frames) {
     output->axes.time_step = output->flag_axes.time_step = (double)frames * self->frame_seconds;
 }
 
+/* The share of the inputs' frames that were valid. */
+static float weight_of(const twite_spectrum *spectrum) {
+    if (spectrum->lost_frames == 0)
+        return 1;
+    double valid = 0;
+    for (size_t i = 0; i < spectrum->inputs; i++)
+        valid += (double)spectrum->valid_frames[i];
+    return (float)(valid / (double)spectrum->inputs / (double)spectrum->frames);
+}
+
+/* It also tells the output whether there has been a valid frame. */
+static void add_to_tally(tally *self, tw_output *output, const twite_spectrum *spectrum) {
+    const tw_recording *recording = &output->run->recording;
+    const uint64_t *valid = spectrum->valid_frames;
+    bool gapped = false;
+    for (size_t stream = 0; stream < recording->streams; stream++) {
+        uint64_t frames = spectrum->lost_frames ? 0 : spectrum->frames * recording->coarse_channels;
+        for (size_t i = 0; spectrum->lost_frames && i < recording->coarse_channels; i++, valid++) {
+            frames += *valid;
+            gapped = gapped || *valid == 0;
+        }
+        self->valid_frames[stream] += frames;
+        output->any_valid = output->any_valid || frames > 0;
+    }
+    self->gapped_spectra += gapped;
+    self->lost_frames += spectrum->lost_frames;
+    uint64_t flags = 0;
+    for (size_t i = 0; spectrum->flags && i < recording->streams * spectrum->channels; i++)
+        flags += spectrum->flags[i];
+    self->flags_raised += flags;
+    size_t planes =
+        (spectrum->products - output->axes.signed_products) * recording->coarse_channels;
+    if (output->shape.precision == TWITE_Q15)
+        tw_fixed_noise_add(&self->fixed_noise, &output->shape, spectrum, planes);
+}
+
 static void pass_on(powers *self, const twite_spectrum *spectrum) {
-    float weight = tw_weight_of(spectrum);
+    float weight = weight_of(spectrum);
     set_frames(self, spectrum->frames);
     if (self->filler.entries)
         tw_gap_filler_add(&self->filler, spectrum->values, spectrum->flags, weight);
@@ -74,7 +125,7 @@ static void pass_on(powers *self, const twite_spectrum *spectrum) {
 
 static int receive(void *context, const twite_spectrum *spectrum) {
     powers *self = context;
-    tw_power_tally_add(&self->tally, &self->output, spectrum);
+    add_to_tally(&self->tally, &self->output, spectrum);
     pass_on(self, spectrum);
     if (spectrum->flags)
         tw_output_deliver(&self->output, TWITE_FLAGS,
@@ -93,7 +144,7 @@ static int receive_preview(void *context, const twite_spectrum *spectrum) {
     powers *self = context;
     tw_gap_filler own = self->filler;
     self->filler = (tw_gap_filler){0};
-    if (tw_weight_of(spectrum) > 0 && start_filler(self) == TWITE_OK) {
+    if (weight_of(spectrum) > 0 && start_filler(self) == TWITE_OK) {
         pass_on(self, spectrum);
         empty_filler(self);
     }
@@ -228,7 +279,7 @@ static twite_status begin(tw_output *output) {
     powers *self = (powers *)output;
     twite_axes *axes = &output->axes;
     uint64_t integrate = output->options.integrate;
-    self->tally = (tw_power_tally){0};
+    self->tally = (tally){0};
     self->next_draft = tw_clock() + draft_seconds;
     self->frame_seconds = axes->time_step;
     axes->expected_spectra =
@@ -241,9 +292,98 @@ static twite_status begin(tw_output *output) {
     return start_filler(self);
 }
 
+static void note_weak_streams(const powers *self, const char *name) {
+    enum { DEAD, SPARSE, LATE, KINDS };
+    static const char *const remarks[][2] = {
+        [DEAD] = {"has no valid sample", ", and is left out of the sum"},
+        [SPARSE] = {"is mostly lost", "; `select` can leave it out"},
+        [LATE] = {"starts late", ", so the sum is scaled to keep the level that it had without it; "
+                                 "for true powers, `skip` its absence"}};
+    const tw_streams *streams = &self->output.run->reader->streams;
+    uint64_t most = 0;
+    for (size_t i = 0; i < streams->count; i++)
+        most = self->tally.valid_frames[i] > most ? self->tally.valid_frames[i] : most;
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        tw_streams found = {0};
+        for (size_t i = 0; i < streams->count; i++) {
+            uint64_t frames = self->tally.valid_frames[i];
+            const bool is[KINDS] = {frames == 0, frames > 0 && frames < most - most / 2,
+                                    self->filler.streams[i] == TW_STREAM_LATE};
+            if (is[kind])
+                found.ids[found.count++] = streams->ids[i];
+        }
+        char ids[TW_NAME_BYTES];
+        if (found.count > 0)
+            tw_note(self->output.run->notes, "%s: %s %s %s%s", name,
+                    found.count == 1 ? "stream" : "each of the streams",
+                    tw_streams_text(&found, ids), remarks[kind][0],
+                    self->adds_streams ? remarks[kind][1] : "");
+    }
+}
+
+static void note_losses(const powers *self, const char *name) {
+    const tw_output *output = &self->output;
+    const tw_spectra_format *format = output->file.storage.format;
+    bool leaves_one_out = self->adds_streams && self->filler.summed_streams < output->axes.streams;
+    char gaps[128] = "";
+    if (self->tally.gapped_spectra && !leaves_one_out)
+        snprintf(gaps, sizeof gaps, "; %" PRIu64 " of %" PRIu64 " spectra %s where none is left",
+                 self->tally.gapped_spectra, output->spectra,
+                 format && format->cannot_mark_gaps ? "take each channel's running mean"
+                                                    : "are NaN");
+    tw_note(output->run->notes,
+            "%s: %s in %" PRIu64 " of %" PRIu64 " frames, which are left out of the mean%s", name,
+            tw_output_loss_cause(output), self->tally.lost_frames,
+            output->spectra * output->axes.integrate, gaps);
+    if (output->index == 0)
+        note_weak_streams(self, name);
+}
+
+static uint64_t fewest_frames(const powers *self, const tw_recording *recording) {
+    uint64_t fewest = UINT64_MAX;
+    for (size_t i = 0; i < recording->streams; i++) {
+        if (self->tally.valid_frames[i] > 0 && self->tally.valid_frames[i] < fewest)
+            fewest = self->tally.valid_frames[i];
+    }
+    return (fewest - 1) / recording->coarse_channels + 1;
+}
+
 static void conclude(tw_output *output, twite_result *result, const char *name) {
-    powers *self = (powers *)output;
-    tw_power_tally_conclude(&self->tally, output, &self->filler, result, name);
+    const powers *self = (powers *)output;
+    const tw_run_context *run = output->run;
+    uint64_t frames = output->axes.integrate;
+    result->lost_samples = self->tally.lost_frames * tw_block_steps(&output->shape);
+    result->fewest_frames = fewest_frames(self, &run->recording);
+    if (output->options.kurtosis > 0)
+        result->flagged_share = (double)self->tally.flags_raised / (double)result->spectra /
+                                (double)tw_axes_numbers(&output->flag_axes);
+    bool one_to_one = run->results == 0 && run->reader->request->path_count == 1;
+    const char *subject = one_to_one ? run->reader->name : name;
+    uint64_t left_out = tw_frames_in(&output->shape, run->steps) - result->spectra * frames;
+    if (left_out)
+        tw_note(run->notes,
+                "%s: the last, incomplete spectrum (%" PRIu64 " of %" PRIu64 " frames) is left out",
+                subject, left_out, frames);
+    if (self->tally.lost_frames)
+        note_losses(self, subject);
+    if (output->options.kurtosis > 0 && frames < TWITE_KURTOSIS_MIN_FRAMES)
+        tw_note(run->notes, "%s: `kurtosis` flags nothing in spectra of fewer than %d frames", name,
+                TWITE_KURTOSIS_MIN_FRAMES);
+    if (result->flagged_share >= notable_flagged_share)
+        tw_note(run->notes,
+                "%s: `kurtosis` left out %.3g%% of the values; a burst or a drift in gain costs a "
+                "whole spectrum, so give fewer frames with `integrate`, or more sigmas",
+                name, 100 * result->flagged_share);
+    if (self->tally.fixed_noise.share > notable_fixed_noise_share)
+        tw_note(run->notes,
+                "%s: beside so strong a signal, the noise of `arith=q15` is about %.2g%% or more "
+                "of the floor; use `arith=f32`",
+                name, fmin(100 * self->tally.fixed_noise.share, 99));
+    if (output->file.storage.format == &tw_sigproc_format && result->spectra == 1 &&
+        output->index == 0)
+        tw_note(run->notes,
+                "%s: holds one spectrum; for a time series give %s`tsamp` or `integrate`", name,
+                output->options.integrate ? "a smaller " : "");
 }
 
 static void release(tw_output *output) {

@@ -69,7 +69,7 @@ twite_status tw_run_plan(twite_run *run) {
     for (size_t i = 0; i < context->outputs; i++) {
         twite_engine_destroy(run->outputs[i]->engine);
         run->engines[i] = run->outputs[i]->engine = NULL;
-        TW_TRY(tw_output_plan(run->outputs[i], &run->arena));
+        TW_TRY(tw_output_plan(run->outputs[i]));
         run->engines[i] = run->outputs[i]->engine;
     }
     run->is_planned = true;

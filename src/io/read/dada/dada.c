@@ -130,16 +130,16 @@ static twite_status misplaced(const tw_radio_file *file, uint64_t offset, const 
 }
 
 static twite_status describe_later(const tw_radio_file *file, const walk *self, uint64_t offset,
-                                   tw_radio_file *later, char *text, tw_dada_facts *facts) {
-    *later = (tw_radio_file){file->reading, file->notes, .input = {.name = file->input.name},
-                             .recording = file->reading->given};
+                                   char *text, tw_dada_facts *facts) {
+    tw_radio_file later = {file->reading, file->notes, .input = {.name = file->input.name},
+                           .recording = file->reading->given};
     TW_TRY(tw_input_read_at(&file->input, offset, self->header_bytes, text));
-    TW_TRY(tw_dada_describe(later, (tw_dada_text){text, self->header_bytes}, facts));
-    TW_TRY(tw_radio_check_supported(later));
-    TW_TRY(tw_recording_take_labels(&later->recording, &file->reading->given));
+    TW_TRY(tw_dada_describe(&later, (tw_dada_text){text, self->header_bytes}, facts));
+    TW_TRY(tw_radio_check_supported(&later));
+    TW_TRY(tw_recording_take_labels(&later.recording, &file->reading->given));
     const tw_interleaved *layouts[] = {&self->first.layout, &facts->layout};
-    const char *what = tw_recordings_differ(&file->recording, &later->recording, false);
-    if (later->recording.streams != file->recording.streams ||
+    const char *what = tw_recordings_differ(&file->recording, &later.recording, false);
+    if (later.recording.streams != file->recording.streams ||
         layouts[0]->order != layouts[1]->order ||
         layouts[0]->heap_steps != layouts[1]->heap_steps ||
         layouts[0]->is_one_sided != layouts[1]->is_one_sided)
@@ -157,12 +157,12 @@ static twite_status describe_later(const tw_radio_file *file, const walk *self, 
 /* A part whose header says nothing of its place follows on. */
 static twite_status read_part(const tw_radio_file *file, const walk *self, uint64_t offset,
                               part *next) {
-    tw_radio_file *later = malloc(sizeof *later + self->header_bytes);
-    if (!later)
+    char *text = malloc(self->header_bytes);
+    if (!text)
         return TW_OUT_OF_MEMORY();
     tw_dada_facts facts;
-    twite_status status = describe_later(file, self, offset, later, (char *)(later + 1), &facts);
-    free(later);
+    twite_status status = describe_later(file, self, offset, text, &facts);
+    free(text);
     TW_TRY(status);
     double steps =
         facts.has_epoch
@@ -227,8 +227,7 @@ static twite_status check_excess(const tw_radio_file *file, const walk *self, ui
         return TWITE_OK;
     if (self->parts > 1)
         return misplaced(file, self->latest.samples + size, "is missing, by FILE_SIZE");
-    tw_note(file->notes, "%s: has more bytes than its FILE_SIZE says, which count as samples",
-            file->input.name);
+    tw_radio_note(file, "has more bytes than its FILE_SIZE says, which count as samples");
     return TWITE_OK;
 }
 
@@ -274,8 +273,7 @@ static twite_status find_run_of_file(tw_radio_file *file, tw_interleaved *layout
     TW_TRY(read_part(file, self, self->latest.samples + held, &next));
     TW_TRY(judge_part(file, self, held, &next, &is_whole));
     if (!is_whole)
-        tw_note(file->notes, "%s: some of its parts are not of their FILE_SIZE; they count as lost",
-                file->input.name);
+        tw_radio_note(file, "some of its parts are not of their FILE_SIZE; they count as lost");
     give_run(file, layout, is_whole ? held : 0, run);
     self->latest = next;
     self->parts++;
@@ -342,8 +340,8 @@ static void start_at_a_heap(tw_radio_file *file, walk *self) {
     if (!given->start && recording->origins.start)
         tw_utc_add(&recording->start,
                    -(double)before * 8 / self->first.step_bits / recording->rate);
-    tw_note(file->notes, "%s: by its OBS_OFFSET, it starts inside a %s, which counts as lost",
-            file->input.name, self->first.layout.heap_steps > 1 ? "heap" : "sample");
+    tw_radio_note(file, "by its OBS_OFFSET, it starts inside a %s, which counts as lost",
+                  self->first.layout.heap_steps > 1 ? "heap" : "sample");
 }
 
 static twite_status open_file(tw_radio_file *file) {

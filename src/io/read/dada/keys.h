@@ -18,7 +18,4 @@ typedef struct tw_dada_facts {
 /* Fills in the file's recording, and completes it if it has a dtype. */
 twite_status tw_dada_describe(tw_radio_file *file, tw_dada_text header, tw_dada_facts *facts);
 
-/* The part of that which gives the type, the inputs and their order. */
-twite_status tw_dada_read_layout(tw_fields *fields, tw_dada_facts *facts);
-
 #endif

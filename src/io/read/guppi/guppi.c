@@ -14,7 +14,7 @@
 /* Their ratio is 3.335875. The codes fall as the levels rise. */
 enum { SMALL_LEVEL = 8000, LARGE_LEVEL = 26687 };
 
-enum { MOST_CHANNELS = 65536 };
+enum { MOST_CHANNELS = 65536, MOST_ANTENNAS = TW_MOST_STREAMS / 2 };
 
 static const uint64_t most_block_bytes = (uint64_t)1 << 32;
 
@@ -52,23 +52,21 @@ static double number_of(parser *self, const char *key) {
 }
 
 static twite_status read_inputs(parser *self) {
+    tw_fields *fields = &self->fields;
     tw_recording *recording = &self->file->recording;
-    if (!tw_field_find(&self->fields, "OBSNCHAN") ||
-        !tw_field_is_count(&self->fields, 1, MOST_CHANNELS, &self->runs))
-        return tw_field_refuse(&self->fields, "a number of channels up to 65536", NULL);
+    if (tw_field_count(fields, "OBSNCHAN", 1, MOST_CHANNELS, &self->runs) != TW_FIELD_GOOD)
+        return tw_field_refuse(fields, "a number of channels up to 65536", NULL);
     self->antennas = 1;
-    if (tw_field_find(&self->fields, "NANTS") &&
-        (!tw_field_is_count(&self->fields, 1, TW_MOST_STREAMS / 2, &self->antennas) ||
-         self->runs % self->antennas != 0))
-        return tw_field_refuse(&self->fields,
-                               "a number of antennas up to 512 that divides OBSNCHAN", NULL);
+    if (tw_field_count(fields, "NANTS", 1, MOST_ANTENNAS, &self->antennas) == TW_FIELD_WRONG ||
+        self->runs % self->antennas != 0)
+        return tw_field_refuse(fields, "a number of antennas up to 512 that divides OBSNCHAN",
+                               NULL);
     recording->coarse_channels = (size_t)(self->runs / self->antennas);
     recording->origins.coarse_channels = self->antennas > 1 ? "OBSNCHAN / NANTS" : "OBSNCHAN";
     self->npol = recording->streams;
     if (!recording->origins.streams) {
-        if (!tw_field_find(&self->fields, "NPOL") ||
-            !tw_field_is_count(&self->fields, 1, 4, &self->npol) || self->npol == 3)
-            return tw_field_refuse(&self->fields, "1, 2 or 4", "`pols`");
+        if (tw_field_count(fields, "NPOL", 1, 4, &self->npol) != TW_FIELD_GOOD || self->npol == 3)
+            return tw_field_refuse(fields, "1, 2 or 4", "`pols`");
         recording->origins.streams = self->antennas > 1 ? "NPOL x NANTS" : "NPOL";
     }
     self->guppi->pols = self->npol > 1 ? 2 : 1;
@@ -97,21 +95,20 @@ static bool has_floats(parser *self) {
 }
 
 static twite_status read_dtype(parser *self) {
+    tw_fields *fields = &self->fields;
     tw_recording *recording = &self->file->recording;
     if (recording->origins.dtype)
         return TWITE_OK;
     bool complex_samples = is_complex(self);
     bool floats = has_floats(self);
     uint64_t bits = 8;
-    recording->origins.dtype = floats                                  ? "NBITS, DATATYPE"
-                               : tw_field_find(&self->fields, "NBITS") ? "NBITS"
-                                                                       : "default";
-    if ((tw_field_find(&self->fields, "NBITS") || floats) &&
-        (!tw_field_is_count(&self->fields, floats ? 16 : 2, floats ? 32 : 16, &bits) ||
-         !tw_is_power_of_two((size_t)bits)))
+    tw_field_state state =
+        tw_field_count(fields, "NBITS", floats ? 16 : 2, floats ? 32 : 16, &bits);
+    bool is_stated = state != TW_FIELD_ABSENT;
+    recording->origins.dtype = floats ? "NBITS, DATATYPE" : is_stated ? "NBITS" : "default";
+    if ((is_stated || floats) && (state != TW_FIELD_GOOD || !tw_is_power_of_two((size_t)bits)))
         return tw_field_refuse(
-            &self->fields, floats ? "16 or 32, as floats have" : "2, 4, 8 or 16, as integers have",
-            NULL);
+            fields, floats ? "16 or 32, as floats have" : "2, 4, 8 or 16, as integers have", NULL);
     char name[16];
     snprintf(name, sizeof name, "%c%c%d", complex_samples ? 'c' : 'r', floats ? 'f' : 'i',
              (int)bits);
@@ -125,26 +122,25 @@ static tw_bit_coding choose_coding(parser *self) {
     tw_bit_order order = self->file->reading->bit_order;
     size_t bits = self->file->recording.dtype->bits;
     if (bits == 2 && order == TW_BITS_UNSAID && number_of(self, "NBITSREQ") != 2)
-        tw_note(self->file->notes,
-                "%s: its first 2-bit number is taken from the lowest bits of a byte; for the other "
-                "order give `bit_order=high`",
-                self->file->input.name);
+        tw_radio_note(self->file, "its first 2-bit number is taken from the lowest bits of a byte; "
+                                  "for the other order give `bit_order=high`");
     return (tw_bit_coding){-SMALL_LEVEL, -LARGE_LEVEL, bits == 4,
                            order == TW_BITS_UNSAID ? bits == 4 : order == TW_BITS_HIGH};
 }
 
 static twite_status read_layout(parser *self) {
+    tw_fields *fields = &self->fields;
     tw_radio_file *file = self->file;
     tw_guppi *guppi = self->guppi;
     const tw_dtype *dtype = file->recording.dtype;
     /* That names what came over the network. The blocks hold bare samples. */
-    if (tw_field_find(&self->fields, "PKTFMT") && strcasecmp(self->fields.value, "VDIF") == 0 &&
+    if (tw_field_find(fields, "PKTFMT") && strcasecmp(fields->value, "VDIF") == 0 &&
         dtype->bits != 16 && !file->reading->given.origins.dtype)
         tw_radio_unsupported(
             file, TWITE_ERROR_UNSUPPORTED,
             "PKTFMT VDIF with NBITS %zu (whose coding its writers disagree on) is not supported",
             dtype->bits);
-    guppi->time_major = strcasecmp(self->fields.value, "SIMPLE") == 0;
+    guppi->time_major = strcasecmp(fields->value, "SIMPLE") == 0;
     size_t inputs = guppi->pols * (guppi->time_major ? (size_t)self->runs : 1);
     if (inputs > TW_MOST_PACKED_INPUTS)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
@@ -153,28 +149,23 @@ static twite_status read_layout(parser *self) {
     guppi->packed = tw_packed_layout(file->isa, dtype, choose_coding(self), inputs);
     uint64_t runs = guppi->time_major ? 1 : self->runs;
     uint64_t bytes = 0;
-    if (!tw_field_find(&self->fields, "BLOCSIZE") ||
-        !tw_field_is_count(&self->fields, 1, most_block_bytes, &bytes))
-        return tw_field_refuse(&self->fields, "a size up to 4 GiB", NULL);
+    if (tw_field_count(fields, "BLOCSIZE", 1, most_block_bytes, &bytes) != TW_FIELD_GOOD)
+        return tw_field_refuse(fields, "a size up to 4 GiB", NULL);
     if (bytes % runs != 0 || bytes / runs * 8 % guppi->packed.step_bits != 0)
-        return tw_field_refuse(&self->fields, "whole samples of this OBSNCHAN, NPOL and NBITS",
-                               NULL);
+        return tw_field_refuse(fields, "whole samples of this OBSNCHAN, NPOL and NBITS", NULL);
     uint64_t count = 0;
-    if (tw_field_find(&self->fields, "PKTIDX") &&
-        !tw_field_is_count(&self->fields, 0, (uint64_t)1 << 59, &count))
-        return tw_field_refuse(&self->fields, "a whole number", NULL);
+    if (tw_field_count(fields, "PKTIDX", 0, (uint64_t)1 << 59, &count) == TW_FIELD_WRONG)
+        return tw_field_refuse(fields, "a whole number", NULL);
     count = 0;
-    if (tw_field_find(&self->fields, "DIRECTIO") &&
-        !tw_field_is_count(&self->fields, 0, UINT64_MAX, &count))
-        return tw_field_refuse(&self->fields, "a whole number", NULL);
+    if (tw_field_count(fields, "DIRECTIO", 0, UINT64_MAX, &count) == TW_FIELD_WRONG)
+        return tw_field_refuse(fields, "a whole number", NULL);
     guppi->framing.is_direct = count > 0;
     guppi->framing.block_bytes = (size_t)bytes;
     guppi->run_bytes = (size_t)(bytes / runs);
     file->packet_steps = guppi->block_steps = guppi->run_bytes * 8 / guppi->packed.step_bits;
     uint64_t overlap = 0;
-    if (tw_field_find(&self->fields, "OVERLAP") &&
-        !tw_field_is_count(&self->fields, 0, guppi->block_steps - 1, &overlap))
-        return tw_field_refuse(&self->fields, "fewer samples than a block has", NULL);
+    if (tw_field_count(fields, "OVERLAP", 0, guppi->block_steps - 1, &overlap) == TW_FIELD_WRONG)
+        return tw_field_refuse(fields, "fewer samples than a block has", NULL);
     guppi->stride = guppi->block_steps - (size_t)overlap;
     file->source_channels = guppi->time_major ? 0 : 1;
     return TWITE_OK;
@@ -193,63 +184,58 @@ static twite_status read_frequencies(parser *self) {
 /* The last synchronisation, at which PKTIDX is 0, or the start of the scan, at which it is
  * PKTSTART. */
 static twite_status read_epoch(parser *self) {
-    enum { MJD_OF_1970 = 40587, DAY_SECONDS = 86400 };
+    enum { DAY_SECONDS = 86400 };
+    tw_fields *fields = &self->fields;
     tw_recording *recording = &self->file->recording;
     if (recording->origins.start)
         return TWITE_OK;
     double synchronised = number_of(self, "PIPERBLK") > 0 ? number_of(self, "SYNCTIME") : 0;
+    if (synchronised > 0 && synchronised < 1e11 &&
+        tw_utc_from_unix(synchronised, &recording->start)) {
+        recording->origins.start = "SYNCTIME + PKTIDX";
+        return TWITE_OK;
+    }
+    if (!tw_field_find(fields, "STT_IMJD"))
+        return TWITE_OK;
     double seconds = 0;
     double fraction = 0;
     uint64_t day = 0;
-    if (synchronised > 0 && synchronised < 1e11) {
-        day = MJD_OF_1970 + (uint64_t)(synchronised / DAY_SECONDS);
-        seconds = fmod(synchronised, DAY_SECONDS);
-        recording->origins.start = "SYNCTIME + PKTIDX";
-    } else if (tw_field_find(&self->fields, "STT_IMJD")) {
-        if (!tw_field_is_count(&self->fields, 0, 1000000, &day))
-            return tw_field_refuse(&self->fields, "a modified Julian date", "`start`");
-        if (!tw_field_find(&self->fields, "STT_SMJD") ||
-            !tw_field_is_number(&self->fields, 0, DAY_SECONDS + 1, &seconds))
-            return tw_field_refuse(&self->fields, "a second of the day", "`start`");
-        if (tw_field_find(&self->fields, "STT_OFFS") &&
-            !tw_field_is_number(&self->fields, -DAY_SECONDS, DAY_SECONDS, &fraction))
-            return tw_field_refuse(&self->fields, "a fraction of a second", "`start`");
-        if (tw_field_find(&self->fields, "PKTSTART") &&
-            strcasecmp(self->fields.value, "unset") != 0 &&
-            !tw_field_is_number(&self->fields, 0, 0x1p60, &self->start_index))
-            return tw_field_refuse(&self->fields, "a packet's index", "`start`");
-        recording->origins.start = self->start_index > 0
-                                       ? "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX - PKTSTART"
-                                       : "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX";
-    } else {
-        return TWITE_OK;
-    }
+    if (tw_field_count(fields, "STT_IMJD", 0, 1000000, &day) != TW_FIELD_GOOD)
+        return tw_field_refuse(fields, "a modified Julian date", "`start`");
+    if (tw_field_number(fields, "STT_SMJD", 0, DAY_SECONDS + 1, &seconds) != TW_FIELD_GOOD)
+        return tw_field_refuse(fields, "a second of the day", "`start`");
+    if (tw_field_number(fields, "STT_OFFS", -DAY_SECONDS, DAY_SECONDS, &fraction) == TW_FIELD_WRONG)
+        return tw_field_refuse(fields, "a fraction of a second", "`start`");
+    if (tw_field_number(fields, "PKTSTART", 0, 0x1p60, &self->start_index) == TW_FIELD_WRONG &&
+        strcasecmp(fields->value, "unset") != 0)
+        return tw_field_refuse(fields, "a packet's index", "`start`");
+    recording->origins.start = self->start_index > 0
+                                   ? "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX - PKTSTART"
+                                   : "STT_IMJD + STT_SMJD + STT_OFFS + PKTIDX";
     recording->start = (tw_utc){.day = (double)day};
     return tw_utc_add(&recording->start, seconds + fraction)
                ? TWITE_OK
-               : tw_field_refuse(&self->fields, "a time in the calendar", "`start`");
+               : tw_field_refuse(fields, "a time in the calendar", "`start`");
 }
 
 static void read_labels(parser *self) {
+    tw_fields *fields = &self->fields;
     tw_recording *recording = &self->file->recording;
-    tw_fields_read_names(&self->fields, "SRC_NAME", "TELESCOP");
+    tw_fields_read_names(fields, "SRC_NAME", "TELESCOP");
     double *hours = &recording->right_ascension;
     double *degrees = &recording->declination;
-    if (tw_field_find(&self->fields, "RA_STR") && tw_parse_sexagesimal(self->fields.value, hours) &&
-        *hours >= 0 && *hours <= 24 && tw_field_find(&self->fields, "DEC_STR") &&
-        tw_parse_sexagesimal(self->fields.value, degrees) && fabs(*degrees) <= 90) {
+    if (tw_field_find(fields, "RA_STR") && tw_parse_sexagesimal(fields->value, hours) &&
+        *hours >= 0 && *hours <= 24 && tw_field_find(fields, "DEC_STR") &&
+        tw_parse_sexagesimal(fields->value, degrees) && fabs(*degrees) <= 90) {
         recording->origins.position = "RA_STR, DEC_STR";
-    } else if (tw_field_find(&self->fields, "RA") &&
-               tw_field_is_number(&self->fields, 0, 360, hours) &&
-               tw_field_find(&self->fields, "DEC") &&
-               tw_field_is_number(&self->fields, -90, 90, degrees)) {
+    } else if (tw_field_number(fields, "RA", 0, 360, hours) == TW_FIELD_GOOD &&
+               tw_field_number(fields, "DEC", -90, 90, degrees) == TW_FIELD_GOOD) {
         *hours /= 15;
         recording->origins.position = "RA, DEC";
     } else {
         *hours = *degrees = 0;
-        if (tw_field_find(&self->fields, "RA_STR") || tw_field_find(&self->fields, "RA"))
-            tw_note(self->file->notes, "%s: its position is not a pair of angles; it is left out",
-                    self->file->input.name);
+        if (tw_field_find(fields, "RA_STR") || tw_field_find(fields, "RA"))
+            tw_radio_note(self->file, "its position is not a pair of angles; it is left out");
     }
 }
 
@@ -267,10 +253,8 @@ static twite_status check_samples(tw_radio_file *file, uint64_t offset) {
                tw_have_other_sign((tw_numbers){samples, bytes, .bits = bits})) {
         guppi->packed.coding.is_signed = false;
         guppi->packed.coding.high_first = file->reading->bit_order == TW_BITS_HIGH;
-        tw_note(
-            file->notes,
-            "%s: its 4-bit samples are plainly in offset binary, and are read as dspsr has them",
-            file->input.name);
+        tw_radio_note(
+            file, "its 4-bit samples are plainly in offset binary, and are read as dspsr has them");
     }
     return TWITE_OK;
 }
@@ -284,9 +268,10 @@ static twite_status survey(parser *self) {
         packet_bytes >= 1 ? round((double)guppi->framing.block_bytes * share) / packet_bytes : 0;
     /* GUPPI cuts samples to 2 bits after they have come in packets of 8. */
     bool cut = self->file->recording.dtype->bits == 2 && !guppi->time_major;
-    const double stated[] = {number_of(self, "PIPERBLK"), cut ? 4 * packets : 0, packets};
+    const double stated[TW_GUPPI_STATED_STEPS] = {number_of(self, "PIPERBLK"),
+                                                  cut ? 4 * packets : 0, packets};
     uint64_t samples = 0;
-    TW_TRY(tw_guppi_survey(self->file, self->first_index, stated, TW_COUNT(stated), &samples));
+    TW_TRY(tw_guppi_survey(self->file, self->first_index, stated, &samples));
     return samples > 0 ? check_samples(self->file, samples) : TWITE_OK;
 }
 
@@ -300,9 +285,8 @@ static twite_status add_index_to_start(const parser *self) {
         return TWITE_OK;
     if (guppi->places.index_step == 0) {
         if (recording->origins.start)
-            tw_note(file->notes,
-                    "%s: with no PKTSIZE or PIPERBLK, PKTIDX gives no start time; give `start`",
-                    file->input.name);
+            tw_radio_note(file,
+                          "with no PKTSIZE or PIPERBLK, PKTIDX gives no start time; give `start`");
         recording->origins.start = NULL;
         return TWITE_OK;
     }

@@ -180,8 +180,8 @@ twite_status tw_guppi_find_start(tw_radio_file *file, tw_guppi_framing *framing,
                        "samples give `input_format=raw` and `dtype`",
                        input->name);
     if (cursor->offset > 0)
-        tw_note(file->notes, "%s: has no header before byte %" PRIu64 ", so it is read from there",
-                input->name, cursor->offset);
+        tw_radio_note(file, "has no header before byte %" PRIu64 ", so it is read from there",
+                      cursor->offset);
     cursor->has_skipped = false;
     *first_index = header.index;
     if (memmem(header.cards.cards, header.cards.count * TW_GUPPI_CARD_BYTES, "blocsize",
@@ -190,9 +190,7 @@ twite_status tw_guppi_find_start(tw_radio_file *file, tw_guppi_framing *framing,
     uint64_t offset = cursor->offset;
     TW_TRY(outvote(input, framing, header, &offset));
     if (offset != cursor->offset)
-        tw_note(file->notes,
-                "%s: its first header differs from the next two, whose values are used",
-                input->name);
+        tw_radio_note(file, "its first header differs from the next two, whose values are used");
     TW_TRY(read_header(input, framing, offset, true, &header));
     for (size_t i = 0; i < TW_GUPPI_FIXED_KEYS; i++)
         framing->fixed[i] = number_in(header.cards, fixed_keys[i]);
@@ -345,8 +343,7 @@ static twite_status try_block(tw_radio_file *file, tw_guppi_framing *framing,
         return TWITE_OK;
     }
     *block = (tw_guppi_found){TW_HERE, place.samples, own.index, next.index};
-    cursor->offset =
-        place.next < tw_input_known_end(input) ? place.next : tw_input_known_end(input);
+    cursor->offset = tw_lesser(place.next, tw_input_known_end(input));
     return TWITE_OK;
 }
 
@@ -360,8 +357,7 @@ twite_status tw_guppi_find_block(tw_radio_file *file, tw_guppi_framing *framing,
         }
         TW_TRY(search(&file->input, framing, cursor, wait, &block->state));
         if (cursor->searched == 0)
-            tw_note(file->notes, "%s: some of its blocks are damaged; they count as lost",
-                    file->input.name);
+            tw_radio_note(file, "some of its blocks are damaged; they count as lost");
         /* The caller lets go of what has been searched, before more of a pipe is read. */
         if (cursor->searched > 0 && block->state == TW_HERE && !file->input.seekable)
             block->state = TW_AWAITED;

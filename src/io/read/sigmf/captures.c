@@ -1,12 +1,12 @@
-#include "io/read/sigmf/captures.h"
-
+/* From the captures of a SigMF recording to its runs of samples, its retunes and its start. */
 #include <inttypes.h>
-#include <json-c/json_object_iterator.h>
+#include <json-c/linkhash.h>
 #include <math.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "io/read/sigmf/clock.h"
+#include "io/read/sigmf/meta.h"
 
 /* Finer digits are seldom true: a time since 1970 in a double is good to a quarter of this. */
 static const double finest_resolution = 1e-6;
@@ -52,15 +52,13 @@ static tw_step_run *last_run(const timeline *line) {
 
 /* No key of the core gives a capture a rate, but extensions do, as sdrangel:sample_rate. */
 static twite_status read_rate(const timeline *line, json_object *object, capture *found) {
-    struct json_object_iterator end = json_object_iter_end(object);
-    for (struct json_object_iterator at = json_object_iter_begin(object);
-         !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-        const char *key = json_object_iter_peek_name(&at);
+    json_object_iter field;
+    json_object_object_foreachC(object, field) {
+        const char *key = field.key;
         const char *colon = strchr(key, ':');
         if (!colon || strcmp(colon, ":sample_rate") != 0 || !tw_sigmf_find(object, key))
             continue;
-        if (!tw_sigmf_number(json_object_iter_peek_value(&at), TW_LOWEST_RATE, TW_HIGHEST_RATE,
-                             &found->rate))
+        if (!tw_sigmf_number(field.val, TW_LOWEST_RATE, TW_HIGHEST_RATE, &found->rate))
             return tw_sigmf_refuse(line->meta, object, key, "a sample rate", NULL);
         found->rate_key = key;
     }
@@ -320,9 +318,8 @@ static twite_status add_captures(timeline *line, json_object *list, size_t count
         uint64_t header = run->offset + steps * line->step_bytes;
         uint64_t offset = header + next.header_bytes;
         if (next.sample > 0 && offset + line->step_bytes > end) {
-            tw_note(line->file->notes, "%s: ends before its capture at sample %" PRIu64,
-                    line->file->input.name, next.sample);
-            line->layout->end = header < end ? header : end;
+            tw_radio_note(line->file, "ends before its capture at sample %" PRIu64, next.sample);
+            line->layout->end = tw_lesser(header, end);
             break;
         }
         TW_TRY(add_capture(line, &next, i == 0, offset));

@@ -4,7 +4,7 @@
 
 #include <json-c/json_object.h>
 
-#include "io/read/radio_file.h"
+#include "io/read/interleaved.h"
 
 enum { TW_SIGMF_MOST_META_BYTES = 64 << 20 };
 
@@ -39,5 +39,10 @@ const char *tw_sigmf_needed_extension(const tw_sigmf_meta *meta);
 
 /* Fills in the type, streams and rate of a recording, and completes it. */
 twite_status tw_sigmf_describe(const tw_sigmf_meta *meta, tw_recording *recording);
+
+/* After that, finds the runs, the retunes and the start. The dataset lies from `offset` to
+ * `layout->end`. */
+twite_status tw_sigmf_read_captures(const tw_sigmf_meta *meta, tw_radio_file *file, uint64_t offset,
+                                    tw_interleaved *layout);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "io/file/archive.h"
-#include "io/read/sigmf/captures.h"
+#include "io/read/sigmf/meta.h"
 
 typedef struct opener {
     tw_radio_file *file; /* Its input ends up as the dataset, if there is one. */
@@ -165,7 +165,7 @@ static twite_status open_from_archive(opener *self) {
     self->offset = member.offset;
     self->layout.end = member.offset + member.bytes;
     if (self->layout.end > input->size)
-        tw_note(self->file->notes, "%s: is cut inside its dataset", input->name);
+        tw_radio_note(self->file, "is cut inside its dataset");
     return TWITE_OK;
 }
 
@@ -187,7 +187,7 @@ static twite_status find_end(opener *self) {
     if (trailing > *end - self->offset)
         return tw_sigmf_refuse(&self->meta, self->meta.global, "core:trailing_bytes",
                                "within the dataset", NULL);
-    *end = *end - trailing < input->size ? *end - trailing : input->size;
+    *end = tw_lesser(*end - trailing, input->size);
     return TWITE_OK;
 }
 

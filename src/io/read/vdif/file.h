@@ -7,7 +7,7 @@
 #include "io/read/reassembly.h"
 #include "io/read/vdif/packet.h"
 
-enum { TW_VDIF_HORIZON_BYTES = 4 << 20, TW_VDIF_EPOCHS = 64 };
+enum { TW_VDIF_HORIZON_BYTES = 4 << 20, TW_VDIF_EPOCHS = 64, TW_MJD_OF_2000 = 51544 };
 
 /* A stamp orders packets: the seconds since 2000, above the frame number. A slot is the time of one
  * packet, and slots count from the start of the file. */
@@ -83,5 +83,16 @@ twite_status tw_vdif_stamp_near(tw_radio_file *file, uint64_t offset, int64_t *s
 
 /* In a seekable file: about where the selected packets come to `stamp`, or somewhat before. */
 twite_status tw_vdif_bisect(tw_radio_file *file, int64_t stamp, uint64_t *offset);
+
+/* Learns the threads, the rate, the start and the length, and completes the recording. It follows
+ * the reading of the packets' layout. */
+twite_status tw_vdif_survey(tw_radio_file *file);
+
+/* It follows the survey. */
+twite_status tw_vdif_start_stream(tw_radio_file *file);
+
+/* The format's `next`. It leaves the stretch's packets in the input's buffer, where their positions
+ * are offsets. */
+twite_status tw_vdif_next(tw_radio_file *file, uint64_t first, uint64_t most, tw_stretch *stretch);
 
 #endif

@@ -85,7 +85,7 @@ twite_status tw_sight_ends(tw_sightings *self) {
     size_t in_head = self->count;
     for (uint64_t end = input->size;
          !self->complete && end > self->head_end && self->count == in_head;
-         end -= window < end ? window : end)
+         end -= tw_lesser(window, end))
         TW_TRY(look_between(self, end > window ? end - window : 0, end));
     return TWITE_OK;
 }
@@ -131,8 +131,7 @@ twite_status tw_sight_new_seconds(tw_sightings *self) {
     for (int64_t i = 1; i <= NEW_SECONDS && stamp < INT64_MAX; i++) {
         uint64_t offset = 0;
         TW_TRY(tw_vdif_bisect(file, (tw_vdif_second(stamp) + i) << TW_VDIF_NUMBER_BITS, &offset));
-        uint64_t end = offset + window / 2 < file->input.size - window ? offset + window / 2
-                                                                       : file->input.size - window;
+        uint64_t end = tw_lesser(offset + window / 2, file->input.size - window);
         TW_TRY(look_between(self, offset > seen + window / 2 ? offset - window / 2 : seen, end));
         seen = end;
     }

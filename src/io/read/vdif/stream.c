@@ -1,10 +1,10 @@
-#include "io/read/vdif/stream.h"
-
+/* Feeds the packets of a VDIF file or pipe to their reassembly. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "io/read/vdif/file.h"
 
 /* One read is still in L2 when it is unpacked. */
 enum { READ_BYTES = 512 << 10, MOST_HORIZON_BYTES = 256 << 20, HORIZON_SLOTS = 4 };
@@ -28,10 +28,10 @@ twite_status tw_vdif_start_stream(tw_radio_file *file) {
 static void note_order(const tw_radio_file *file) {
     tw_vdif *vdif = file->state;
     if (!vdif->noted_order)
-        tw_note(file->notes,
-                "%s: some frames are repeats, have a time that no other bears out, or are over %zu "
-                "frames out of order; they are left out",
-                file->input.name, vdif->order.options.horizon_packets);
+        tw_radio_note(file,
+                      "some frames are repeats, have a time that no other bears out, or are over "
+                      "%zu frames out of order; they are left out",
+                      vdif->order.options.horizon_packets);
     vdif->noted_order = true;
 }
 
@@ -42,12 +42,11 @@ static void note_damage(const tw_radio_file *file, tw_vdif_piece piece, const ch
                        (vdif->follows_junk || (tw_vdif_is_flagged(tw_vdif_header_at(bytes)) &&
                                                piece.bytes >= vdif->packet_bytes));
     if (piece.kind == TW_VDIF_CUT)
-        tw_note(file->notes, "%s: ends inside a frame, which is left out", file->input.name);
+        tw_radio_note(file, "ends inside a frame, which is left out");
     if (piece.kind == TW_VDIF_CUT || is_expected || vdif->noted_damage)
         return;
-    tw_note(file->notes,
-            "%s: has no whole frame at byte %" PRIu64 "; what is damaged counts as lost",
-            file->input.name, vdif->position);
+    tw_radio_note(file, "has no whole frame at byte %" PRIu64 "; what is damaged counts as lost",
+                  vdif->position);
     vdif->noted_damage = true;
 }
 
@@ -67,10 +66,11 @@ static twite_status add_packet(tw_radio_file *file, tw_vdif_header header) {
     tw_vdif *vdif = file->state;
     size_t thread = tw_vdif_thread(header);
     if (!vdif->noted_threads[thread] && file->reading->select.count == 0)
-        tw_note(file->notes,
-                "%s: thread %zu first appears at byte %" PRIu64 " and is left out; if "
-                "it is a stream and not a damaged header, name it in `select`",
-                file->input.name, thread, vdif->position);
+        tw_radio_note(
+            file,
+            "thread %zu first appears at byte %" PRIu64
+            " and is left out; if it is a stream and not a damaged header, name it in `select`",
+            thread, vdif->position);
     vdif->noted_threads[thread] = true;
     if (vdif->places[thread] < 0) {
         if (tw_streams_find(&file->streams, thread) < file->streams.count)
@@ -198,8 +198,7 @@ twite_status tw_vdif_next(tw_radio_file *file, uint64_t first, uint64_t most, tw
         stretch->ended = ended && slot == order->end;
     }
     if (slot < order->end) {
-        uint64_t count = (uint64_t)order->end * vdif->packet_steps - first;
-        stretch->count = most < count ? most : count;
+        stretch->count = tw_lesser(most, (uint64_t)order->end * vdif->packet_steps - first);
         stretch->lost = order->are_lost;
     }
     return TWITE_OK;

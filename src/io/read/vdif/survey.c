@@ -1,5 +1,4 @@
-#include "io/read/vdif/survey.h"
-
+/* What some of the headers of a VDIF file say about all of it. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,14 +54,12 @@ static twite_status choose_threads(survey *self) {
         bool awaited = !self->is_real[id] && !self->seen.complete &&
                        tw_streams_find(select, id) < select->count;
         if (awaited)
-            tw_note(file->notes, "%s: thread %zu is not in its first frames; it is lost until then",
-                    file->input.name, id);
+            tw_radio_note(file, "thread %zu is not in its first frames; it is lost until then", id);
         if (self->is_real[id] || awaited)
             file->streams.ids[file->streams.count++] = (uint16_t)id;
         bool dead = !self->is_real[id] && 4 * self->seen.threads[id].invalid > 3 * most;
         if (dead && select->count == 0)
-            tw_note(file->notes, "%s: thread %zu has only invalid frames, and is left out",
-                    file->input.name, id);
+            tw_radio_note(file, "thread %zu has only invalid frames, and is left out", id);
         self->vdif->threads += self->is_real[id] || dead;
         self->vdif->places[id] = -1;
     }
@@ -149,11 +146,8 @@ static void read_bands(const survey *self) {
         recording->lower_sideband = !(leading >> UPPER_SIDEBAND_BIT & 1);
         recording->origins.sideband = "EDV 3 header";
     } else if (recording->origins.centre) {
-        tw_note(
-            file->notes,
-            "%s: its headers leave the tuning and the sideband at 0, so the sideband is taken to "
-            "be upper; give `sideband`",
-            file->input.name);
+        tw_radio_note(file, "its headers leave the tuning and the sideband at 0, so the sideband "
+                            "is taken to be upper; give `sideband`");
     }
 }
 
@@ -267,7 +261,7 @@ static twite_status set_start(const survey *self, int64_t slot) {
     if (recording->origins.start || (!recording->origins.rate && vdif->first_number != 0))
         return TWITE_OK;
     double slot_rate = recording->rate / (double)vdif->packet_steps;
-    recording->start = (tw_utc){.day = 51544};
+    recording->start = (tw_utc){.day = TW_MJD_OF_2000};
     if (!tw_utc_add(&recording->start, (double)vdif->first_second) ||
         (vdif->first_number != 0 &&
          !tw_utc_add(&recording->start, (double)vdif->first_number / slot_rate)))
@@ -373,13 +367,8 @@ static twite_status run(survey *self) {
 }
 
 twite_status tw_vdif_survey(tw_radio_file *file) {
-    survey *self = calloc(1, sizeof *self);
-    if (!self)
-        return TW_OUT_OF_MEMORY();
-    self->file = self->seen.file = file;
-    self->vdif = file->state;
-    twite_status status = run(self);
-    free(self->seen.list);
-    free(self);
+    survey self = {file, file->state, .seen.file = file};
+    twite_status status = run(&self);
+    free(self.seen.list);
     return status;
 }

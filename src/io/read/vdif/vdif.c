@@ -1,12 +1,12 @@
 /* VDIF: the layout of its samples, and their way into the planes. */
+#include <erfa.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/read/sample_check.h"
-#include "io/read/vdif/stream.h"
-#include "io/read/vdif/survey.h"
+#include "io/read/vdif/file.h"
 
 /* The closest ratio to 3.316505 in 16 bits. */
 enum { SMALL_LEVEL = 9488, LARGE_LEVEL = 31467 };
@@ -76,24 +76,18 @@ static twite_status read_layout(tw_radio_file *file) {
 
 /* Seconds are elapsed ones, so leap seconds count. */
 static void list_epochs(tw_vdif *vdif) {
-    tw_utc origin = {0};
     for (int i = 0; i < TW_VDIF_EPOCHS; i++) {
-        char date[TW_UTC_TEXT_BYTES];
-        snprintf(date, sizeof date, "%d-%02d-01", 2000 + i / 2, i % 2 ? 7 : 1);
-        tw_utc epoch = origin;
-        tw_utc_parse(date, &epoch);
-        origin = i == 0 ? epoch : origin;
-        vdif->epochs[i] = llround(tw_utc_seconds_between(origin, epoch));
+        tw_utc epoch = {0};
+        eraCal2jd(2000 + i / 2, i % 2 ? 7 : 1, 1, &(double){0}, &epoch.day);
+        vdif->epochs[i] = llround(tw_utc_seconds_between((tw_utc){.day = TW_MJD_OF_2000}, epoch));
     }
 }
 
-static twite_status check_samples(tw_radio_file *file, size_t model) {
+static void check_samples(tw_radio_file *file, size_t model) {
     const tw_vdif *vdif = file->state;
     const tw_input_file *input = &file->input;
     size_t header_bytes = tw_vdif_header_bytes(vdif->model);
-    char *samples = tw_arena_array(&file->arena, TW_CHECKED_BYTES, 1);
-    if (!samples)
-        return TWITE_ERROR_MEMORY;
+    char samples[TW_CHECKED_BYTES];
     size_t count = 0;
     for (size_t at = model; at + header_bytes < input->buffered && count < TW_CHECKED_BYTES;
          at += vdif->packet_bytes) {
@@ -109,7 +103,6 @@ static twite_status check_samples(tw_radio_file *file, size_t model) {
     tw_check_sign(
         file, (tw_numbers){samples, count, file->recording.dtype->bits, .is_offset = !is_signed},
         is_signed ? "leave out `signed`" : "give `signed`");
-    return TWITE_OK;
 }
 
 static twite_status open_file(tw_radio_file *file) {
@@ -128,7 +121,7 @@ static twite_status open_file(tw_radio_file *file) {
     vdif->model = tw_vdif_header_at(file->input.buffer + model);
     TW_TRY(read_layout(file));
     list_epochs(vdif);
-    TW_TRY(check_samples(file, model));
+    check_samples(file, model);
     /* What the survey cannot support comes first. */
     char wrong_sign[sizeof file->unsupported];
     memcpy(wrong_sign, file->unsupported, sizeof wrong_sign);

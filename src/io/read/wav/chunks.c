@@ -29,8 +29,7 @@ static twite_status give_data(const tw_radio_file *file, tw_interleaved *layout,
 
 /* A size may date from before the recorder was stopped. The samples then go on to the end. */
 static void give_rest(const tw_radio_file *file, tw_step_run *run) {
-    tw_note(file->notes, "%s: has more bytes than its header says, which count as samples",
-            file->input.name);
+    tw_radio_note(file, "has more bytes than its header says, which count as samples");
     *run = (tw_step_run){run->first + run->steps, TWITE_UNKNOWN_STEPS,
                          run->offset + run->steps * tw_recording_step_bytes(&file->recording)};
 }

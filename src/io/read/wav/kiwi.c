@@ -73,8 +73,7 @@ static twite_status find_repeat(const tw_radio_file *file, tw_kiwi_walk *self, u
     for (size_t i = 0; i < tw_at_most(TW_COUNT(self->checksums), self->placed); i++)
         *is_repeat = *is_repeat || (self->checksums[i] == checksum && !isnan(time_of(packet)));
     if (*is_repeat)
-        tw_note(file->notes, "%s: some of its packets are repeats; they are left out",
-                file->input.name);
+        tw_radio_note(file, "some of its packets are repeats; they are left out");
     else
         self->checksums[self->placed % TW_COUNT(self->checksums)] = checksum;
     return TWITE_OK;
@@ -107,8 +106,7 @@ static twite_status place(const tw_radio_file *file, tw_kiwi_walk *self, double 
     double held = (double)self->placed * steps;
     double known = (double)tw_input_known_end(&file->input) / self->data_bytes * steps;
     if (gap < 0) {
-        tw_note(file->notes, "%s: its GNSS time goes back; the samples are taken to follow on",
-                file->input.name);
+        tw_radio_note(file, "its GNSS time goes back; the samples are taken to follow on");
     } else {
         TW_TRY(tw_radio_check_gap(file, gap, (double)self->next_step + gap - held, known));
         self->next_step += (uint64_t)gap;
@@ -139,7 +137,7 @@ static twite_status pass_damage(tw_radio_file *file, tw_kiwi_walk *self, bool *i
                        "%s: is damaged after byte %" PRIu64
                        ", before any GNSS time that could place the rest; copy it again",
                        input->name, start);
-    tw_note(file->notes, "%s: some of its packets are damaged; they count as lost", input->name);
+    tw_radio_note(file, "some of its packets are damaged; they count as lost");
     *is_whole = (next - start) % (sizeof(header) + self->data_bytes) == 0;
     self->next_packet = next;
     return TWITE_OK;

@@ -189,9 +189,8 @@ static twite_status has_signed_bytes(parser *wav, bool *is_signed) {
         tw_view_telling_bytes(input, wav->run.offset, tw_input_known_end(input), room, &numbers));
     *is_signed = !wav->file->reading->trusts_dtype && tw_have_other_sign(numbers);
     if (*is_signed)
-        tw_note(wav->file->notes,
-                "%s: its bytes are plainly signed, against WAV's rule, and are read so",
-                input->name);
+        tw_radio_note(wav->file,
+                      "its bytes are plainly signed, against WAV's rule, and are read so");
     return TWITE_OK;
 }
 
@@ -326,17 +325,14 @@ static twite_status open_file(tw_radio_file *file) {
     TW_TRY(read_auxiliary(&wav, &is_unknown));
     tw_read_file_name(file);
     if (is_unknown && (!recording->origins.start || !recording->origins.centre))
-        tw_note(file->notes, "%s: its auxi chunk is of an unknown kind; give `freq` and `start`",
-                file->input.name);
+        tw_radio_note(file, "its auxi chunk is of an unknown kind; give `freq` and `start`");
     tw_recording_complete(recording);
     if (recording->origins.centre && !file->reading->given.origins.centre &&
         !recording->dtype->complex_samples) {
         tw_recording_set_dial(recording);
         if (!recording->origins.sideband)
-            tw_note(file->notes,
-                    "%s: is taken for upper-sideband audio above its dial frequency; otherwise "
-                    "give `sideband` or `freq`",
-                    file->input.name);
+            tw_radio_note(file, "is taken for upper-sideband audio above its dial frequency; "
+                                "otherwise give `sideband` or `freq`");
     }
     if (wav.kiwi.data_bytes % tw_recording_step_bytes(recording) != 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: its data chunks end inside a sample; copy it again",
