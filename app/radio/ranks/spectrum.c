@@ -9,7 +9,9 @@
 
 #include "app/cli/interrupt.h"
 #include "app/radio/mapped_window.h"
-#include "app/radio/ranks/executor.h"
+#include "app/ranks/team.h"
+#include "io/file/scope.h"
+#include "stream/scheduler.h"
 
 /* Of a slot's samples, and of its partials. A shorter recording, or a larger team, gets smaller
  * slots. */
@@ -17,6 +19,39 @@ enum { SLOT_BYTES = 16 << 20, ALL_SLOTS_BYTES = 512 << 20, LEAST_ROUNDS = 4 };
 
 /* An integration of so few units is kept whole, since its last unit may be much the shortest. */
 enum { FEW_UNITS = 4 };
+
+/* A rank has so many assignments of an output at a time, so that neither it nor the leader waits
+ * for the other's every delay. */
+enum { SLOTS_A_RANK = 2 };
+
+/* What the leader asks of a rank. No frames mean that there is no more to do. */
+typedef struct rank_order {
+    size_t output;
+    uint64_t first_frame;
+    size_t frames, bytes; /* The bytes are those of the partials. */
+} rank_order;
+
+typedef struct rank_slot {
+    rank_order order; /* It has no frames once they are in their units. */
+    int owner;
+    char *partials;
+    tw_verdict verdict;
+    tw_parcel parcel;
+} rank_slot;
+
+/* One output on one rank. The slots of an output go to the ranks in turn. Each rank reads the
+ * samples of its own assignments, has its own threads make their units, and sends those to the
+ * leader's slot. */
+typedef struct rank_executor {
+    tw_executor executor;
+    tw_team *team;
+    size_t output;
+    tw_feed feed;       /* Its engine is the output's own. */
+    tw_verdict verdict; /* A rank that has failed does no more. */
+    /* The leader's. */
+    rank_slot *slots;
+    twite_engine engine; /* It combines the units of all ranks. */
+} rank_executor;
 
 /* What every rank must agree on. It has no steps if the leader works alone. */
 typedef struct plan {
@@ -33,10 +68,81 @@ typedef struct rank_job {
     tw_notes *notes;
     plan plan;
     bool has_plan, has_team; /* The team has agreed to work, and has not been dismissed. */
-    tw_rank_executor executors[TWITE_RUN_MAX_OUTPUTS];
+    rank_executor executors[TWITE_RUN_MAX_OUTPUTS];
     tw_reader *readers; /* Of the further outputs, each of which goes at its own pace. */
     tw_arena arena;
 } rank_job;
+
+static twite_status make_partials(tw_feed *feed, const rank_order *order, char *partials) {
+    twite_engine *engine = feed->engines[0];
+    const tw_geometry *geometry = engine->op->geometry;
+    tw_reader *reader = feed->reader;
+    uint64_t steps = (order->frames + tw_history_blocks(geometry)) * geometry->frame_steps;
+    tw_reader_pass(reader,
+                   reader->first + order->first_frame * geometry->frame_steps - reader->position);
+    tw_engine_divert(engine, tw_unit_of(geometry, order->first_frame), partials);
+    for (feed->steps = 0; feed->steps < steps && !feed->ended;)
+        TW_TRY(tw_feed_advance(feed, steps - feed->steps));
+    tw_engine_divert(engine, 0, NULL);
+    return TWITE_OK;
+}
+
+/* Makes the partials that an order asks for. A later order starts after the samples of this one. */
+static tw_verdict carry_out_order(rank_executor *self, const rank_order *order, char *partials) {
+    /* After an interrupt the leader assigns no more, and what it has assigned must be whole. */
+    static const tw_watch never = {0};
+    tw_scope before = tw_scope_enter(&never);
+    if (self->verdict.status == TWITE_OK)
+        self->verdict = tw_verdict_of(self->team, make_partials(&self->feed, order, partials));
+    tw_scope_leave(before);
+    return self->verdict;
+}
+
+static void submit(tw_executor *executor, const tw_assignment *work) {
+    rank_executor *self = (rank_executor *)executor;
+    const tw_operator *op = self->engine.op;
+    rank_slot *slot = &self->slots[work->slot];
+    slot->order = (rank_order){self->output, work->first_frame, work->frames,
+                               tw_assignment_units(work, op->geometry) * op->partial_bytes};
+    slot->partials = work->place.unit->partial;
+    if (slot->owner == 0)
+        return;
+    tw_team_expect(self->team, &slot->parcel, &slot->verdict, sizeof slot->verdict, slot->owner);
+    tw_team_expect(self->team, &slot->parcel, slot->partials, slot->order.bytes, slot->owner);
+    tw_team_post(self->team, &slot->parcel, &slot->order, sizeof slot->order, slot->owner);
+}
+
+/* The leader does its own share only when it must wait, by which time the others have theirs. */
+static bool is_done(tw_executor *executor, size_t index) {
+    return ((rank_executor *)executor)->slots[index].order.frames == 0;
+}
+
+static void wait_for(tw_executor *executor, size_t index) {
+    rank_executor *self = (rank_executor *)executor;
+    rank_slot *slot = &self->slots[index];
+    if (slot->owner == 0 && slot->order.frames > 0 &&
+        slot->order.first_frame < executor->stop_frame)
+        slot->verdict = carry_out_order(self, &slot->order, slot->partials);
+    tw_team_settle(self->team, &slot->parcel);
+    slot->order.frames = 0;
+    if (slot->verdict.status != TWITE_OK && slot->order.first_frame < executor->stop_frame)
+        tw_executor_fail(executor, slot->order.first_frame, tw_verdict_status(&slot->verdict));
+}
+
+static twite_status start_leading_executor(rank_executor *self, tw_arena *arena,
+                                           size_t slot_units) {
+    tw_operator *op = self->feed.engines[0]->op;
+    size_t ranks = (size_t)self->team->size;
+    self->executor = (tw_executor){
+        submit, is_done, wait_for, ranks, SLOTS_A_RANK * ranks, .slot_units = slot_units};
+    self->slots = tw_arena_array(arena, self->executor.slot_count, sizeof *self->slots);
+    for (size_t i = 0; i < self->executor.slot_count && !arena->failed; i++)
+        self->slots[i] =
+            (rank_slot){.owner = (int)(i % ranks),
+                        .parcel = tw_parcel_make(arena, slot_units * op->partial_bytes)};
+    return arena->failed ? TWITE_ERROR_MEMORY
+                         : tw_engine_start(&self->engine, arena, op, &self->executor);
+}
 
 /* Slots span about the same time in every output, so that a rank reads the same part of the file
  * for each. */
@@ -48,8 +154,7 @@ static double slot_steps(const twite_run *run, size_t ranks) {
         const tw_geometry *geometry = op->geometry;
         double threads = (double)run->engines[i]->executor->threads;
         double unit = (double)(geometry->unit_frames * geometry->frame_steps);
-        double bytes =
-            fmin(threads * SLOT_BYTES, ALL_SLOTS_BYTES / (double)(TW_SLOTS_A_RANK * ranks));
+        double bytes = fmin(threads * SLOT_BYTES, ALL_SLOTS_BYTES / (double)(SLOTS_A_RANK * ranks));
         steps = fmin(steps, fmin(threads * SLOT_BYTES / (double)geometry->step_bytes,
                                  bytes / (double)op->partial_bytes * unit));
         least = fmax(least, threads * unit);
@@ -93,11 +198,11 @@ static twite_status start_executors(rank_job *self) {
         if (reader->steps != self->plan.steps || reader->retunes > 0 || reader->file.unsupported[0])
             return TW_FAIL(TWITE_ERROR_IO, "%s: changed while it was being opened", reader->name);
         self->executors[i] =
-            (tw_rank_executor){.team = self->team,
-                               .output = i,
-                               .feed = {reader, &run->engines[i], 1, .map = tw_with_mapped_window}};
+            (rank_executor){.team = self->team,
+                            .output = i,
+                            .feed = {reader, &run->engines[i], 1, .map = tw_with_mapped_window}};
         if (self->team->rank == 0)
-            TW_TRY(tw_rank_executor_start(&self->executors[i], &self->arena,
+            TW_TRY(start_leading_executor(&self->executors[i], &self->arena,
                                           self->plan.outputs[i].slot_units));
     }
     return self->readers ? TWITE_OK : TWITE_ERROR_MEMORY;
@@ -109,7 +214,7 @@ typedef struct reply {
     tw_parcel parcel;
 } reply;
 
-static twite_status join(rank_job *self, reply replies[TW_SLOTS_A_RANK]) {
+static twite_status join(rank_job *self, reply replies[SLOTS_A_RANK]) {
     twite_status status = tw_radio_job_open(self->job, self->request, self->notes);
     if (status != TWITE_OK)
         return TW_FAIL(status, "%s; every rank must see this file", twite_error_message());
@@ -122,7 +227,7 @@ static twite_status join(rank_job *self, reply replies[TW_SLOTS_A_RANK]) {
     size_t bytes = 0;
     for (size_t i = 0; i < self->request->output_count; i++)
         bytes = tw_max(bytes, own.outputs[i].slot_units * own.outputs[i].partial_bytes);
-    for (size_t i = 0; i < TW_SLOTS_A_RANK; i++)
+    for (size_t i = 0; i < SLOTS_A_RANK; i++)
         replies[i] = (reply){.partials = tw_arena_array(&self->arena, bytes, 1),
                              .parcel = tw_parcel_make(&self->arena, bytes)};
     return self->arena.failed ? TWITE_ERROR_MEMORY : start_executors(self);
@@ -130,21 +235,21 @@ static twite_status join(rank_job *self, reply replies[TW_SLOTS_A_RANK]) {
 
 static void follow(rank_job *self) {
     tw_team *team = self->team;
-    reply replies[TW_SLOTS_A_RANK] = {0};
+    reply replies[SLOTS_A_RANK] = {0};
     if (tw_team_agree(team, join(self, replies)) != TWITE_OK)
         return;
     for (size_t turn = 0;; turn++) {
-        tw_rank_order order;
-        reply *own = &replies[turn % TW_SLOTS_A_RANK];
+        rank_order order;
+        reply *own = &replies[turn % SLOTS_A_RANK];
         tw_team_receive(team, &order, sizeof order, 0);
         if (order.frames == 0)
             break;
         tw_team_settle(team, &own->parcel);
-        own->verdict = tw_rank_executor_make(&self->executors[order.output], &order, own->partials);
+        own->verdict = carry_out_order(&self->executors[order.output], &order, own->partials);
         tw_team_post(team, &own->parcel, &own->verdict, sizeof own->verdict, 0);
         tw_team_post(team, &own->parcel, own->partials, order.bytes, 0);
     }
-    for (size_t i = 0; i < TW_SLOTS_A_RANK; i++)
+    for (size_t i = 0; i < SLOTS_A_RANK; i++)
         tw_team_settle(team, &replies[i].parcel);
     tw_team_gather_notes(team, self->notes);
 }
@@ -168,7 +273,7 @@ static void dismiss(rank_job *self) {
         }
     }
     for (int rank = 1; rank < self->team->size; rank++)
-        tw_team_send(self->team, &(tw_rank_order){0}, sizeof(tw_rank_order), rank);
+        tw_team_send(self->team, &(rank_order){0}, sizeof(rank_order), rank);
     tw_team_gather_notes(self->team, self->notes);
 }
 
