@@ -29,7 +29,9 @@ twite_status tw_reassembly_init(tw_reassembly *self, tw_arena *arena,
                                 tw_reassembly_options options) {
     /* The median of so many is right, even if two slots' packets have one wrong time. */
     size_t recent = 4 * options.streams + 1;
-    size_t capacity = 2 * options.horizon_packets + 1;
+    /* The table has up to two rows for each packet. */
+    size_t most_entries = tw_saturating_product(options.most_packets, 2 * options.streams);
+    size_t capacity = tw_min(2 * options.horizon_packets, most_entries) + 1;
     *self = (tw_reassembly){
         options,
         tw_arena_array(arena, capacity, sizeof *self->waiting),
@@ -177,9 +179,12 @@ static int64_t find_limit(tw_reassembly *self, int64_t position) {
 
 void tw_reassembly_settle(tw_reassembly *self, int64_t position) {
     settle(self, find_limit(self, position), position);
-    /* When time stands still, the oldest packets must go all the same. */
+    /* When time stands still, the oldest packets must go all the same. Each call passes over all
+     * that wait, so a full list makes room for many. */
+    int64_t kept = tw_reassembly_has_room(self) ? position - 2 * horizon_bytes(self)
+                                                : self->waiting[self->count / 2].own.position;
     if (self->end == self->first)
-        self->stray += keep(self, self->first, position - 2 * horizon_bytes(self), INT64_MIN);
+        self->stray += keep(self, self->first, kept, INT64_MIN);
 }
 
 twite_status tw_reassembly_find_end(const tw_reassembly *self, int64_t far,

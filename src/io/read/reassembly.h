@@ -18,6 +18,7 @@ typedef struct tw_reassembly_options {
     size_t packet_bytes;
     size_t slot_packets;    /* That come for each slot, those of other streams included. */
     size_t horizon_packets; /* How far out of order they may come. */
+    size_t most_packets;    /* That the source holds, or SIZE_MAX. A short one needs less room. */
 } tw_reassembly_options;
 
 typedef struct tw_reassembly {

@@ -96,6 +96,19 @@ def test_a_clock_that_stands_still_gets_a_note(rng):
     assert "repeats" in note
 
 
+def test_a_clock_that_jumps_and_then_stands_still_is_read_in_linear_time(rng):
+    """The frames of one slot wait for a later one, and fill the list of those that wait."""
+    frames, _ = record(rng, 100, payload=32, edv=0)
+    frames[-1, :, 1] += 5
+    save(np.concatenate([frames, np.repeat(frames[-1:], 2**18, axis=0)]))
+    flags = f"-o out.npy {PLAIN} --rate {128 * FRAME_RATE} --force"
+    piped = {"input": Path("in.vdif").read_bytes()}
+    for path, options in (("in.vdif", {}), ("-", piped)):
+        summary = report(f"spectrum {path} {flags}", timeout=20, **options)
+        assert summary["samples"] - summary["lost_samples"] == 100 * 128
+        assert any("repeats" in note for note in summary["notes"])
+
+
 def test_lost_frames_cause_no_dip(rng):
     frames, samples = record(rng, 200, (0, 1))
     kept = rng.random((200, 2)) > 0.2

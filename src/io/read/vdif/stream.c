@@ -20,9 +20,13 @@ twite_status tw_vdif_start_stream(tw_radio_file *file) {
                        MOST_HORIZON_BYTES / HORIZON_SLOTS >> 20);
     for (size_t i = 0; i < file->streams.count; i++)
         vdif->noted_threads[file->streams.ids[i]] = true;
-    return tw_reassembly_init(
-        &vdif->order, &file->arena,
-        (tw_reassembly_options){file->selected.count, vdif->packet_bytes, vdif->threads, horizon});
+    const tw_input_file *input = &file->input;
+    size_t packets = input->seekable || input->ended
+                         ? tw_at_most(SIZE_MAX, tw_input_known_end(input) / vdif->packet_bytes)
+                         : SIZE_MAX;
+    return tw_reassembly_init(&vdif->order, &file->arena,
+                              (tw_reassembly_options){file->selected.count, vdif->packet_bytes,
+                                                      vdif->threads, horizon, packets});
 }
 
 static void note_order(const tw_radio_file *file) {
