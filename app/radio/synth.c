@@ -135,13 +135,13 @@ static twite_status settle_length(job *self) {
     return TWITE_OK;
 }
 
+/* A SigMF dataset is raw samples. */
 static bool is_other_format(const char *path) {
-    static const char *const readable[] = {"wav", "rf64", "sigmf", "sigmf-meta", "vdif", "guppi"};
-    for (size_t i = 0; i < TW_COUNT(readable); i++) {
-        if (tw_has_extension(path, readable[i]))
-            return true;
-    }
-    return tw_foreign_extension(path) != NULL;
+    const tw_radio_format *format = tw_radio_format_of_name(path);
+    if (!format)
+        return tw_foreign_extension(path) != NULL;
+    return format != &tw_dada_format && format != &tw_raw_format &&
+           !tw_has_extension(path, "sigmf-data");
 }
 
 static twite_status choose_format(job *self) {

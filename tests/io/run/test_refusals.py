@@ -116,6 +116,8 @@ def test_bad_flags(flags, phrase):
         ("spectrum in.dada", "-o"),
         ("synth", "-o"),
         ("synth -o out.wav", ".dada"),
+        ("synth -o out.sdriq", ".dada"),
+        ("synth -o out.vdf", ".dada"),
         ("synth -o out.cu8", "--dtype cu8"),
         ("synth -o out.bin --dtype ci16_be", "ci16_le"),
         ("synth -o out.dada --tone 600M", "outside the band"),
