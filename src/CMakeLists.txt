@@ -30,13 +30,13 @@ endforeach()
 
 if(CMAKE_INSTALL_LIBDIR)
   file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_source_files_properties(offload/kinds.c PROPERTIES COMPILE_DEFINITIONS TW_MODULES="${modules}/")
+  set_source_files_properties(core/module.c PROPERTIES COMPILE_DEFINITIONS TW_MODULES="${modules}/")
 endif()
 
 # A shared library on top of libtwite cannot see its internals, so it takes its own copy of core from
 # here. Error messages alone stay libtwite's.
 file(GLOB core_copies CONFIGURE_DEPENDS core/*.c)
-list(FILTER core_copies EXCLUDE REGEX "/(error|version).c$")
+list(FILTER core_copies EXCLUDE REGEX "/(error|module|version).c$")
 add_library(twite_core_copy STATIC EXCLUDE_FROM_ALL ${core_copies})
 target_link_libraries(twite_core_copy PRIVATE tw_core twite Threads::Threads)
 

@@ -1,7 +1,20 @@
+#include <stdlib.h>
+
 #include "app/cli/commands.h"
 #include "app/cli/interrupt.h"
 #include "app/cli/program.h"
+#include "core/error.h"
 #include "core/integer.h"
+#include "core/module.h"
+
+static twite_status run_image_module(int argc, char **argv, tw_console *console) {
+    (void)console;
+    int (*entry)(int argc, char **argv) = NULL;
+    TW_TRY(tw_load_module("image", "all", "twite_image_module", (void **)&entry));
+    if (entry)
+        exit(entry(argc, argv));
+    return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "libtwite-image.so is not Twite's; build it again");
+}
 
 static const tw_named_command commands[] = {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra"},
@@ -10,7 +23,7 @@ static const tw_named_command commands[] = {
     {"info", tw_info_command, "show what a recording holds"},
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
-    {"image", tw_image_command, "filter an image, or find its edges or corners"},
+    {"image", run_image_module, "filter an image, or find its edges or corners"},
     {"energy", tw_energy_command, "measure the joules of a command, or of a meter's log"},
     {"bench", tw_bench_command, "time the kernels on this machine, and write a report"},
     {"roofline", tw_roofline_command, "measure this machine's peak arithmetic and bandwidth"},
