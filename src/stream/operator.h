@@ -73,6 +73,7 @@ struct tw_operator {
     size_t batch_frames; /* The fewest that it is quick with. */
     size_t scratch_bytes, partial_bytes;
     bool looks_ahead;
+    bool shares_units; /* Threads may add different coarse channels to one unit at once. */
 };
 
 #endif

@@ -9,12 +9,16 @@ enum { FETCH_BYTES = 256 << 10, TASK_BYTES = 1 << 20, MOST_TASK_BYTES = 8 << 20 
 /* Frames of one channel are so short that their units, not their samples, would fill the caches. */
 enum { MOST_FETCH_UNITS = 1024 };
 
+/* A recording may have only a few units of this size, which would leave threads idle. */
+enum { LEAST_SHARED_UNIT_BYTES = 32 << 20 };
+
 static const size_t default_memory = (size_t)2 << 30;
 
 typedef struct tw_thread_task {
     tw_task task;
     tw_threads *threads;
     const tw_assignment *work;
+    size_t part;
 } tw_thread_task;
 
 /* An assignment on its way to an adder. */
@@ -78,8 +82,10 @@ bool tw_threads_feed(const tw_threads *self, const tw_assignment *work, const tw
         add_in_place(&own, &given);
         return true;
     }
-    for (tw_ring ring = worker->fetched; ring.first_channel < channels;
-         ring.first_channel += ring.channels) {
+    tw_ring ring = worker->fetched;
+    for (ring.first_channel = worker->part * geometry->source_channels;
+         ring.first_channel < channels;
+         ring.first_channel += self->parts * geometry->source_channels) {
         ring.channels = tw_min(ring.channels, channels - ring.first_channel);
         if (!fetch_and_add(&own, &ring))
             return false;
@@ -94,26 +100,34 @@ static bool feed_operator(tw_threads *self, const tw_assignment *work, const tw_
 static void run_task(void *argument, size_t index) {
     const tw_thread_task *own = argument;
     tw_threads *self = own->threads;
+    self->workers[index].part = own->part;
     if (!self->work(self, own->work, &self->workers[index]))
         tw_executor_fail(&self->executor, own->work->first_frame, TWITE_OK);
 }
 
 static void submit(tw_executor *executor, const tw_assignment *work) {
     tw_threads *self = (tw_threads *)executor;
-    tw_thread_task *own = &self->tasks[work->slot];
     bool calls_back = work->supply.samples.source && !work->supply.memory;
-    *own = (tw_thread_task){{run_task, own, .calls_back = calls_back}, self, work};
-    tw_pool_submit(self->pool, &own->task);
+    for (size_t part = 0; part < (work->supply.samples.source ? self->parts : 1); part++) {
+        tw_thread_task *own = &self->tasks[work->slot * self->parts + part];
+        *own = (tw_thread_task){{run_task, own, .calls_back = calls_back}, self, work, part};
+        tw_pool_submit(self->pool, &own->task);
+    }
 }
 
 static bool is_done(tw_executor *executor, size_t slot) {
     tw_threads *self = (tw_threads *)executor;
-    return tw_pool_is_done(self->pool, &self->tasks[slot].task);
+    size_t part = 0;
+    while (part < self->parts &&
+           tw_pool_is_done(self->pool, &self->tasks[slot * self->parts + part].task))
+        part++;
+    return part == self->parts;
 }
 
 static void wait_for(tw_executor *executor, size_t slot) {
     tw_threads *self = (tw_threads *)executor;
-    tw_pool_wait(self->pool, &self->tasks[slot].task);
+    for (size_t part = 0; part < self->parts; part++)
+        tw_pool_wait(self->pool, &self->tasks[slot * self->parts + part].task);
 }
 
 void tw_threads_stop(tw_threads *self) {
@@ -147,6 +161,10 @@ void tw_threads_plan(tw_threads *self, const tw_operator *op, size_t threads) {
         fetch_frames,
         .work = feed_operator};
     tw_executor *sizes = &self->executor;
+    bool shares = op->shares_units && unit_bytes >= LEAST_SHARED_UNIT_BYTES;
+    self->parts = shares ? tw_min(sizes->threads, tw_divide_up(geometry->coarse_channels,
+                                                               geometry->source_channels))
+                         : 1;
     sizes->batch_frames = sizes->threads;
     if (sizes->threads == 1) {
         /* Frames are added as they come, so nothing waits for a whole unit. Each task fetches a
@@ -165,7 +183,8 @@ void tw_threads_plan(tw_threads *self, const tw_operator *op, size_t threads) {
 twite_status tw_threads_start(tw_threads *self, tw_arena *arena) {
     const tw_geometry *geometry = self->op->geometry;
     self->workers = tw_arena_array(arena, self->executor.threads, sizeof *self->workers);
-    self->tasks = tw_arena_array(arena, self->executor.slot_count, sizeof *self->tasks);
+    self->tasks =
+        tw_arena_array(arena, self->executor.slot_count * self->parts, sizeof *self->tasks);
     for (size_t i = 0; i < self->executor.threads && !arena->failed; i++) {
         tw_worker *worker = &self->workers[i];
         worker->scratch = tw_arena_array(arena, self->op->scratch_bytes, 1);

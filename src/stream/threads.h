@@ -9,6 +9,7 @@
 typedef struct tw_worker {
     char *scratch;
     tw_ring fetched;
+    size_t part; /* Of the assignment that it is working on. */
 } tw_worker;
 
 typedef struct tw_threads tw_threads;
@@ -20,10 +21,11 @@ struct tw_threads {
     tw_executor executor;
     const tw_operator *op;
     size_t fetch_frames; /* A worker takes this many from a source at a time. */
+    size_t parts;        /* Fetched coarse channels are dealt out among so many tasks. */
     tw_work_fn *work;
     tw_pool *pool;
     tw_worker *workers;
-    struct tw_thread_task *tasks; /* For each slot. */
+    struct tw_thread_task *tasks; /* For each slot and part. */
 };
 
 /* Chooses the sizes that suit the CPU, and has the operator add the frames. `threads` is 0 for the

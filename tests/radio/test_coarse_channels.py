@@ -1,8 +1,9 @@
-"""PSRDADA input that is already in channels."""
+"""Input that is already in channels."""
 
 from pathlib import Path
 
 import astropy.units as u
+import guppi_files
 import numpy as np
 import pytest
 from astropy.time import Time
@@ -115,3 +116,17 @@ def test_the_channels_of_the_main_job_read_back():
     twite("spectrum voltages.dada -o detected.npy --channels 1")
     twite("spectrum in.dada -o direct.npy --channels 262144")
     np.testing.assert_allclose(np.load("detected.npy"), np.load("direct.npy"), rtol=1e-3)
+
+
+@pytest.mark.races
+def test_threads_that_share_the_coarse_channels_of_a_unit_change_no_bit(rng):
+    """A block is one frame of 1 MiB, so a unit is long enough to be shared."""
+    blocks, samples = guppi_files.record(rng, count=36, channels=1024)
+    path = guppi_files.save(blocks[:7] + blocks[8:])
+    voltages = np.fft.fft(samples.reshape(36, 256, 2, -1)[np.arange(36) != 7, ..., -1], axis=1)
+    expected = np.fft.fftshift((abs(voltages) ** 2).mean(axis=0).sum(axis=1)) / 256
+    for threads in 1, 2, 3:
+        summary = report(f"spectrum {path} -o {threads}.npy --channels 256 --threads {threads}")
+        assert summary["lost_samples"] == 256
+        assert Path(f"{threads}.npy").read_bytes() == Path("1.npy").read_bytes()
+    np.testing.assert_allclose(np.load("1.npy")[0, 0, -256:], expected, rtol=1e-5)

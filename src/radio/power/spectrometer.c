@@ -44,7 +44,8 @@ twite_status tw_spectrometer_plan(twite_spectrometer *self, bool computes) {
                              isa,
                              backend->batch_frames,
                              backend->scratch_bytes,
-                             .partial_bytes = backend->partial_bytes};
+                             backend->partial_bytes,
+                             .shares_units = true};
     tw_threads_plan(&self->threads, &self->op, self->layout.options.threads);
     return tw_combiner_init(&self->combiner, &self->arena, backend);
 }

@@ -66,7 +66,9 @@ tw_tally_frames(tw_tally *self, void (*take)(tw_tally *self, tw_frame_run part, 
             uint32_t valid = tw_frame_bits(part.count);
             for (size_t i = 0; i < joint; i++)
                 valid &= tw_tally_valid(self, part.stream + i, &part);
-            *part.sums.lost |= (tw_frame_bits(part.count) & ~valid) << place.frame;
+            uint32_t lost = (tw_frame_bits(part.count) & ~valid) << place.frame;
+            if (lost) /* Other threads may have the unit's other coarse channels. */
+                __atomic_fetch_or(part.sums.lost, lost, __ATOMIC_RELAXED);
             for (size_t i = 0; i < joint; i++)
                 part.sums.valid_frames[tw_tally_input(self, part.stream + i, part.channel)] +=
                     (uint32_t)__builtin_popcount(valid);
