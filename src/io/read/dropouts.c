@@ -10,7 +10,7 @@
 enum { DROPOUT_NUMBERS = 64 };
 
 /* No recorder's packet is shorter, so a long plane needs few probes. */
-enum { PACKET_BYTES = 1024 };
+enum { PACKET_BYTES = 1024, PROBED_STEPS = 8 };
 
 /* An input is noisy if it is so at the start, or at a quarter of the places. One burst among zeros
  * is more likely a test signal. */
@@ -136,8 +136,19 @@ twite_status tw_dropouts_watch(tw_dropouts *self, const tw_radio_file *file,
     return look_at(self, file, stretch->first + stretch->count - rest, rest, CONVINCING_PLACES);
 }
 
+/* Whether these steps of a stream are zeros. With no branch, the loads from memory overlap. */
+static inline bool probes_zero(const char *first, size_t size, size_t step_bytes) {
+    uint64_t bits = 0;
+    if (size == step_bytes) {
+        memcpy(&bits, first + PROBED_STEPS * size - sizeof bits, sizeof bits);
+        return bits == 0;
+    }
+    for (size_t i = 0; i < PROBED_STEPS; i++)
+        bits |= (uint8_t)(first[i * step_bytes] | first[i * step_bytes + size - 1]);
+    return bits == 0;
+}
+
 bool tw_dropouts_may_be_in(const tw_dropouts *self, const char *steps, size_t count) {
-    enum { PROBED_STEPS = 8 };
     size_t size = self->sample_bytes;
     size_t step_bytes = self->streams * size;
     if (self->noisy_inputs == 0 || count == 0)
@@ -150,11 +161,7 @@ bool tw_dropouts_may_be_in(const tw_dropouts *self, const char *steps, size_t co
         if (is_zero(steps, size) || is_zero(steps + (count - 1) * step_bytes, size))
             return true;
         for (size_t at = 0; at + PROBED_STEPS <= count; at += self->least_steps - PROBED_STEPS) {
-            /* With no branch, the loads from memory overlap. */
-            int bits = 0;
-            for (size_t i = at; i < at + PROBED_STEPS; i++)
-                bits |= steps[i * step_bytes] | steps[i * step_bytes + size - 1];
-            if (bits == 0)
+            if (probes_zero(steps + at * step_bytes, size, step_bytes))
                 return true;
         }
     }

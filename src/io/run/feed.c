@@ -20,7 +20,7 @@ enum {
 enum { MAPPED_FRAME_BYTES = 8 << 10, WINDOW_BYTES = 16 << 20, PUSH_BYTES = 1 << 20 };
 
 /* Bytes a second. Where mapping alone is slower than this, a read is the better copy. */
-static const double least_mapping_speed = 35e9;
+static const double least_mapping_speed = 20e9;
 
 static int fetch(void *context, const twite_planes *planes) {
     tw_feed *self = context;
