@@ -34,10 +34,9 @@ static inline tw_complex tw_root_at(const tw_roots *roots, size_t power) {
                         a.im + (a.re * b.im + a.im * b.re + coarse->error.im)};
 }
 
-/* The same for any power, where the table's order is a power of two and `order` divides it. */
+/* The same for any power, where `order` divides the table's. */
 static inline tw_complex tw_root(const tw_roots *roots, uint64_t power, size_t order) {
-    unsigned finer = (unsigned)(__builtin_ctzll(roots->order) - __builtin_ctzll(order));
-    return tw_root_at(roots, (size_t)(power & (order - 1)) << finer);
+    return tw_root_at(roots, (size_t)(power % order) * (roots->order / order));
 }
 
 #endif

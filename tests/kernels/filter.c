@@ -49,6 +49,11 @@ static bool filters_all(tw_isa isa, twite_sample_type type, twite_precision prec
                         bool is_long) {
     bool fixed = precision == TWITE_Q15;
     tw_frame_shape shape = {LONG_CHANNELS, type, type % 2, TWITE_WINDOW_HANN, 3, precision};
+    if (is_long && !fixed) {
+        /* Each count of first taps, with and without more, and a last segment that is short. */
+        shape.taps = (size_t[]){3, 4, 6, 5}[type];
+        shape.channels += 7 * (size_t)type;
+    }
     if (is_long)
         return filters(isa, shape, fixed ? 20 : 1);
     bool passed = true;

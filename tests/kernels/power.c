@@ -4,8 +4,7 @@
 #include "core/integer.h"
 #include "kernels/check.h"
 
-/* Large enough for every kind of stage on every instruction set but AVX-512's third in the first
- * pass, which the Python tests reach. */
+/* Large enough for every kind of stage on every instruction set. */
 enum { MOST_CHANNELS = 1 << 17 };
 
 static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
@@ -36,20 +35,29 @@ static bool plan_is_right(tw_isa isa, tw_frame_shape shape) {
     return error_within(sum, float_tolerance(2 * channels));
 }
 
-void check_power_plans(tw_isa isa) {
-    for (size_t channels = 8; channels <= MOST_CHANNELS; channels *= 2) {
-        for (unsigned real = 0; real < 2; real++) {
-            tw_frame_shape shape = {channels, .real = real, .taps = 1};
-            bool passed = true;
-            for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
-                shape.type = (twite_sample_type)type;
-                shape.window = (twite_window)(TWITE_WINDOW_RECT + (type + tw_log2(channels)) % 4);
-                passed = plan_is_right(isa, shape) && passed;
-            }
-            shape.type = (twite_sample_type)((tw_log2(channels) + real) % TW_NUMBER_TYPES);
-            shape.taps = 3 + real;
+static void check_size(tw_isa isa, size_t channels) {
+    for (unsigned real = 0; real < 2; real++) {
+        tw_frame_shape shape = {channels, .real = real, .taps = 1};
+        bool passed = true;
+        if (!tw_power_takes(isa, &shape))
+            continue;
+        for (unsigned type = 0; type < TW_NUMBER_TYPES; type++) {
+            shape.type = (twite_sample_type)type;
+            shape.window = (twite_window)(TWITE_WINDOW_RECT + (type + tw_log2(channels)) % 4);
             passed = plan_is_right(isa, shape) && passed;
-            report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
         }
+        shape.type = (twite_sample_type)((tw_log2(channels) + real) % TW_NUMBER_TYPES);
+        shape.taps = 3 + real;
+        passed = plan_is_right(isa, shape) && passed;
+        report(passed, NULL, "%s frames of %zu channels", real ? "real" : "complex", channels);
     }
+}
+
+void check_power_plans(tw_isa isa) {
+    /* In lanes, then through entries of 3, 5 and 7 legs. The reference is slow for longer ones. */
+    static const size_t others[] = {9, 10, 21, 100, 250, 432, 784, 1200};
+    for (size_t channels = 8; channels <= MOST_CHANNELS; channels *= 2)
+        check_size(isa, channels);
+    for (size_t i = 0; i < TW_COUNT(others); i++)
+        check_size(isa, others[i]);
 }

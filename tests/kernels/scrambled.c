@@ -97,23 +97,23 @@ static void check_turn(const tw_scrambled_kernels *kernels) {
            (any_kernel *)kernels->turn, "turn");
 }
 
-/* One stage of radix 4, on blocks of `length` values. Each block's twiddles start at leg 1. */
-static void split_in_four(double complex *values, size_t count, size_t length,
-                          const float *twiddles) {
+/* One stage, on blocks of `length` values. Each block's twiddles start at leg 1. */
+static void split(size_t radix, double complex *values, size_t count, size_t length,
+                  const float *twiddles) {
     for (size_t first = 0; first < count; first++) {
-        if (first % length >= length / 4)
+        if (first % length >= length / radix)
             continue;
-        double complex legs[4];
-        for (size_t leg = 0; leg < 4; leg++) {
-            legs[leg] = values[first + leg * length / 4];
-            size_t at = 6 * (first / length) + 2 * leg;
+        double complex legs[MOST_LEGS];
+        for (size_t leg = 0; leg < radix; leg++) {
+            legs[leg] = values[first + leg * length / radix];
+            size_t at = 2 * (radix - 1) * (first / length) + 2 * leg;
             if (twiddles && leg > 0)
                 legs[leg] *=
                     (double)twiddles[at - 2] + (double)twiddles[at - 1] * (double complex)I;
         }
-        reference_dft(legs, 4);
-        for (size_t leg = 0; leg < 4; leg++)
-            values[first + leg * length / 4] = legs[leg];
+        reference_dft(legs, radix);
+        for (size_t leg = 0; leg < radix; leg++)
+            values[first + leg * length / radix] = legs[leg];
     }
 }
 
@@ -122,26 +122,27 @@ static void check_leaves(const tw_scrambled_kernels *kernels, tw_fft_leaves_fn *
     enum { LEAVES = 3 };
     size_t lanes = kernels->lanes;
     size_t count = LEAVES * leaf;
+    size_t last = lanes == 16 ? 16 : 4;
     size_t floats = (count + LEAVES - 1) * 2 * lanes;
     tw_fft_leaves leaves = {random_floats(floats),
                             LEAVES,
                             random_floats(lanes * 2 * 4 * LEAVES),
                             random_floats(count / 16 * 6),
-                            random_floats(count / 4 * 6),
-                            random_floats(span_of(kernels, count))};
+                            random_floats(count / last * 2 * (last - 1)),
+                            random_floats(span_of(kernels, count)),
+                            forbidden_prefetch().next};
     const float *before = copy_of(leaves.data, floats);
-    tw_prefetch prefetch = forbidden_prefetch();
-    kernel(&leaves, &prefetch);
+    kernel(&leaves);
     error_sum sum = {0};
     for (size_t lane = 0; lane < lanes; lane++) {
         double complex values[LEAVES * TW_FFT_LARGE_LEAF];
         for (size_t i = 0; i < count; i++)
             values[i] = lane_of(kernels, before + (i + i / leaf) * 2 * lanes, lane) *
                         lane_of(kernels, leaves.first_twiddles + 4 * i / leaf * 2 * lanes, lane);
-        split_in_four(values, count, leaf, NULL);
-        if (leaf == TW_FFT_LARGE_LEAF)
-            split_in_four(values, count, 16, leaves.middle_twiddles);
-        split_in_four(values, count, 4, leaves.last_twiddles);
+        split(4, values, count, leaf, NULL);
+        if (leaf > 4 * last)
+            split(4, values, count, 16, leaves.middle_twiddles);
+        split(last, values, count, last, leaves.last_twiddles);
         for (size_t i = 0; i < count; i++)
             add_error(&sum,
                       lane_of(kernels, leaves.runs + tw_fft_offset(kernels, i - i % lanes + lane),
@@ -150,6 +151,63 @@ static void check_leaves(const tw_scrambled_kernels *kernels, tw_fft_leaves_fn *
     }
     report(error_within(sum, float_tolerance(leaf)), (any_kernel *)kernel, "leaves of %zu points",
            leaf);
+}
+
+/* The last of three tiles overlaps the second. */
+static void check_tiles(const tw_scrambled_kernels *kernels) {
+    enum { TILES = 3, OVERLAP = 5 };
+    size_t lanes = kernels->lanes;
+    size_t last = (TILES - 1) * lanes - OVERLAP;
+    const float *data = random_floats((last + lanes) * 2 * lanes);
+    const float *factor = random_floats(2 * lanes);
+    float *runs = random_floats(span_of(kernels, TILES * lanes));
+    kernels->turn_tiles(data, TILES, data + last * 2 * lanes, factor, runs,
+                        forbidden_prefetch().next);
+    error_sum sum = {0};
+    for (size_t i = 0; i < TILES * lanes; i++) {
+        const float *point = data + (tw_min(i - i % lanes, last) + i % lanes) * 2 * lanes;
+        for (size_t lane = 0; lane < lanes; lane++)
+            add_error(
+                &sum,
+                lane_of(kernels, runs + tw_fft_offset(kernels, i - i % lanes + lane), i % lanes),
+                lane_of(kernels, point, lane) * lane_of(kernels, factor, lane));
+    }
+    report(error_within(sum, float_tolerance(1)), (any_kernel *)kernels->turn_tiles, "tiles");
+}
+
+static void check_real_tile(const tw_scrambled_kernels *kernels) {
+    size_t lanes = kernels->lanes;
+    const float *samples = random_floats(2 * lanes * lanes);
+    float *run = random_floats(span_of(kernels, lanes));
+    float *folded = random_floats(2 * lanes);
+    kernels->real_tile(samples, run, folded);
+    error_sum sum = {0};
+    for (size_t lane = 0; lane < lanes; lane++) {
+        double complex values[MOST_LEGS];
+        for (size_t leg = 0; leg < 2 * lanes; leg++)
+            values[leg] = (double)samples[leg * lanes + lane];
+        reference_dft(values, 2 * lanes);
+        add_error(&sum, folded[lane], (values[0] + values[lanes]) / 2);
+        add_error(&sum, folded[lanes + lane], (values[0] - values[lanes]) / 2);
+        for (size_t k = 0; k < lanes; k++)
+            add_error(&sum, lane_of(kernels, run + lane * 2 * lanes, k), values[k ? k : 1]);
+    }
+    report(error_within(sum, float_tolerance(2 * lanes)), (any_kernel *)kernels->real_tile,
+           "one real tile");
+}
+
+static void check_pieces(tw_fft_pieces_fn *kernel) {
+    const size_t legs = 3;
+    const size_t pitch = 1001;
+    const size_t bytes = 512;
+    char *input = guarded((legs - 1) * pitch + bytes, 0);
+    char *output = guarded(legs * bytes, 0);
+    fill_random(input, (legs - 1) * pitch + bytes, TWITE_SAMPLE_U8);
+    kernel(input, pitch, legs, bytes, output);
+    bool passed = true;
+    for (size_t leg = 0; leg < legs; leg++)
+        passed = passed && memcmp(output + leg * bytes, input + leg * pitch, bytes) == 0;
+    report(passed, (any_kernel *)kernel, "pieces");
 }
 
 static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
@@ -176,13 +234,22 @@ static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
 
 void check_scrambled_kernels(tw_isa isa) {
     const tw_scrambled_kernels *kernels = tw_scrambled_kernels_for(isa);
-    for (size_t i = 0; i < TW_COUNT(kernels->stage); i++) {
-        check_stage(kernels, kernels->stage[i], (size_t)2 << i);
-        check_twist(kernels, kernels->twist[i], (size_t)2 << i);
+    for (size_t radix = 0; radix < TW_COUNT(kernels->stage); radix++) {
+        if (kernels->stage[radix])
+            check_stage(kernels, kernels->stage[radix], radix);
     }
+    for (size_t i = 0; i < TW_COUNT(kernels->twist); i++)
+        check_twist(kernels, kernels->twist[i], (size_t)2 << i);
     check_turn(kernels);
-    for (size_t i = 0; i < TW_COUNT(kernels->leaves) && kernels->leaves[i]; i++)
-        check_leaves(kernels, kernels->leaves[i], i ? TW_FFT_LARGE_LEAF : TW_FFT_SMALL_LEAF);
+    for (size_t i = 0; i < TW_COUNT(kernels->leaves); i++) {
+        if (kernels->leaves[i])
+            check_leaves(kernels, kernels->leaves[i], i ? TW_FFT_LARGE_LEAF : TW_FFT_SMALL_LEAF);
+    }
+    if (kernels->lanes == kernels->radix) {
+        check_tiles(kernels);
+        check_real_tile(kernels);
+        check_pieces(kernels->copy_pieces);
+    }
     for (size_t i = 0; i < TW_COUNT(kernels->strip); i++)
         check_strip(kernels->strip[i], (size_t)4 << i);
     report_coverage("FFT", kernels->stage, kernels + 1);

@@ -17,12 +17,16 @@ static const char *const type_names[] = {"i8", "u8", "i16", "f32"};
 typedef struct entry_case {
     twite_sample_type type;
     bool windowed, real;
-    size_t groups;
+    size_t legs;
 } entry_case;
+
+static size_t kept_groups(entry_case is) {
+    return is.real ? (is.legs - 1) / 2 : is.legs;
+}
 
 static void compare_entry_lane(const tw_scrambled_kernels *fft, entry_case is,
                                const tw_fft_entry *entry, size_t q, size_t lane, error_sum *sum) {
-    size_t legs = is.real ? 2 * is.groups : is.groups;
+    size_t legs = is.legs;
     double complex values[MOST_LEGS];
     double sums[2] = {0, 0};
     for (size_t j = 0; j < legs; j++) {
@@ -31,42 +35,49 @@ static void compare_entry_lane(const tw_scrambled_kernels *fft, entry_case is,
                             : number_at(row, 2 * lane, is.type) +
                                   number_at(row, 2 * lane + 1, is.type) * (double complex)I;
         values[j] *= is.windowed ? (double)entry->window[(q * legs + j) * fft->lanes + lane] : 1;
-        sums[j % 2] += creal(values[j]);
+        sums[legs % 2 ? 0 : j % 2] += creal(values[j]);
     }
     reference_dft(values, legs);
-    for (size_t k = is.real; k < is.groups; k++)
-        add_error(
-            sum,
-            lane_of(fft, entry->groups + (k - is.real) * entry->group_pitch + tw_fft_offset(fft, q),
-                    lane),
-            values[k]);
-    for (size_t odd = 0; is.real && odd < 2; odd++)
+    for (size_t k = is.real; k < is.real + kept_groups(is); k++)
+        add_error(sum,
+                  lane_of(fft,
+                          entry->groups + (k - is.real) * entry->group_pitch +
+                              (q + (q >> entry->run_bits)) * 2 * fft->lanes,
+                          lane),
+                  values[k]);
+    for (size_t odd = 0; is.real && odd < 2 - legs % 2; odd++)
         add_error(sum, entry->folded[(odd * entry->butterflies + q) * entry->folded_pitch + lane],
                   sums[odd]);
 }
 
 static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel, entry_case is) {
-    size_t legs = is.real ? 2 * is.groups : is.groups;
-    size_t butterflies = 2 * fft->radix;
+    size_t legs = is.legs;
     size_t width = fft->lanes * (is.real ? 1 : 2) * number_bytes(is.type);
-    size_t bytes = (legs * butterflies - 1) * 3 * width + width;
     error_sum sum = {0};
     for (size_t i = 0; i < TW_COUNT(slacks); i++) {
+        /* The first two have the shape that is compiled with constant strides. */
+        size_t spread = i < 2 ? 1 : 3;
+        size_t butterflies = i >= 2 ? 2 * fft->radix
+                             : legs >> is.real == TW_FFT_FEW_GROUPS
+                                 ? fft->lanes
+                                 : TW_FFT_PIECE_STEPS / fft->lanes;
+        size_t bytes = (legs * butterflies - 1) * spread * width + width;
         char *samples = guarded(bytes, slacks[i]);
         fill_random(samples, bytes / number_bytes(is.type), is.type);
         tw_fft_entry entry = {
             .samples = samples,
-            .leg_bytes = butterflies * 3 * width,
-            .step_bytes = 3 * width,
+            .leg_bytes = butterflies * spread * width,
+            .step_bytes = spread * width,
             .butterflies = butterflies,
             .window = is.windowed ? random_floats(legs * butterflies * fft->lanes) : NULL,
-            .groups = random_floats(span_of(fft, (is.groups - is.real) * butterflies)),
+            .groups = random_floats(span_of(fft, kept_groups(is) * butterflies)),
             .group_pitch = tw_fft_offset(fft, butterflies),
-            .folded = is.real ? random_floats((4 * butterflies - 1) * fft->lanes) : NULL,
-            .run_bits = tw_log2(fft->radix),
-            .folded_pitch = 2 * fft->lanes,
-            .odd_offset = butterflies * 2 * fft->lanes};
-        kernel(&entry, &(tw_prefetch){0});
+            .folded =
+                is.real ? random_floats(((2 * butterflies - 1) * spread + 1) * fft->lanes) : NULL,
+            .run_bits = tw_log2(i < 2 ? butterflies : fft->radix),
+            .folded_pitch = spread * fft->lanes,
+            .odd_offset = butterflies * spread * fft->lanes};
+        kernel(&entry);
         for (size_t j = 0; j < butterflies * fft->lanes; j++)
             compare_entry_lane(fft, is, &entry, j / fft->lanes, j % fft->lanes, &sum);
     }
@@ -78,7 +89,8 @@ static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel
 static void check_gather(const tw_scrambled_kernels *fft, tw_fft_gather_fn *kernel,
                          twite_sample_type type, bool windowed) {
     bool passed = true;
-    for (size_t values = 16; values <= 128; values *= 2) {
+    for (size_t values = 16; values <= 128; values += values < 32 ? 2 : values) {
+        size_t run_bits = tw_is_power_of_two(values) ? tw_log2(fft->radix) : 31;
         const char *frames[TW_FFT_MAX_LANES];
         for (size_t lane = 0; lane < fft->lanes; lane++) {
             char *frame = guarded(values * number_bytes(type), slacks[lane % TW_COUNT(slacks)]);
@@ -87,12 +99,12 @@ static void check_gather(const tw_scrambled_kernels *fft, tw_fft_gather_fn *kern
         }
         const float *window = windowed ? random_floats(values) : NULL;
         float *points = random_floats(span_of(fft, values / 2));
-        kernel(frames, values, window, points);
+        kernel(frames, values, window, run_bits, points);
         for (size_t lane = 0; lane < fft->lanes; lane++) {
             for (size_t i = 0; i < values; i++) {
                 float expected = (float)number_at(frames[lane], i, type) * (window ? window[i] : 1);
-                passed = passed &&
-                         points[tw_fft_offset(fft, i / 2) + i % 2 * fft->lanes + lane] == expected;
+                passed =
+                    passed && points[(i + 2 * (i / 2 >> run_bits)) * fft->lanes + lane] == expected;
             }
         }
     }
@@ -294,6 +306,29 @@ static void check_detect(const tw_scrambled_kernels *fft, tw_detect_fn *kernel, 
            "detection of %s frames", real ? "real" : "complex");
 }
 
+/* Lane i of vector j of tile t belongs to channel j of run 7 (t lanes + i), modulo the runs. */
+static void check_order(const tw_scrambled_kernels *fft, const tw_power_kernels *kernels) {
+    enum { TILES = 6 };
+    size_t lanes = fft->lanes;
+    size_t runs = TILES * lanes;
+    const float *sums = random_floats(runs * lanes);
+    uint32_t *places = guarded(runs * lanes * sizeof *places, 0);
+    uint32_t *starts = guarded(runs * sizeof *starts, 0);
+    for (size_t i = 0; i < runs; i++) {
+        starts[i] = (uint32_t)(7 * i % runs * lanes);
+        for (size_t j = 0; j < lanes; j++)
+            places[starts[i] + j] = (uint32_t)(j * runs + i);
+    }
+    bool passed = true;
+    for (int skips = 0; skips < 2; skips++) {
+        float *values = random_floats(runs * lanes);
+        kernels->order_tiles(sums, places, starts, TILES, skips, values);
+        for (size_t i = 0; i < runs * lanes; i++)
+            passed = passed && (values[i] == sums[places[i]] || (skips && i % lanes == 0));
+    }
+    report(passed, (any_kernel *)kernels->order_tiles, "order");
+}
+
 static void check_combining(const tw_power_kernels *kernels) {
     const double scale = 1 / 3.0;
     bool drained = true;
@@ -328,10 +363,13 @@ void check_spectrometer_kernels(tw_isa isa) {
     for (int i = 0; i < 2 * TW_NUMBER_TYPES; i++) {
         twite_sample_type type = (twite_sample_type)(i / 2);
         const tw_entry_kernels *entries = &kernels->entries[type][i % 2];
-        for (int j = 0; j < 4; j++)
-            check_entry(
-                fft, entries->entry[j / 2][j % 2],
-                (entry_case){type, i % 2, j / 2, j % 2 ? fft->radix : TW_SCRAMBLED_FEW_GROUPS});
+        for (size_t j = 0; j < (size_t)2 * TW_FFT_ENTRY_KINDS; j++) {
+            bool real = j % 2;
+            size_t legs =
+                (size_t[]){(size_t)TW_FFT_FEW_GROUPS << real, fft->radix << real, 3, 5, 7}[j / 2];
+            check_entry(fft, entries->entry[real][tw_fft_entry_kind(legs, real)],
+                        (entry_case){type, i % 2, real, legs});
+        }
         check_gather(fft, entries->gather, type, i % 2);
     }
     check_products(kernels);
@@ -342,6 +380,7 @@ void check_spectrometer_kernels(tw_isa isa) {
         check_detect(fft, kernels->detect[i], i);
         check_detect_all(fft, kernels->detect_all[i], i);
     }
+    check_order(fft, kernels);
     check_combining(kernels);
     report_coverage("spectrometer", kernels, kernels + 1);
 }

@@ -65,6 +65,18 @@ def test_any_channel_count(rng, channels, dtype):
         assert relative_error(actual, expected) < TOLERANCE
 
 
+def test_random_products_of_small_primes(rng):
+    """Their factors decide the entry, the stages, and how a leaf's tiles overlap."""
+    sizes = {2**a * 3**b * 5**c * 7**d for a, b, c, d in np.ndindex(13, 7, 6, 4)}
+    for channels in rng.choice(sorted(size for size in sizes if 8 <= size < 200_000), 40):
+        dtype = rng.choice(["ri8", "ci8", "ri16_le", "cf32_le"])
+        data, samples = pack(noise(rng, 2 * frame_length(channels, dtype) + 4096, dtype), dtype)
+        expected = spectra(samples, channels)
+        for isa in TIERS:
+            actual = spectrum_of(data, f"--dtype {dtype} --channels {channels}", isa)
+            assert relative_error(actual, expected) < TOLERANCE, (channels, dtype, isa)
+
+
 @pytest.mark.parametrize("channels", [32, 45, 16384])
 @pytest.mark.parametrize("window", WINDOWS)
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -88,6 +88,35 @@ INLINE void odd_butterfly(size_t radix, load_fn *load, const void *source, store
     }
 }
 
+/* The same for real legs. It stores outputs 0 to radix / 2, of which the first has only a real
+ * part. */
+INLINE void real_odd_butterfly(size_t radix, load_real_fn *load, const void *source,
+                               store_fn *store, void *target) {
+    vec sums[WIDEST_ODD_RADIX / 2 + 1];
+    vec differences[WIDEST_ODD_RADIX / 2 + 1];
+    vec first = load(source, 0);
+    vec total = first;
+    UNROLL
+    for (size_t j = 1; j <= radix / 2; j++) {
+        vec a = load(source, j);
+        vec b = load(source, radix - j);
+        sums[j] = vec_add(a, b);
+        differences[j] = vec_sub(b, a);
+        total = vec_add(total, sums[j]);
+    }
+    store(target, 0, (cvec){total, vec_set(0)});
+    UNROLL
+    for (size_t k = 1; k <= radix / 2; k++) {
+        cvec y = {vec_fma(sums[1], odd_root(radix, k, 0), first),
+                  vec_mul(differences[1], odd_root(radix, k, 1))};
+        UNROLL
+        for (size_t j = 2; j <= radix / 2; j++)
+            y = (cvec){vec_fma(sums[j], odd_root(radix, j * k, 0), y.re),
+                       vec_fma(differences[j], odd_root(radix, j * k, 1), y.im)};
+        store(target, k, y);
+    }
+}
+
 INLINE cvec load_register(const void *source, size_t leg) {
     return ((const cvec *)source)[leg];
 }

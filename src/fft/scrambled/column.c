@@ -2,7 +2,14 @@
 
 #include "core/integer.h"
 
+enum { NO_RUNS = 31 };
+
 size_t tw_column_next_radix(const tw_scrambled_kernels *kernels, size_t length) {
+    if (!tw_is_power_of_two(length)) {
+        size_t odd = length % 5 == 0 ? 5 : length % 3 == 0 ? 3 : 7;
+        /* A stage of radix 2 alone would be little more than a pass over memory. */
+        return length % 4 == 2 && odd < 7 ? 2 * odd : odd;
+    }
     if (length <= kernels->radix)
         return length;
     /* The fewest stages that leave one run, as even as they can be. */
@@ -20,6 +27,13 @@ tw_fft_stage tw_column_stage_shape(const tw_scrambled_kernels *kernels, size_t l
                           .run_pitch = tw_fft_offset(kernels, kernels->radix),
                           .runs = tw_divide_up(leg_points, kernels->radix),
                           .run_length = tw_min(leg_points, kernels->radix)};
+}
+
+static tw_fft_stage shape_in(const tw_column *column, size_t length, size_t radix) {
+    size_t point = tw_fft_point_size(column->kernels);
+    if (column->run_bits == NO_RUNS)
+        return (tw_fft_stage){radix, length * point, length / radix * point, 0, 1, length / radix};
+    return tw_column_stage_shape(column->kernels, length, radix);
 }
 
 /* A block holds the outputs that are congruent to its entry in `residues`, modulo `modulus`. */
@@ -44,7 +58,9 @@ static void split_residues(uint32_t *residues, size_t blocks, size_t modulus, si
 
 twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_scrambled_kernels *kernels,
                             const tw_roots *roots, size_t length, tw_column_start start) {
-    *column = (tw_column){kernels, start.groups, .group_length = length / start.radix};
+    *column =
+        (tw_column){kernels, start.groups, length / start.radix,
+                    .run_bits = tw_is_power_of_two(length) ? tw_log2(kernels->radix) : NO_RUNS};
     column->bins = tw_arena_array(arena, start.groups * column->group_length, sizeof(uint32_t));
     if (!column->bins)
         return TWITE_ERROR_MEMORY;
@@ -63,7 +79,7 @@ twite_status tw_column_init(tw_column *column, tw_arena *arena, const tw_scrambl
             fill_twiddles(twiddles, roots, column->bins, blocks, modulus, radix);
         }
         column->stages[column->stage_count++] =
-            (tw_column_stage){tw_column_stage_shape(kernels, length / modulus, radix),
+            (tw_column_stage){shape_in(column, length / modulus, radix), length / modulus,
                               modulus / start.radix, twiddles};
         split_residues(column->bins, blocks, modulus, radix);
         modulus *= radix;
@@ -80,11 +96,26 @@ const float *tw_column_twiddles(const tw_column *column, size_t index, size_t gr
 
 void tw_column_run(const tw_column *column, size_t stages, float *data, size_t first, size_t count,
                    tw_prefetch *prefetch) {
-    data += tw_fft_offset(column->kernels, first * column->group_length);
+    data += tw_column_offset(column, first * column->group_length);
     for (size_t i = 0; i < stages; i++) {
         const tw_column_stage *stage = &column->stages[i];
-        tw_fft_stage_fn *kernel = column->kernels->stage[tw_log2(stage->shape.radix) - 1];
+        tw_fft_stage_fn *kernel = column->kernels->stage[stage->shape.radix];
         kernel(&stage->shape, data, count * stage->blocks_per_group,
                tw_column_twiddles(column, i, first), prefetch);
+    }
+}
+
+void tw_column_run_through(const tw_column *column, size_t stages, float *data, size_t end,
+                           size_t *next_blocks) {
+    for (size_t i = 0; i < stages; i++) {
+        const tw_column_stage *stage = &column->stages[i];
+        size_t radix = stage->shape.radix;
+        size_t block = next_blocks[i];
+        if (block * stage->block_points >= end)
+            continue;
+        next_blocks[i] = tw_divide_up(end, stage->block_points);
+        column->kernels->stage[radix](&stage->shape, data + block * stage->shape.block_pitch,
+                                      next_blocks[i] - block,
+                                      stage->twiddles + 2 * (radix - 1) * block, &(tw_prefetch){0});
     }
 }

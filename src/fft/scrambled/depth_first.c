@@ -9,8 +9,6 @@
  * points share rides on the twiddles of its first stage. The rest is the same in every leaf, so it
  * is one small table. Two passes would spend a further multiplication on each point.
  */
-#include <string.h>
-
 #include "core/error.h"
 #include "core/integer.h"
 #include "fft/scrambled/methods.h"
@@ -18,22 +16,26 @@
 /* So many points go through the leaves' stages and the exit at once. */
 enum { BUNCH = TW_FFT_LARGE_LEAF };
 
-/* The entry's legs would evict each other from one set of L1 if they lay so far apart. If it needs
- * each cache line more than twice, a piece of each leg is then first copied to a buffer. */
-enum { CLASHING_BYTES = 2048, PIECE_BYTES = 1024, PIECE_PITCH = PIECE_BYTES + TW_CACHE_LINE };
+/* The entry's legs would evict each other from one set of L1 if they lay so far apart. A piece of
+ * each leg is then first copied to a buffer, unless its samples are wide. */
+enum { CLASHING_BYTES = 2048 };
 
 static size_t group_points(const tw_scrambled *plan) {
     return tw_scrambled_points(plan) / plan->kernels->radix / plan->kernels->lanes;
 }
 
 bool tw_depth_first_takes(const tw_scrambled *plan) {
-    return plan->kernels->leaves[0] && group_points(plan) >= TW_FFT_SMALL_LEAF;
+    size_t points = group_points(plan);
+    return points >= TW_FFT_SMALL_LEAF && plan->kernels->leaves[points >= TW_FFT_LARGE_LEAF];
 }
 
-/* Radix 8 hides the time of the outer caches, and radix 4 is quicker within L1. */
+/* A wide radix hides the time of the outer caches, and with few registers radix 4 is quicker within
+ * L1. Two stages are better than the widest and one of radix 2. */
 static size_t next_radix(const tw_scrambled_kernels *kernels, size_t length) {
     size_t leaves = length / (length < TW_FFT_LARGE_LEAF ? TW_FFT_SMALL_LEAF : TW_FFT_LARGE_LEAF);
-    return leaves <= 1 || leaves == 16 ? 4 : tw_min(leaves, kernels->radix);
+    if (leaves <= 1)
+        return length == kernels->lanes ? length : 4;
+    return leaves == 2 * kernels->radix ? kernels->radix / 2 : tw_min(leaves, kernels->radix);
 }
 
 /* Each leaf has a point of padding, and so has a long group. That keeps legs out of each other's
@@ -51,7 +53,10 @@ static size_t all_points(const tw_scrambled *plan) {
 
 /* Those before the leaves'. */
 static size_t outer_stages(const tw_scrambled *plan) {
-    return plan->first.stage_count - tw_log2(plan->leaf_points) / 2;
+    size_t count = 0;
+    while (plan->first.stages[count].block_points > plan->leaf_points)
+        count++;
+    return count;
 }
 
 static void shape_stages(tw_scrambled *plan) {
@@ -68,13 +73,6 @@ static void shape_stages(tw_scrambled *plan) {
     }
 }
 
-static void put_root(float *point, const tw_scrambled *plan, const tw_roots *roots, size_t lane,
-                     uint64_t power) {
-    tw_complex root = tw_root(roots, power, plan->length);
-    point[lane] = (float)root.re;
-    point[plan->kernels->lanes + lane] = (float)root.im;
-}
-
 static twite_status make_twiddles(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
     size_t lanes = plan->kernels->lanes;
     size_t point_bytes = tw_fft_point_size(plan->kernels) * sizeof(float);
@@ -86,66 +84,41 @@ static twite_status make_twiddles(tw_scrambled *plan, tw_arena *arena, const tw_
     if (arena->failed)
         return TWITE_ERROR_MEMORY;
     for (size_t first = 0; first < all_points(plan); first += leaf) {
-        for (size_t leg = 0; leg < 4; leg++, point += 2 * lanes) {
-            for (size_t lane = 0; lane < lanes; lane++)
-                put_root(point, plan, roots, lane,
-                         (uint64_t)bins[first] * (leg * leaf / 4 * lanes + lane));
-        }
+        for (size_t leg = 0; leg < 4; leg++)
+            point = tw_scrambled_put_roots(
+                point, plan, roots, (uint64_t)bins[first] * leg * leaf / 4 * lanes, bins[first]);
     }
-    point = plan->twists;
-    for (size_t first = 0; first < BUNCH; first += lanes) {
-        for (size_t leg = 1; leg < lanes; leg++, point += 2 * lanes) {
-            for (size_t lane = 0; lane < lanes; lane++)
-                put_root(point, plan, roots, lane,
-                         (uint64_t)(bins[first % leaf + lane] - bins[0]) * leg);
-        }
-    }
+    tw_scrambled_put_twists(plan, roots, BUNCH, leaf);
     return TWITE_OK;
 }
 
-/* The scratch holds the exit's runs or else the entry's pieces, and then the groups. */
+/* After the groups, the scratch holds the exit's runs or else the entry's pieces. */
 static size_t buffer_size(const tw_scrambled *plan) {
     return tw_max(tw_fft_offset(plan->kernels, BUNCH),
-                  tw_scrambled_legs(plan) * PIECE_PITCH / sizeof(float));
+                  plan->legs * TW_FFT_PIECE_STEPS / 2 + TW_FFT_MAX_LANES);
 }
 
 twite_status tw_depth_first_init(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
     const tw_scrambled_kernels *kernels = plan->kernels;
-    plan->entry_groups = kernels->radix;
-    plan->columns = plan->results_pitch = kernels->lanes;
-    plan->rows = plan->length / kernels->lanes;
+    plan->legs = kernels->radix << plan->real;
     plan->leaf_points =
         group_points(plan) < TW_FFT_LARGE_LEAF ? TW_FFT_SMALL_LEAF : TW_FFT_LARGE_LEAF;
-    tw_column_start start = tw_scrambled_start(plan);
-    start.next_radix = next_radix;
-    TW_TRY(tw_column_init(&plan->first, arena, kernels, roots, plan->rows, start));
-    TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
-                          (tw_column_start){plan->columns, 0, plan->columns, NULL}));
+    TW_TRY(tw_scrambled_init_columns(plan, arena, roots, next_radix));
     shape_stages(plan);
     plan->row_blocks = all_points(plan) / kernels->lanes;
-    plan->butterflies = 2 * plan->row_blocks;
+    plan->butterflies = plan->row_blocks;
     plan->scratch_size = buffer_size(plan) + offset_of(plan, all_points(plan));
     return make_twiddles(plan, arena, roots);
-}
-
-static void copy_pieces(tw_fft_entry *entry, size_t legs, char *buffer) {
-    for (size_t leg = 0; leg < legs; leg++)
-        memcpy(buffer + leg * PIECE_PITCH, entry->samples + leg * entry->leg_bytes,
-               entry->butterflies * entry->step_bytes);
-    entry->samples = buffer;
-    entry->leg_bytes = PIECE_PITCH;
 }
 
 static void enter(const tw_scrambled *plan, const tw_scrambled_frame *frame, char *buffer,
                   float *groups) {
     size_t lanes = plan->kernels->lanes;
-    size_t legs = tw_scrambled_legs(plan);
+    size_t legs = plan->legs;
     size_t all = plan->first.group_length;
     size_t width = lanes * frame->sample_bytes;
-    bool copies = !frame->feed && all * width >= CLASHING_BYTES && width < TW_CACHE_LINE / 2;
-    size_t count = frame->feed ? TW_SCRAMBLED_FED_STEPS / lanes
-                   : copies    ? PIECE_BYTES / width
-                               : all;
+    bool copies = !frame->feed && all * width >= CLASHING_BYTES && frame->sample_bytes <= 2;
+    size_t count = frame->feed || copies ? TW_FFT_PIECE_STEPS / lanes : all;
     for (size_t first = 0; first < all; first += count) {
         tw_fft_entry entry = {frame->samples + first * width,
                               all * width,
@@ -160,20 +133,23 @@ static void enter(const tw_scrambled *plan, const tw_scrambled_frame *frame, cha
                               all * lanes};
         if (frame->feed)
             frame->feed(frame->feed_context, first * lanes, &entry);
-        if (copies)
-            copy_pieces(&entry, legs, buffer);
-        frame->entry(&entry, &(tw_prefetch){0});
+        if (copies) {
+            plan->kernels->copy_pieces(entry.samples, entry.leg_bytes, legs, count * width, buffer);
+            entry.samples = buffer;
+            entry.leg_bytes = count * width;
+        }
+        frame->entry(&entry);
     }
 }
 
 /* Runs the outer stages on every block that starts among so many points. */
 static void split_blocks(const tw_scrambled *plan, float *data, size_t first, size_t points) {
     size_t block = plan->first.group_length;
-    for (size_t i = 0, stages = outer_stages(plan); i < stages; i++) {
+    for (size_t i = 0; block > plan->leaf_points; i++) {
         const tw_column_stage *stage = &plan->first.stages[i];
         size_t radix = stage->shape.radix;
         if ((first & (block - 1)) == 0)
-            plan->kernels->stage[tw_log2(radix) - 1](
+            plan->kernels->stage[radix](
                 &stage->shape, data, tw_max(points >> tw_log2(block), 1),
                 stage->twiddles + 2 * (radix - 1) * (first >> tw_log2(block)), &(tw_prefetch){0});
         block >>= tw_log2(radix);
@@ -185,21 +161,23 @@ void tw_depth_first_run(const tw_scrambled *plan, const tw_scrambled_frame *fram
     const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column_stage *last = &plan->first.stages[plan->first.stage_count - 1];
     size_t leaf_bits = tw_log2(plan->leaf_points);
-    float *groups = scratch + buffer_size(plan);
-    enter(plan, frame, (char *)scratch, groups);
+    float *groups = scratch;
+    float *buffer = scratch + offset_of(plan, all_points(plan));
+    enter(plan, frame, (char *)buffer, groups);
     for (size_t first = 0; first < all_points(plan); first += BUNCH) {
         size_t points = tw_min(BUNCH, all_points(plan) - first);
         float *data = groups + offset_of(plan, first);
         split_blocks(plan, data, first, points);
-        tw_fft_leaves leaves = {data,
-                                points >> leaf_bits,
-                                plan->leaf_twiddles +
-                                    (first >> leaf_bits) * 4 * tw_fft_point_size(kernels),
-                                last[-1].twiddles + first / 16 * 6,
-                                last->twiddles + first / 4 * 6,
-                                scratch};
-        kernels->leaves[plan->leaf_points == TW_FFT_LARGE_LEAF](&leaves, prefetch);
-        frame->exit(scratch, points >> tw_log2(kernels->lanes), plan->twists, frame->exit_context,
+        tw_fft_leaves leaves = {
+            data,
+            points >> leaf_bits,
+            plan->leaf_twiddles + (first >> leaf_bits) * 4 * tw_fft_point_size(kernels),
+            last[-1].block_points == 16 ? last[-1].twiddles + first / 16 * 6 : NULL,
+            last->twiddles + (first >> tw_log2(last->shape.radix)) * 2 * (last->shape.radix - 1),
+            buffer,
+            tw_scrambled_wanted(plan, frame, first)};
+        kernels->leaves[plan->leaf_points == TW_FFT_LARGE_LEAF](&leaves);
+        frame->exit(buffer, points >> tw_log2(kernels->lanes), plan->twists, frame->exit_context,
                     first, prefetch);
     }
 }

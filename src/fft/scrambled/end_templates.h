@@ -2,8 +2,10 @@
 #ifndef TW_FFT_SCRAMBLED_END_TEMPLATES_H
 #define TW_FFT_SCRAMBLED_END_TEMPLATES_H
 
+#include "core/integer.h"
 #include "fft/scrambled/ends.h"
 #include "fft/scrambled/legs.h"
+#include "simd/shuffles.h"
 
 /* How an entry reads its input. Every field is a compile-time constant. */
 typedef struct sample_reader {
@@ -22,10 +24,11 @@ typedef struct sample_source {
 typedef struct fold_target {
     leg_target groups;
     float *even_sums, *odd_sums;
+    bool has_odd_sums;
 } fold_target;
 
 INLINE vec weigh(sample_reader reader, vec x, const float *window, size_t vector) {
-    return reader.windowed ? vec_mul(x, vec_load(window + vector * LANES)) : x;
+    return reader.windowed ? vec_mul(x, vec_read(window + vector * LANES)) : x;
 }
 
 INLINE vec read_real_leg(sample_reader reader, const sample_source *from, size_t leg) {
@@ -42,36 +45,65 @@ INLINE void store_folding(void *target, size_t leg, cvec value) {
     fold_target *to = target;
     if (leg == 0) {
         vec_store(to->even_sums, value.re);
-        vec_store(to->odd_sums, value.im);
+        if (to->has_odd_sums)
+            vec_store(to->odd_sums, value.im);
     } else {
         store_plain(&to->groups, leg - 1, value);
     }
 }
 
-/* A tw_fft_entry_fn that makes `groups` groups. It has one of the two loads, which take a
- * sample_source; the other is NULL. */
-INLINE void entry_template(size_t groups, load_real_fn *load_real, load_fn *load_complex,
-                           bool windowed, const tw_fft_entry *arguments, tw_prefetch *prefetch) {
-    const tw_fft_entry entry = *arguments;
-    size_t legs = load_real ? 2 * groups : groups;
+/* How an entry loads its legs from a sample_source. One of the two functions is NULL. Every field
+ * is a compile-time constant. */
+typedef struct entry_loads {
+    load_real_fn *real;
+    load_fn *pairs;
+    size_t width; /* The bytes of LANES samples. */
+    bool windowed;
+} entry_loads;
+
+/* With `fetches_next`, it has the whole of a short frame, and brings the next into L1. */
+INLINE void sweep_entry(size_t legs, entry_loads loads, tw_fft_entry entry, bool fetches_next) {
     sample_source from = {entry.samples, entry.leg_bytes, entry.window};
-    tw_prefetch ahead = *prefetch;
+    size_t fetched = fetches_next ? legs * loads.width : 0;
     for (size_t q = 0; q < entry.butterflies; q++) {
-        tw_prefetch_step(&ahead);
+        UNROLL
+        for (size_t i = 0; i < fetched; i += TW_CACHE_LINE)
+            __builtin_prefetch(entry.samples + (entry.butterflies + q) * fetched + i);
         leg_target to = {entry.groups + (q + (q >> entry.run_bits)) * POINT, entry.group_pitch};
-        if (load_real) {
-            float *even_sums = entry.folded + q * entry.folded_pitch;
-            float *odd_sums = even_sums + entry.odd_offset;
-            real_butterfly(legs, load_real, &from, store_folding,
-                           &(fold_target){to, even_sums, odd_sums});
+        if (loads.real) {
+            float *sums = entry.folded + q * entry.folded_pitch;
+            fold_target folding = {to, sums, sums + entry.odd_offset, legs % 2 == 0};
+            if (legs % 2)
+                real_odd_butterfly(legs, loads.real, &from, store_folding, &folding);
+            else
+                real_butterfly(legs, loads.real, &from, store_folding, &folding);
         } else {
-            butterfly(legs, load_complex, &from, store_plain, &to);
+            any_butterfly(legs, loads.pairs, &from, store_plain, &to);
         }
         from.samples += entry.step_bytes;
-        if (windowed)
+        if (loads.windowed)
             from.window += legs * LANES;
     }
-    prefetch->next = ahead.next;
+}
+
+/* A tw_fft_entry_fn. The most common shape of each radix is compiled apart, with constant strides.
+ */
+INLINE void entry_template(size_t legs, entry_loads loads, const tw_fft_entry *arguments) {
+    tw_fft_entry entry = *arguments;
+    bool is_few = legs == (loads.real ? 2 * TW_FFT_FEW_GROUPS : TW_FFT_FEW_GROUPS);
+    size_t butterflies = is_few ? LANES : TW_FFT_PIECE_STEPS / LANES;
+    if (legs % 2 || LANES != RADIX || entry.leg_bytes != butterflies * loads.width ||
+        entry.step_bytes != loads.width || entry.folded_pitch != LANES ||
+        entry.butterflies != butterflies || (butterflies - 1) >> entry.run_bits) {
+        sweep_entry(legs, loads, entry, false);
+        return;
+    }
+    entry.butterflies = butterflies;
+    entry.leg_bytes = butterflies * loads.width;
+    entry.step_bytes = loads.width;
+    entry.folded_pitch = LANES;
+    entry.run_bits = tw_log2(butterflies);
+    sweep_entry(legs, loads, entry, is_few);
 }
 
 /* What an exit's store is given. */
@@ -97,16 +129,17 @@ INLINE void exit_template(load_fn *load, store_fn *store, const float *data, siz
 
 /* A tw_fft_gather_fn. */
 INLINE void gather_template(sample_reader reader, const char *const *frames, size_t values,
-                            const float *window, float *points) {
-    for (size_t first = 0; first < values; first += LANES) {
+                            const float *window, size_t run_bits, float *points) {
+    for (size_t next = 0; next < values; next += LANES) {
+        size_t first = tw_min(next, values - LANES);
         vec tile[LANES];
         UNROLL
         for (size_t lane = 0; lane < LANES; lane++) {
             vec numbers = reader.unpack_real(frames[lane] + first * reader.number_bytes);
-            tile[lane] = weigh(reader, numbers, window, first / LANES);
+            tile[lane] = weigh(reader, numbers, reader.windowed ? window + first : NULL, 0);
         }
         vec_transpose(tile);
-        float *to = points + (first / 2 + first / 2 / RADIX) * POINT;
+        float *to = points + (first / 2 + (first / 2 >> run_bits)) * POINT;
         UNROLL
         for (size_t i = 0; i < LANES; i++)
             vec_store(to + i * LANES, tile[i]);

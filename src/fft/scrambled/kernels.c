@@ -6,6 +6,7 @@
 #include "core/integer.h"
 #include "core/memory.h"
 #include "fft/scrambled/legs.h"
+#include "simd/shuffles.h"
 
 INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float *data,
                   size_t blocks, const float *twiddles, tw_prefetch *prefetch) {
@@ -17,17 +18,31 @@ INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float 
             float *first = data + block * stage.block_pitch + run * stage.run_pitch;
             for (size_t i = 0; i < stage.run_length; i++, first += POINT) {
                 tw_prefetch_step(&ahead);
-                butterfly(radix, load, &(leg_source){first, stage.leg, own}, store_plain,
-                          &(leg_target){first, stage.leg});
+                any_butterfly(radix, load, &(leg_source){first, stage.leg, own}, store_plain,
+                              &(leg_target){first, stage.leg});
             }
         }
     }
     prefetch->next = ahead.next;
 }
 
+/* Each block is one butterfly. */
+INLINE void sweep_last(size_t radix, float *data, size_t pitch, size_t blocks,
+                       const float *twiddles, tw_prefetch *prefetch) {
+    tw_prefetch ahead = *prefetch;
+    for (; blocks > 0; blocks--, data += pitch, twiddles += 2 * (radix - 1)) {
+        tw_prefetch_step(&ahead);
+        any_butterfly(radix, load_twiddled, &(leg_source){data, POINT, twiddles}, store_plain,
+                      &(leg_target){data, POINT});
+    }
+    prefetch->next = ahead.next;
+}
+
 INLINE void any_stage(size_t radix, const tw_fft_stage *stage, float *data, size_t blocks,
                       const float *twiddles, tw_prefetch *prefetch) {
-    if (twiddles)
+    if (twiddles && stage->leg == POINT)
+        sweep_last(radix, data, stage->block_pitch, blocks, twiddles, prefetch);
+    else if (twiddles)
         sweep(radix, load_twiddled, stage, data, blocks, twiddles, prefetch);
     else
         sweep(radix, load_plain, stage, data, blocks, NULL, prefetch);
@@ -59,19 +74,27 @@ INLINE void any_twist(size_t radix, const tw_fft_stage *shape, float *data, cons
     prefetch->next = ahead.next;
 }
 
-#define DEFINE_RADIX(radix)                                                                        \
+#define DEFINE_STAGE(radix)                                                                        \
     static void stage_##radix(const tw_fft_stage *stage, float *data, size_t blocks,               \
                               const float *twiddles, tw_prefetch *prefetch) {                      \
         any_stage(radix, stage, data, blocks, twiddles, prefetch);                                 \
-    }                                                                                              \
+    }
+
+#define DEFINE_RADIX(radix)                                                                        \
+    DEFINE_STAGE(radix)                                                                            \
     static void twist_##radix(const tw_fft_stage *stage, float *data, const float *twists,         \
                               tw_prefetch *prefetch) {                                             \
         any_twist(radix, stage, data, twists, prefetch);                                           \
     }
 
 DEFINE_RADIX(2)
+DEFINE_STAGE(3)
 DEFINE_RADIX(4)
+DEFINE_STAGE(5)
+DEFINE_STAGE(6)
+DEFINE_STAGE(7)
 DEFINE_RADIX(8)
+DEFINE_STAGE(10)
 DEFINE_RADIX(16)
 
 INLINE void store_in_tiles(void *target, size_t leg, cvec value) {
@@ -91,22 +114,35 @@ INLINE void store_tile(vec parts[2][RADIX], size_t tile, float *points) {
     }
 }
 
+INLINE void turn_run(const float *data, const float *twiddles, float *rows, size_t row_pitch) {
+    vec parts[2][RADIX];
+    butterfly(RADIX, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles, parts);
+    UNROLL
+    for (size_t tile = 0; tile < RADIX; tile += LANES, rows += row_pitch)
+        store_tile(parts, tile, rows);
+}
+
 static void turn(const float *data, size_t runs, size_t run_pitch, const float *twiddles,
                  float *rows, size_t row_pitch, tw_prefetch *prefetch) {
     tw_prefetch ahead = *prefetch;
     for (size_t run = 0; run < runs; run++, data += run_pitch, twiddles += 2 * (RADIX - 1)) {
         tw_prefetch_step(&ahead);
-        vec parts[2][RADIX];
-        butterfly(RADIX, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles,
-                  parts);
-        UNROLL
-        for (size_t tile = 0; tile < RADIX; tile += LANES, rows += row_pitch)
-            store_tile(parts, tile, rows);
+        turn_run(data, twiddles, rows + run * (RADIX / LANES) * row_pitch, row_pitch);
     }
     prefetch->next = ahead.next;
 }
 
-#if LANES == 8
+#if LANES >= 8
+
+/* As many bytes as a tile has. */
+INLINE void prefetch_tile(uintptr_t start, size_t tile) {
+    enum { BYTES = LANES * POINT * sizeof(float) };
+    if (!start)
+        return;
+    UNROLL
+    for (size_t i = 0; i < BYTES; i += TW_CACHE_LINE)
+        tw_prefetch_line(start + tile * BYTES + i);
+}
 
 /* A butterfly of radix 8 spills some of 16 registers, and its long chains fill a Zen 3's scheduler.
  * One of radix 4 keeps its twiddles in registers, and takes less time for each bit. */
@@ -121,16 +157,82 @@ INLINE cvec load_each_twiddled(const void *source, size_t leg) {
     return cvec_mul(cvec_load(from->data + leg * from->leg), from->twiddles[leg]);
 }
 
-INLINE cvec load_later_twiddled(const void *source, size_t leg) {
-    return leg == 0 ? cvec_load(((const held_twiddles *)source)->data)
-                    : load_each_twiddled(source, leg);
-}
-
 INLINE void sweep_block(load_fn *load, float *data, size_t points, const cvec *twiddles) {
     size_t leg = points / 4 * POINT;
     for (float *first = data; first < data + leg; first += POINT)
         butterfly(4, load, &(held_twiddles){first, leg, twiddles}, store_plain,
                   &(leg_target){first, leg});
+}
+
+INLINE void start_leaves(size_t points, tw_fft_leaves leaves) {
+    for (size_t i = 0; i < leaves.count; i++) {
+        const float *own = leaves.first_twiddles + 4 * POINT * i;
+        cvec held[4] = {cvec_load(own), cvec_load(own + POINT), cvec_load(own + 2 * POINT),
+                        cvec_load(own + 3 * POINT)};
+        sweep_block(load_each_twiddled, leaves.data + i * (points + 1) * POINT, points, held);
+    }
+}
+
+static void copy_pieces(const char *from, size_t pitch, size_t legs, size_t bytes, char *to) {
+    enum { STEP = 256 };
+    for (; legs > 0; legs--, from += pitch) {
+        for (const char *next = from; next < from + bytes; next += STEP, to += STEP) {
+            UNROLL
+            for (size_t i = 0; i < STEP; i += sizeof(vec)) {
+                if (i % TW_CACHE_LINE == 0)
+                    tw_prefetch_line((uintptr_t)next + bytes + i);
+                vec_write(to + i, vec_read(next + i));
+            }
+        }
+    }
+}
+
+static void turn_tiles(const float *data, size_t count, const float *last, const float *factor,
+                       float *runs, uintptr_t wanted) {
+    cvec held = cvec_load(factor);
+    for (size_t done = 0; done < count; done++, data += LANES * POINT, runs += RUN) {
+        prefetch_tile(wanted, done);
+        const float *tile = data < last ? data : last;
+        vec parts[2][RADIX];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            store_in_tiles(parts, i, cvec_mul(cvec_load(tile + i * POINT), held));
+        store_tile(parts, 0, runs);
+    }
+}
+
+INLINE vec load_vector(const void *source, size_t leg) {
+    return vec_pin(vec_load((const float *)source + leg * LANES));
+}
+
+static void real_tile(const float *samples, float *run, float *folded) {
+    vec parts[2][RADIX];
+    real_butterfly(2 * RADIX, load_vector, samples, store_in_tiles, parts);
+    cvec_store(folded, (cvec){parts[0][0], parts[1][0]});
+    store_in_tiles(parts, 0, (cvec){parts[0][1], parts[1][1]});
+    store_tile(parts, 0, run);
+}
+
+#endif
+
+#if LANES == 16
+
+static void large_leaves(const tw_fft_leaves *arguments) {
+    const tw_fft_leaves leaves = *arguments;
+    start_leaves(TW_FFT_LARGE_LEAF, leaves);
+    KEEP_LOOP
+    for (size_t run = 0; run < leaves.count * TW_FFT_LARGE_LEAF / RADIX; run++) {
+        prefetch_tile(leaves.wanted, run);
+        turn_run(leaves.data + (run * RADIX + run * RADIX / TW_FFT_LARGE_LEAF) * POINT,
+                 leaves.last_twiddles + run * 2 * (RADIX - 1), leaves.runs + run * RUN, 0);
+    }
+}
+
+#elif LANES == 8
+
+INLINE cvec load_later_twiddled(const void *source, size_t leg) {
+    return leg == 0 ? cvec_load(((const held_twiddles *)source)->data)
+                    : load_each_twiddled(source, leg);
 }
 
 INLINE void store_in_later_tile(void *target, size_t leg, cvec value) {
@@ -145,16 +247,9 @@ INLINE void turn_two(const float *data, const float *twiddles, float *run) {
     store_tile(parts, 0, run);
 }
 
-INLINE void any_leaves(size_t points, const tw_fft_leaves *arguments, tw_prefetch *prefetch) {
+INLINE void any_leaves(size_t points, const tw_fft_leaves *arguments) {
     const tw_fft_leaves leaves = *arguments;
-    size_t pitch = (points + 1) * POINT;
-    tw_prefetch ahead = *prefetch;
-    for (size_t i = 0; i < leaves.count; i++) {
-        const float *own = leaves.first_twiddles + 4 * POINT * i;
-        cvec held[4] = {cvec_load(own), cvec_load(own + POINT), cvec_load(own + 2 * POINT),
-                        cvec_load(own + 3 * POINT)};
-        sweep_block(load_each_twiddled, leaves.data + i * pitch, points, held);
-    }
+    start_leaves(points, leaves);
     for (size_t i = 0; points == TW_FFT_LARGE_LEAF && i < 4 * leaves.count; i++) {
         const float *own = leaves.middle_twiddles + 6 * i;
         cvec held[4] = {[1] = cvec_set(own), cvec_set(own + 2), cvec_set(own + 4)};
@@ -162,19 +257,18 @@ INLINE void any_leaves(size_t points, const tw_fft_leaves *arguments, tw_prefetc
                     held);
     }
     for (size_t run = 0; run < leaves.count * points / RADIX; run++) {
-        tw_prefetch_step(&ahead);
+        prefetch_tile(leaves.wanted, run);
         turn_two(leaves.data + (run * RADIX + run * RADIX / points) * POINT,
                  leaves.last_twiddles + 12 * run, leaves.runs + run * RUN);
     }
-    prefetch->next = ahead.next;
 }
 
-static void small_leaves(const tw_fft_leaves *leaves, tw_prefetch *prefetch) {
-    any_leaves(TW_FFT_SMALL_LEAF, leaves, prefetch);
+static void small_leaves(const tw_fft_leaves *leaves) {
+    any_leaves(TW_FFT_SMALL_LEAF, leaves);
 }
 
-static void large_leaves(const tw_fft_leaves *leaves, tw_prefetch *prefetch) {
-    any_leaves(TW_FFT_LARGE_LEAF, leaves, prefetch);
+static void large_leaves(const tw_fft_leaves *leaves) {
+    any_leaves(TW_FFT_LARGE_LEAF, leaves);
 }
 
 #endif
@@ -222,11 +316,25 @@ DEFINE_STRIP(128)
 const tw_scrambled_kernels ISA_NAME(tw_scrambled_kernels) = {
     .lanes = LANES,
     .radix = RADIX,
-    .stage = {stage_2, stage_4, stage_8, stage_16},
+    .stage = {[2] = stage_2,
+              stage_3,
+              stage_4,
+              stage_5,
+              stage_6,
+              stage_7,
+              stage_8,
+              [10] = stage_10,
+              [16] = stage_16},
     .twist = {twist_2, twist_4, twist_8, twist_16},
     .turn = turn,
     .strip = {strip_4, strip_8, strip_16, strip_32, strip_64, strip_128},
 #if LANES == 8
-    .leaves = {small_leaves, large_leaves},
+    .leaves[0] = small_leaves,
+#endif
+#if LANES >= 8
+    .leaves[1] = large_leaves,
+    .copy_pieces = copy_pieces,
+    .turn_tiles = turn_tiles,
+    .real_tile = real_tile,
 #endif
 };

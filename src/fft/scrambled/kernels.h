@@ -17,7 +17,8 @@
 
 enum {
     TW_FFT_MAX_LANES = 16,
-    TW_FFT_RADICES = 4,
+    TW_FFT_MAX_RADIX = 16,
+    TW_FFT_TWIST_RADICES = 4,
     TW_FFT_STRIP_WIDTHS = 6,
     TW_FFT_WIDEST_STRIP = 128
 };
@@ -51,20 +52,36 @@ typedef void tw_fft_turn_fn(const float *data, size_t runs, size_t run_pitch, co
 
 enum { TW_FFT_SMALL_LEAF = 16, TW_FFT_LARGE_LEAF = 64 };
 
-/* The last stages of a transform that goes depth first: all of radix 4, on `count` leaves of one of
- * those sizes, each of which is followed by a point of padding.
+/* The last stages of a transform that goes depth first, on `count` leaves of one of those sizes,
+ * each of which is followed by a point of padding. With 8 lanes they are all of radix 4. With 16
+ * there are only large leaves, of radix 4 and then 16.
  *
  * The first stage has a point of `first_twiddles` for each leg of each leaf, from leg 0 up. The
- * others have twiddles as any stage does, and only a large leaf has the middle one. The last is
+ * others have twiddles as any stage does, and only three stages have the middle one. The last is
  * transposed as in tw_fft_turn_fn, so that each `lanes` points become a run of `runs`. */
 typedef struct tw_fft_leaves {
     float *data;
     size_t count;
     const float *first_twiddles, *middle_twiddles, *last_twiddles;
     float *runs;
+    uintptr_t wanted; /* Unless it is 0, as many points are prefetched from here. */
 } tw_fft_leaves;
 
-typedef void tw_fft_leaves_fn(const tw_fft_leaves *leaves, tw_prefetch *prefetch);
+typedef void tw_fft_leaves_fn(const tw_fft_leaves *leaves);
+
+/* Multiplies `count` tiles of `lanes` points by the point `factor`, and transposes each into a run.
+ * They follow each other without padding, but none starts after `last`. `wanted` is as for leaves.
+ */
+typedef void tw_fft_tiles_fn(const float *data, size_t count, const float *last,
+                             const float *factor, float *runs, uintptr_t wanted);
+
+/* A real butterfly on 2 `lanes` vectors, transposed into a run. Output 1 also stands in for output
+ * 0, and `folded` gets the two sums of tw_fft_entry. */
+typedef void tw_fft_real_tile_fn(const float *samples, float *run, float *folded);
+
+/* Copies `bytes`, a multiple of 256, from each of `legs` places `pitch` apart, end to end. It
+ * prefetches what follows them. */
+typedef void tw_fft_pieces_fn(const char *from, size_t pitch, size_t legs, size_t bytes, char *to);
 
 /* Copies one cache line from each of legs x butterflies rows, cut into pieces of one width; or one
  * piece, if that is wider. Piece i of row j butterflies + q goes to place q legs + j of strip i.
@@ -79,11 +96,15 @@ typedef void tw_fft_strip_fn(const tw_fft_strips *shape, const char *rows, char 
 typedef struct tw_scrambled_kernels {
     size_t lanes;
     size_t radix; /* The widest butterfly that suits the registers; a multiple of `lanes`. */
-    tw_fft_stage_fn *stage[TW_FFT_RADICES]; /* Radix 2, 4, 8, 16. */
-    tw_fft_twist_fn *twist[TW_FFT_RADICES];
+    tw_fft_stage_fn *stage[TW_FFT_MAX_RADIX + 1]; /* By radix: 2 to 8, 10 and 16. */
+    tw_fft_twist_fn *twist[TW_FFT_TWIST_RADICES]; /* Radix 2, 4, 8, 16. */
     tw_fft_turn_fn *turn;
     tw_fft_strip_fn *strip[TW_FFT_STRIP_WIDTHS]; /* Pieces of 4 to 128 bytes. */
-    tw_fft_leaves_fn *leaves[2]; /* [large]. NULL where two passes are used instead. */
+    /* The rest are NULL unless the radix is the lanes. */
+    tw_fft_leaves_fn *leaves[2]; /* [large]. The first may be NULL too. */
+    tw_fft_pieces_fn *copy_pieces;
+    tw_fft_tiles_fn *turn_tiles;
+    tw_fft_real_tile_fn *real_tile;
 } tw_scrambled_kernels;
 
 /* `isa` is available. */

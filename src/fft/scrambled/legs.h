@@ -2,7 +2,7 @@
 #ifndef TW_FFT_SCRAMBLED_LEGS_H
 #define TW_FFT_SCRAMBLED_LEGS_H
 
-#include "fft/kernels/butterflies.h"
+#include "fft/kernels/mixed_radix.h"
 
 /* Radix 16 needs the 32 registers of AVX-512. */
 #define RADIX ((size_t)(LANES == 16 ? 16 : 8))

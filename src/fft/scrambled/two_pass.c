@@ -2,9 +2,8 @@
  * and stores them transposed. The second applies the six-step twiddles and transforms `lanes` rows
  * at a time.
  *
- * For 2^19 real samples on AVX-512, seen as 512 rows of 1024, the first pass is a real butterfly of
- * 32 legs and a complex one of 16, in L1. The second is radix 8 with the six-step twiddles, radix 8
- * and radix 16, in L2. The folded frames then have 2^15, 2^11 and 512 samples.
+ * It serves the instruction sets whose radix is more than their lanes, and frames that are too
+ * short to go depth first.
  */
 #include "core/error.h"
 #include "core/integer.h"
@@ -18,11 +17,17 @@ enum { L1_WAY_BYTES = 4096 };
 
 enum { NARROW_BYTES = 16, FAR_FRAME_BYTES = 512 << 10 };
 
+bool tw_two_pass_takes(const tw_scrambled *plan) {
+    return tw_scrambled_points(plan) >=
+           TW_FFT_FEW_GROUPS * plan->kernels->radix * plan->kernels->radix;
+}
+
 static void choose_split(tw_scrambled *plan) {
     size_t radix = plan->kernels->radix;
     size_t points = tw_scrambled_points(plan);
-    plan->entry_groups = points >= radix * radix * radix ? radix : TW_SCRAMBLED_FEW_GROUPS;
-    size_t height = plan->entry_groups * radix;
+    size_t groups = points >= radix * radix * radix ? radix : TW_FFT_FEW_GROUPS;
+    size_t height = groups * radix;
+    plan->legs = groups << plan->real;
     /* A first pass of two stages keeps its column in L1, so it grows a third only where the second
      * pass would need a fourth. The largest sizes end square. */
     size_t three_stages = radix * radix * radix;
@@ -32,19 +37,6 @@ static void choose_split(tw_scrambled *plan) {
         height *= 2;
     plan->rows = plan->real ? 2 * height : height;
     plan->columns = points / height;
-}
-
-/* One point of six-step twiddles: those of a block's rows at one column. */
-static float *put_twist(float *point, const tw_scrambled *plan, const tw_roots *roots, size_t block,
-                        size_t column) {
-    size_t lanes = plan->kernels->lanes;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        uint64_t row = plan->first.bins[block * lanes + lane];
-        tw_complex root = tw_root(roots, row * column, plan->length);
-        point[lane] = (float)root.re;
-        point[lanes + lane] = (float)root.im;
-    }
-    return point + 2 * lanes;
 }
 
 static twite_status make_twists(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
@@ -57,19 +49,20 @@ static twite_status make_twists(tw_scrambled *plan, tw_arena *arena, const tw_ro
         return TWITE_ERROR_MEMORY;
     float *point = plan->twists;
     for (size_t block = 0; block < plan->row_blocks; block++) {
+        const uint32_t *rows = plan->first.bins + block * plan->kernels->lanes;
         for (size_t leg = 1; leg < legs; leg++)
-            point = put_twist(point, plan, roots, block, leg * leg_columns);
+            point = tw_scrambled_put_twist(point, plan, roots, rows, 0, leg * leg_columns);
         for (size_t column = 0; column < butterflies; column++)
-            point = put_twist(point, plan, roots, block, column);
+            point = tw_scrambled_put_twist(point, plan, roots, rows, 0, column);
     }
     return TWITE_OK;
 }
 
-static size_t count_butterflies(const tw_scrambled *plan, size_t radix, const tw_column *column) {
-    size_t points = plan->row_blocks * plan->columns;
-    size_t count = points / radix;
+/* Those after the column's first stage. */
+static size_t count_butterflies(const tw_scrambled *plan, const tw_column *column) {
+    size_t count = 0;
     for (size_t i = 0; i < column->stage_count; i++)
-        count += points / column->stages[i].shape.radix;
+        count += plan->row_blocks * plan->columns / column->stages[i].shape.radix;
     return count;
 }
 
@@ -99,8 +92,9 @@ twite_status tw_two_pass_init(tw_scrambled *plan, tw_arena *arena, const tw_root
     plan->twist = tw_column_stage_shape(kernels, plan->columns, radix);
     TW_TRY(tw_column_init(&plan->second, arena, kernels, roots, plan->columns,
                           (tw_column_start){radix, 0, radix, NULL}));
-    plan->butterflies = count_butterflies(plan, plan->entry_groups, &plan->first) +
-                        count_butterflies(plan, radix, &plan->second);
+    plan->butterflies = count_butterflies(plan, &plan->first) +
+                        plan->row_blocks * plan->columns / radix +
+                        count_butterflies(plan, &plan->second);
     plan->scratch_size = strips_size(plan) + column_size(plan) + plan->row_blocks * plan->row_pitch;
     return make_twists(plan, arena, roots);
 }
@@ -163,7 +157,7 @@ static void first_pass(const tw_scrambled *plan, const tw_scrambled_frame *frame
             frame->feed(frame->feed_context, first, &entry);
         else
             aim_entry(&entry, plan, frame, first, (char *)scratch);
-        frame->entry(&entry, prefetch);
+        frame->entry(&entry);
         for (size_t group = 0; group < column->groups; group += chunk) {
             size_t count = tw_min(chunk, column->groups - group);
             tw_column_run(column, last_stage, entry.groups, group, count, prefetch);
@@ -208,7 +202,7 @@ static void both_passes(const tw_scrambled *plan, const tw_scrambled_frame *fram
     tw_fft_entry entry = {frame->samples, lanes * width, width,           lanes,
                           frame->window,  runs,          plan->row_pitch, tw_log2(lanes),
                           frame->folded,  lanes,         lanes * lanes};
-    frame->entry(&entry, prefetch);
+    frame->entry(&entry);
     for (size_t first = 0; first < plan->row_blocks; first += RUNS_AT_ONCE) {
         size_t count = tw_min(RUNS_AT_ONCE, plan->row_blocks - first);
         float *data = runs + first * plan->row_pitch;

@@ -16,8 +16,7 @@ enum { LONG_NUMBERS = 1 << 17 };
 enum { AHEAD = 4 };
 
 bool tw_filter_is_long(const tw_frame_shape *shape) {
-    size_t numbers = 2 * shape->channels;
-    return numbers >= LONG_NUMBERS && numbers % TW_FILTER_SEGMENT == 0;
+    return 2 * shape->channels >= LONG_NUMBERS;
 }
 
 static double weight_of(const tw_filter *filter, size_t tap, double step) {
@@ -118,6 +117,7 @@ static tw_filter_pass start_pass(const tw_filter *filter, const tw_blocks *block
     return (tw_filter_pass){.taps = taps,
                             .tap_count = filter->shape.taps,
                             .segments = filter->rows,
+                            .runs = 1,
                             .offset = strip * filter->segment_bytes,
                             .pitch = filter->strips * filter->segment_bytes,
                             .output_pitch = filter->output_segment_bytes,
@@ -190,16 +190,19 @@ void tw_filter_pieces(const tw_filter *filter, const tw_blocks *blocks, tw_filte
                       char *output) {
     const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
     tw_filter_pass pass = start_pass(filter, blocks, 0, taps);
+    size_t leg_segments = filter->rows / cut.legs;
     pass.segments = cut.count;
-    for (size_t leg = 0, leg_segments = filter->rows / cut.legs; leg < cut.legs; leg++) {
+    pass.skipped_segments = leg_segments - cut.count;
+    /* The legs of all taps share their sets even in L2, so only a few can be prefetched. The last
+     * legs prefetch the next pieces of the first. */
+    for (size_t leg = 0; leg < cut.legs; leg += pass.runs) {
         size_t segment = leg * leg_segments + cut.first;
+        size_t next = leg == 0 ? AHEAD * leg_segments : cut.count - leg * leg_segments;
+        pass.runs = leg == 0 ? cut.legs - AHEAD : AHEAD;
         pass.offset = segment * pass.pitch;
-        /* The legs of all taps share their sets even in L2, so only the very next can be
-         * prefetched. */
-        size_t next = leg + 1 < cut.legs ? leg_segments : cut.count - leg * leg_segments;
         pass.ahead = next * pass.pitch;
         pass.weights_ahead = next * filter->segment_weight_bytes;
         pass.weights = filter->weights + segment * filter->segment_weight_bytes;
-        run_pass(filter, &pass, output + leg * cut.output_pitch);
+        run_pass(filter, &pass, output + leg * cut.count * pass.output_pitch);
     }
 }

@@ -24,7 +24,8 @@ typedef struct tw_filter {
     double gain; /* The weights are this times the true ones. */
 } tw_filter;
 
-/* Whether the block is long enough to be cut into strips. */
+/* Whether the block is so long that its weights are lines. A power of two can then be cut into
+ * strips. */
 bool tw_filter_is_long(const tw_frame_shape *shape);
 
 /* `row_numbers` is the width of the matrix whose strips will be asked for, or 0 for whole blocks.
@@ -48,10 +49,9 @@ void tw_filter_frames(const tw_filter *filter, const tw_blocks *first, char *out
 /* Of each of the block's `legs` equal parts, `count` segments from its segment `first`. */
 typedef struct tw_filter_cut {
     size_t legs, first, count;
-    size_t output_pitch; /* From one leg's to the next's. */
 } tw_filter_cut;
 
-/* For floats, and a filter of whole blocks. */
+/* For floats, a filter of whole blocks, and 8 legs or more. The pieces come out end to end. */
 void tw_filter_pieces(const tw_filter *filter, const tw_blocks *blocks, tw_filter_cut cut,
                       char *output);
 

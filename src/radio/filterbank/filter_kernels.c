@@ -14,30 +14,16 @@ INLINE void prefetch_segment(const char *segment, size_t number_bytes) {
         __builtin_prefetch(segment + i * TW_CACHE_LINE);
 }
 
-INLINE void to_floats(vec (*unpack)(const void *), size_t bytes, bool lines, tw_filter_pass pass) {
+INLINE void by_table(vec (*unpack)(const void *), size_t bytes, tw_filter_pass pass) {
     const float *weights = pass.weights;
-    vec positions[VECTORS];
-    UNROLL
-    for (size_t i = 0; i < VECTORS; i++)
-        positions[i] = lines ? vec_read(pass.positions + i * LANES) : vec_set(0);
     for (; pass.segments > 0; pass.segments--) {
-        if (lines)
-            tw_prefetch_line((uintptr_t)weights + pass.weights_ahead);
-        vec sums[VECTORS];
-        UNROLL
-        for (size_t i = 0; i < VECTORS; i++)
-            sums[i] = vec_set(0);
-        for (size_t tap = 0; tap < pass.tap_count; tap++) {
+        vec sums[VECTORS] = {0};
+        for (size_t tap = 0; tap < pass.tap_count; tap++, weights += TW_FILTER_SEGMENT) {
             const char *segment = pass.taps[tap] + pass.offset;
-            if (lines)
-                prefetch_segment(segment + pass.ahead, bytes);
             UNROLL
-            for (size_t i = 0; i < VECTORS; i++) {
-                vec weight = lines ? vec_fma(vec_set(weights[1]), positions[i], vec_set(weights[0]))
-                                   : vec_read(weights + i * LANES);
-                sums[i] = vec_fma(unpack(segment + i * LANES * bytes), weight, sums[i]);
-            }
-            weights += lines ? 2 : TW_FILTER_SEGMENT;
+            for (size_t i = 0; i < VECTORS; i++)
+                sums[i] = vec_fma(unpack(segment + i * LANES * bytes),
+                                  vec_read(weights + i * LANES), sums[i]);
         }
         UNROLL
         for (size_t i = 0; i < VECTORS; i++)
@@ -47,64 +33,113 @@ INLINE void to_floats(vec (*unpack)(const void *), size_t bytes, bool lines, tw_
     }
 }
 
-/* Adds `taps` taps to two vectors of each frame, which makes chains enough to hide an FMA's
- * latency. */
-INLINE void add_taps(size_t taps, const float *blocks, const float *weights,
-                     vec sums[TW_FILTER_FRAMES][2]) {
-    vec own[2][2];
+/* Weighs a segment of `count` taps by the middles and by the slopes of their lines. The positions
+ * then multiply the second sum once, and not each tap's slope. */
+INLINE void add_lines(vec (*unpack)(const void *), size_t bytes, size_t count, bool adds,
+                      const char *const *taps, const tw_filter_pass *pass, const float *lines,
+                      const vec *positions) {
+    vec weights[8];
     UNROLL
-    for (size_t i = 0; i < 2 * taps; i++)
-        own[i / 2][i % 2] = vec_pin(vec_read(weights + i / 2 * TW_FILTER_SEGMENT + i % 2 * LANES));
+    for (size_t i = 0; i < 2 * count; i++)
+        weights[i] = vec_set(lines[i]);
+    tw_prefetch_line((uintptr_t)lines + pass->weights_ahead);
     UNROLL
-    for (size_t i = 0; i < 2 * (taps + TW_FILTER_FRAMES - 1); i++) {
-        size_t block = i / 2;
-        vec samples = vec_pin(vec_load(blocks + block * TW_FILTER_SEGMENT + i % 2 * LANES));
+    for (size_t i = 0; i < count * bytes; i++)
+        tw_prefetch_line((uintptr_t)taps[i / bytes] + pass->offset + pass->ahead +
+                         i % bytes * TW_CACHE_LINE);
+    UNROLL
+    for (size_t i = 0; i < VECTORS; i++) {
+        char *output = pass->output + i * sizeof(vec);
+        vec x = unpack(taps[0] + pass->offset + i * LANES * bytes);
+        vec sum = adds ? vec_fma(x, weights[0], vec_read(output)) : vec_mul(x, weights[0]);
+        vec slope = vec_mul(x, weights[1]);
         UNROLL
-        for (size_t tap = 0; tap < taps; tap++) {
-            if (tap <= block && block - tap < TW_FILTER_FRAMES)
-                sums[block - tap][i % 2] =
-                    vec_fma(samples, own[tap][i % 2], sums[block - tap][i % 2]);
+        for (size_t tap = 1; tap < count; tap++) {
+            x = unpack(taps[tap] + pass->offset + i * LANES * bytes);
+            sum = vec_fma(x, weights[2 * tap], sum);
+            slope = vec_fma(x, weights[2 * tap + 1], slope);
         }
+        vec_write(output, vec_fma(slope, positions[i], sum));
     }
 }
 
-INLINE void weigh_segment(const tw_filter_pass *pass, const float *blocks, const float *weights) {
-    KEEP_LOOP
-    for (size_t i = 0; i < TW_FILTER_SEGMENT; i += (size_t)2 * LANES) {
-        vec sums[TW_FILTER_FRAMES][2] = {0};
-        size_t at = i;
-        for (size_t pairs = pass->tap_count / 2; pairs > 0;
-             pairs--, at += (size_t)2 * TW_FILTER_SEGMENT) {
-            __builtin_prefetch(weights + at + pass->tap_count * TW_FILTER_SEGMENT);
-            __builtin_prefetch(weights + at + (pass->tap_count + 1) * TW_FILTER_SEGMENT);
-            add_taps(2, blocks + at, weights + at, sums);
+INLINE void sweep_lines(vec (*unpack)(const void *), size_t bytes, size_t count, size_t first,
+                        tw_filter_pass pass) {
+    const float *lines = (const float *)pass.weights + 2 * first;
+    const char *taps[4];
+    vec positions[VECTORS];
+    memcpy(taps, pass.taps + first, count * sizeof *taps);
+    memcpy(positions, pass.positions, sizeof positions);
+    for (size_t run = 0; run < pass.runs; run++) {
+        KEEP_LOOP
+        for (size_t i = 0; i < pass.segments; i++, lines += 2 * pass.tap_count) {
+            add_lines(unpack, bytes, count, first > 0, taps, &pass, lines, positions);
+            pass.offset += pass.pitch;
+            pass.output += pass.output_pitch;
         }
-        if (pass->tap_count % 2)
-            add_taps(1, blocks + at, weights + at, sums);
+        pass.offset += pass.skipped_segments * pass.pitch;
+        lines += pass.skipped_segments * 2 * pass.tap_count;
+    }
+}
+
+/* Up to four taps come first, and the rest four at a time. */
+INLINE void by_lines(vec (*unpack)(const void *), size_t bytes, const tw_filter_pass *pass) {
+    size_t first = (pass->tap_count - 1) % 4 + 1;
+    UNROLL
+    for (size_t count = 1; count <= 4; count++) {
+        if (count == first)
+            sweep_lines(unpack, bytes, count, 0, *pass);
+    }
+    for (; first < pass->tap_count; first += 4)
+        sweep_lines(unpack, bytes, 4, first, *pass);
+}
+
+/* The sums of so many vectors of each frame take half the registers. */
+enum { WIDTH = LANES == 16 ? 4 : 2 };
+
+/* Adds `count` taps to those sums. Each block is converted once for all the frames that have it. */
+INLINE void add_taps(vec (*unpack)(const void *), size_t bytes, size_t count,
+                     const char *const *blocks, size_t offset, const float *weights,
+                     vec sums[TW_FILTER_FRAMES][WIDTH]) {
+    UNROLL
+    for (size_t i = 0; i < WIDTH; i++) {
+        vec own[4];
         UNROLL
-        for (size_t j = 0; j < (size_t)2 * TW_FILTER_FRAMES; j++)
-            vec_write(pass->output + j / 2 * pass->frame_pitch +
-                          (i + j % 2 * LANES) * sizeof(float),
-                      sums[j / 2][j % 2]);
+        for (size_t tap = 0; tap < count; tap++)
+            own[tap] = vec_pin(vec_read(weights + tap * TW_FILTER_SEGMENT + i * LANES));
+        UNROLL
+        for (size_t block = 0; block < count + TW_FILTER_FRAMES - 1; block++) {
+            vec samples = unpack(blocks[block] + offset + i * LANES * bytes);
+            if (i == 0 && block < count)
+                __builtin_prefetch(blocks[block] + offset + 2 * TW_FILTER_SEGMENT * bytes);
+            UNROLL
+            for (size_t tap = 0; tap < count; tap++) {
+                if (tap <= block && block - tap < TW_FILTER_FRAMES)
+                    sums[block - tap][i] = vec_fma(samples, own[tap], sums[block - tap][i]);
+            }
+        }
     }
 }
 
 INLINE void frames_to_floats(vec (*unpack)(const void *), size_t bytes, tw_filter_pass pass) {
-    const float *weights = pass.weights;
-    _Alignas(
-        vec) float blocks[(TWITE_SPECTROMETER_MAX_TAPS + TW_FILTER_FRAMES) * TW_FILTER_SEGMENT];
-    for (; pass.segments > 0; pass.segments--) {
-        for (size_t block = 0; block < pass.tap_count + TW_FILTER_FRAMES - 1; block++) {
-            const char *segment = pass.taps[block] + pass.offset;
-            prefetch_segment(segment + pass.pitch, bytes);
-            UNROLL
-            for (size_t i = 0; i < TW_FILTER_SEGMENT; i += LANES)
-                vec_store(blocks + block * TW_FILTER_SEGMENT + i, unpack(segment + i * bytes));
-        }
-        weigh_segment(&pass, blocks, weights);
-        weights += pass.tap_count * TW_FILTER_SEGMENT;
-        pass.offset += pass.pitch;
-        pass.output += pass.output_pitch;
+    for (size_t first = 0; first < pass.segments * TW_FILTER_SEGMENT;
+         first += (size_t)WIDTH * LANES) {
+        size_t within = first % TW_FILTER_SEGMENT;
+        const float *weights =
+            (const float *)pass.weights + (first - within) * pass.tap_count + within;
+        vec sums[TW_FILTER_FRAMES][WIDTH] = {0};
+        size_t tap = 0;
+        for (; tap + 4 <= pass.tap_count; tap += 4)
+            add_taps(unpack, bytes, 4, pass.taps + tap, first * bytes,
+                     weights + tap * TW_FILTER_SEGMENT, sums);
+        for (; tap < pass.tap_count; tap++)
+            add_taps(unpack, bytes, 1, pass.taps + tap, first * bytes,
+                     weights + tap * TW_FILTER_SEGMENT, sums);
+        UNROLL
+        for (size_t i = 0; i < (size_t)TW_FILTER_FRAMES * WIDTH; i++)
+            vec_write(pass.output + i / WIDTH * pass.frame_pitch +
+                          (first + i % WIDTH * LANES) * sizeof(float),
+                      sums[i / WIDTH][i % WIDTH]);
     }
 }
 
@@ -176,10 +211,10 @@ INLINE unsigned find_peak(twite_sample_type type, tw_filter_pass pass) {
         frames_to_floats(unpack_real_##name, bytes, *pass);                                        \
     }                                                                                              \
     static void name##_by_table(const tw_filter_pass *pass) {                                      \
-        to_floats(unpack_real_##name, bytes, false, *pass);                                        \
+        by_table(unpack_real_##name, bytes, *pass);                                                \
     }                                                                                              \
     static void name##_by_lines(const tw_filter_pass *pass) {                                      \
-        to_floats(unpack_real_##name, bytes, true, *pass);                                         \
+        by_lines(unpack_real_##name, bytes, pass);                                                 \
     }
 
 #define DEFINE_FIXED(name, type)                                                                   \

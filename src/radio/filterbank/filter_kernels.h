@@ -19,6 +19,9 @@ typedef struct tw_filter_pass {
     /* Segment i starts offset + i x pitch bytes into each tap, and goes to output + i x
      * output_pitch. */
     size_t segments, offset, pitch;
+    /* Floats of a long block have so many runs of those segments, each followed by some that are
+     * skipped in the taps and in the weights. */
+    size_t runs, skipped_segments;
     char *output;
     size_t output_pitch;
     /* For each segment and each tap. A table has a weight for each number. Over a long block the
@@ -40,7 +43,7 @@ typedef unsigned tw_filter_peak_fn(const tw_filter_pass *pass);
 typedef struct tw_filter_kernels {
     tw_filter_fn *to_floats[TW_NUMBER_TYPES][2]; /* [type][a long block] */
     /* TW_FILTER_FRAMES frames by a table, each with the bits that it would have alone. `taps` has
-     * the blocks of them all. */
+     * the blocks of them all, which are filtered whole. */
     tw_filter_fn *frames_to_floats[TW_NUMBER_TYPES];
     /* To int16, for the integer types. The weights are over 2^15, and the magnitudes of those of a
      * number add up to less than 1 - taps / 2^15. */

@@ -58,10 +58,10 @@ static void lay_out_partial(tw_backend *backend) {
                     sums_bytes >= TW_CACHE_LINE / 2 ? TW_CACHE_LINE : sizeof(double));
 }
 
-static bool can_fuse(const tw_layout *layout) {
+static bool can_fuse(const tw_layout *layout, tw_isa isa) {
     const tw_frame_shape *shape = &layout->geometry.shape;
     bool has_squares = layout->options.kurtosis_sigma > 0;
-    return tw_power_takes(shape) &&
+    return tw_power_takes(isa, shape) &&
            !(shape->precision == TWITE_Q15 && (layout->crossed || has_squares)) &&
            !(shape->type == TWITE_SAMPLE_F32 && has_squares);
 }
@@ -69,7 +69,7 @@ static bool can_fuse(const tw_layout *layout) {
 twite_status tw_backend_init(tw_backend *backend, tw_arena *arena, const tw_layout *layout,
                              tw_isa isa, bool computes) {
     *backend = (tw_backend){layout, tw_power_kernels_for(isa), tw_convert_kernels_for(isa),
-                            .fused = computes && can_fuse(layout), .square_unit = 1};
+                            .fused = computes && can_fuse(layout, isa), .square_unit = 1};
     tw_fp_mode mode = tw_fp_mode_enter();
     backend->energy = tw_window_energy(&layout->geometry.shape);
     twite_status status = computes ? (backend->fused ? plan_fused : plan_bins)(backend, arena, isa)

@@ -1,8 +1,8 @@
 /* From the frames in a ring to the sums and counts of units.
  *
- * A power of two takes the quick way of fused.h. Other sizes are made from the complex bins. So are
- * cross products and kurtosis in fixed point, and the kurtosis of floats, whose squares need
- * doubles.
+ * Powers of two, and most products of 2, 3, 5 and 7, take the quick way of fused.h. Other sizes are
+ * made from the complex bins. So are cross products and kurtosis in fixed point, and the kurtosis
+ * of floats, whose squares need doubles.
  */
 #ifndef TW_RADIO_POWER_BACKEND_H
 #define TW_RADIO_POWER_BACKEND_H

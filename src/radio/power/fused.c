@@ -1,10 +1,12 @@
 #include "radio/power/fused.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "fft/radices.h"
 #include "radio/filterbank/window.h"
 
 TW_DEFINE_DISPATCH(tw_power_kernels)
@@ -12,54 +14,85 @@ TW_DEFINE_DISPATCH(tw_power_kernels)
 /* From here up, a frame's own work pushes its sums out of L2. */
 enum { FAR_CHANNELS = 1 << 16 };
 
-static size_t folded_length(const tw_power_link *link) {
-    return link->fft.real ? link->fft.length / link->fft.entry_groups : 0;
+/* Up to here, the lanes are quicker than a transform that puts its bins in order. */
+enum { MOST_LANE_CHANNELS = 4096 };
+
+bool tw_power_takes(tw_isa isa, const tw_frame_shape *shape) {
+    tw_scrambled first = {tw_scrambled_kernels_for(isa), tw_block_steps(shape),
+                          .real = shape->real};
+    return shape->channels >= 8 && tw_is_smooth(shape->channels, 7) &&
+           (shape->channels <= MOST_LANE_CHANNELS || tw_scrambled_takes(&first));
 }
 
-/* Whether the filter feeds the first link a piece of each leg at a time. */
+/* Whether the filter feeds the first link, and need not write a whole frame. */
+static bool is_fed(const tw_frame_shape *shape) {
+    return shape->taps > 1 && tw_filter_is_long(shape) && tw_is_power_of_two(shape->channels);
+}
+
+/* Whether it does so a piece of each leg at a time. */
 static bool feeds_legs(const tw_power_plan *plan) {
-    return plan->links[0].fft.leaf_points && tw_filter_is_long(&plan->shape);
+    return plan->links[0].fft.leaf_points && is_fed(&plan->shape);
 }
 
 static size_t fed_leg_bytes(const tw_power_plan *plan) {
-    return TW_SCRAMBLED_FED_STEPS * plan->links[0].sample_bytes + TW_CACHE_LINE;
+    return TW_FFT_PIECE_STEPS * plan->links[0].sample_bytes;
 }
 
 /* In floats. */
 static size_t filtered_pitch(const tw_power_plan *plan) {
-    size_t bytes = feeds_legs(plan) ? tw_scrambled_legs(&plan->links[0].fft) * fed_leg_bytes(plan)
+    size_t bytes = feeds_legs(plan) ? plan->links[0].fft.legs * fed_leg_bytes(plan)
                                     : tw_filter_output_bytes(plan->filter);
     return (bytes + TW_CACHE_LINE) / sizeof(float);
 }
 
-/* The channel of a bin, in a transform of the frame folded to `length` samples. */
-static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t length) {
+/* The channel of a bin, in a transform of the frame folded to `length` samples, which is `folds`
+ * times shorter. */
+static size_t channel_of_bin(const tw_power_plan *plan, size_t bin, size_t length, size_t folds) {
     if (!plan->shape.real)
         return bin < length - length / 2 ? bin + length / 2 : bin - (length - length / 2);
-    return tw_min(bin, length - bin) << (tw_log2(tw_block_steps(&plan->shape)) - tw_log2(length));
+    return tw_min(bin, length - bin) * folds;
+}
+
+/* Tiles go in the order of their channels, since scattered reads cost less than scattered writes.
+ */
+static int compare_starts(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
 }
 
 static twite_status add_link(tw_power_plan *plan, tw_arena *arena, const tw_roots *roots,
-                             size_t length, const tw_entry_kernels *entries, size_t number_bytes) {
+                             const tw_entry_kernels *entries, size_t number_bytes) {
     tw_power_link *link = &plan->links[plan->link_count++];
     tw_scrambled *fft = &link->fft;
-    TW_TRY(tw_scrambled_init(fft, arena, plan->fft_kernels, roots, length, plan->shape.real));
-    link->entry = entries->entry[plan->shape.real][fft->entry_groups != TW_SCRAMBLED_FEW_GROUPS];
+    TW_TRY(tw_scrambled_init(fft, arena, roots));
+    size_t length = fft->length;
+    size_t folds = roots->order / length;
+    link->entry = entries->entry[fft->real][tw_fft_entry_kind(fft->legs, fft->real)];
+    link->folded_pitch = tw_scrambled_folded_length(fft) + TW_FFT_MAX_LANES;
     link->sample_bytes = plan->shape.real ? number_bytes : 2 * number_bytes;
     link->sums_offset = plan->sums_size;
     size_t lanes = plan->fft_kernels->lanes;
+    bool has_tiles =
+        link == plan->links && fft->columns == lanes && fft->legs == lanes << fft->real;
+    size_t tiled = has_tiles ? fft->first.group_length * lanes : 0;
+    if (has_tiles && !(plan->tile_starts = tw_arena_array(arena, tiled, sizeof(uint32_t))))
+        return TWITE_ERROR_MEMORY;
     /* In this order, `places` is written a few lines at a time. */
     for (size_t column = 0; column < fft->columns; column++) {
         for (size_t block = 0; block < fft->row_blocks; block++) {
             size_t place = link->sums_offset + (block * fft->results_pitch + column) * lanes;
             for (size_t lane = 0; lane < lanes; lane++) {
                 size_t bin = tw_scrambled_bin(fft, block, column, lane);
-                plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(place + lane);
+                size_t channel = channel_of_bin(plan, bin, length, folds);
+                plan->places[channel] = (uint32_t)(place + lane);
+                if (place < tiled)
+                    plan->tile_starts[place + lane] = (uint32_t)(channel & ~(lanes - 1));
                 if (plan->signs && fft->real && bin > length / 2)
                     plan->signs[place + lane] = -1;
             }
         }
     }
+    if (has_tiles)
+        qsort(plan->tile_starts, tiled / lanes, lanes * sizeof(uint32_t), compare_starts);
     plan->sums_size += fft->row_blocks * fft->results_pitch * lanes;
     plan->scratch_size = tw_max(plan->scratch_size, fft->scratch_size);
     return TWITE_OK;
@@ -85,14 +118,15 @@ static twite_status add_lanes(tw_power_plan *plan, tw_arena *arena, const tw_roo
         size_t bin = lanes->fft.bins[point];
         tw_complex root = tw_root(roots, bin, length);
         tw_channel_source *source = &lanes->sources[bin];
-        source->offset = (uint32_t)tw_fft_offset(kernels, point);
+        source->offset = (uint32_t)tw_column_offset(&lanes->fft, point);
         source->root[0] = (float)root.re;
         source->root[1] = (float)root.im;
         lanes->sources[bin ? points - bin : 0].mirror = source->offset;
-        plan->places[channel_of_bin(plan, bin, length)] = (uint32_t)(lanes->sums_offset + bin);
+        plan->places[channel_of_bin(plan, bin, length, roots->order / length)] =
+            (uint32_t)(lanes->sums_offset + bin);
     }
     plan->sums_size += lanes->padded_channels;
-    plan->scratch_size = tw_max(plan->scratch_size, tw_fft_offset(kernels, points));
+    plan->scratch_size = tw_max(plan->scratch_size, tw_column_offset(&lanes->fft, points));
     return TWITE_OK;
 }
 
@@ -102,7 +136,7 @@ static void place_folded_frames(tw_power_plan *plan) {
     for (size_t i = 0; i < plan->link_count; i++) {
         size_t frames = i + 1 == plan->link_count ? plan->fft_kernels->lanes : 1;
         plan->links[i].folded_offset = plan->scratch_size;
-        plan->scratch_size += frames * (folded_length(&plan->links[i]) + TW_FFT_MAX_LANES);
+        plan->scratch_size += frames * plan->links[i].folded_pitch;
     }
 }
 
@@ -110,15 +144,22 @@ static twite_status add_chain(tw_power_plan *plan, tw_arena *arena, const tw_roo
                               const tw_entry_kernels *entries) {
     size_t length = tw_block_steps(&plan->shape);
     size_t number_bytes = plan->number_bytes;
-    while (tw_scrambled_takes(plan->fft_kernels, length, plan->shape.real)) {
-        TW_TRY(add_link(plan, arena, roots, length, entries, number_bytes));
-        length = folded_length(&plan->links[plan->link_count - 1]);
+    for (tw_power_link *link = plan->links; length > 0; link++) {
+        link->fft = (tw_scrambled){plan->fft_kernels, length, plan->shape.real,
+                                   .is_folded = link > plan->links};
+        if (!tw_scrambled_takes(&link->fft))
+            break;
+        TW_TRY(add_link(plan, arena, roots, entries, number_bytes));
+        length = tw_scrambled_folded_length(&link->fft);
         entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
         number_bytes = sizeof(float);
     }
     if (length)
         TW_TRY(add_lanes(plan, arena, roots, length, entries));
     place_folded_frames(plan);
+    if (plan->link_count)
+        plan->prefetched_lines = tw_divide_up(tw_block_bytes(&plan->shape),
+                                              plan->links[0].fft.butterflies * TW_CACHE_LINE);
     return TWITE_OK;
 }
 
@@ -150,7 +191,7 @@ static twite_status add_filter(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
     if (!plan->filter)
         return TWITE_ERROR_MEMORY;
     TW_TRY(tw_filter_init(plan->filter, arena, isa, &plan->shape,
-                          tw_filter_is_long(&plan->shape) ? row_numbers : 0));
+                          is_fed(&plan->shape) ? row_numbers : 0));
     /* Short frames are filtered a batch at a time. */
     size_t frames = tw_filter_is_long(&plan->shape) || plan->fixed ? 1 : plan->fft_kernels->lanes;
     plan->filtered_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
@@ -191,7 +232,9 @@ static twite_status plan_floats(tw_power_plan *plan, tw_arena *arena, tw_isa isa
     TW_TRY(add_filter(plan, arena, isa,
                       first->leaf_points ? 0 : first->columns * (shape->real ? 1 : 2)));
     plan->held_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
-    plan->scratch_size = plan->held_offset + (plan->signs ? 2 * plan->sums_size : 0);
+    size_t held = tw_max(2 * plan->sums_size,
+                         first->leaf_points ? tw_scrambled_lead(first) + first->scratch_size : 0);
+    plan->scratch_size = plan->held_offset + (plan->signs ? held : 0);
     /* A bin of 16-bit samples is below 2^16 times their number, and 32 squares must stay finite. */
     plan->square_scale =
         ldexpf(1, 60 - 2 * (int)(16 + tw_log2(2 * shape->taps * tw_block_steps(shape))));
@@ -234,13 +277,12 @@ static void feed_legs(void *context, size_t first, tw_fft_entry *entry) {
     const strip_feed *feed = context;
     const tw_power_plan *plan = feed->plan;
     size_t parts = plan->shape.real ? 1 : 2;
-    size_t legs = tw_scrambled_legs(&plan->links[0].fft);
+    size_t legs = plan->links[0].fft.legs;
     entry->samples = feed->strip;
     entry->leg_bytes = fed_leg_bytes(plan);
     tw_filter_pieces(plan->filter, feed->blocks,
                      (tw_filter_cut){legs, first * parts / TW_FILTER_SEGMENT,
-                                     TW_SCRAMBLED_FED_STEPS * parts / TW_FILTER_SEGMENT,
-                                     entry->leg_bytes},
+                                     TW_FFT_PIECE_STEPS * parts / TW_FILTER_SEGMENT},
                      feed->strip);
 }
 
@@ -298,27 +340,31 @@ static size_t filter_frames(const tw_power_plan *plan, const tw_power_frame *fra
 static const char *run_links(const tw_power_plan *plan, const tw_power_frame *frame,
                              const char *samples, size_t lane, float *scratch) {
     strip_feed feed = {plan, &frame->blocks, (char *)(scratch + plan->filtered_offset)};
-    bool is_fed = plan->filter && tw_filter_is_long(&plan->shape);
     for (size_t i = 0; i < plan->link_count; i++) {
         const tw_power_link *link = &plan->links[i];
         float *folded = scratch + link->folded_offset;
         if (i + 1 == plan->link_count)
-            folded += lane * (folded_length(link) + TW_FFT_MAX_LANES);
+            folded += lane * link->folded_pitch;
         tw_power_target target = target_of(plan, frame, link->sums_offset, scratch);
         tw_scrambled_frame step = {.entry = link->entry,
                                    .samples = samples,
                                    .sample_bytes = link->sample_bytes,
-                                   .feed = i > 0 || !is_fed   ? NULL
-                                           : feeds_legs(plan) ? feed_legs
-                                                              : feed_strip,
+                                   .feed = i > 0 || !is_fed(&plan->shape) ? NULL
+                                           : feeds_legs(plan)             ? feed_legs
+                                                                          : feed_strip,
                                    .feed_context = &feed,
                                    .window = i == 0 ? plan->window : NULL,
                                    .folded = folded,
                                    .exit = exit_for(plan, link, frame, &target),
                                    .exit_context = &target,
-                                   .upcoming = i == 0 ? frame->upcoming : 0,
-                                   .upcoming_bytes = tw_block_bytes(&plan->shape)};
-        tw_scrambled_run(&link->fft, &step, scratch);
+                                   .exit_points = frame->is_q ? target.held : NULL};
+        tw_prefetch prefetch = {i == 0 ? frame->upcoming : 0,
+                                i == 0 && frame->upcoming ? plan->prefetched_lines : 0};
+        /* A long frame of P is held where it was transformed, which the caches still have. */
+        bool is_in_place = i == 0 && link->fft.leaf_points && tw_pairing_of(&target) == TW_AS_P;
+        link->fft.run(&link->fft, &step,
+                      is_in_place ? target.held + tw_scrambled_lead(&link->fft) : scratch,
+                      &prefetch);
         samples = (const char *)folded;
     }
     return samples;
@@ -329,7 +375,7 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
     const tw_power_lanes *lanes = &plan->lanes;
     const char *samples[TW_FFT_MAX_LANES];
     float *sums[TW_FFT_MAX_LANES];
-    bool filters = plan->filter && !tw_filter_is_long(&plan->shape);
+    bool filters = plan->filter && !is_fed(&plan->shape);
     float *filtered = scratch + plan->filtered_offset;
     for (size_t i = 0, waiting = 0; i < count; i++) {
         samples[i] = frames[i].blocks.first;
@@ -353,7 +399,7 @@ static void run_chain(const tw_power_plan *plan, const tw_power_frame *frames, s
     tw_prefetch prefetch =
         tw_prefetch_over(plan->link_count ? 0 : frames[0].upcoming,
                          count * tw_block_bytes(&plan->shape), lanes->butterflies);
-    lanes->gather(samples, 2 * lanes->points, plan->window, scratch);
+    lanes->gather(samples, 2 * lanes->points, plan->window, lanes->fft.run_bits, scratch);
     tw_column_run(&lanes->fft, lanes->fft.stage_count, scratch, 0, 1, &prefetch);
     if (!plan->squares_offset && !plan->crossed_pitch) {
         plan->kernels->detect[plan->shape.real](scratch, lanes->sources, lanes->padded_channels,

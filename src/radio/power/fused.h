@@ -16,14 +16,14 @@
 #include "radio/power/fixed_power.h"
 #include "radio/power/kernels.h"
 
-enum { TW_POWER_MAX_LINKS = 10 };
+enum { TW_POWER_MAX_LINKS = 12 };
 
 typedef struct tw_power_link {
     tw_scrambled fft;
     tw_fft_entry_fn *entry;
     size_t sample_bytes;
     size_t sums_offset;
-    size_t folded_offset; /* In the scratch. */
+    size_t folded_offset, folded_pitch; /* In the scratch. */
 } tw_power_link;
 
 typedef struct tw_power_lanes {
@@ -46,11 +46,16 @@ typedef struct tw_power_plan {
     float *window;          /* In the order of the first transform; NULL for the rectangular one. */
     size_t link_count;
     tw_power_link links[TW_POWER_MAX_LINKS];
+    size_t prefetched_lines; /* In each step of the first link. */
     tw_power_lanes lanes;
     tw_fixed_power *fixed; /* Or NULL. */
     size_t sums_size;      /* Floats; a whole number of vectors. */
     size_t scratch_size;   /* Floats. */
     uint32_t *places;      /* For each channel in rising frequency, where its sum is. */
+    /* Where the first link has a group for each lane, neighbouring channels are the same sum of
+     * each group. Then this has the first of them for each sum of a group, and otherwise it is
+     * NULL. */
+    uint32_t *tile_starts;
     /* With cross products: for each sum, -1 where its bin is the mirror image of its channel's, and
      * so is conjugated, and otherwise 1. */
     int8_t *signs;
@@ -70,9 +75,7 @@ typedef struct tw_power_frame {
     bool cold_sums;     /* Other inputs have pushed them out of the caches. */
 } tw_power_frame;
 
-static inline bool tw_power_takes(const tw_frame_shape *shape) {
-    return tw_is_power_of_two(shape->channels) && shape->channels >= 8;
-}
+bool tw_power_takes(tw_isa isa, const tw_frame_shape *shape);
 
 /* The plan's tables live in `arena`. With a filter, the powers are those of its weights. */
 twite_status tw_power_init(tw_power_plan *plan, tw_arena *arena, tw_isa isa,

@@ -4,15 +4,21 @@
 #include <string.h>
 
 #include "fft/scrambled/end_templates.h"
-#include "fft/scrambled/plan.h"
 #include "radio/filterbank/unpack.h"
 #include "simd/shuffles.h"
 #include "twite/spectrometer.h"
 
-#define DEFINE_ENTRY(name, groups, load_real, load_complex, windowed)                              \
-    static void name(const tw_fft_entry *entry, tw_prefetch *prefetch) {                           \
-        entry_template(groups, load_real, load_complex, windowed, entry, prefetch);                \
+#define DEFINE_ENTRY(name, legs, ...)                                                              \
+    static void name(const tw_fft_entry *entry) {                                                  \
+        entry_template(legs, (entry_loads){__VA_ARGS__}, entry);                                   \
     }
+
+#define DEFINE_KINDS(name, real, ...)                                                              \
+    DEFINE_ENTRY(name##_few, TW_FFT_FEW_GROUPS << (real), __VA_ARGS__)                             \
+    DEFINE_ENTRY(name##_many, RADIX << (real), __VA_ARGS__)                                        \
+    DEFINE_ENTRY(name##_3, 3, __VA_ARGS__)                                                         \
+    DEFINE_ENTRY(name##_5, 5, __VA_ARGS__)                                                         \
+    DEFINE_ENTRY(name##_7, 7, __VA_ARGS__)
 
 #define READER(type, bytes, windowed)                                                              \
     (sample_reader) {                                                                              \
@@ -27,20 +33,17 @@
     INLINE cvec name##_complex(const void *source, size_t leg) {                                   \
         return read_complex_leg(READER(type, bytes, windowed), source, leg);                       \
     }                                                                                              \
-    DEFINE_ENTRY(name##_complex_few, TW_SCRAMBLED_FEW_GROUPS, NULL, name##_complex, windowed)      \
-    DEFINE_ENTRY(name##_complex_many, RADIX, NULL, name##_complex, windowed)                       \
-    DEFINE_ENTRY(name##_real_few, TW_SCRAMBLED_FEW_GROUPS, name##_real, NULL, windowed)            \
-    DEFINE_ENTRY(name##_real_many, RADIX, name##_real, NULL, windowed)                             \
+    DEFINE_KINDS(name##_complex, 0, NULL, name##_complex, POINT *(bytes), windowed)                \
+    DEFINE_KINDS(name##_real, 1, name##_real, NULL, POINT / 2 * (bytes), windowed)                 \
     static void name##_gather(const char *const *frames, size_t values, const float *window,       \
-                              float *points) {                                                     \
-        gather_template(READER(type, bytes, windowed), frames, values, window, points);            \
+                              size_t run_bits, float *points) {                                    \
+        gather_template(READER(type, bytes, windowed), frames, values, window, run_bits, points);  \
     }
 
+#define KINDS(name)                                                                                \
+    { name##_few, name##_many, name##_3, name##_5, name##_7 }
 #define ENTRIES(name)                                                                              \
-    {                                                                                              \
-        {{name##_complex_few, name##_complex_many}, {name##_real_few, name##_real_many}},          \
-            name##_gather                                                                          \
-    }
+    { {KINDS(name##_complex), KINDS(name##_real)}, name##_gather }
 
 DEFINE_ENTRIES(i8, i8, 1, false)
 DEFINE_ENTRIES(u8, u8, 1, false)
@@ -82,8 +85,6 @@ INLINE void add_bins(detection is, const tw_power_target *to, size_t index, size
     } else {
         add_products(to->sums + at, x.re, x.re, x.im, x.im);
     }
-    if (is.pairing != TW_ALONE)
-        fetch_ahead(is.far, to->held + 2 * at, 2 * leg);
     if (is.pairing == TW_AS_P)
         cvec_store(to->held + 2 * at, x);
     if (is.pairing == TW_AS_Q) {
@@ -212,6 +213,24 @@ static void detect_all_real(const float *points, const tw_channel_source *source
     detect_all(true, points, sources, channels, targets, frames);
 }
 
+static void order_tiles(const float *sums, const uint32_t *places, const uint32_t *starts,
+                        size_t tiles, bool skips_first, float *values) {
+    for (; tiles > 0; tiles--, starts += LANES) {
+        const uint32_t *later = places + starts[tw_min(tiles - 1, 4) * LANES];
+        vec tile[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            tw_prefetch_line((uintptr_t)&sums[later[i]]);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            tile[i] = vec_read(sums + places[*starts + (i ? i : skips_first)]);
+        vec_transpose(tile);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            vec_write(values + starts[i], tile[i]);
+    }
+}
+
 /* The compiler vectorises the plain loops from here on. */
 
 INLINE float power_of(const float *pair) {
@@ -297,6 +316,7 @@ const tw_power_kernels ISA_NAME(tw_power_kernels) = {
     .add_powers = add_powers,
     .add_squared_powers = add_squared_powers,
     .add_cross_products = add_cross_products,
+    .order_tiles = order_tiles,
     .drain = drain,
     .scale_totals = scale_totals,
     .scale_sums = scale_sums,

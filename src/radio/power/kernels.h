@@ -10,7 +10,7 @@
 
 /* The ways into a transform, for one number type, with or without a window. */
 typedef struct tw_entry_kernels {
-    tw_fft_entry_fn *entry[2][2]; /* [real][as many groups as the radix, not the few] */
+    tw_fft_entry_fn *entry[2][TW_FFT_ENTRY_KINDS]; /* [real][tw_fft_entry_kind()] */
     tw_fft_gather_fn *gather;
 } tw_entry_kernels;
 
@@ -59,6 +59,11 @@ typedef struct tw_power_kernels {
     void (*add_squared_powers)(const float *pairs, size_t frames, size_t channels, double *sums);
     void (*add_cross_products)(const float *p, const float *q, size_t frames, size_t channels,
                                float *real_sums, float *imaginary_sums); /* Of p q*. */
+    /* Puts sums in order, a square tile at a time. Tile t fills the `lanes` channels from each of
+     * starts[t lanes] to starts[t lanes + lanes - 1], which are one lane of the same vectors of
+     * sums. With `skips_first`, the first of those channels is not so, and gets a wrong value. */
+    void (*order_tiles)(const float *sums, const uint32_t *places, const uint32_t *starts,
+                        size_t tiles, bool skips_first, float *values);
     /* Adds the sums to the totals, and clears them. */
     void (*drain)(float *sums, double *totals, size_t count);
     /* Writes the totals times `scale` to the means, and clears them. */

@@ -63,21 +63,17 @@ size_t tw_products_room(const tw_backend *backend) {
                : layout->products * layout->options.coarse_channels * layout->options.channels;
 }
 
-/* After a transform that goes depth first, a cache line of sums holds channels from all over the
- * band. So a wide band is cut into parts, which take a few channels each in turn. */
+/* The tiles leave the channels of a real frame's later links. */
 static void gather(const tw_backend *backend, const float *restrict sums, float *restrict values) {
-    enum { LEAST_CHANNELS = 1 << 16, PARTS = 32, RUN = 64 };
+    const tw_power_plan *plan = &backend->power;
     const uint32_t *places = backend->places;
     size_t channels = backend->layout->options.channels;
-    bool is_cut = backend->power.links[0].fft.leaf_points && channels >= LEAST_CHANNELS;
-    size_t part = is_cut ? channels / PARTS : channels;
-    size_t run = is_cut ? RUN : channels;
-    for (size_t offset = 0; offset < part; offset += run) {
-        for (size_t first = offset; first < channels; first += part) {
-            for (size_t channel = first; channel < first + run; channel++)
-                values[channel] = sums[places[channel]];
-        }
-    }
+    size_t step = plan->tile_starts ? plan->fft_kernels->lanes : 1;
+    if (plan->tile_starts)
+        backend->kernels->order_tiles(sums, places, plan->tile_starts, channels / step / step,
+                                      plan->shape.real, values);
+    for (size_t channel = 0; (step == 1 || plan->shape.real) && channel < channels; channel += step)
+        values[channel] = sums[places[channel]];
 }
 
 /* Returns where the values are. They take no more room than their planes, so in place none reaches
