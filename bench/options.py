@@ -28,6 +28,8 @@ CASES = [
     with_options(PPQQ, "--kurtosis 3 --integrate 256"),
     with_options(PPQQ, "--taps 4"),
     with_options(PPQQ, "--channels 250000"),
+    with_options(replace(PPQQ, job=replace(TWO_POLS, channels=1024)), "--channels 1000"),
+    with_options(FEW_CHANNELS, "--integrate 8 -o /dev/null --output-format npy"),
     with_options(FEW_CHANNELS, "--taps 8 --products stokes --kurtosis 3 --integrate 512"),
     ("the main job to `.fil`, from a pipe", replace(TO_FILTERBANK, piped=True), TO_FILTERBANK),
 ]

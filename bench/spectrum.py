@@ -43,6 +43,7 @@ class Case:
 
 CASES = [
     Case("262144 channels, real", Twite(MAIN)),
+    Case("the same, `--arith q15`", Twite(MAIN, arithmetic="q15")),
     Case("the same, two threads", Twite(MAIN, threads=2)),
     Case("the same, through a pipe", Twite(MAIN, piped=True)),
     Case("the same, `--integrate 16` to `.fil`", Twite(MAIN, integrate=16)),
@@ -81,7 +82,8 @@ def check_results(contenders: list[Twite | Peer]) -> None:
     for contender, spectrum in spectra.items():
         reference = spectra[Twite(contender.job)]
         error = np.linalg.norm(spectrum - reference) / np.linalg.norm(reference)
-        if not error < 2e-6:
+        is_fixed = isinstance(contender, Twite) and contender.arithmetic == "q15"
+        if not error < (1e-3 if is_fixed else 2e-6):
             sys.exit(f"{contender} differs from the plain run of Twite by {error:.2g}")
     if not np.array_equal(spectra[Twite(MAIN)], spectra[Twite(MAIN, threads=2)]):
         sys.exit("two threads give other bits than one")
@@ -119,6 +121,8 @@ def print_speeds(cases: list[Case], times: Times) -> None:
     seconds = statistics.median(times[main])
     print(f"\n- One frame of 2^19 samples: {seconds / (GIB / 2**19) * 1e6:.0f} us.")
     print(f"- Real-time factor at 1 GS/s: {GIB / 1e9 / seconds:.2f}.")
+    narrow = statistics.median(times[replace(main, isa="avx2")])
+    print(f"- The same with `TWITE_ISA=avx2`: {GIB / 1e9 / narrow:.2f}.")
     print(f"- Two threads over one: {ratio(times, main, replace(main, threads=2))}.")
     print(f"- Start-up, in % of the 1 GiB run: {ratio(times, Twite(ONE_FRAME), main, 100)}.")
 

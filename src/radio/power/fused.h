@@ -6,7 +6,7 @@
  * transform with other frames. A short frame starts there; a long complex one has one link and no
  * more.
  *
- * A filter bank's filter feeds the first link strip by strip or, for a short frame, runs just
+ * A filter bank's filter feeds the first link of a long power of two piece by piece, and otherwise runs just
  * before. Fixed point has a way of its own, in fixed_power.h.
  */
 #ifndef TW_RADIO_POWER_FUSED_H
