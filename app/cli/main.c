@@ -9,6 +9,8 @@
 
 static twite_status run_image_module(int argc, char **argv, tw_console *console) {
     (void)console;
+    tw_interrupt_release(); /* The module would not hear of a signal that is caught here. */
+    tw_interrupt_end();
     int (*entry)(int argc, char **argv) = NULL;
     TW_TRY(tw_load_module("image", "all", "twite_image_module", (void **)&entry));
     if (entry)

@@ -14,6 +14,7 @@ from twite._arguments import Array, Handle
 from twite._library import SETTINGS, Path, calls, instant, io, known, spelled, tell
 from twite._run import (
     POWERS,
+    RETUNED,
     VOLTAGES,
     FrameOptions,
     PowerFileOptions,
@@ -238,8 +239,11 @@ class Recording:
             With it go bits, gain, output_format, mask, force, and also=[(path, channels,
             integrate), ...]. Ctrl-C keeps the finished spectra.
         """
+        is_whole = options.get("output") is None
+        if is_whole and options.get("plot") is not None and self.info["retunes"]:
+            raise ValueError(RETUNED)  # Before the first tuning has been drawn.
         run = self._run(POWERS, {"channels": channels, "integrate": integrate, **options})
-        return run.whole() if options.get("output") is None else run.write()
+        return run.whole() if is_whole else run.write()
 
     @overload
     def channelize(self, channels: int = ..., **options: Unpack[FrameOptions]) -> Spectra: ...
@@ -278,7 +282,7 @@ class Recording:
 def _without_file(options: Mapping[str, Any]) -> Mapping[str, Any]:
     if "output" in options:
         raise TypeError("blocks go to no output; give it to spectrum() or channelize()")
-    if "tones" in options:
+    if options.get("tones") is not None:
         raise TypeError("tones are found in the whole recording; give it to spectrum()")
     return options
 

@@ -18,6 +18,11 @@ POWERS, VOLTAGES = range(2)
 # A block of spectra comes from so many numbers of the recording, or fewer.
 _BLOCK_NUMBERS = 1 << 23
 
+RETUNED = (
+    "the recording is retuned, so its spectra have several sets of axes; iterate over them, give "
+    "output=, or open one tuning with skip= and duration="
+)
+
 # Options of the command that are about its process.
 _ADVICE = {
     "energy": "; put the call inside `with twite.energy() as used:`",
@@ -262,10 +267,7 @@ class Run:
         length = tuning = 0
         for block in self.blocks():
             if parts and self.tuning != tuning:
-                raise ValueError(
-                    "the recording is retuned, so its spectra have several sets of axes; iterate "
-                    "over them, give output=, or open one tuning with skip= and duration="
-                )
+                raise ValueError(RETUNED)
             tuning, expected = self.tuning, block._axes["expected_spectra"]
             # Where the length is known, the blocks need not all be kept until the end.
             if not parts and expected > len(block):

@@ -53,6 +53,25 @@ static void check_size(tw_isa isa, size_t channels) {
     }
 }
 
+/* A power of 3 has the longest chain. Its places must each be of one channel. */
+static void check_longest_chain(tw_isa isa) {
+    tw_frame_shape shape = {11337408, TWITE_SAMPLE_I8, true, TWITE_WINDOW_RECT, .taps = 1};
+    tw_arena arena = {0};
+    tw_power_plan plan;
+    if (!tw_power_takes(isa, &shape))
+        return;
+    bool passed = tw_power_init(&plan, &arena, isa, &shape, false) == TWITE_OK &&
+                  plan.link_count < TW_POWER_MAX_LINKS;
+    bool *is_taken = passed ? guarded(plan.sums_size, 0) : NULL;
+    for (size_t i = 0; passed && i < shape.channels; i++) {
+        passed = plan.places[i] < plan.sums_size && !is_taken[plan.places[i]];
+        if (passed)
+            is_taken[plan.places[i]] = true;
+    }
+    tw_arena_free(&arena);
+    report(passed, NULL, "the longest chain");
+}
+
 void check_power_plans(tw_isa isa) {
     /* In lanes, then through entries of 3, 5 and 7 legs. The reference is slow for longer ones. */
     static const size_t others[] = {9, 10, 21, 100, 250, 432, 784, 1200};
@@ -60,4 +79,5 @@ void check_power_plans(tw_isa isa) {
         check_size(isa, channels);
     for (size_t i = 0; i < TW_COUNT(others); i++)
         check_size(isa, others[i]);
+    check_longest_chain(isa);
 }

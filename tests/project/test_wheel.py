@@ -141,7 +141,7 @@ def test_compressed_archives_are_read(bare, rng, compression):
 
 def test_only_glibc_is_loaded_from_the_system(bare):
     """Python itself brings zlib and expat into the bare system, so running does not show this."""
-    listed = output_of(bare("cd /venv/lib/*/site-packages/twite; ldd bin/twite *.so"))
+    listed = output_of(bare("cd /venv/lib/*/site-packages/twite; ldd bin/twite bin/*.so *.so"))
     found = dict(re.findall(r"(\S+) => (\S+)", listed))
     outside = {name for name, path in found.items() if "/twite.libs/" not in path}
     assert outside == {"libc.so.6", "libm.so.6"}
@@ -151,8 +151,8 @@ def test_the_command_ends_as_the_native_one_does(bare):
     refused = bare("twite spectrum --no-such-option")
     assert refused.communicate()[1].startswith("twite: ")
     assert refused.returncode == 2
-    waiting = bare("exec twite spectrum - --dtype i8 --rate 1M -o out.fil")
-    wait_until(lambda: Path(f"/proc/{waiting.pid}/exe").readlink().name == "twite")
+    waiting = bare("exec twite spectrum - --dtype ri8 --rate 1M -o out.fil")
+    wait_until(Path("out.fil.part").exists)
     waiting.send_signal(signal.SIGTERM)
     assert waiting.wait(60) == -signal.SIGTERM
     waiting.communicate()

@@ -231,6 +231,12 @@ def test_iterating_takes_flat_memory():
     assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 200 << 10
 
 
+def test_a_retune_that_is_refused_leaves_no_plot(retuned):
+    with pytest.raises(ValueError, match="retuned"):
+        twite.open(retuned[0]).spectrum(channels=8, plot="out.png")
+    assert not list(Path().glob("out*"))
+
+
 def test_a_retune_is_never_passed_over(retuned):
     path, samples = retuned
     recording = twite.open(path)

@@ -1,8 +1,9 @@
 /* The filter of a polyphase filter bank: it weighs the blocks of a frame and adds them into one, as
  * floats or as int16. With one tap, that is a window.
  *
- * A long block is filtered where the first pass of its transform needs it: a strip, one segment
- * wide, at a time. Its weights are not stored one by one, since they would not fit the caches.
+ * A long block can be filtered where its transform needs it: a piece of each leg at a time or, for
+ * two passes, a strip that is one segment wide. Its weights are not stored one by one, since they
+ * would not fit the caches.
  */
 #ifndef TW_RADIO_FILTERBANK_FILTER_H
 #define TW_RADIO_FILTERBANK_FILTER_H

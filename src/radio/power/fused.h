@@ -6,8 +6,8 @@
  * transform with other frames. A short frame starts there; a long complex one has one link and no
  * more.
  *
- * A filter bank's filter feeds the first link of a long power of two piece by piece, and otherwise runs just
- * before. Fixed point has a way of its own, in fixed_power.h.
+ * A filter bank's filter feeds the first link of a long power of two piece by piece, and otherwise
+ * runs just before. Fixed point has a way of its own, in fixed_power.h.
  */
 #ifndef TW_RADIO_POWER_FUSED_H
 #define TW_RADIO_POWER_FUSED_H
@@ -16,7 +16,9 @@
 #include "radio/power/fixed_power.h"
 #include "radio/power/kernels.h"
 
-enum { TW_POWER_MAX_LINKS = 12 };
+/* Each link divides the length by 3 or more, from 2^25 samples to no fewer than 16. One more holds
+ * the transform that is tried last, and not taken. */
+enum { TW_POWER_MAX_LINKS = 15 };
 
 typedef struct tw_power_link {
     tw_scrambled fft;

@@ -83,11 +83,13 @@ static void list_epochs(tw_vdif *vdif) {
     }
 }
 
-static void check_samples(tw_radio_file *file, size_t model) {
+static twite_status check_samples(tw_radio_file *file, size_t model) {
     const tw_vdif *vdif = file->state;
     const tw_input_file *input = &file->input;
     size_t header_bytes = tw_vdif_header_bytes(vdif->model);
-    char samples[TW_CHECKED_BYTES];
+    char *samples = tw_arena_array(&file->arena, TW_CHECKED_BYTES, 1);
+    if (!samples)
+        return TWITE_ERROR_MEMORY;
     size_t count = 0;
     for (size_t at = model; at + header_bytes < input->buffered && count < TW_CHECKED_BYTES;
          at += vdif->packet_bytes) {
@@ -103,6 +105,7 @@ static void check_samples(tw_radio_file *file, size_t model) {
     tw_check_sign(
         file, (tw_numbers){samples, count, file->recording.dtype->bits, .is_offset = !is_signed},
         is_signed ? "leave out `signed`" : "give `signed`");
+    return TWITE_OK;
 }
 
 static twite_status open_file(tw_radio_file *file) {
@@ -121,7 +124,7 @@ static twite_status open_file(tw_radio_file *file) {
     vdif->model = tw_vdif_header_at(file->input.buffer + model);
     TW_TRY(read_layout(file));
     list_epochs(vdif);
-    check_samples(file, model);
+    TW_TRY(check_samples(file, model));
     /* What the survey cannot support comes first. */
     char wrong_sign[sizeof file->unsupported];
     memcpy(wrong_sign, file->unsupported, sizeof wrong_sign);
