@@ -240,7 +240,8 @@ class Recording:
             integrate), ...]. Ctrl-C keeps the finished spectra.
         """
         is_whole = options.get("output") is None
-        if is_whole and options.get("plot") is not None and self.info["retunes"]:
+        is_part = b"skip" in self._settings[::2] or b"duration" in self._settings[::2]
+        if is_whole and not is_part and options.get("plot") is not None and self.info["retunes"]:
             raise ValueError(RETUNED)  # Before the first tuning has been drawn.
         run = self._run(POWERS, {"channels": channels, "integrate": integrate, **options})
         return run.whole() if is_whole else run.write()

@@ -164,13 +164,13 @@ static void check_tiles(const tw_scrambled_kernels *kernels) {
     kernels->turn_tiles(data, TILES, data + last * 2 * lanes, factor, runs,
                         forbidden_prefetch().next);
     error_sum sum = {0};
-    for (size_t i = 0; i < TILES * lanes; i++) {
-        const float *point = data + (tw_min(i - i % lanes, last) + i % lanes) * 2 * lanes;
-        for (size_t lane = 0; lane < lanes; lane++)
-            add_error(
-                &sum,
-                lane_of(kernels, runs + tw_fft_offset(kernels, i - i % lanes + lane), i % lanes),
-                lane_of(kernels, point, lane) * lane_of(kernels, factor, lane));
+    for (size_t first = 0; first < TILES * lanes; first += lanes) {
+        for (size_t i = 0; i < lanes; i++) {
+            const float *point = data + (tw_min(first, last) + i) * 2 * lanes;
+            for (size_t lane = 0; lane < lanes; lane++)
+                add_error(&sum, lane_of(kernels, runs + tw_fft_offset(kernels, first + lane), i),
+                          lane_of(kernels, point, lane) * lane_of(kernels, factor, lane));
+        }
     }
     report(error_within(sum, float_tolerance(1)), (any_kernel *)kernels->turn_tiles, "tiles");
 }
@@ -234,7 +234,7 @@ static void check_strip(tw_fft_strip_fn *kernel, size_t width) {
 
 void check_scrambled_kernels(tw_isa isa) {
     const tw_scrambled_kernels *kernels = tw_scrambled_kernels_for(isa);
-    for (size_t radix = 0; radix < TW_COUNT(kernels->stage); radix++) {
+    for (size_t radix = 2; radix < TW_COUNT(kernels->stage); radix++) {
         if (kernels->stage[radix])
             check_stage(kernels, kernels->stage[radix], radix);
     }

@@ -92,7 +92,7 @@ INLINE void entry_template(size_t legs, entry_loads loads, const tw_fft_entry *a
     tw_fft_entry entry = *arguments;
     bool is_few = legs == (loads.real ? 2 * TW_FFT_FEW_GROUPS : TW_FFT_FEW_GROUPS);
     size_t butterflies = is_few ? LANES : TW_FFT_PIECE_STEPS / LANES;
-    if (legs % 2 || LANES != RADIX || entry.leg_bytes != butterflies * loads.width ||
+    if (entry.leg_bytes != butterflies * loads.width || legs % 2 || LANES != RADIX ||
         entry.step_bytes != loads.width || entry.folded_pitch != LANES ||
         entry.butterflies != butterflies || (butterflies - 1) >> entry.run_bits) {
         sweep_entry(legs, loads, entry, false);
