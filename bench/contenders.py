@@ -61,7 +61,7 @@ class Twite:
         command = [*launcher, str(TWITE), "spectrum", source, "-o", str(self.output)]
         command += ["--channels", str(self.job.channels), "--threads", str(self.threads)]
         command += ["--integrate", str(self.integrate or "all"), "--arith", self.arithmetic]
-        command += ["--taps", str(self.job.taps), *self.options.split()]
+        command += ["--taps", str(self.job.taps), "--products", "i", *self.options.split()]
         environment = {**os.environ, "TWITE_ISA": self.isa}
         start = time.perf_counter()
         if self.piped:
@@ -102,7 +102,7 @@ class Channelizer:
     def run(self, output: str = os.devnull) -> float:
         command = [str(TWITE), "channelize", str(self.job.recording), "-o", output, "--force"]
         command += ["--channels", str(self.job.channels), "--arith", self.arithmetic]
-        command += ["--output-format", "dada", "--threads", "1"]
+        command += ["--output-format", "dada", "--bits", "8", "--threads", "1"]
         start = time.perf_counter()
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - start

@@ -128,8 +128,8 @@ def print_speeds(cases: list[Case], times: Times) -> None:
 
 
 def print_memory() -> None:
-    # Zeros in a sparse file: memory does not depend on the values.
-    shutil.copy(ONE_FRAME.recording, LONG.recording)
+    # A sparse file of zeros alone, since zeros that follow noise would count as lost.
+    LONG.recording.write_bytes(ONE_FRAME.recording.read_bytes()[:HEADER_BYTES])
     os.truncate(LONG.recording, HEADER_BYTES + 10 * GIB)
     print("\n| peak resident memory, MB | file | pipe |\n|---|--:|--:|")
     for label, job in ("1 GiB", MAIN), ("10 GiB", LONG):
