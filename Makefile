@@ -3,7 +3,8 @@
 MAKEFLAGS += --no-print-directory
 PYTHON = build/venv/bin/python
 PACKAGE = -DTWITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
-EVERYTHING = -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON $(PACKAGE)
+EVERYTHING = -DTWITE_TESTS=ON -DTWITE_CLUSTER=ON -DTWITE_OPENCL=ON -DTWITE_FPGA=ON \
+             -DTWITE_SOAPY=ON $(PACKAGE)
 ASAN = -DTWITE_TESTS=ON -DTWITE_OPENCL=ON -DTWITE_SANITIZE=address,undefined
 DEVICE = opencl
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
@@ -12,7 +13,7 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 .PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb wheel demo test test-all test-build \
         test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
         bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
-        bench-mpi bench-offload bench-python bench-options
+        bench-mpi bench-offload bench-python bench-options bench-live soapy demo-live
 .NOTPARALLEL:
 .SILENT:
 
@@ -27,6 +28,10 @@ cluster:
 opencl:
 	scripts/install-packages build opencl
 	scripts/build build -DTWITE_OPENCL=ON
+
+soapy:
+	scripts/install-packages build soapy
+	scripts/build build -DTWITE_SOAPY=ON
 
 gpu-check:
 	scripts/install-packages opencl
@@ -57,6 +62,9 @@ wheel:
 demo: all
 	scripts/demo
 
+demo-live: all
+	scripts/demo-live
+
 test: test-build
 	$(PYTHON) tests/run.py build --pytest -m 'not slow'
 
@@ -69,7 +77,8 @@ test-wheel: all wheel
 	$(PYTHON) -m pytest -q -rs tests/project/test_wheel.py
 
 test-build:
-	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys
+	scripts/install-packages build test extension deb manual cluster opencl pocl fpga yosys \
+	    soapy browser
 	scripts/install-python tests/requirements.txt
 	scripts/build build $(EVERYTHING)
 
@@ -79,7 +88,7 @@ test-sanitized:
 	python3 tests/run.py build/asan --tiers ''
 
 test-sanitized-all:
-	scripts/install-packages build test opencl pocl
+	scripts/install-packages build test opencl pocl browser
 	scripts/install-python tests/requirements.txt
 	scripts/build build/asan $(ASAN)
 	$(PYTHON) tests/run.py build/asan --pytest -m 'not unsanitized' --ignore tests/python
@@ -101,13 +110,13 @@ fuzz:
 
 # It builds where `make test` does, so that the two compile everything once.
 lint lint-all:
-	scripts/install-packages build test extension fuzz lint cluster opencl fpga
+	scripts/install-packages build test extension fuzz lint cluster opencl fpga soapy
 	scripts/install-python .ci/lint-requirements.txt
 	scripts/build build $(EVERYTHING) -DTWITE_BENCH=ON -DTWITE_WERROR=ON
 	scripts/lint $(if $(filter lint-all,$@),--all)
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
-       bench-roofline bench-mpi bench-offload bench-python bench-options
+       bench-roofline bench-mpi bench-offload bench-python bench-options bench-live
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -116,10 +125,10 @@ bench-spectrum bench-inputs bench-fixed bench-fft:
 	bench/build-fftw.sh build/fftw
 	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
 
-bench-options: all
+bench-options bench-live: all
 	scripts/install-packages python
 	scripts/install-python bench/requirements.txt
-	$(PYTHON) bench/options.py $(BENCH_OPTIONS)
+	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
 
 bench-image: all
 	scripts/install-packages python photographs

@@ -13,13 +13,20 @@ twite_add_layer(app/ranks USES app/cli EXCEPT "team.c|threads.c|cluster.c")
 twite_add_layer(app/energy USES app/cli)
 twite_add_layer(app/fft USES app/cli offload)
 twite_add_layer(app/image USES app/ranks image PkgConfig::IMAGE_LIBRARIES EXCEPT "ranks/|module.c")
-twite_add_layer(app/radio USES app/ranks app/energy app/look stream EXCEPT ranks/)
+# CivetWeb has no file for pkg-config.
+find_library(CIVETWEB_LIBRARY civetweb)
+if(NOT CIVETWEB_LIBRARY)
+  message(FATAL_ERROR "The command needs CivetWeb (Debian's libcivetweb-dev)")
+endif()
+twite_add_layer(app/serve USES io/run)
+twite_embed(tw_app_serve_objects serve/page.html serve/page.js)
+twite_add_layer(app/radio USES app/ranks app/energy app/look app/serve stream EXCEPT ranks/)
 twite_add_layer(app/bench USES app/radio app/image offload EXCEPT ranks/)
 twite_layer_objects(objects app/report app/look app/cli app/ranks app/energy app/fft app/image
-                    app/radio app/bench)
+                    app/serve app/radio app/bench)
 add_library(twite_app STATIC ${objects})
 target_link_libraries(twite_app PUBLIC twite_io_static PkgConfig::IO_LIBRARIES
-                      PkgConfig::FIGURE_LIBRARIES PkgConfig::IMAGE_LIBRARIES m)
+                      PkgConfig::FIGURE_LIBRARIES PkgConfig::IMAGE_LIBRARIES ${CIVETWEB_LIBRARY} m)
 
 # What calls MPI is compiled once for each MPI: the team, and the ranks/ folder of each product.
 function(twite_add_ranks target mpi launcher)

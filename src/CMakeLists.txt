@@ -36,7 +36,7 @@ endif()
 # A shared library on top of libtwite cannot see its internals, so it takes its own copy of core from
 # here. Error messages alone stay libtwite's.
 file(GLOB core_copies CONFIGURE_DEPENDS core/*.c)
-list(FILTER core_copies EXCLUDE REGEX "/(error|module|version).c$")
+list(FILTER core_copies EXCLUDE REGEX "/(error|version).c$")
 add_library(twite_core_copy STATIC EXCLUDE_FROM_ALL ${core_copies})
 target_link_libraries(twite_core_copy PRIVATE tw_core twite Threads::Threads)
 

@@ -28,9 +28,9 @@ void tw_print_line(FILE *stream, const char *format, ...) {
 /* Other words between backquotes are the user's own, as in a file's name. */
 static bool is_option(const char *name) {
     static const char *const of_outputs[] = {
-        "arith",    "bits",   "channels", "device",        "force",        "gain",     "integrate",
-        "kurtosis", "mask",   "output",   "output-format", "output-order", "products", "taps",
-        "tsamp",    "window", NULL};
+        "arith",     "bits",     "channels", "device", "force",         "gain",
+        "integrate", "kurtosis", "mask",     "output", "output-format", "output-order",
+        "products",  "taps",     "rotate",   "tsamp",  "window",        NULL};
     tw_reader_request request;
     return tw_find_word(of_outputs, name) >= 0 || tw_find_setting(name, &request, &(void *){NULL});
 }

@@ -24,6 +24,7 @@ static const tw_named_command commands[] = {
      "turn a recording into the complex spectra of its frames"},
     {"info", tw_info_command, "show what a recording holds"},
     {"synth", tw_synth_command, "make a test recording of noise, tones and chirps"},
+    {"send", tw_send_command, "play a recording or a test signal as UDP packets"},
     {"fft", tw_fft_command, "Fourier-transform the last axis of a numpy array"},
     {"image", run_image_module, "filter an image, or find its edges or corners"},
     {"energy", tw_energy_command, "measure the joules of a command, or of a meter's log"},

@@ -20,6 +20,8 @@ static const tw_option file_options[] = {
      .help = "dada or npy, whatever the name says"},
     {"output-order", "tpf|tfp", tw_parse_order, FIELD(output_order),
      .help = "of a .dada: tpf for baseband (default), or tfp\nfor dspsr"},
+    {"rotate", "SECONDS", tw_parse_duration, offsetof(tw_radio_request, rotate),
+     .help = "start a new numbered file after so much data"},
     {"force", NULL, tw_parse_switch, offsetof(tw_radio_request, force),
      .help = "replace files that exist"},
     {0}};
@@ -38,6 +40,7 @@ twite_status tw_channelize_command(int argc, char **argv, tw_console *console) {
         {"", value_options, &request},
         {"Input", tw_reading_options, &request.input},
         {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &request.input.reading.given},
+        {TW_LIVE_OPTIONS_TITLE, tw_live_option_table, &request.input.reading.live},
         {"Files and results", file_options, &request},
         {0}};
     tw_usage usage = {

@@ -7,6 +7,7 @@
 #include "app/cli/values.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
+#include "io/read/live/live.h"
 
 static const char *const arithmetic_names[] = {"f32", "q15", NULL};
 
@@ -90,6 +91,14 @@ static json_object *file_as_json(const twite_result *file, const tw_file_summary
     return tw_json_merge(keys, own->as_json(own->context, file));
 }
 
+/* The main output's, unless that has none. */
+static const twite_result *first_file(const twite_run *run) {
+    size_t index = 0;
+    while (twite_run_result(run, index) && twite_run_result(run, index)->output != 0)
+        index++;
+    return twite_run_result(run, twite_run_result(run, index) ? index : 0);
+}
+
 /* The keys of the first file stand at the top too. */
 static json_object *summary_as_json(const tw_radio_job *job, const tw_file_summary *own) {
     totals all = totals_of(job);
@@ -109,10 +118,13 @@ static json_object *summary_as_json(const tw_radio_job *job, const tw_file_summa
         {"threads", tw_json_count(all.run.threads)},
         {"ranks", tw_ranks_as_json(job->ranks)},
         {"device", tw_json_text(all.run.device)},
+        {"packets", job->reader.file.live
+                        ? tw_packet_counts_as_json(tw_live_counts(job->reader.file.live))
+                        : NULL},
         {"interrupted", tw_json_boolean(tw_interrupted())},
         {"files", files},
     });
-    json_object *summary = tw_json_merge(file_as_json(twite_run_result(job->run, 0), own), keys);
+    json_object *summary = tw_json_merge(file_as_json(first_file(job->run), own), keys);
     return tw_json_merge(summary, own->more);
 }
 
@@ -122,14 +134,14 @@ static void print_file(FILE *stream, const twite_result *file) {
         snprintf(steps, sizeof steps, " (%s by %s)",
                  tw_with_prefix(file->axes->time_step, 6, "s").text,
                  tw_with_prefix(file->axes->frequency_step, 6, "Hz").text);
-    tw_print_line(stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->path, file->spectra,
-                  file->spectra == 1 ? "spectrum" : "spectra", file->axes->channels,
-                  file->axes->channels == 1 ? "" : "s", steps,
-                  tw_interrupted() ? ", interrupted" : "");
+    tw_print_line(
+        stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->path ? file->path : "not saved",
+        file->spectra, file->spectra == 1 ? "spectrum" : "spectra", file->axes->channels,
+        file->axes->channels == 1 ? "" : "s", steps, tw_interrupted() ? ", interrupted" : "");
     char scale[48] = "with a scale for each channel";
     if (!isnan(file->gain))
         snprintf(scale, sizeof scale, "at a gain of %.6g", file->gain);
-    if (file->bits == 8)
+    if (file->bits == 8 && !isnan(file->clipped_share))
         tw_print_line(stream, "8 bits %s: %.3g%% of the values clipped, %.3g%% underflowed", scale,
                       100 * file->clipped_share, 100 * file->underflow_share);
 }
@@ -152,6 +164,15 @@ static void print_speed(FILE *stream, const tw_radio_job *job) {
                   all.run.threads == 1 ? "" : "s");
 }
 
+static void print_packets(FILE *stream, twite_packet_counts counts) {
+    tw_print_line(stream,
+                  "packets: %" PRIu64 " received, %" PRIu64 " missing, %" PRIu64 " late, %" PRIu64
+                  " repeated, %" PRIu64 " malformed; %" PRIu64 " dropped by the kernel, %" PRIu64
+                  " by overload",
+                  counts.received, counts.missing, counts.late, counts.repeated, counts.malformed,
+                  counts.dropped_by_kernel, counts.dropped_by_overload);
+}
+
 twite_status tw_framing_summarise(tw_console *console, const tw_radio_job *job,
                                   const tw_file_summary *own) {
     if (console->json)
@@ -163,5 +184,7 @@ twite_status tw_framing_summarise(tw_console *console, const tw_radio_job *job,
             own->print(own->context, twite_run_result(job->run, i), stream);
     }
     print_speed(stream, job);
+    if (job->reader.file.live)
+        print_packets(stream, tw_live_counts(job->reader.file.live));
     return TWITE_OK;
 }

@@ -20,6 +20,7 @@ twite_status tw_info_command(int argc, char **argv, tw_console *console) {
     const tw_option_group groups[] = {
         {"Input", tw_reading_options, &input},
         {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &input.reading.given},
+        {TW_LIVE_OPTIONS_TITLE, tw_live_option_table, &input.reading.live},
         {0}};
     tw_usage usage = {
         "info",

@@ -4,14 +4,26 @@
 
 twite_status tw_radio_job_open(tw_radio_job *job, const tw_radio_request *request,
                                tw_notes *notes) {
-    /* Before the input is opened, which may wait for a pipe. */
-    for (size_t i = 0; i < request->output_count; i++)
-        TW_TRY(tw_check_output(&request->outputs[i]));
+    /* Before the input is opened, which may wait for a pipe or for packets. */
+    bool is_live = tw_is_live(request->input.paths[0]);
+    for (size_t i = 0; i < request->output_count; i++) {
+        const twite_output_options *output = &request->outputs[i];
+        TW_TRY(tw_check_output(output));
+        if (request->rotate > 0)
+            TW_TRY(tw_check_rotation(output, i == 0));
+        if (is_live && output->output && !tw_output_is_direct(output->output))
+            TW_TRY(tw_output_check_replaceable(output->output,
+                                               (tw_output_rules){.force = request->force}));
+    }
+    if (is_live && request->observer.report)
+        request->observer.report(request->observer.context,
+                                 &(tw_progress){.activity = "waiting for the first samples"});
     double started = tw_clock();
-    twite_run_options options = {sizeof options, request->threads, request->device, request->force};
+    twite_run_options options = {sizeof options, request->threads, request->device, request->force,
+                                 request->rotate};
     TW_TRY(tw_reader_open(&job->reader, &request->input, notes));
     TW_TRY(tw_run_create(&job->reader, NULL, &options, &job->run));
-    job->run->started = started;
+    job->run->started = is_live ? job->run->started : started;
     job->run->map = tw_with_mapped_window;
     for (size_t i = 0; i < request->output_count; i++)
         TW_TRY(tw_run_add(job->run, &request->outputs[i]));

@@ -9,6 +9,8 @@
 
 #define TW_INPUT_OPTIONS_TITLE "For raw samples, or in place of a header's values"
 
+#define TW_LIVE_OPTIONS_TITLE "Live input: udp://ADDRESS:PORT, rtltcp://HOST:PORT or soapy://ARGS"
+
 static inline tw_operands tw_reading_operands(tw_reader_request *request) {
     return (tw_operands){&request->paths, &request->path_count};
 }
@@ -20,6 +22,7 @@ typedef struct tw_radio_request {
     size_t threads; /* 0 for the default. */
     const char *device;
     bool force;
+    double rotate;
     tw_observer observer; /* Or all zeros. */
 } tw_radio_request;
 

@@ -104,8 +104,10 @@ void tw_signal_waves(const tw_signal_generator *generator, uint64_t block, float
     }
 }
 
-/* The output function of SplitMix64. */
-static uint64_t scramble(uint64_t bits) {
+static const uint64_t golden_gamma = 0x9E3779B97F4A7C15U;
+
+uint64_t tw_next_random(uint64_t *state) {
+    uint64_t bits = *state += golden_gamma;
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
     return bits ^ bits >> 31;
@@ -113,13 +115,11 @@ static uint64_t scramble(uint64_t bits) {
 
 void tw_signal_add_noise(const tw_signal_generator *generator, uint64_t sequence,
                          const float *values, float *noisy) {
-    static const uint64_t golden_gamma = 0x9E3779B97F4A7C15U;
     const float *quantiles = generator->quantiles;
-    uint64_t state =
-        scramble(generator->seed + golden_gamma) + sequence * (TW_SIGNAL_BLOCK / 4) * golden_gamma;
+    uint64_t state = tw_next_random(&(uint64_t){generator->seed}) +
+                     sequence * (TW_SIGNAL_BLOCK / 4) * golden_gamma;
     for (size_t i = 0; i < TW_SIGNAL_BLOCK; i += 4) {
-        state += golden_gamma;
-        uint64_t bits = scramble(state);
+        uint64_t bits = tw_next_random(&state);
         float drawn[4];
         for (size_t j = 0; j < 4; j++)
             drawn[j] = values[i + j] + quantiles[bits >> 16 * j & (QUANTILES - 1)];

@@ -30,6 +30,9 @@ typedef struct tw_signal_generator {
     float *phasors; /* For each wave, the cosines of its first block, then the sines. */
 } tw_signal_generator;
 
+/* SplitMix64. Any state is a seed. */
+uint64_t tw_next_random(uint64_t *state);
+
 twite_status tw_signal_init(tw_signal_generator *generator);
 
 /* Writes the waves' sum in block `block`: its real parts and, if complex, its imaginary parts. */

@@ -11,6 +11,7 @@
 #include "app/radio/ranks/spectrum.h"
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
+#include "app/serve/monitor.h"
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/file/output_file.h"
@@ -22,6 +23,8 @@ typedef struct arguments {
     bool has_integrate, blank_dc, energy;
     tw_radio_job job;
     tw_look look;
+    const char *serve;
+    tw_monitor *monitor; /* NULL without --serve. */
     tw_metering_request metering_request;
     tw_metering *metering; /* NULL without --energy. */
     tw_arena names;        /* Of --also. */
@@ -125,6 +128,10 @@ static const tw_option file_options[] = {
      .help = "also list the N strongest narrow lines"},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "fil, npy or csv, whatever the name says"},
+    {"rotate", "SECONDS", tw_parse_duration, offsetof(arguments, request.rotate),
+     .help = "start new numbered files after so much data"},
+    {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
+     .help = "show the run in a browser (default 127.0.0.1);\n-o may then be left out"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
      .help = "replace files that exist"},
     {0}};
@@ -204,10 +211,11 @@ static twite_status complete_outputs(arguments *parsed) {
                                              .output = output->output,
                                              .sums_bands = shared.sums_bands,
                                              .label = output->label};
-        tw_storage storage;
+        tw_storage storage = {0};
         output->bits = 0;
         output->gain = 0;
-        TW_TRY(tw_choose_storage(output, &storage));
+        if (output->output)
+            TW_TRY(tw_choose_storage(output, &storage));
         filterbanks += storage.format == &tw_sigproc_format;
         if (storage.format == &tw_sigproc_format || (i == 0 && filterbanks == 0)) {
             output->bits = shared.bits;
@@ -219,10 +227,16 @@ static twite_status complete_outputs(arguments *parsed) {
 
 static twite_status run_job(arguments *parsed, tw_notes *notes) {
     tw_radio_request *request = &parsed->request;
-    twite_sink sink = tw_look_sink(&parsed->look);
+    twite_output_options *output = request->outputs;
+    twite_sink look = tw_look_sink(&parsed->look);
+    twite_sink monitor = tw_monitor_sink(parsed->monitor);
+    const twite_sink *sinks[2];
     parsed->look.run = &parsed->job.run;
-    request->outputs->sinks = &(const twite_sink *){&sink};
-    request->outputs->sink_count = parsed->look.plot || parsed->look.most_tones;
+    output->sinks = sinks;
+    if (parsed->monitor)
+        sinks[output->sink_count++] = &monitor;
+    if (parsed->look.plot || parsed->look.most_tones)
+        sinks[output->sink_count++] = &look;
     if (parsed->ranks) {
         request->threads = tw_max(request->threads, 1);
         return tw_radio_job_on_ranks(&parsed->job, request, parsed->ranks, notes);
@@ -240,6 +254,13 @@ static twite_status run_and_summarise(arguments *parsed, tw_console *console) {
     if (parsed->energy && tw_process_leads()) {
         TW_TRY(tw_metering_open(&parsed->metering_request, &parsed->metering, &console->notes));
         TW_TRY(tw_metering_begin(parsed->metering));
+    }
+    if (parsed->serve && tw_process_leads()) {
+        TW_TRY(tw_monitor_start(parsed->serve, parsed->request.input.paths[0], &parsed->job.run,
+                                tw_spell_flags, &parsed->monitor));
+        /* Standard error may have to parse as JSON. */
+        if (!console->json || !console->data_on_stdout)
+            tw_print_line(stderr, "twite: open %s", tw_monitor_url(parsed->monitor));
     }
     TW_TRY(run_job(parsed, &console->notes));
     tw_energy_use use = {0};
@@ -262,6 +283,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
         {"", spectra_options, parsed},
         {"Input", tw_reading_options, &request->input},
         {TW_INPUT_OPTIONS_TITLE, tw_recording_options, &request->input.reading.given},
+        {TW_LIVE_OPTIONS_TITLE, tw_live_option_table, &request->input.reading.live},
         {"Files and results", file_options, parsed},
         {"Energy", energy_options, parsed},
         {"", tw_meter_options, &parsed->metering_request},
@@ -269,19 +291,22 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     tw_usage usage = {
         "spectrum",
         "INPUT... -o OUTPUT [OPTION]...",
-        "Turns a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording into power spectra.\n"
-        "Several inputs are one observation, and - is standard input. Ctrl-C ends the run\n"
-        "and keeps the finished spectra.",
+        "Turns a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording, packets or an SDR's\n"
+        "samples into power spectra. Several inputs are one observation, and - is standard\n"
+        "input. Ctrl-C ends the run and keeps the finished spectra.",
         "  twite spectrum obs.dada -o obs.npy --channels 262144 --taps 4 --plot obs.png\n"
         "  twite spectrum obs.vdif -o obs.fil --select 4,5 --channels 4096 --tsamp 256us\n"
         "  twite spectrum obs.000?.raw -o fine.fil --channels 1024 --integrate 3072 \\\n"
         "      --also fast.fil:8:128 --blank-dc\n"
+        "  twite spectrum udp://0.0.0.0:5000 -o obs.fil --tsamp 0.1 --rotate 600 --serve 8080\n"
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite spectrum - -o hydrogen.csv \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
         .groups = groups,
         .inputs = tw_reading_operands(&request->input)};
     TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
-    if (!request->outputs->output)
+    const twite_output_options *main_output = request->outputs;
+    if (!main_output->output &&
+        (!parsed->serve || main_output->bits || main_output->gain > 0 || main_output->mask))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "spectrum: needs an output; give -o FILE (.fil, .npy or .csv)");
     if (parsed->has_integrate && request->outputs->tsamp > 0)
@@ -293,7 +318,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
 
     console->data_on_stdout =
         request->outputs->mask && tw_output_is_standard(request->outputs->mask);
-    for (size_t i = 0; i < request->output_count; i++)
+    for (size_t i = main_output->output ? 0 : 1; i < request->output_count; i++)
         console->data_on_stdout |= tw_output_is_standard(request->outputs[i].output);
     return run_and_summarise(parsed, console);
 }

@@ -25,7 +25,8 @@ typedef struct twite_voltages {
     /** frames x streams x channels pairs of a real and an imaginary part, in rising frequency:
      * floats or int8_t. An input's frame that is not valid is NaN, or zeros in 8 bits. */
     const void *values;
-    double gain; /**< A part is this times the true one. */
+    double gain;         /**< A part is this times the true one. */
+    const uint8_t *lost; /**< For each frame: 1 if it is not valid in one input or more. */
 } twite_voltages;
 
 /** Receives the frames in order, on the thread that called the engine. Returns 0 to go on, or

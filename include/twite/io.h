@@ -44,8 +44,9 @@ typedef struct twite_recording_options {
     void *context;
 } twite_recording_options;
 
-/** Opens one file, or several that follow on. "-" is standard input. `options` may be NULL. They
- * and the paths are copied. On failure `*opened` is NULL. */
+/** Opens one file, or several that follow on. "-" is standard input. For a live source, as
+ * "udp://0.0.0.0:5000", it waits for the first packets, and a thread receives from then on.
+ * `options` may be NULL. They and the paths are copied. On failure `*opened` is NULL. */
 TWITE_API twite_status twite_recording_open(const char *const *paths, size_t count,
                                             const twite_recording_options *options,
                                             twite_recording **opened);
@@ -72,6 +73,17 @@ typedef struct twite_recording_info {
 
 TWITE_API twite_status twite_recording_describe(const twite_recording *recording,
                                                 twite_recording_info *info);
+
+/** What has become of a live source's packets so far. docs/live.md defines each count. The caller
+ * sets `size`. */
+typedef struct twite_packet_counts {
+    size_t size;
+    uint64_t received, missing, late, repeated, malformed, dropped_by_kernel, dropped_by_overload;
+} twite_packet_counts;
+
+/** Fails with TWITE_ERROR_UNSUPPORTED for a recording that is not live. */
+TWITE_API twite_status twite_recording_packets(const twite_recording *recording,
+                                               twite_packet_counts *counts);
 
 /** Sets `*text` to all that `twite info` shows, as its table or as its JSON. Free it with free().
  */
@@ -180,7 +192,8 @@ typedef struct twite_block {
                    */
 } twite_block;
 
-/** An output of one tuning that is whole. Later versions may add fields. */
+/** An output of one tuning that is whole, or one of its rotated files. Later versions may add
+ * fields. */
 typedef struct twite_result {
     size_t output; /**< Counts the outputs as they were added. */
     const twite_axes *axes;
@@ -209,10 +222,11 @@ typedef struct twite_sink {
     twite_status (*commit)(void *context, const twite_result *result);
     /** `is_worthless` is 0 where the blocks so far are still right, as after a failed read. */
     void (*abandon)(void *context, int is_worthless);
-    int takes_flags;  /**< Nonzero: it gets the flags of kurtosis, in place of the powers. */
-    int takes_filled; /**< Nonzero: blocks have `filled` wherever a value can be missing. */
-    int takes_drafts; /**< Nonzero: it gets a draft every few seconds. */
-    int is_accessory; /**< Nonzero: the run does not go on for this sink alone. */
+    int takes_flags;      /**< Nonzero: it gets the flags of kurtosis, in place of the powers. */
+    int takes_filled;     /**< Nonzero: blocks have `filled` wherever a value can be missing. */
+    int takes_drafts;     /**< Nonzero: it gets a draft every few seconds. */
+    int is_accessory;     /**< Nonzero: the run does not go on for this sink alone. */
+    double draft_seconds; /**< Between its drafts, if they cost little. Default 4. */
 } twite_sink;
 
 /* Runs */
@@ -255,6 +269,9 @@ typedef struct twite_run_options {
     size_t threads;
     const char *device; /**< For powers: a name as twite_device_open() takes it, or NULL. */
     int force;          /**< Nonzero: files that exist are replaced. */
+    /** Seconds, or 0. Each file then holds so much, and the next has the next number, as for a new
+     * tuning. Each has a result. Sinks of your own get all the spectra as one series. */
+    double rotate;
 } twite_run_options;
 
 typedef struct twite_run twite_run;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/read/live/live.h"
+
 static const char capsule_name[] = "twite.recording";
 
 int tw_recording_of(PyObject *capsule, void *held) {
@@ -89,6 +91,19 @@ static PyObject *recording_describe(PyObject *Py_UNUSED(module), PyObject *capsu
         "can_repeat", info.can_repeat);
 }
 
+static PyObject *recording_packets(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    tw_held_recording *held = NULL;
+    twite_packet_counts counts = {.size = sizeof counts};
+    if (!tw_recording_of(capsule, (void *)&held))
+        return NULL;
+    if (twite_recording_packets(held->recording, &counts) != TWITE_OK)
+        return Py_NewRef(Py_None);
+    char *text = tw_json_dump(tw_packet_counts_as_json(counts));
+    PyObject *packets = text ? tw_text(text) : PyErr_NoMemory();
+    free(text);
+    return packets;
+}
+
 static PyObject *recording_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tw_held_recording *held = NULL;
     int as_json = 0;
@@ -141,6 +156,7 @@ static PyObject *recording_seek(PyObject *Py_UNUSED(module), PyObject *arguments
 
 PyMethodDef tw_recording_methods[] = {{"recording_open", recording_open, METH_VARARGS, NULL},
                                       {"recording_describe", recording_describe, METH_O, NULL},
+                                      {"recording_packets", recording_packets, METH_O, NULL},
                                       {"recording_report", recording_report, METH_VARARGS, NULL},
                                       {"recording_notes", recording_notes, METH_O, NULL},
                                       {"recording_read", recording_read, METH_VARARGS, NULL},

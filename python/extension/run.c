@@ -90,8 +90,8 @@ static PyObject *run_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *owner = NULL;
     tw_held_recording *recording = NULL;
     twite_run_options options = {.size = sizeof options};
-    if (!PyArg_ParseTuple(arguments, "OnO&p", &owner, &options.threads, tw_optional_bytes,
-                          &options.device, &options.force) ||
+    if (!PyArg_ParseTuple(arguments, "OnO&pd", &owner, &options.threads, tw_optional_bytes,
+                          &options.device, &options.force, &options.rotate) ||
         !tw_recording_of(owner, (void *)&recording))
         return NULL;
     held_run *self = calloc(1, sizeof *self);

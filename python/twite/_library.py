@@ -35,13 +35,14 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 SETTINGS = {
     *("select", "skip", "duration", "input_format", "order", "signed", "bit_order", "wav"),
     *("trust_dtype", "dtype", "rate", "freq", "pols", "start", "sideband", "source", "ra", "dec"),
-    "telescope",
+    *("telescope", "timeout", "ring", "interface", "rf_gain", "sync_time", "header_bytes"),
+    *("trailer_bytes", "counter", "counter_step"),
 }
 _OPTIONS = {
     *SETTINGS,
     *("channels", "taps", "window", "arith", "integrate", "tsamp", "products", "kurtosis"),
     *("blank_dc", "device", "output", "output_format", "output_order", "bits", "gain", "mask"),
-    "force",
+    *("force", "rotate"),
 }
 _SWITCHES = {"blank_dc", "force", "signed", "trust_dtype"}
 

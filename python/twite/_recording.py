@@ -1,8 +1,10 @@
 """Recordings of voltages, in any format that the command reads."""
 
+import datetime
 import json
 import numbers
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, Self, Unpack, overload
@@ -33,6 +35,8 @@ _UNKNOWN_STEPS = 2**64 - 1
 # A pipe has no length, so it is read in pieces of so many numbers.
 _PIECE_NUMBERS = 1 << 22
 
+_NO_FILE = re.compile(rb"-\Z|(udp|rtltcp|soapy)://", re.IGNORECASE)
+
 
 def _as_setting(name: str, value: Any) -> bytes:
     if name not in SETTINGS:
@@ -45,7 +49,7 @@ def _as_setting(name: str, value: Any) -> bytes:
         value = f"{value}deg"
     elif name in ("ra", "dec") and hasattr(value, "to_value"):  # astropy's.
         value = f"{value.to_value('deg')}deg"
-    elif name == "start" and hasattr(value, "isot"):  # astropy's, in any time scale.
+    elif name in ("start", "sync_time") and hasattr(value, "isot"):  # astropy's, in any time scale.
         value = value.utc.copy()
         value.precision = 9
         value = value.isot
@@ -54,7 +58,7 @@ def _as_setting(name: str, value: Any) -> bytes:
 
 def _identities(paths: Iterable[bytes]) -> list[tuple[int, int]]:
     """It also gives Python's own exceptions for a file that is not there."""
-    found = [os.stat(os.fsdecode(path)) for path in paths if path != b"-"]
+    found = [os.stat(os.fsdecode(path)) for path in paths if not _NO_FILE.match(path)]
     return [(file.st_dev, file.st_ino) for file in found]
 
 
@@ -73,6 +77,9 @@ class Recording:
     """
 
     def __init__(self, paths: tuple[bytes, ...], settings: Mapping[str, Any]) -> None:
+        # A file is opened again for each run, and must then have the same start.
+        if str(settings.get("start")).lower() == "now" and all(map(os.path.isfile, paths)):
+            settings = {**settings, "start": datetime.datetime.now(datetime.UTC).isoformat()}
         given = [(name, value) for name, value in settings.items() if value is not None]
         self._settings = tuple(
             text for name, value in given for text in (name.encode(), _as_setting(name, value))
@@ -82,6 +89,7 @@ class Recording:
         self._is_closed = False
         self._lock = threading.RLock()
         self._handle: Handle | None = None
+        self._lent: Handle | None = None  # To a run, which is the only one that can use it.
         self.notes: list[str] = []
         with calls():
             self._files = _identities(paths)
@@ -92,7 +100,7 @@ class Recording:
     def close(self) -> None:
         """Lets go of its files. A `with` statement does so too."""
         with self._lock:
-            self._handle, self._is_closed = None, True
+            self._handle, self._lent, self._is_closed = None, None, True
 
     def __enter__(self) -> Self:
         return self
@@ -152,6 +160,13 @@ class Recording:
         """The UTC of the first sample, or of the first since the retune that `read` last met."""
         return instant(self._described()["start"])
 
+    @property
+    def packets(self) -> dict[str, int] | None:
+        """What has become of a live source's packets so far, as in the command's summary."""
+        with self._lock:
+            counts = io.recording_packets(self._lent or self._held())
+        return None if counts is None else dict(json.loads(counts))
+
     def tell(self) -> int:
         """The time step that `read` gives next."""
         return self._described()["position"]
@@ -202,7 +217,8 @@ class Recording:
                 return Run(self._open_again(), kind, options, self.notes, release=lambda: None)
             if self.tell() > 0:
                 raise ValueError("a pipe can be read only once, and some of this one has been")
-            lent, self._handle = self._held(), None
+            lent = self._lent = self._held()
+            self._handle = None
 
             def take_back() -> None:
                 self._handle = None if self._is_closed else lent
@@ -236,7 +252,7 @@ class Recording:
         plot: a .png, .svg or .pdf to draw them in. force=True replaces one.
         tones: how many narrow lines to look for. The result lists them as `tones`.
         output: a file to write, in flat memory. The result is then a list of what was written.
-            With it go bits, gain, output_format, mask, force, and also=[(path, channels,
+            With it go bits, gain, output_format, mask, rotate, force, and also=[(path, channels,
             integrate), ...]. Ctrl-C keeps the finished spectra.
         """
         is_whole = options.get("output") is None
@@ -258,7 +274,8 @@ class Recording:
         """The complex spectrum of every frame, by (time, stream, channel), as `twite channelize`.
 
         channels, taps, window, arith, threads: as for `twite.spectrum`.
-        output: as for `spectrum`. With it go bits, gain, output_format, output_order and force.
+        output: as for `spectrum`. With it go bits, gain, output_format, output_order, rotate
+            and force.
         """
         run = self._run(VOLTAGES, {"channels": channels, **options})
         return run.whole() if options.get("output") is None else run.write()
@@ -289,14 +306,17 @@ def _without_file(options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def open(paths: Path | Iterable[Path], **settings: Any) -> Recording:
-    """Opens a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording.
+    """Opens a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording, or a live source.
 
-    paths: a file, or a list of files that follow on. "-" is standard input.
+    paths: a file, or a list of files that follow on. "-" is standard input. For udp://, rtltcp://
+        and soapy://, it waits for the first samples, and receives until the recording is closed.
     settings: the options of `twite info`, as numbers or as the command's text.
         select (a list of streams), skip and duration (seconds) choose a part.
         dtype, rate, freq, pols, start, sideband, source, ra, dec (degrees) and telescope describe
         raw samples, or take the place of a header's values.
         input_format, order, signed, bit_order, wav and trust_dtype settle what a file leaves open.
+        timeout, ring, interface, rf_gain, sync_time, header_bytes, trailer_bytes, counter and
+        counter_step are for live sources.
     """
     if hasattr(paths, "read"):
         raise TypeError("open() takes the names of files, and not an open one")

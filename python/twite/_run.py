@@ -19,13 +19,14 @@ POWERS, VOLTAGES = range(2)
 _BLOCK_NUMBERS = 1 << 23
 
 RETUNED = (
-    "the recording is retuned, so its spectra have several sets of axes; iterate over them, give "
-    "output=, or open one tuning with skip= and duration="
+    "the recording is retuned, or its sender has started again, so its spectra have several sets "
+    "of axes; iterate over them, give output=, or open one tuning with skip= and duration="
 )
 
 # Options of the command that are about its process.
 _ADVICE = {
     "energy": "; put the call inside `with twite.energy() as used:`",
+    "serve": "; the page is the command's, and iter_spectrum() gives spectra as they come",
     "ranks": "; threads= gives the same bits, and a cluster runs the command twite-mpi",
 }
 
@@ -55,6 +56,7 @@ class FileOptions(TypedDict, total=False):
     bits: Literal[8, 32] | None
     gain: float | None
     output_format: str | None
+    rotate: float | None
     force: bool
 
 
@@ -188,9 +190,9 @@ class Run:
                 raise TypeError(f"got an unexpected keyword argument {name!r}{advice}")
         outputs = _outputs(kind, given)
         threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
-        force = bool(given.get("force"))
+        force, rotate = bool(given.get("force")), _above_zero("rotate", given.get("rotate"))
         with calls():
-            self._handles.append(io.run_create(self._recording, threads, device, force))
+            self._handles.append(io.run_create(self._recording, threads, device, force, rotate))
             for output in outputs:
                 io.run_add(self._handles[0], **output)
 

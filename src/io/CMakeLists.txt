@@ -1,11 +1,12 @@
 # libtwite-io, from the bottom up. It uses only the public calls of libtwite.
 twite_add_layer(io/text USES core PkgConfig::IO_LIBRARIES)
 twite_add_layer(io/file USES io/text)
-twite_add_layer(io/read USES io/file unpack)
+twite_add_layer(io/capture USES io/text EXCEPT soapy/)
+twite_add_layer(io/read USES io/file io/capture unpack)
 twite_add_layer(io/write USES io/read)
 twite_add_layer(io/run USES io/write)
 twite_add_layer(io/public USES io/run)
-twite_layer_objects(objects io/text io/file io/read io/write io/run io/public)
+twite_layer_objects(objects io/text io/file io/capture io/read io/write io/run io/public)
 twite_layer_objects(unpacking unpack)
 # With these, its loops over every value of a filterbank are vectorised.
 set_source_files_properties(write/levels.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
@@ -18,3 +19,10 @@ target_link_libraries(twite_io_static PUBLIC twite_static PRIVATE PkgConfig::IO_
 target_link_options(twite_io PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(twite_io PROPERTIES OUTPUT_NAME twite-io EXPORT_NAME io INSTALL_RPATH $ORIGIN
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(TWITE_SOAPY)
+  pkg_check_modules(SOAPY REQUIRED IMPORTED_TARGET GLOBAL SoapySDR>=0.8)
+  add_library(twite_soapy MODULE capture/soapy/module.c)
+  set_target_properties(twite_soapy PROPERTIES OUTPUT_NAME twite-soapy)
+  target_link_libraries(twite_soapy PRIVATE tw_io_capture PkgConfig::SOAPY)
+endif()

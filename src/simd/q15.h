@@ -9,7 +9,9 @@
  *   q_byte_times(x, i, n) signed byte i of each lane, times n, which is from 0 to 255
  *   q_pair_powers(x)      the sum of the squares of each two lanes, as floats; below 2^31
  *   q_read_i8, q_read_u8  Q_LANES bytes at any address, widened
- *   q_pin(x)              as vec_pin()
+ *   q_read_cells(p, n)    for each cell of 8 lanes, the 16 bytes n further on than the one before
+ *   q_pick_bytes(x, i)    for each byte of `i`, that byte of the same cell of `x`; they are below
+ * 16 q_pin(x)              as vec_pin()
  */
 #ifndef TW_SIMD_Q15_H
 #define TW_SIMD_Q15_H
@@ -71,6 +73,19 @@ INLINE qvec q_byte_times(qvec x, int byte, qvec factor) {
 INLINE vec q_pair_powers(qvec x) {
     return __builtin_convertvector((vec_bits)ON_INTEGERS(madd_epi16, x, x), vec);
 }
+INLINE qvec q_read_cells(const char *from, size_t stride) {
+    __m256i low = _mm256_loadu2_m128i((const void *)(from + stride), (const void *)from);
+#if defined(TW_SIMD_AVX512)
+    from += 2 * stride;
+    __m256i high = _mm256_loadu2_m128i((const void *)(from + stride), (const void *)from);
+    return (qvec)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+#else
+    return (qvec)low;
+#endif
+}
+INLINE qvec q_pick_bytes(qvec x, qvec places) {
+    return ON_INTEGERS(shuffle_epi8, x, places);
+}
 INLINE qvec q_pin(qvec x) {
     __asm__("" : "+v"(x));
     return x;
@@ -103,6 +118,9 @@ INLINE vec q_pair_powers(qvec x) {
     int16x8_t all = (int16x8_t)x;
     int16x4_t low = vget_low_s16(all);
     return vcvtq_f32_s32(vpaddq_s32(vmull_s16(low, low), vmull_high_s16(all, all)));
+}
+INLINE qvec q_pick_bytes(qvec x, qvec places) {
+    return (qvec)vqtbl1q_u8((uint8x16_t)x, (uint8x16_t)places);
 }
 INLINE qvec q_pin(qvec x) {
     __asm__("" : "+w"(x));
@@ -158,6 +176,12 @@ INLINE vec q_pair_powers(qvec x) {
     vec_bits high = (vec_bits)x >> 16;
     return __builtin_convertvector(low * low + high * high, vec);
 }
+INLINE qvec q_pick_bytes(qvec x, qvec places) {
+    qbytes picked = {0};
+    for (size_t i = 0; i < VECTOR_BYTES; i++)
+        picked[i] = ((qbytes)x)[((qbytes)places)[i]];
+    return (qvec)picked;
+}
 INLINE qvec q_pin(qvec x) {
     return x;
 }
@@ -165,6 +189,12 @@ INLINE qvec q_pin(qvec x) {
 #endif
 
 #if VECTOR_BYTES == 16
+INLINE qvec q_read_cells(const char *from, size_t stride) {
+    (void)stride;
+    qvec cell;
+    memcpy(&cell, from, sizeof cell);
+    return cell;
+}
 INLINE qvec q_read_i8(const void *from) {
     int8_t __attribute__((vector_size(Q_LANES))) bytes;
     memcpy(&bytes, from, sizeof bytes);

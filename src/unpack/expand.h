@@ -1,4 +1,4 @@
-/* From numbers of 1, 2 or 4 bits to those that a spectrometer takes. */
+/* From numbers that share bytes to those that a spectrometer takes. */
 #ifndef TW_UNPACK_EXPAND_H
 #define TW_UNPACK_EXPAND_H
 
@@ -14,6 +14,7 @@ typedef struct tw_bit_coding {
     int16_t small, large;
     bool is_signed;  /* The top bit of each code is inverted first. */
     bool high_first; /* The earliest number is in the highest bits of its byte. Not for 1 bit. */
+    unsigned bits;   /* `widen` reads only this. */
 } tw_bit_coding;
 
 /* Expands numbers `first` to `first + count - 1`. Nothing needs alignment, and only the bytes that
@@ -23,6 +24,8 @@ typedef void tw_expand_fn(const tw_bit_coding *coding, const char *packed, size_
 
 typedef struct tw_expand_kernels {
     tw_expand_fn *expand[3]; /* By log2 of the bits. */
+    /* From two's complement of 2 to 10 bits, or of 12, with the top bit first, to int16. */
+    tw_expand_fn *widen;
 } tw_expand_kernels;
 
 /* `isa` is available. */

@@ -13,6 +13,7 @@ typedef struct decoder {
 } decoder;
 
 #define BIT_OF_LANE(lane, order) (uint16_t)(1U << 2 * ((lane) % 8 ^ (order)))
+#define PLACE_IN_CELL(lane, unused) ((lane) % 8)
 #define WORD_OF_CELL(lane, unused) ((lane) / 8 * 9)
 
 INLINE decoder make_decoder(size_t bits, bool high_first, const tw_bit_coding *coding) {
@@ -114,4 +115,36 @@ DEFINE_EXPAND(1)
 DEFINE_EXPAND(2)
 DEFINE_EXPAND(4)
 
-const tw_expand_kernels ISA_NAME(tw_expand_kernels) = {{expand_1, expand_2, expand_4}};
+/* Eight numbers fill whole bytes, and make one cell of a vector. Each lane takes the two bytes that
+ * hold its number, moves that to their top, and shifts it down with its sign. */
+static void widen(const tw_bit_coding *coding, const char *packed, size_t first, size_t count,
+                  char *numbers) {
+    enum { CELL = 8, CELLS = Q_LANES / CELL };
+    size_t bits = coding->bits;
+    qbits starts = (qbits){EACH_Q_LANE(PLACE_IN_CELL, 0)} * (uint16_t)bits;
+    qbits places = (starts >> 3) * 0x0101 + 1;
+    /* 2 to the power of the bits before the number in its first byte. */
+    qbits factors = (1 + (starts & 1)) * (1 + (starts >> 1 & 1) * 3) * (1 + (starts >> 2 & 1) * 15);
+    /* A cell is read as 16 bytes, so the last ones go through the stack. */
+    size_t readable = (CELLS - 1) * bits + 16;
+    const char *end = packed + tw_divide_up((first + count) * bits, 8);
+    packed += first / CELL * bits;
+    for (size_t skipped = first % CELL; count > 0; skipped = 0, packed += CELLS * bits) {
+        size_t part = tw_min(count, Q_LANES - skipped);
+        bool is_whole = part == Q_LANES && (size_t)(end - packed) >= readable;
+        char from[VECTOR_BYTES];
+        char to[VECTOR_BYTES];
+        if (!is_whole) {
+            memset(from, 0, sizeof from);
+            memcpy(from, packed, tw_min((size_t)(end - packed), CELLS * bits));
+        }
+        qvec words = q_pick_bytes(q_read_cells(is_whole ? packed : from, bits), (qvec)places);
+        q_write(is_whole ? numbers : to, q_mul_low(words, (qvec)factors) >> (16 - (int)bits));
+        if (!is_whole)
+            memcpy(numbers, to + skipped * sizeof(int16_t), part * sizeof(int16_t));
+        numbers += part * sizeof(int16_t);
+        count -= part;
+    }
+}
+
+const tw_expand_kernels ISA_NAME(tw_expand_kernels) = {{expand_1, expand_2, expand_4}, widen};

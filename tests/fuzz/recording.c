@@ -1,53 +1,12 @@
 /* Opens the input as a recording named FILE_NAME, and fetches from its first stretches. The last
  * two bytes are the flags. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "core/integer.h"
+#include "fetching.h"
 #include "fuzzing.h"
-#include "io/read/reader.h"
-#include "unpack/shape.h"
 
-enum { MOST_STRETCHES = 24, MOST_FETCHED_BYTES = 64 << 10 };
-
-static void check_loss(const twite_planes *planes, size_t stream, uint64_t first, size_t count) {
-    const tw_reader *reader = planes->owner;
-    REQUIRE(stream < reader->recording.streams);
-    REQUIRE(first >= planes->first && first - planes->first + count <= planes->count);
-}
-
-static void check_channel_loss(const twite_planes *planes, size_t stream, size_t channel,
-                               uint64_t first, size_t count) {
-    REQUIRE(channel - planes->first_channel < planes->channels);
-    check_loss(planes, stream, first, count);
-}
-
-/* The end of the stretch, into memory of just that size. */
-static twite_status fetch(tw_reader *reader, const tw_stretch *stretch) {
-    const tw_recording *recording = &reader->recording;
-    size_t size =
-        tw_number_bytes(recording->dtype->type) * (recording->dtype->complex_samples ? 2 : 1);
-    size_t channels = recording->coarse_channels;
-    if (reader->file.source_channels)
-        channels = tw_min(channels, reader->file.source_channels);
-    size_t step_bytes = size * recording->streams * channels;
-    size_t count = tw_at_most(tw_max(MOST_FETCHED_BYTES / step_bytes, 1), stretch->count);
-    twite_planes planes = {stretch->first + stretch->count - count,
-                           count,
-                           recording->coarse_channels - channels,
-                           channels,
-                           malloc(count * step_bytes),
-                           channels * count * size,
-                           count * size,
-                           check_loss,
-                           reader,
-                           check_channel_loss};
-    REQUIRE(planes.samples);
-    twite_status status = tw_reader_fetch(reader, &planes);
-    free(planes.samples);
-    return status;
-}
+enum { MOST_STRETCHES = 24 };
 
 static void read_some(tw_reader *reader, uint64_t most) {
     const tw_recording *recording = &reader->recording;
@@ -66,7 +25,7 @@ static void read_some(tw_reader *reader, uint64_t most) {
             REQUIRE(reader->steps == TWITE_UNKNOWN_STEPS || steps == reader->steps);
             return;
         }
-        if (stretch.count > 0 && !stretch.lost && fetch(reader, &stretch) != TWITE_OK)
+        if (stretch.count > 0 && !stretch.lost && fetch_end(reader, &stretch) != TWITE_OK)
             return;
     }
 }

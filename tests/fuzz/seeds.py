@@ -235,7 +235,49 @@ def spectra():
     ]
 
 
+def datagrams(flags, packet):
+    """For packets.c: a reordered stream with a gap, a pause, a stray and a restart."""
+    times = [*range(12), 13, 12, 12, 20, 21, 22, 9999999, *range(23, 30), *range(12)]
+    records = []
+    for place, time in enumerate(times):
+        for stream, content in enumerate(packet(time)):
+            delay = 0 if stream else {15: 4, 20: 2, 26: 3}.get(place, 1)
+            records.append(bytes([delay, len(content)]) + content)
+    return bytes([flags]) + b"".join(records)
+
+
+def udp_vdif():
+    def packets(prefix, edv, bits):
+        def packet(time, thread):
+            words = 1000 + time // 4000, 40 << 24 | time % 4000, 12, bits - 1 << 26 | thread << 16
+            extension = edv << 24 | edv % 2 * 1024 // bits, edv % 2 * 0xACABFEED, 0, 0
+            return bytes(prefix) + struct.pack("<8I", *words, *extension) + SAMPLES[time % 9 :][:64]
+
+        return lambda time: [packet(time, 0), packet(time, 1)]
+
+    return [datagrams(0, packets(0, 3, 8)), datagrams(10, packets(8, 0, 2))]
+
+
+def udp_spead():
+    def heap(time, polarisation):
+        items = {1: time, 2: 80, 3: 0, 4: 80, 0x1600: 64 * time, 0x3101: polarisation}
+        words = [1 << 63 | key << 48 | value for key, value in items.items()]
+        return struct.pack(">8Q", 0x5304020600000007, *words, 0x3300 << 48) + SAMPLES[:80]
+
+    return [datagrams(flags, lambda time: [heap(time, 0), heap(time, 1)]) for flags in (0, 0x1A)]
+
+
+def udp_counted():
+    def packets(form):
+        return lambda time: [struct.pack(form, time % 65536) + SAMPLES[time % 9 :][:40]]
+
+    return [datagrams(0x11, packets(">Q")), datagrams(0xE5, packets("<H"))]
+
+
 SEEDS = {
+    "udp-counted": udp_counted,
+    "udp-spead": udp_spead,
+    "udp-vdif": udp_vdif,
     "dada": dada,
     "guppi": guppi,
     "sdriq": sdriq,

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "core/cpus.h"
 #include "core/error.h"
 #include "core/integer.h"
@@ -130,7 +131,10 @@ static twite_status reserve(tw_input_file *file, size_t bytes) {
 /* Whatever comes within the wait. */
 static twite_status read_descriptor(tw_input_file *file, char *to, size_t most, size_t *count) {
     struct pollfd readable = {.fd = file->descriptor, .events = POLLIN};
-    if (poll(&readable, 1, WAIT_MILLISECONDS) <= 0)
+    double began = tw_clock();
+    int ready = poll(&readable, 1, WAIT_MILLISECONDS);
+    file->waited_seconds += tw_clock() - began;
+    if (ready <= 0)
         return TWITE_OK;
     ssize_t result = read(file->descriptor, to, most);
     if (result < 0)

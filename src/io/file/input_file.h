@@ -36,6 +36,7 @@ typedef struct tw_input_file {
     size_t buffered, capacity;
     uint64_t position; /* The offset of the first of them. */
     bool ended;
+    double waited_seconds; /* For its bytes to come, in all. */
     tw_input_sequel *sequels;
     size_t sequel_count;
     tw_input_decoder decoder; /* Or all zeros. */

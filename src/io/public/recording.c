@@ -7,6 +7,7 @@
 #include "core/sized.h"
 #include "io/file/scope.h"
 #include "io/read/facts.h"
+#include "io/read/live/live.h"
 #include "io/read/settings.h"
 
 char *twite_time_format(twite_time time, char text[TWITE_TIME_TEXT_BYTES]) {
@@ -132,6 +133,17 @@ twite_status twite_recording_describe(const twite_recording *recording,
                                  .can_repeat = tw_reader_can_repeat(reader)};
     return tw_sized_write(info, &ours, sizeof ours,
                           TW_SIZE_THROUGH(twite_recording_info, can_repeat), "info");
+}
+
+twite_status twite_recording_packets(const twite_recording *recording,
+                                     twite_packet_counts *counts) {
+    if (!recording)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "recording is NULL");
+    if (!recording->reader.file.live)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "%s: is not live", recording->reader.name);
+    twite_packet_counts ours = tw_live_counts(recording->reader.file.live);
+    return tw_sized_write(counts, &ours, sizeof ours,
+                          TW_SIZE_THROUGH(twite_packet_counts, dropped_by_overload), "counts");
 }
 
 static char *make_report(const tw_reader *reader, bool as_json) {

@@ -90,5 +90,5 @@ twite_status twite_run_describe(const twite_run *run, twite_run_info *info) {
 }
 
 const twite_result *twite_run_result(const twite_run *run, size_t index) {
-    return run && index < run->context.results ? run->results[index] : NULL;
+    return run && index < run->context.results ? run->context.result_list[index] : NULL;
 }

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/read/foreign.h"
+#include "io/read/live/live.h"
 
 static const tw_radio_format *const formats[] = {
 #define TW_FORMAT(name) &tw_##name##_format,
@@ -20,7 +21,7 @@ const char tw_radio_format_names[] = "one of"
 #define TW_FORMAT(name) " " #name
 #include "io/read/formats.def"
 #undef TW_FORMAT
-    ;
+                                     ", or for udp:// vdif, spead or counted";
 
 /* VDIF has no magic number: it takes a few packets to tell. */
 enum { VDIF_PROBE_BYTES = 256 << 10 };
@@ -82,18 +83,29 @@ static twite_status recognise(tw_radio_file *file) {
 
 static void note_unused_flags(const tw_radio_file *file) {
     const tw_reading *reading = file->reading;
+    const tw_live_options *live = &reading->live;
+    const char *name = file->format->name;
+    bool is_udp = file->live && strncasecmp(file->input.name, "udp", 3) == 0;
     const struct {
         bool given;
-        const tw_radio_format *format;
-        const char *flag, *advice;
-    } flags[] = {{reading->is_signed, &tw_vdif_format, "`signed`", "; `dtype` names the type"},
-                 {reading->wav != TW_WAV_UNSAID, &tw_wav_format, "`wav`", ""},
-                 {reading->bit_order != TW_BITS_UNSAID, &tw_guppi_format, "`bit_order`", ""},
-                 {reading->order != TWITE_ORDER_DEFAULT, &tw_dada_format, "`order`", ""}};
+        const char *format, *flag, *advice;
+    } flags[] = {{reading->is_signed, "vdif", "`signed`", "; `dtype` names the type"},
+                 {reading->wav != TW_WAV_UNSAID, "wav", "`wav`", ""},
+                 {reading->bit_order != TW_BITS_UNSAID, "guppi", "`bit_order`", ""},
+                 {reading->order != TWITE_ORDER_DEFAULT, "dada", "`order`", ""},
+                 {live->timeout > 0 && !file->live, "live", "`timeout`", ""},
+                 {live->ring_bytes > 0 && !file->live, "live", "`ring`", ""},
+                 {live->interface && !is_udp, "multicast", "`interface`", ""},
+                 {live->gain.is_given && (is_udp || !file->live), "an SDR's", "`rf_gain`", ""},
+                 {live->sync_time.day > 0, "spead", "`sync_time`", ""},
+                 {live->header_bytes > 0, "counted", "`header_bytes`", ""},
+                 {live->trailer_bytes > 0, "counted", "`trailer_bytes`", ""},
+                 {live->counter.bytes > 0, "counted", "`counter`", ""},
+                 {live->counter_step > 0, "counted", "`counter_step`", ""}};
     for (size_t i = 0; i < TW_COUNT(flags); i++) {
-        if (flags[i].given && file->format != flags[i].format)
+        if (flags[i].given && strcmp(name, flags[i].format) != 0)
             tw_note(file->notes, "%s is for %s input, and has no effect on %s%s", flags[i].flag,
-                    flags[i].format->name, file->format->name, flags[i].advice);
+                    flags[i].format, name, flags[i].advice);
     }
 }
 
@@ -125,14 +137,23 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
                             .unsupported_status = TWITE_ERROR_UNSUPPORTED,
                             .steps = TWITE_UNKNOWN_STEPS};
     TW_TRY(tw_isa_select(&file->isa));
-    if (reading->source_format) {
+    bool is_live = !reading->source_format && tw_is_live(paths.list[0]);
+    const tw_dtype *dtype = reading->given.dtype;
+    if (dtype && dtype->is_packed && !is_live)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`dtype`: %s is for packets from udp:// only",
+                       dtype->name);
+    if (reading->source_format || is_live)
         file->input = (tw_input_file){paths.list[0], .descriptor = -1};
+    else
+        TW_TRY(open_input(file, paths));
+    if (reading->source_format) {
         file->format = reading->source_format;
         file->format_origin = "the program";
-    } else {
-        TW_TRY(open_input(file, paths));
     }
-    TW_TRY(file->format->open(file));
+    /* A pipe's first bytes have only just come. */
+    if (reading->given.starts_now && !file->input.seekable)
+        file->recording.start = tw_utc_now();
+    TW_TRY(is_live ? tw_live_open(file) : file->format->open(file));
     file->input.may_read_ahead = true;
     TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
@@ -145,6 +166,8 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
 }
 
 void tw_radio_close(tw_radio_file *file) {
+    tw_live_close(file->live);
+    file->live = NULL;
     tw_input_close(&file->input);
     tw_arena_free(&file->arena);
 }

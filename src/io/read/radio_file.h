@@ -11,6 +11,7 @@
 #include "core/memory.h"
 #include "io/file/claims.h"
 #include "io/file/input_file.h"
+#include "io/read/live/options.h"
 #include "io/read/recording.h"
 #include "io/text/text.h"
 
@@ -32,6 +33,7 @@ typedef struct tw_reading {
     bool is_signed;
     bool trusts_dtype; /* The samples are not checked against their type. */
     tw_streams select; /* Ids, in the order wanted; none for all. */
+    tw_live_options live;
     /* For samples that no file holds: the format that gives them, and its state. Or NULL. */
     const struct tw_radio_format *source_format;
     void *source_state;
@@ -70,6 +72,7 @@ typedef struct tw_radio_file {
     const struct tw_radio_format *format;
     bool must_buffer; /* Several outputs fetch each stretch, so its bytes are read once and kept. */
     const char *format_origin; /* What told the format. */
+    struct tw_live *live;      /* NULL unless the source is live. */
 
     /* The format sets these when it opens the file. */
     tw_recording recording; /* It starts as what is given. It counts all streams. */

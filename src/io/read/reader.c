@@ -172,6 +172,10 @@ twite_status tw_reader_open(tw_reader *reader, const tw_reader_request *request,
     reader->spans = tw_arena_array(&reader->arena, request->path_count, sizeof *reader->spans);
     if (!reader->spans)
         return TWITE_ERROR_MEMORY;
+    for (size_t i = 0; i < request->path_count && request->path_count > 1; i++) {
+        if (tw_is_live(request->paths[i]))
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is live; give it alone", request->paths[i]);
+    }
     TW_TRY(tw_group_split_files((tw_paths){request->paths, request->path_count}, &request->reading,
                                 reader->spans, &reader->span_count));
     if (reader->span_count > 1)

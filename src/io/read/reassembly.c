@@ -13,6 +13,7 @@ enum { IS_SPACED = 1, IS_IN_TURN = 2 };
 
 typedef struct tw_waiting_packet {
     tw_timed_packet own;
+    const char *bytes;
     uint16_t stream;
     uint8_t standing;
 } tw_waiting_packet;
@@ -89,14 +90,15 @@ static uint8_t standing_of(const tw_reassembly *self, const tw_timed_packet *his
     return (uint8_t)standing;
 }
 
-bool tw_reassembly_add(tw_reassembly *self, size_t stream, tw_timed_packet packet) {
+bool tw_reassembly_add(tw_reassembly *self, size_t stream, tw_timed_packet packet,
+                       const char *bytes) {
     tw_timed_packet *history = self->histories + HISTORY * stream;
     uint8_t standing = standing_of(self, history, packet);
     memmove(history + 1, history, (HISTORY - 1) * sizeof *history);
     history[0] = packet;
     if (packet.slot < self->first)
         return false;
-    self->waiting[self->count++] = (tw_waiting_packet){packet, (uint16_t)stream, standing};
+    self->waiting[self->count++] = (tw_waiting_packet){packet, bytes, (uint16_t)stream, standing};
     self->recent_slots[self->added++ % self->recent_count] = packet.slot;
     return true;
 }
@@ -211,7 +213,22 @@ void tw_reassembly_settle_until(tw_reassembly *self, int64_t end) {
     self->end = self->end < end || self->first > end ? self->end : end;
 }
 
-int64_t tw_reassembly_packet(const tw_reassembly *self, int64_t slot, size_t stream) {
+/* NULL if there is none. */
+static const tw_waiting_packet *settled(const tw_reassembly *self, int64_t slot, size_t stream) {
     uint32_t entry = self->table[(size_t)(slot - self->first) * self->options.streams + stream];
-    return entry ? self->waiting[entry - 1].own.position : TW_NO_PACKET;
+    return entry ? &self->waiting[entry - 1] : NULL;
+}
+
+int64_t tw_reassembly_packet(const tw_reassembly *self, int64_t slot, size_t stream) {
+    const tw_waiting_packet *packet = settled(self, slot, stream);
+    return packet ? packet->own.position : TW_NO_PACKET;
+}
+
+const char *tw_reassembly_bytes(const tw_reassembly *self, int64_t slot, size_t stream) {
+    const tw_waiting_packet *packet = settled(self, slot, stream);
+    return packet ? packet->bytes : NULL;
+}
+
+const char *tw_reassembly_oldest_bytes(const tw_reassembly *self) {
+    return self->count > 0 ? self->waiting[0].bytes : NULL;
 }

@@ -1,5 +1,5 @@
-/* Puts the packets of several streams in order of time. It is fed with packets, from a file or any
- * other source, and copies none: it knows each by its position, the bytes that came before it.
+/* Puts the packets of several streams in order of time. It is fed with packets, from a file or a
+ * socket, and copies none: it knows each by its position, the bytes that came before it.
  *
  * A slot is settled once it has a packet of every stream, each in its turn, or once the source has
  * gone a horizon past a packet that is as late. So a source with no losses never waits long.
@@ -54,8 +54,10 @@ static inline bool tw_reassembly_has_room(const tw_reassembly *self) {
     return self->count < self->capacity;
 }
 
-/* There must be room. Positions rise. Returns false if the packet's slot has been released. */
-bool tw_reassembly_add(tw_reassembly *self, size_t stream, tw_timed_packet packet);
+/* There must be room. Positions rise. Returns false if the packet's slot has been released. `bytes`
+ * is for a source whose packets stay in place, and may be NULL. */
+bool tw_reassembly_add(tw_reassembly *self, size_t stream, tw_timed_packet packet,
+                       const char *bytes);
 
 /* Settles what it can, now that the source has come to `position`. */
 void tw_reassembly_settle(tw_reassembly *self, int64_t position);
@@ -68,5 +70,9 @@ void tw_reassembly_settle_until(tw_reassembly *self, int64_t end);
 
 /* The position of a settled slot's packet, or TW_NO_PACKET. The slots must not be lost ones. */
 int64_t tw_reassembly_packet(const tw_reassembly *self, int64_t slot, size_t stream);
+
+/* The bytes of that packet, and of the oldest; or NULL. */
+const char *tw_reassembly_bytes(const tw_reassembly *self, int64_t slot, size_t stream);
+const char *tw_reassembly_oldest_bytes(const tw_reassembly *self);
 
 #endif

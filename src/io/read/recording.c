@@ -10,7 +10,7 @@
 #include "io/text/text.h"
 
 #define DTYPE(name, type, complex_samples, bits, coding)                                           \
-    { name, TWITE_SAMPLE_##type, complex_samples, bits, 1, TW_CODING_##coding }
+    { name, TWITE_SAMPLE_##type, complex_samples, bits, 1, TW_CODING_##coding, false }
 #define REAL_AND_COMPLEX(number, type, bits, coding)                                               \
     DTYPE("r" number, type, false, bits, coding), DTYPE("c" number, type, true, bits, coding)
 
@@ -26,6 +26,14 @@ static const tw_dtype dtypes[] = {
     REAL_AND_COMPLEX("f16_le", F32, 16, F16_LE), REAL_AND_COMPLEX("f16_be", F32, 16, F16_BE),
     REAL_AND_COMPLEX("i24_le", F32, 24, I24_LE), REAL_AND_COMPLEX("u8_wav", I8, 8, U8),
 };
+
+#define PACKED(kind, complex_samples, bits)                                                        \
+    { kind #bits, TWITE_SAMPLE_I16, complex_samples, bits, 1, TW_CODING_NATIVE, true }
+#define BOTH_PACKED(bits) PACKED("ri", false, bits), PACKED("ci", true, bits)
+
+static const tw_dtype packed_dtypes[] = {BOTH_PACKED(2), BOTH_PACKED(3),  BOTH_PACKED(4),
+                                         BOTH_PACKED(5), BOTH_PACKED(6),  BOTH_PACKED(7),
+                                         BOTH_PACKED(9), BOTH_PACKED(10), BOTH_PACKED(12)};
 
 /* "_le" may be left off, and either order may be added to a type of one byte. */
 static bool is_named(const tw_dtype *dtype, const char *name) {
@@ -44,6 +52,14 @@ const tw_dtype *tw_dtype_named(const char *name) {
             return &dtypes[i];
     }
     return NULL;
+}
+
+const tw_dtype *tw_any_dtype_named(const char *name) {
+    for (size_t i = 0; i < TW_COUNT(packed_dtypes); i++) {
+        if (strcasecmp(packed_dtypes[i].name, name) == 0)
+            return &packed_dtypes[i];
+    }
+    return tw_dtype_named(name);
 }
 
 const tw_dtype *tw_dtype_of(twite_sample_type type, bool complex_samples) {

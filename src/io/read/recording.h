@@ -21,10 +21,12 @@ typedef struct tw_dtype {
     size_t bits;      /* Of one real number in the file. */
     double scale;     /* What 1 of `type` stands for. */
     tw_coding coding; /* How interleaved samples become `type`. */
+    bool is_packed;   /* Two's complement with no padding, top bit first. Only packets have it. */
 } tw_dtype;
 
-/* NULL if there is no such type. */
+/* NULL if there is no such type. Only the second knows the packed ones, as ri10. */
 const tw_dtype *tw_dtype_named(const char *name);
+const tw_dtype *tw_any_dtype_named(const char *name);
 const tw_dtype *tw_dtype_of(twite_sample_type type, bool complex_samples);
 
 #define TW_DTYPE_NAMES                                                                             \
@@ -74,7 +76,8 @@ typedef struct tw_recording {
     double
         oversampling; /* Coarse channels are sampled so much faster than they are spaced; or 0. */
     bool lower_sideband;
-    tw_utc start; /* Of the first sample. */
+    bool starts_now; /* The start is to be taken from the computer's clock. */
+    tw_utc start;    /* Of the first sample. */
     char source[TW_NAME_BYTES], telescope[TW_NAME_BYTES];
     double right_ascension; /* Hours. */
     double declination;     /* Degrees. */

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "io/text/number.h"
 
 twite_status tw_parse_order(const char *text, void *field) {
@@ -97,7 +99,7 @@ const tw_option tw_reading_options[] = {
 static twite_status parse_dtype(const char *text, void *field) {
     tw_recording *recording = field;
     recording->origins.dtype = "`dtype`";
-    recording->dtype = tw_dtype_named(text);
+    recording->dtype = tw_any_dtype_named(text);
     return recording->dtype ? TWITE_OK
                             : TW_FAIL(TWITE_ERROR_ARGUMENT, "a sample type: " TW_DTYPE_NAMES);
 }
@@ -131,9 +133,12 @@ static twite_status parse_pols(const char *text, void *field) {
 static twite_status parse_start(const char *text, void *field) {
     tw_recording *recording = field;
     recording->origins.start = "`start`";
-    if (tw_utc_parse(text, &recording->start))
+    recording->starts_now = strcasecmp(text, "now") == 0;
+    recording->start = tw_utc_now();
+    if (recording->starts_now || tw_utc_parse(text, &recording->start))
         return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "an ISO 8601 time, such as 2024-03-01T12:00:00.5Z");
+    return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                   "an ISO 8601 time, such as 2024-03-01T12:00:00.5Z, or now");
 }
 
 static twite_status parse_sideband(const char *text, void *field) {
@@ -205,7 +210,7 @@ const tw_option tw_recording_options[] = {
     {"rate", "HZ", parse_rate, .help = "samples a second, as 1G or 2.4e6"},
     {"freq", "HZ", parse_centre, .help = "centre of the band, as 1420.4M"},
     {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},
-    {"start", "TIME", parse_start, .help = "time of the first sample, in ISO 8601 (UTC)"},
+    {"start", "TIME", parse_start, .help = "of the first sample, in ISO 8601 (UTC), or now"},
     {"sideband", "SIDE", parse_sideband, .help = "upper (default) or lower"},
     {"source", "NAME", parse_source, .help = "what was observed"},
     {"ra", "ANGLE", parse_right_ascension,
@@ -219,10 +224,15 @@ const tw_option *tw_find_setting(const char *name, tw_reader_request *request, v
     snprintf(hyphenated, sizeof hyphenated, "%s", name);
     for (char *mark = hyphenated; (mark = strchr(mark, '_'));)
         *mark = '-';
-    for (int table = 0; table < 2; table++) {
-        for (const tw_option *option = table ? tw_recording_options : tw_reading_options;
-             option->name; option++) {
-            *field = (table ? (char *)&request->reading.given : (char *)request) + option->offset;
+    const struct {
+        const tw_option *options;
+        void *target;
+    } tables[] = {{tw_reading_options, request},
+                  {tw_recording_options, &request->reading.given},
+                  {tw_live_option_table, &request->reading.live}};
+    for (size_t i = 0; i < TW_COUNT(tables); i++) {
+        for (const tw_option *option = tables[i].options; option->name; option++) {
+            *field = (char *)tables[i].target + option->offset;
             if (strcmp(option->name, hyphenated) == 0)
                 return option;
         }

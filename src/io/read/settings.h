@@ -12,7 +12,8 @@ extern const tw_option tw_reading_options[];
 /* Their target is a tw_recording, in which they also note their origin. */
 extern const tw_option tw_recording_options[];
 
-/* By a name with _ or -, in either table, or NULL. `*field` is its place in the request. */
+/* By a name with _ or -, in those tables or that of live sources, or NULL. `*field` is its place in
+ * the request. */
 const tw_option *tw_find_setting(const char *name, tw_reader_request *request, void **field);
 
 tw_value_parser tw_parse_order; /* twite_order */

@@ -29,6 +29,29 @@ twite_status tw_check_output(const twite_output_options *options) {
     return check_mask(options);
 }
 
+static twite_sink file_sink(tw_output *self, tw_spectra_writer *writer, tw_rotation *rotation) {
+    if (self->run->rotate == 0)
+        return tw_writer_sink(writer, &self->run->naming);
+    *rotation =
+        (tw_rotation){self->run, writer, self->index, .counts_as_result = writer == &self->file};
+    return tw_rotation_sink(rotation);
+}
+
+twite_status tw_check_rotation(const twite_output_options *options, bool is_first) {
+    const char *paths[] = {options->output, options->mask};
+    for (size_t i = 0; i < 2; i++) {
+        if (paths[i] && tw_output_is_direct(paths[i]) && strcmp(paths[i], "/dev/null") != 0)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: is no file, so it takes no `rotate`",
+                           paths[i]);
+    }
+    if (is_first && !options->output)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`rotate` is for files; give `output`");
+    if (is_first && options->kind == TWITE_POWERS && options->integrate == 0 && options->tsamp == 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "`rotate` needs more than one spectrum; give `tsamp` or `integrate`");
+    return TWITE_OK;
+}
+
 twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
                               tw_arena *arena, tw_output **created) {
     const tw_output_kind *kind =
@@ -40,12 +63,12 @@ twite_status tw_output_create(tw_run_context *run, const twite_output_options *o
     *self = (tw_output){kind, run, run->outputs, *options, .outlets = outlets};
     if (options->output) {
         TW_TRY(tw_choose_storage(options, &self->file.storage));
-        outlets[self->outlet_count++].sink = tw_writer_sink(&self->file, &run->naming);
+        outlets[self->outlet_count++].sink = file_sink(self, &self->file, &self->file_rotation);
     }
     if (options->mask) {
         self->mask.storage = (tw_storage){&tw_npy_spectra_format, options->mask, .bits = 8};
         twite_sink *sink = &outlets[self->outlet_count++].sink;
-        *sink = tw_writer_sink(&self->mask, &run->naming);
+        *sink = file_sink(self, &self->mask, &self->mask_rotation);
         sink->takes_flags = sink->is_accessory = 1;
     }
     for (size_t i = 0; i < options->sink_count; i++)
@@ -213,6 +236,7 @@ twite_status tw_output_begin(tw_output *self) {
     for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
         const twite_sink *sink = &outlet->sink;
         outlet->is_open = !outlet->has_failed;
+        outlet->next_draft = tw_clock() + tw_draft_seconds(sink);
         if (!outlet->is_open || !sink->begin)
             continue;
         twite_status status =
@@ -228,11 +252,17 @@ int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block)
     for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
         const twite_sink *sink = &outlet->sink;
         if (outlet->is_open && !sink->takes_flags == (kind != TWITE_FLAGS) &&
-            (sink->takes_drafts || !block.is_draft))
+            (!block.is_draft || outlet == self->drafted))
             judge(self, outlet, sink->write(sink->context, &block));
     }
     self->spectra += kind != TWITE_FLAGS && !block.is_draft ? block.spectra : 0;
     return self->run->working == 0;
+}
+
+void tw_output_count_loss(tw_output *self, uint64_t spectrum, uint64_t frames) {
+    if (self->file_rotation.run && self->outlets->is_open &&
+        !tw_rotation_count(&self->file_rotation, spectrum, frames * tw_block_steps(&self->shape)))
+        judge(self, self->outlets, TW_OUT_OF_MEMORY());
 }
 
 void tw_output_flush_sinks(tw_output *self) {
@@ -282,7 +312,7 @@ bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *are
     if (is_wanted)
         self->kind->conclude(self, result, path ? path : self->run->reader->name);
     for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
-        if (outlet->sink.context == &self->file && outlet->is_open)
+        if (outlet == self->outlets && self->options.output && outlet->is_open)
             judge(self, outlet, tw_writer_sum_up(&self->file, result));
         if (outlet->is_open && outlet->sink.commit)
             judge(self, outlet, outlet->sink.commit(outlet->sink.context, result));

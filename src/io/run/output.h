@@ -4,32 +4,12 @@
 #ifndef TW_IO_RUN_OUTPUT_H
 #define TW_IO_RUN_OUTPUT_H
 
-#include "io/read/reader.h"
-#include "io/write/writer.h"
-#include "twite/offload.h"
-
-/* What a run's outputs share. */
-typedef struct tw_run_context {
-    tw_reader *reader;
-    tw_notes *notes;
-    size_t threads;
-    twite_device *device; /* Or NULL. */
-    size_t outputs, results;
-    double committed; /* When a first sink last was. */
-
-    /* Each tuning gets files of its own. */
-    tw_naming naming;
-    tw_recording recording;
-    uint64_t steps;
-
-    size_t working;      /* Sinks that have not failed, but for accessories. */
-    twite_status status; /* Of the first sink to fail, */
-    char message[2 * TW_NOTE_BYTES];
-} tw_run_context;
+#include "io/run/rotation.h"
 
 typedef struct tw_outlet {
     twite_sink sink;
     bool is_open, has_failed;
+    double next_draft; /* By the clock. */
 } tw_outlet;
 
 /* The first member of a kind's own struct. */
@@ -39,6 +19,7 @@ typedef struct tw_output {
     size_t index;
     twite_output_options options;
     tw_spectra_writer file, mask;
+    tw_rotation file_rotation, mask_rotation; /* All zeros unless the run rotates. */
     tw_outlet *outlets; /* The file and the mask, if there are any, and then the caller's sinks. */
     size_t outlet_count;
     tw_frame_shape shape;
@@ -50,7 +31,8 @@ typedef struct tw_output {
     twite_axes axes, flag_axes;
     uint64_t spectra;
     bool any_valid;
-    bool gives_way; /* It has changed its options, and the run must start again. */
+    const tw_outlet *drafted; /* The one that the draft on its way is for. */
+    bool gives_way;           /* It has changed its options, and the run must start again. */
 } tw_output;
 
 typedef struct tw_output_kind {
@@ -72,6 +54,7 @@ extern const tw_output_kind tw_powers_kind, tw_voltages_kind;
 
 /* Makes the checks that need no input. */
 twite_status tw_check_output(const twite_output_options *options);
+twite_status tw_check_rotation(const twite_output_options *options, bool is_first);
 
 /* The options have been checked, and must outlive the output. It lives in `arena`. */
 twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
@@ -95,11 +78,19 @@ bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *are
 /* Gives a block to the sinks that take its kind. Returns what an engine's sink does. */
 int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block);
 
+/* Tells, before its delivery, how many frames a spectrum has lost. */
+void tw_output_count_loss(tw_output *self, uint64_t spectrum, uint64_t frames);
+
 /* What makes a frame of this input not valid, as "lost or invalid samples". */
 const char *tw_output_loss_cause(const tw_output *self);
 
 /* Gives `status`, and puts the input's name before the message of a refusal. */
 twite_status tw_output_blame_input(const tw_output *self, twite_status status);
+
+/* By default, a kill then costs a long integration less than 5 s. */
+static inline double tw_draft_seconds(const twite_sink *sink) {
+    return sink->draft_seconds > 0 ? sink->draft_seconds : 4;
+}
 
 static inline uint64_t tw_frames_in(const tw_frame_shape *shape, uint64_t steps) {
     uint64_t blocks = steps / tw_block_steps(shape);

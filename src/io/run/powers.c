@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "core/error.h"
@@ -10,11 +11,10 @@
 #include "io/run/output.h"
 #include "io/write/gap_filler.h"
 
-/* A kill then costs a long integration less than 5 s. */
-static const double draft_seconds = 4;
-
-/* Slow drafts, as of millions of lines of CSV, come less often, to take no more of the time. */
+/* Slow drafts, as of millions of lines of CSV, come less often, to take no more than these shares
+ * of the time. The second is for a sink that has asked to have them often. */
 static const double most_draft_share = 0.1;
+static const double most_frequent_draft_share = 0.015;
 
 /* Beyond this, the test suits the data badly, whatever interference there is. */
 static const double notable_flagged_share = 0.5;
@@ -33,13 +33,12 @@ typedef struct powers {
     tw_output output;
     twite_spectrometer *spectrometer;
     bool adds_streams; /* The spectrometer keeps them apart, since each can be lost alone. */
-    bool takes_filled, takes_drafts; /* Some sink does. */
+    bool takes_filled; /* Some sink does. */
 
     /* Of one tuning. */
     double frame_seconds;
     tw_gap_filler filler; /* All zeros where nothing can be missing. */
     bool is_draft;        /* The spectrum on its way is one. */
-    double next_draft;    /* By the clock. */
     tally tally;
 } powers;
 
@@ -126,6 +125,7 @@ static void pass_on(powers *self, const twite_spectrum *spectrum) {
 static int receive(void *context, const twite_spectrum *spectrum) {
     powers *self = context;
     add_to_tally(&self->tally, &self->output, spectrum);
+    tw_output_count_loss(&self->output, spectrum->index, spectrum->lost_frames);
     pass_on(self, spectrum);
     if (spectrum->flags)
         tw_output_deliver(&self->output, TWITE_FLAGS,
@@ -155,13 +155,20 @@ static int receive_preview(void *context, const twite_spectrum *spectrum) {
 
 static void checkpoint(tw_output *output) {
     powers *self = (powers *)output;
-    double now = tw_clock();
-    if (output->options.integrate > 0 || !self->takes_drafts || now < self->next_draft)
-        return;
-    self->is_draft = true;
-    twite_spectrometer_preview(self->spectrometer, receive_preview, self);
-    self->is_draft = false;
-    self->next_draft = now + fmax(draft_seconds, (tw_clock() - now) / most_draft_share);
+    for (size_t i = 0; i < output->outlet_count && output->options.integrate == 0; i++) {
+        tw_outlet *outlet = &output->outlets[i];
+        const twite_sink *sink = &outlet->sink;
+        double now = tw_clock();
+        if (!outlet->is_open || !sink->takes_drafts || sink->takes_flags ||
+            now < outlet->next_draft)
+            continue;
+        output->drafted = outlet;
+        self->is_draft = true;
+        twite_spectrometer_preview(self->spectrometer, receive_preview, self);
+        self->is_draft = false;
+        double share = sink->draft_seconds > 0 ? most_frequent_draft_share : most_draft_share;
+        outlet->next_draft = now + fmax(tw_draft_seconds(sink), (tw_clock() - now) / share);
+    }
 }
 
 static void end(tw_output *output, bool has_failed) {
@@ -203,7 +210,7 @@ static twite_status check_input(const tw_output *output) {
             "%s: its coarse channels are oversampled (OS_FACTOR), so their fine channels "
             "would overlap; give `channels=1`",
             reader->name);
-    if (reader->file.format == &tw_vdif_format && (streams > TW_MOST_POLS || are_bands) &&
+    if (strcmp(reader->file.format->name, "vdif") == 0 && (streams > TW_MOST_POLS || are_bands) &&
         options->products == TWITE_PRODUCTS_I && !options->sums_bands &&
         reader->request->reading.select.count == 0)
         return TW_FAIL(
@@ -241,7 +248,6 @@ static twite_status plan(tw_output *output) {
     TW_TRY(check_integration(output));
     for (size_t i = 0; i < output->outlet_count; i++) {
         self->takes_filled = self->takes_filled || output->outlets[i].sink.takes_filled;
-        self->takes_drafts = self->takes_drafts || output->outlets[i].sink.takes_drafts;
     }
     self->adds_streams =
         given->products == TWITE_PRODUCTS_I && recording->streams > 1 &&
@@ -280,7 +286,6 @@ static twite_status begin(tw_output *output) {
     twite_axes *axes = &output->axes;
     uint64_t integrate = output->options.integrate;
     self->tally = (tally){0};
-    self->next_draft = tw_clock() + draft_seconds;
     self->frame_seconds = axes->time_step;
     axes->expected_spectra =
         integrate ? axes->expected_spectra / integrate : axes->expected_spectra > 0;

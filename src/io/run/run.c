@@ -11,6 +11,11 @@
 twite_status tw_run_create(tw_reader *reader, const tw_watch *watch,
                            const twite_run_options *options, twite_run **created) {
     TW_TRY(tw_reader_check_supported(reader));
+    if (!(options->rotate >= 0))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "rotate is %g; it must be a time above 0",
+                       options->rotate);
+    if (options->rotate > 0 && !reader->recording.origins.rate)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`rotate` needs the sample rate; give `rate`");
     twite_run *run = calloc(1, sizeof *run);
     const char *device =
         run && options->device ? tw_arena_text(&run->arena, options->device) : NULL;
@@ -18,10 +23,16 @@ twite_status tw_run_create(tw_reader *reader, const tw_watch *watch,
         free(run);
         return TW_OUT_OF_MEMORY();
     }
-    run->context = (tw_run_context){reader, reader->notes, options->threads,
-                                    .naming = {{options->force != 0, &reader->claims},
-                                               reader->notes,
-                                               .input_name = reader->name}};
+    run->context =
+        (tw_run_context){reader,
+                         reader->notes,
+                         options->threads,
+                         .rotate = options->rotate,
+                         .arena = &run->arena,
+                         .naming = {{options->force != 0, &reader->claims},
+                                    reader->notes,
+                                    .input_name = reader->name,
+                                    .is_endless = options->rotate > 0 || reader->file.live}};
     run->watch = watch;
     run->device_name = device;
     run->started = tw_clock();
@@ -42,6 +53,8 @@ twite_status tw_run_add(twite_run *run, const twite_output_options *options) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "a run has at most %d outputs", TWITE_RUN_MAX_OUTPUTS);
     if (run->device_name && options->kind != TWITE_POWERS)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "a `device` computes only powers");
+    if (context->rotate > 0)
+        TW_TRY(tw_check_rotation(options, context->outputs == 0));
     size_t streamed = count_streamed(options);
     for (size_t i = 0; i < context->outputs; i++)
         streamed += count_streamed(&run->outputs[i]->options);
@@ -81,26 +94,21 @@ static twite_status begin_tuning(twite_run *run) {
     context->recording = context->reader->recording;
     run->feed = (tw_feed){context->reader, run->engines, context->outputs, .map = run->map};
     run->is_in_tuning = true;
+    context->rotations = 0;
     for (size_t i = 0; i < context->outputs; i++)
         TW_TRY(tw_output_begin(run->outputs[i]));
     return TWITE_OK;
 }
 
-/* A result keeps its axes, since the next tuning has others. */
 static twite_status commit_output(twite_run *run, tw_output *output) {
-    struct {
-        twite_result result;
-        twite_axes axes;
-    } *kept = tw_arena_array(&run->arena, 1, sizeof *kept);
-    size_t count = run->context.results;
-    twite_result **longer = reallocarray(run->results, count + 1, sizeof(twite_result *));
-    run->results = longer ? longer : run->results;
-    if (!kept || !longer)
-        return TW_OUT_OF_MEMORY();
+    tw_kept_result *kept = tw_result_create(&run->context);
+    if (!kept)
+        return TWITE_ERROR_MEMORY;
     if (tw_output_commit_sinks(output, &kept->result, &run->arena)) {
         kept->axes = output->axes;
         kept->result.axes = &kept->axes;
-        run->results[run->context.results++] = &kept->result;
+        tw_rotation_narrow(&output->file_rotation, &kept->result, &kept->axes);
+        tw_result_list(&run->context, kept);
     }
     return run->arena.failed ? TW_OUT_OF_MEMORY() : TWITE_OK;
 }
@@ -148,7 +156,7 @@ static twite_status commit_tuning(twite_run *run, bool is_last) {
         context->reader->file.changes_rate
             ? run->data_seconds + (double)context->steps / context->recording.rate
             : (double)(context->naming.steps_before + context->steps) / context->recording.rate;
-    context->naming.tuning++;
+    context->naming.tuning += 1 + context->rotations;
     context->naming.steps_before += context->steps;
     context->steps = 0;
     run->is_in_tuning = false;
@@ -243,6 +251,7 @@ void twite_run_destroy(twite_run *run) {
     tw_scope_leave(before);
     for (size_t i = 0; i < run->context.outputs; i++) {
         twite_engine_destroy(run->outputs[i]->engine);
+        tw_rotation_free(&run->outputs[i]->file_rotation);
         if (run->outputs[i]->kind->release)
             run->outputs[i]->kind->release(run->outputs[i]);
     }
@@ -250,6 +259,6 @@ void twite_run_destroy(twite_run *run) {
         *run->exists = false;
     twite_device_close(run->context.device);
     tw_arena_free(&run->arena);
-    free(run->results);
+    free(run->context.result_list);
     free(run);
 }

@@ -27,7 +27,6 @@ struct twite_run {
     bool is_planned, is_in_tuning, has_ended;
     double started;
     double data_seconds; /* Of the tunings that have ended. */
-    twite_result **results;
 };
 
 /* The reader is open, and must outlive the run. */

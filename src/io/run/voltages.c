@@ -21,6 +21,8 @@ typedef struct voltages {
 static int receive(void *context, const twite_voltages *frames) {
     tw_output *output = context;
     output->axes.gain = frames->gain;
+    for (size_t i = 0; output->run->rotate > 0 && i < frames->frames; i++)
+        tw_output_count_loss(output, frames->index + i, frames->lost[i]);
     return tw_output_deliver(
         output, TWITE_VOLTAGES,
         (twite_block){frames->index, frames->frames, .values = frames->values});

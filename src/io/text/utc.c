@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "io/text/number.h"
 #include "io/text/text.h"
@@ -158,4 +159,12 @@ bool tw_utc_from_unix(double seconds, tw_utc *instant) {
     enum { MJD_OF_1970 = 40587, UNIX_DAY_SECONDS = 86400 };
     *instant = (tw_utc){.day = MJD_OF_1970 + floor(seconds / UNIX_DAY_SECONDS)};
     return seconds < 1e11 && tw_utc_add(instant, fmod(seconds, UNIX_DAY_SECONDS));
+}
+
+tw_utc tw_utc_now(void) {
+    struct timespec now;
+    tw_utc instant;
+    clock_gettime(CLOCK_REALTIME, &now);
+    tw_utc_from_unix((double)now.tv_sec + 1e-9 * (double)now.tv_nsec, &instant);
+    return instant;
 }

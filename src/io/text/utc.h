@@ -20,6 +20,9 @@ bool tw_utc_parse_mjd(const char *text, tw_utc *instant);
 /* From seconds since 1970 that leave out leap seconds, 0 or more. */
 bool tw_utc_from_unix(double seconds, tw_utc *instant);
 
+/* By the computer's clock. */
+tw_utc tw_utc_now(void);
+
 /* Adds elapsed SI seconds. False if that leaves the years 1858 to 9999. */
 bool tw_utc_add(tw_utc *instant, double seconds);
 

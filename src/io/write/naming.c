@@ -1,8 +1,10 @@
 #include "io/write/naming.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -72,6 +74,24 @@ static void set_aside_later_tunings(const tw_naming *self, const char *path) {
     }
 }
 
+/* A run of days must not end at a name that an earlier one has left. */
+static twite_status check_every_number(const tw_naming *self, const char *path) {
+    char name[NAME_BYTES];
+    const char *base = tw_base_name(path);
+    snprintf(name, sizeof name, "%.*s.", (int)(base - path), path);
+    DIR *folder = opendir(name);
+    twite_status status = TWITE_OK;
+    for (const struct dirent *entry; folder && status == TWITE_OK && (entry = readdir(folder));) {
+        const char *mark = strrchr(entry->d_name, '_');
+        size_t number = mark ? strtoul(mark + 1, NULL, 10) : 0;
+        if (number > 0 && strcmp(tw_base_name(numbered(path, number, name)), entry->d_name) == 0)
+            status = tw_output_check_replaceable(name, self->rules);
+    }
+    if (folder)
+        closedir(folder);
+    return status;
+}
+
 twite_status tw_naming_name(const tw_naming *self, const char *path, char **name) {
     *name = NULL;
     bool direct = tw_output_is_direct(path);
@@ -83,6 +103,8 @@ twite_status tw_naming_name(const tw_naming *self, const char *path, char **name
     char room[NAME_BYTES];
     for (size_t i = 1; self->tuning == 0 && !direct && i <= self->last_tuning; i++)
         TW_TRY(tw_output_check_replaceable(numbered(path, i, room), self->rules));
+    if (self->tuning == 0 && !direct && self->is_endless)
+        TW_TRY(check_every_number(self, path));
     *name = strdup(self->tuning > 0 && !direct ? numbered(path, self->tuning, room) : path);
     return *name ? TWITE_OK : TW_OUT_OF_MEMORY();
 }

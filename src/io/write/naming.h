@@ -10,8 +10,9 @@ typedef struct tw_naming {
     tw_output_rules rules;
     tw_notes *notes;
     const char *input_name;
-    bool is_alone; /* The file is of no run, so numbered files beside it are not its own. */
-    size_t tuning;
+    bool is_alone;         /* The file is of no run, so numbered files beside it are not its own. */
+    bool is_endless;       /* It may come to any number. */
+    size_t tuning;         /* The number of the file. */
     size_t last_tuning;    /* As far as is known beforehand. */
     uint64_t steps_before; /* Those of the earlier tunings. */
 } tw_naming;

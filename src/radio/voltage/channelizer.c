@@ -81,24 +81,28 @@ static void resume(twite_channelizer *self) {
     self->delivered = 0;
 }
 
-static void count_frames(twite_channelizer *self, const uint8_t *states, size_t frames) {
+/* It puts the `lost` of twite_voltages in place of the first states. */
+static void count_frames(twite_channelizer *self, uint8_t *states, size_t frames) {
     for (size_t frame = 0; frame < frames; frame++) {
         size_t valid = 0;
         for (size_t i = 0; i < self->plan.inputs; i++)
-            valid += *states++ != TW_ROW_LOST;
+            valid += states[frame * self->plan.inputs + i] != TW_ROW_LOST;
         self->totals.valid_rows += valid;
-        self->totals.lost_frames += valid < self->plan.inputs;
+        states[frame] = valid < self->plan.inputs;
+        self->totals.lost_frames += states[frame];
     }
 }
 
-static bool deliver(twite_channelizer *self, const void *values, size_t frames) {
+static bool deliver(twite_channelizer *self, const void *values, const uint8_t *lost,
+                    size_t frames) {
     const tw_geometry *geometry = &self->plan.geometry;
     twite_voltages voltages = {self->delivered,
                                frames,
                                geometry->streams,
                                geometry->coarse_channels * geometry->shape.channels,
                                values,
-                               self->gain};
+                               self->gain,
+                               lost};
     self->delivered += frames;
     return self->options.sink(self->options.sink_context, &voltages) == 0;
 }
@@ -113,10 +117,10 @@ static bool deliver_until(twite_channelizer *self, tw_unit_place end) {
     self->delivered_of_unit = end.frame < end.unit->frames ? end.frame : 0;
     self->totals.clipped += *clipped_in(end.unit);
     *clipped_in(end.unit) = 0;
-    count_frames(self, rows.states, frames);
     if (rows.bits == 8)
         tw_voltage_check_add(&self->check, rows, frames);
-    return deliver(self, rows.values, frames);
+    count_frames(self, rows.states, frames);
+    return deliver(self, rows.values, rows.states, frames);
 }
 
 static bool combine(tw_operator *op, tw_unit *unit) {
@@ -165,9 +169,13 @@ static bool look_ahead(tw_operator *op, const tw_ring *ring, size_t *passed) {
     self->blank_frames = 0;
     memset(self->ahead.values, 0,
            plan->geometry.unit_frames * plan->inputs * tw_row_bytes(plan, 8));
+    /* Blank frames were only counted, so the lost ones are said to be the first. */
+    uint64_t lost = self->totals.lost_frames;
     for (size_t count = 0; blank > 0; blank -= count) {
         count = tw_at_most(plan->geometry.unit_frames, blank);
-        if (!deliver(self, self->ahead.values, count))
+        for (size_t i = 0; i < count; i++)
+            lost -= self->ahead.states[i] = lost > 0;
+        if (!deliver(self, self->ahead.values, self->ahead.states, count))
             return false;
     }
     return true;

@@ -23,10 +23,10 @@ static const double rounding_tolerance = 1e-5;
 
 /* For 2 and 4 bits, and whether they are complex. */
 static const tw_dtype narrow_dtypes[2][2] = {
-    {{"r2", TWITE_SAMPLE_I16, false, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE},
-     {"c2", TWITE_SAMPLE_I16, true, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE}},
-    {{"ri4", TWITE_SAMPLE_I8, false, 4, 1, TW_CODING_NATIVE},
-     {"ci4", TWITE_SAMPLE_I8, true, 4, 1, TW_CODING_NATIVE}}};
+    {{"r2", TWITE_SAMPLE_I16, false, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE, false},
+     {"c2", TWITE_SAMPLE_I16, true, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE, false}},
+    {{"ri4", TWITE_SAMPLE_I8, false, 4, 1, TW_CODING_NATIVE, false},
+     {"ci4", TWITE_SAMPLE_I8, true, 4, 1, TW_CODING_NATIVE, false}}};
 
 typedef struct parser {
     tw_radio_file *file;
@@ -125,7 +125,8 @@ static tw_bit_coding choose_coding(parser *self) {
         tw_radio_note(self->file, "its first 2-bit number is taken from the lowest bits of a byte; "
                                   "for the other order give `bit_order=high`");
     return (tw_bit_coding){-SMALL_LEVEL, -LARGE_LEVEL, bits == 4,
-                           order == TW_BITS_UNSAID ? bits == 4 : order == TW_BITS_HIGH};
+                           .high_first =
+                               order == TW_BITS_UNSAID ? bits == 4 : order == TW_BITS_HIGH};
 }
 
 static twite_status read_layout(parser *self) {

@@ -22,6 +22,18 @@ twite_status tw_vdif_refuse_stamp(const tw_radio_file *file, int64_t stamp) {
                    file->input.name, slot_rate);
 }
 
+const char *tw_vdif_date(const tw_radio_file *file, int64_t slot, tw_utc *time) {
+    const tw_vdif *vdif = file->state;
+    int64_t seconds = tw_vdif_seconds_in(vdif, slot + vdif->first_number);
+    int64_t number = slot + vdif->first_number - seconds * vdif->slot_rate;
+    double slot_rate = file->recording.rate / (double)vdif->packet_steps;
+    *time = (tw_utc){.day = TW_MJD_OF_2000};
+    return tw_utc_add(time, (double)(vdif->first_second + seconds)) &&
+                   (number == 0 || tw_utc_add(time, (double)number / slot_rate))
+               ? "epoch, second, frame number"
+               : NULL;
+}
+
 twite_status tw_vdif_piece_at(tw_radio_file *file, uint64_t offset, tw_vdif_piece *piece,
                               const char **bytes) {
     const tw_vdif *vdif = file->state;

@@ -14,6 +14,7 @@ enum { TW_VDIF_HORIZON_BYTES = 4 << 20, TW_VDIF_EPOCHS = 64, TW_MJD_OF_2000 = 51
 typedef struct tw_vdif {
     tw_vdif_header model;
     size_t packet_bytes, packet_steps;
+    size_t prefix_bytes; /* Before each packet in a datagram. */
     size_t mask_bits; /* In EDV 4, each stands for an equal share of the channels; otherwise 0. */
     tw_packed packed;
     int64_t epochs[TW_VDIF_EPOCHS];     /* In seconds since 2000. */
@@ -57,6 +58,11 @@ static inline int64_t tw_vdif_slot(const tw_vdif *vdif, int64_t stamp) {
            vdif->first_number;
 }
 
+/* The whole seconds in so many slots, rounded down. */
+static inline int64_t tw_vdif_seconds_in(const tw_vdif *vdif, int64_t slots) {
+    return vdif->whole_rate ? slots / vdif->slot_rate - (slots % vdif->slot_rate < 0) : 0;
+}
+
 /* No network moves a packet by so many slots, and a damaged second does. */
 static inline int64_t tw_vdif_far_slots(const tw_vdif *vdif) {
     return vdif->slot_rate / 2 + 1;
@@ -85,8 +91,15 @@ twite_status tw_vdif_stamp_near(tw_radio_file *file, uint64_t offset, int64_t *s
 twite_status tw_vdif_bisect(tw_radio_file *file, int64_t stamp, uint64_t *offset);
 
 /* Learns the threads, the rate, the start and the length, and completes the recording. It follows
- * the reading of the packets' layout. */
+ * the reading of the packets' layout. Of a live source, it leaves the start and the length. */
 twite_status tw_vdif_survey(tw_radio_file *file);
+
+/* Sets the time of a slot, and gives its origin; or NULL if it is outside the calendar. */
+const char *tw_vdif_date(const tw_radio_file *file, int64_t slot, tw_utc *time);
+
+/* Fills the planes of `part`, from the steps of a packet that start at `first`. */
+void tw_vdif_unpack(const tw_radio_file *file, const char *packet, size_t first,
+                    const tw_plane_part *part);
 
 /* It follows the survey. */
 twite_status tw_vdif_start_stream(tw_radio_file *file);

@@ -88,7 +88,7 @@ static twite_status add_packet(tw_radio_file *file, tw_vdif_header header) {
         return is_in_turn ? tw_vdif_refuse_stamp(file, stamp) : leave_out(file);
     tw_timed_packet packet = {tw_vdif_slot(vdif, stamp), (int64_t)vdif->position};
     if (packet.slot < vdif->end_slot &&
-        tw_reassembly_add(&vdif->order, (size_t)vdif->places[thread], packet))
+        tw_reassembly_add(&vdif->order, (size_t)vdif->places[thread], packet, NULL))
         vdif->unplaced = 0;
     else if (packet.slot < 0 || packet.slot >= vdif->wanted_from)
         return leave_out(file);

@@ -255,20 +255,16 @@ static twite_status find_span(const survey *self, tw_believed_span *span) {
 static twite_status set_start(const survey *self, int64_t slot) {
     tw_vdif *vdif = self->vdif;
     tw_recording *recording = &self->file->recording;
-    int64_t seconds = vdif->whole_rate ? (int64_t)floor((double)slot / (double)vdif->slot_rate) : 0;
+    int64_t seconds = tw_vdif_seconds_in(vdif, slot);
     vdif->first_second += seconds;
     vdif->first_number = slot - seconds * vdif->slot_rate;
     if (recording->origins.start || (!recording->origins.rate && vdif->first_number != 0))
         return TWITE_OK;
-    double slot_rate = recording->rate / (double)vdif->packet_steps;
-    recording->start = (tw_utc){.day = TW_MJD_OF_2000};
-    if (!tw_utc_add(&recording->start, (double)vdif->first_second) ||
-        (vdif->first_number != 0 &&
-         !tw_utc_add(&recording->start, (double)vdif->first_number / slot_rate)))
-        return TW_FAIL(TWITE_ERROR_DATA, "%s: starts outside the calendar; check `rate`",
-                       self->file->input.name);
-    recording->origins.start = "epoch, second, frame number";
-    return TWITE_OK;
+    recording->origins.start = tw_vdif_date(self->file, 0, &recording->start);
+    if (recording->origins.start)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA, "%s: starts outside the calendar; check `rate`",
+                   self->file->input.name);
 }
 
 static twite_status find_start_and_length(const survey *self) {
@@ -360,6 +356,8 @@ static twite_status run(survey *self) {
     if (!clocks_agree)
         return TWITE_OK;
     TW_TRY(lay_out_slots(self));
+    if (file->live)
+        return TWITE_OK;
     for (size_t i = 0; i < file->input.sequel_count && file->recording.origins.rate; i++)
         TW_TRY(check_seam(self, i));
     TW_TRY(check_direction(self));

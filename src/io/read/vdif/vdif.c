@@ -13,12 +13,12 @@ enum { SMALL_LEVEL = 9488, LARGE_LEVEL = 31467 };
 
 /* By log2 of the bits, and whether they are complex. */
 static const tw_dtype narrow_dtypes[3][2] = {
-    {{"r1", TWITE_SAMPLE_I8, false, 1, 1, TW_CODING_NATIVE},
-     {"c1", TWITE_SAMPLE_I8, true, 1, 1, TW_CODING_NATIVE}},
-    {{"r2", TWITE_SAMPLE_I16, false, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE},
-     {"c2", TWITE_SAMPLE_I16, true, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE}},
-    {{"r4", TWITE_SAMPLE_I8, false, 4, 1 / 2.95, TW_CODING_NATIVE},
-     {"c4", TWITE_SAMPLE_I8, true, 4, 1 / 2.95, TW_CODING_NATIVE}}};
+    {{"r1", TWITE_SAMPLE_I8, false, 1, 1, TW_CODING_NATIVE, false},
+     {"c1", TWITE_SAMPLE_I8, true, 1, 1, TW_CODING_NATIVE, false}},
+    {{"r2", TWITE_SAMPLE_I16, false, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE, false},
+     {"c2", TWITE_SAMPLE_I16, true, 2, 1.0 / SMALL_LEVEL, TW_CODING_NATIVE, false}},
+    {{"r4", TWITE_SAMPLE_I8, false, 4, 1 / 2.95, TW_CODING_NATIVE, false},
+     {"c4", TWITE_SAMPLE_I8, true, 4, 1 / 2.95, TW_CODING_NATIVE, false}}};
 
 static twite_status find_model(tw_input_file *input, size_t *offset) {
     TW_TRY(tw_input_peek(input, TW_VDIF_HORIZON_BYTES));
@@ -60,9 +60,9 @@ static twite_status read_layout(tw_radio_file *file) {
     recording->origins.dtype = is_signed ? "frame header, `signed`" : "frame header";
     recording->coarse_channels = channels;
     recording->origins.coarse_channels = "frame header";
-    vdif->packed =
-        tw_packed_layout(file->isa, recording->dtype,
-                         (tw_bit_coding){SMALL_LEVEL, LARGE_LEVEL, is_signed, false}, channels);
+    vdif->packed = tw_packed_layout(
+        file->isa, recording->dtype,
+        (tw_bit_coding){SMALL_LEVEL, LARGE_LEVEL, is_signed, .high_first = false}, channels);
     vdif->packet_bytes = tw_vdif_packet_bytes(vdif->model);
     size_t payload_bits = 8 * (vdif->packet_bytes - tw_vdif_header_bytes(vdif->model));
     if (payload_bits % vdif->packed.step_bits != 0)
@@ -132,34 +132,22 @@ static twite_status open_file(tw_radio_file *file) {
     TW_TRY(tw_vdif_survey(file));
     if (!file->unsupported[0])
         memcpy(file->unsupported, wrong_sign, sizeof wrong_sign);
-    return tw_vdif_start_stream(file);
-}
-
-static void unpack(const tw_packed *packed, const char *payload, size_t first, size_t count,
-                   const twite_planes *planes, char *plane) {
-    if ((packed->expand || packed->convert) && packed->step_bytes == packed->sample_bytes) {
-        tw_packed_view(packed, payload, first, count, plane);
-        return;
-    }
-    _Alignas(TW_CACHE_LINE) char room[TW_PACKED_ROOM_BYTES];
-    for (size_t done = 0, part = 0; done < count; done += part) {
-        part = tw_min(count - done, packed->piece_steps);
-        const char *steps = tw_packed_view(packed, payload, first + done, part, room);
-        packed->separate(&(tw_separation){
-            steps + planes->first_channel * packed->sample_bytes, part, packed->step_bytes,
-            planes->channels, plane + done * packed->sample_bytes, 1, 0, planes->channel_pitch});
-    }
+    return file->live ? TWITE_OK : tw_vdif_start_stream(file);
 }
 
 /* In EDV 4, a packet may lack the channels of some of the threads that were merged into it. */
-static void lose_masked(const tw_radio_file *file, const char *packet, const twite_planes *planes,
-                        size_t stream, uint64_t first, size_t count) {
+void tw_vdif_unpack(const tw_radio_file *file, const char *packet, size_t first,
+                    const tw_plane_part *part) {
     const tw_vdif *vdif = file->state;
+    const twite_planes *planes = part->planes;
+    tw_packed_unpack(&vdif->packed, packet + tw_vdif_header_bytes(vdif->model), first, part);
+    if (vdif->mask_bits == 0)
+        return;
     uint64_t mask = tw_vdif_extension_at(packet).details;
     size_t share = file->recording.coarse_channels / vdif->mask_bits;
     for (size_t i = planes->first_channel; i < planes->first_channel + planes->channels; i++) {
         if (!(mask >> i / share & 1))
-            planes->lose_channel(planes, stream, i, first, count);
+            planes->lose_channel(planes, part->stream, i, planes->first + part->done, part->count);
     }
 }
 
@@ -167,22 +155,18 @@ static twite_status fetch(const tw_radio_file *file, const twite_planes *planes)
     const tw_vdif *vdif = file->state;
     int64_t slot = (int64_t)(planes->first / vdif->packet_steps);
     size_t first = (size_t)(planes->first % vdif->packet_steps);
-    for (size_t done = 0; done < planes->count; slot++, first = 0) {
-        size_t count = tw_min(planes->count - done, vdif->packet_steps - first);
-        char *plane = planes->samples + done * vdif->packed.sample_bytes;
-        for (size_t stream = 0; stream < file->selected.count; stream++) {
-            int64_t position = tw_reassembly_packet(&vdif->order, slot, stream);
-            if (position == TW_NO_PACKET) {
-                planes->lose(planes, stream, planes->first + done, count);
-                continue;
-            }
-            const char *packet = file->input.buffer + ((uint64_t)position - file->input.position);
-            unpack(&vdif->packed, packet + tw_vdif_header_bytes(vdif->model), first, count, planes,
-                   plane + stream * planes->stream_pitch);
-            if (vdif->mask_bits > 0)
-                lose_masked(file, packet, planes, stream, planes->first + done, count);
+    for (tw_plane_part part = {.planes = planes}; part.done < planes->count; slot++, first = 0) {
+        part.count = tw_min(planes->count - part.done, vdif->packet_steps - first);
+        for (part.stream = 0; part.stream < file->selected.count; part.stream++) {
+            int64_t position = tw_reassembly_packet(&vdif->order, slot, part.stream);
+            if (position == TW_NO_PACKET)
+                planes->lose(planes, part.stream, planes->first + part.done, part.count);
+            else
+                tw_vdif_unpack(file,
+                               file->input.buffer + ((uint64_t)position - file->input.position),
+                               first, &part);
         }
-        done += count;
+        part.done += part.count;
     }
     return TWITE_OK;
 }

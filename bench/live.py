@@ -1,0 +1,198 @@
+"""Finds the rates at which packets over loopback are not lost, for docs/performance.md.
+
+The receiver has one core, for its capture thread too, and the sender has the other. Packets are
+VDIF with 8192 bytes of samples, and there is no flow control.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import threading
+import time
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from contenders import MAIN_CHANNELS, TWITE, WORK
+from machine import cpu_name
+
+Summary = dict[str, Any]
+RECEIVER_CPU, SENDER_CPU = sorted(os.sched_getaffinity(0))[:2]
+PACKET_STEPS = 8192
+LONG, SHORT, OUTPUT = WORK / "long.bin", WORK / "short.bin", WORK / "live.npy"
+JOB = f"--channels {MAIN_CHANNELS} --threads 1 --integrate 1024 -o {OUTPUT} --force"
+LOSSES = "missing", "dropped_by_kernel", "dropped_by_overload"
+
+
+def start(cpu: int, arguments: str) -> subprocess.Popen[bytes]:
+    command = ["taskset", "-c", str(cpu), str(TWITE), *arguments.split(), "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def finish(process: subprocess.Popen[bytes]) -> Summary:
+    printed, _ = process.communicate()
+    if process.returncode != 0:
+        raise SystemExit(f"{process.args!r} failed")
+    return dict(json.loads(printed))
+
+
+def free_port(kind: int) -> int:
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def file_rate(gibibytes: int = 1, options: str = "") -> float:
+    inputs = f"{LONG} " * gibibytes
+    summary = finish(start(RECEIVER_CPU, f"spectrum {inputs} --dtype ri8 {JOB} {options}"))
+    return float(summary["samples"] / summary["seconds"])
+
+
+def listen(options: str = "") -> tuple[subprocess.Popen[bytes], str]:
+    address = f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
+    receiver = start(RECEIVER_CPU, f"spectrum {address} --timeout 1 {JOB} {options}")
+    time.sleep(0.3)
+    return receiver, address
+
+
+def whole_packets(rate: float) -> int:
+    """Upwards, to a rate that VDIF's header can state too."""
+    return int(-(-rate // (125 * PACKET_STEPS))) * 125 * PACKET_STEPS
+
+
+def send(address: str, rate: int, seconds: float, options: str = "") -> subprocess.Popen[bytes]:
+    flags = f"--dtype ri8 --rate {rate} --loop --duration {seconds} {options}"
+    return start(SENDER_CPU, f"send {SHORT} {address} {flags}")
+
+
+def is_lossless(wanted: float, seconds: float, arithmetic: str = "f32") -> bool:
+    """Prints a row. It is false too if the sender cannot keep up."""
+    rate = whole_packets(wanted)
+    receiver, address = listen(f"--arith {arithmetic}")
+    sent = finish(send(address, rate, seconds))
+    packets = finish(receiver)["packets"]
+    losses = {name: packets[name] for name in LOSSES if packets[name]}
+    cells = [arithmetic, f"{rate / 1e9:.3f}", f"{rate * sent['realtime_factor'] / 1e9:.3f}"]
+    cells += [f"{seconds:g}", sent["sent"], packets["received"], losses or "none"]
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    return bool(packets["received"] == sent["sent"] and sent["realtime_factor"] > 0.99)
+
+
+def print_rates(of_file: float, seconds: float) -> None:
+    print("| arithmetic | GS/s | the sender's | seconds | sent | received | losses |")
+    print("|---|--:|--:|--:|--:|--:|---|")
+    is_lossless(1e9, seconds, "q15")
+    share = 0.7
+    step = 0.1 if is_lossless(share * of_file, seconds) else -0.1
+    while share + step > 0.1 and is_lossless((share + step) * of_file, seconds) == (step > 0):
+        share += step
+    highest = share if step > 0 else share + step
+    print(f"\nThe highest lossless rate is {highest:.0%} of the file's.\n")
+
+
+def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
+    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def print_overload(of_file: float) -> None:
+    """One time axis, of which the first 20 s are played in 10, and the last 5 in 10."""
+    rate = whole_packets(0.7 * of_file)
+    receiver, address = listen()
+    sent, memory = [], []
+    for seconds, speed, begin in (20, 2, 0), (5, 0.5, 20):
+        flags = f"--speed {speed} --start 2024-01-01T00:00:{begin:02}"
+        sender = send(address, rate, seconds, flags)
+        while sender.poll() is None:
+            memory.append(resident_megabytes(receiver))
+            time.sleep(0.05)
+        sent.append(finish(sender))
+    summary = finish(receiver)
+    packets = summary["packets"]
+    accounted = packets["received"] + sum(packets[name] for name in LOSSES)
+    speeds = " and then ".join(f"{rate * each['realtime_factor'] / 1e9:.2f}" for each in sent)
+    print(f"- Sent at {speeds} GS/s: {sum(each['sent'] for each in sent)} packets.")
+    print(f"- Received, missing and dropped: {accounted}; {packets}.")
+    print(f"- {summary['samples']} samples of {25 * rate}, in {len(summary['files'])} file.")
+    print(f"- Megabytes, every 2 s: {[round(each) for each in memory[20::40]]}.")
+    # The scatter of a spectrum of noise tells how many frames are in it.
+    spectra = np.load(OUTPUT)[:, 0, 1:]
+    whole = spectra[-1].std() / spectra[-1].mean()
+    shares = (whole * spectra.mean(axis=1) / spectra.std(axis=1)) ** 2
+    print(f"- The share of each spectrum's frames: {np.round(shares, 2).tolist()}.\n")
+
+
+@contextlib.contextmanager
+def viewers(port: int, count: int) -> Iterator[list[int]]:
+    """They ask for what the page does, as often. The list gets the size of each reply."""
+    must_stop = threading.Event()
+    replies: list[int] = []
+
+    def view() -> None:
+        after = 0
+        while not must_stop.wait(0.2):
+            with contextlib.suppress(OSError):
+                urllib.request.urlopen(f"http://127.0.0.1:{port}/status").read()
+                url = f"http://127.0.0.1:{port}/view?columns=1800&after={after}"
+                if reply := urllib.request.urlopen(url).read():
+                    after = int(np.frombuffer(reply, np.float64, 7)[4])
+                    replies.append(len(reply))
+
+    threads = [threading.Thread(target=view) for _ in range(count)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield replies
+    finally:
+        must_stop.set()
+        for thread in threads:
+            thread.join()
+
+
+def print_cost_of_viewers(rounds: int) -> None:
+    port = free_port(socket.SOCK_STREAM)
+    shares, views = [], 0
+    for _ in range(rounds):
+        plain = file_rate(3, "--integrate 128")
+        with viewers(port, 10) as replies:
+            shares.append(file_rate(3, f"--integrate 128 --serve {port}") / plain)
+        views += len(replies)
+    spread = f"{min(shares):.2f} to {max(shares):.2f}"
+    print(f"- With ten viewers, a file goes at **{statistics.median(shares):.3f}** ({spread})")
+    print(f"  of its rate without `--serve`. They got {views / rounds:.0f} views a run.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=30, help="of each rate")
+    parser.add_argument("--rounds", type=int, default=21, help="with viewers and without")
+    parser.add_argument("--only", choices=["rates", "overload", "viewers"])
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {SENDER_CPU})
+    WORK.mkdir(exist_ok=True)
+    try:
+        # No spectrum has a frame twice, since the loop is no whole number of frames.
+        for path, samples in (LONG, 1 << 30), (SHORT, (16 << 20) + 12345):
+            finish(start(SENDER_CPU, f"synth -o {path} --samples {samples} --force"))
+        os.sync()
+        of_file = statistics.median(file_rate() for _ in range(11))
+        print(f"{cpu_name()}. A file goes at {of_file / 1e9:.2f} GS/s on one thread.\n")
+        if options.only in (None, "rates"):
+            print_rates(of_file, options.seconds)
+        if options.only in (None, "overload"):
+            print_overload(of_file)
+        if options.only in (None, "viewers"):
+            print_cost_of_viewers(options.rounds)
+    finally:
+        shutil.rmtree(WORK)
+
+
+if __name__ == "__main__":
+    main()
