@@ -57,8 +57,8 @@ def file_rate(gibibytes: int = 1, options: str = "") -> float:
 
 def listen(options: str = "") -> tuple[subprocess.Popen[bytes], str]:
     address = f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
-    receiver = start(RECEIVER_CPU, f"spectrum {address} --timeout 1 {JOB} {options}")
-    time.sleep(0.3)
+    receiver = start(RECEIVER_CPU, f"spectrum {address} --timeout 2 {JOB} {options}")
+    time.sleep(1)
     return receiver, address
 
 
@@ -72,29 +72,31 @@ def send(address: str, rate: int, seconds: float, options: str = "") -> subproce
     return start(SENDER_CPU, f"send {SHORT} {address} {flags}")
 
 
-def is_lossless(wanted: float, seconds: float, arithmetic: str = "f32") -> bool:
-    """Prints a row. It is false too if the sender cannot keep up."""
-    rate = whole_packets(wanted)
+def is_lossless(share: float | None, seconds: float, arithmetic: str = "f32") -> bool:
+    """Prints a row, for a share of the file's rate or else for 1 GS/s. The machine's speed drifts,
+    so the file is timed just before. It is false too if the sender cannot keep up."""
+    of_file = file_rate(12, f"--arith {arithmetic}")
+    rate = whole_packets(share * of_file if share else 1e9)
     receiver, address = listen(f"--arith {arithmetic}")
     sent = finish(send(address, rate, seconds))
     packets = finish(receiver)["packets"]
-    losses = {name: packets[name] for name in LOSSES if packets[name]}
-    cells = [arithmetic, f"{rate / 1e9:.3f}", f"{rate * sent['realtime_factor'] / 1e9:.3f}"]
-    cells += [f"{seconds:g}", sent["sent"], packets["received"], losses or "none"]
+    reached = rate * sent["realtime_factor"]
+    cells = [arithmetic, f"{of_file / 1e9:.2f}", f"{reached / 1e9:.2f}", f"{reached / of_file:.0%}"]
+    cells += [sent["sent"], *(packets[name] for name in LOSSES)]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
     return bool(packets["received"] == sent["sent"] and sent["realtime_factor"] > 0.99)
 
 
-def print_rates(of_file: float, seconds: float) -> None:
-    print("| arithmetic | GS/s | the sender's | seconds | sent | received | losses |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    is_lossless(1e9, seconds, "q15")
-    share = 0.7
-    step = 0.1 if is_lossless(share * of_file, seconds) else -0.1
-    while share + step > 0.1 and is_lossless((share + step) * of_file, seconds) == (step > 0):
-        share += step
-    highest = share if step > 0 else share + step
-    print(f"\nThe highest lossless rate is {highest:.0%} of the file's.\n")
+def print_rates(seconds: float) -> None:
+    """From 70% of the file's rate, it goes up until packets are lost, or down until none are."""
+    print(f"| arithmetic | file, GS/s | live, GS/s | share | sent | {' | '.join(LOSSES)} |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    is_lossless(None, seconds, "q15")
+    rises = is_lossless(0.7, seconds)
+    for tenths in range(8, 12) if rises else range(6, 0, -1):
+        if is_lossless(tenths / 10, seconds) != rises:
+            break
+    print()
 
 
 def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
@@ -105,14 +107,19 @@ def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
 def print_overload(of_file: float) -> None:
     """One time axis, of which the first 20 s are played in 10, and the last 5 in 10."""
     rate = whole_packets(0.7 * of_file)
-    receiver, address = listen()
-    sent, memory = [], []
+    port = free_port(socket.SOCK_STREAM)
+    receiver, address = listen(f"--serve {port}")
+    sent, memory, lost = [], [], []
     for seconds, speed, begin in (20, 2, 0), (5, 0.5, 20):
         flags = f"--speed {speed} --start 2024-01-01T00:00:{begin:02}"
         sender = send(address, rate, seconds, flags)
-        while sender.poll() is None:
-            memory.append(resident_megabytes(receiver))
-            time.sleep(0.05)
+        for _ in range(4):
+            time.sleep(2.2)
+            memory.append(round(resident_megabytes(receiver)))
+            packets = json.load(urllib.request.urlopen(f"http://127.0.0.1:{port}/status"))[
+                "packets"
+            ]
+            lost.append(sum(packets[name] for name in LOSSES))
         sent.append(finish(sender))
     summary = finish(receiver)
     packets = summary["packets"]
@@ -121,12 +128,8 @@ def print_overload(of_file: float) -> None:
     print(f"- Sent at {speeds} GS/s: {sum(each['sent'] for each in sent)} packets.")
     print(f"- Received, missing and dropped: {accounted}; {packets}.")
     print(f"- {summary['samples']} samples of {25 * rate}, in {len(summary['files'])} file.")
-    print(f"- Megabytes, every 2 s: {[round(each) for each in memory[20::40]]}.")
-    # The scatter of a spectrum of noise tells how many frames are in it.
-    spectra = np.load(OUTPUT)[:, 0, 1:]
-    whole = spectra[-1].std() / spectra[-1].mean()
-    shares = (whole * spectra.mean(axis=1) / spectra.std(axis=1)) ** 2
-    print(f"- The share of each spectrum's frames: {np.round(shares, 2).tolist()}.\n")
+    print(f"- Megabytes, four times in each half: {memory}.")
+    print(f"- Packets lost by then: {lost}.\n")
 
 
 @contextlib.contextmanager
@@ -178,16 +181,14 @@ def main() -> None:
     os.sched_setaffinity(0, {SENDER_CPU})
     WORK.mkdir(exist_ok=True)
     try:
-        # No spectrum has a frame twice, since the loop is no whole number of frames.
-        for path, samples in (LONG, 1 << 30), (SHORT, (16 << 20) + 12345):
+        for path, samples in (LONG, 1 << 30), (SHORT, 16 << 20):
             finish(start(SENDER_CPU, f"synth -o {path} --samples {samples} --force"))
         os.sync()
-        of_file = statistics.median(file_rate() for _ in range(11))
-        print(f"{cpu_name()}. A file goes at {of_file / 1e9:.2f} GS/s on one thread.\n")
+        print(f"{cpu_name()}\n")
         if options.only in (None, "rates"):
-            print_rates(of_file, options.seconds)
+            print_rates(options.seconds)
         if options.only in (None, "overload"):
-            print_overload(of_file)
+            print_overload(file_rate(12))
         if options.only in (None, "viewers"):
             print_cost_of_viewers(options.rounds)
     finally:

@@ -100,10 +100,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     script played = {data + 1, data + size, tw_clock() + 1, .seconds = 0};
     tw_reader_request request = {
         (const char *const[]){"udp://fuzzer:1"}, 1,
-        .reading = {PACKETS.name, .trusts_dtype = flags & 1, .select = {flags >> 1 & 1, {1}},
-                    .live = {.ring_bytes = TW_LEAST_RING_BYTES,
-                             .counter.bytes = flags & 4 ? 2 : 8,
-                             .transport = &(tw_transport){receive, close_script, &played}}}};
+        .reading = {
+            PACKETS.name, .trusts_dtype = flags & 1, .select = {flags >> 1 & 1, {1}},
+            .live = {.ring_bytes = TW_LEAST_RING_BYTES,
+                     .counter.bytes = flags & 4 ? 2 : 8,
+                     .transport = &(tw_transport){receive, close_script, .context = &played}}}};
     tw_recording *given = &request.reading.given;
     bool is_vdif = strcmp(PACKETS.name, "vdif") == 0;
     if (!is_vdif || flags & 8)

@@ -14,6 +14,11 @@
 #include "core/integer.h"
 #include "io/text/text.h"
 
+/* Linux has it from 5.14 on, and the C library from 2.35. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 enum { CHUNK_BYTES = 2 << 20, WAIT_NANOSECONDS = 100000000, NANOSECONDS = 1000000000 };
 
 typedef struct tw_chunk {
@@ -28,9 +33,10 @@ struct tw_capture {
     tw_transport transport;
     tw_chunk *chunks;
     size_t chunk_count;
-    char *scrap;      /* Receives what is dropped. The chunks are mapped with it. */
-    tw_chunk *oldest; /* The reader's. */
-    tw_chunk *newest; /* The thread's. */
+    char *scrap;        /* Receives what is dropped. The chunks are mapped with it. */
+    size_t warm_chunks; /* The reader has had the first so many given memory. */
+    tw_chunk *oldest;   /* The reader's. */
+    tw_chunk *newest;   /* The thread's. */
     atomic_size_t newest_number;
     _Atomic uint64_t kernel_drops, ring_drops; /* That no message carries yet. */
     _Atomic double heard_until;                /* All that came before is in the queue. */
@@ -212,7 +218,16 @@ bool tw_capture_read(tw_capture *self, tw_cursor *cursor, tw_datagram *datagram)
     return true;
 }
 
+/* Fresh memory can take longer to get than to fill, which would turn a short backlog into a loss.
+ * So a reader with time to spare gets it beforehand. The call leaves the contents alone. */
+static bool warm_a_chunk(tw_capture *self) {
+    return self->transport.may_be_fast && self->warm_chunks < self->chunk_count &&
+           madvise(self->chunks[self->warm_chunks++].bytes, CHUNK_BYTES, MADV_POPULATE_WRITE) == 0;
+}
+
 void tw_capture_wait(tw_capture *self, tw_cursor cursor) {
+    if (warm_a_chunk(self))
+        return;
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += WAIT_NANOSECONDS;

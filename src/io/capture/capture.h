@@ -43,6 +43,7 @@ typedef struct tw_transport {
     twite_status (*receive)(void *context, char *room, size_t room_bytes, size_t *used);
     void (*close)(void *context);
     void *context;
+    bool may_be_fast; /* Its ring is then given all its memory early. */
 } tw_transport;
 
 /* Starts a message of one datagram, or of several of this size. */

@@ -133,7 +133,7 @@ twite_status tw_rtl_tcp_open(const char *name, const char *address, tw_tuning *t
     twite_status status = tw_address_resolve(name, address, USUAL_PORT, &self->address);
     status = status == TWITE_OK ? greet(self) : status;
     if (status == TWITE_OK)
-        *transport = (tw_transport){receive, close_client, self};
+        *transport = (tw_transport){receive, close_client, .context = self};
     else
         close_client(self);
     return status;

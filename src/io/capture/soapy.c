@@ -93,6 +93,6 @@ twite_status tw_soapy_open(const char *name, const char *address, tw_tuning *tun
     }
     self->rate = tuning->rate;
     self->cutter.sample_bytes = sample_bytes[tuning->type];
-    *transport = (tw_transport){receive, close_receiver, self};
+    *transport = (tw_transport){receive, close_receiver, .context = self};
     return TWITE_OK;
 }

@@ -175,7 +175,7 @@ twite_status tw_udp_open(const char *name, const char *address, const char *inte
     self->name = name;
     twite_status status = listen_on(self, &own, index, granted);
     if (status == TWITE_OK)
-        *transport = (tw_transport){receive, close_receiver, self};
+        *transport = (tw_transport){receive, close_receiver, self, .may_be_fast = true};
     else
         close_receiver(self);
     return status;
