@@ -19,7 +19,7 @@ struct tw_monitor {
     const char *input;
     twite_run *const *run;
     tw_speller *spell;
-    tw_view view;
+    tw_display display;
     tw_server server;
     const twite_axes *axes; /* NULL before the first samples. */
     uint64_t spectra;
@@ -62,7 +62,8 @@ static json_object *status_as_json(const tw_monitor *self) {
         {"input", tw_json_text(tw_input_name(self->input))},
         {"samples", tw_json_count(run ? run->naming.steps_before + run->steps : 0)},
         {"spectra", tw_json_count(self->spectra)},
-        {"lost_share", tw_json_number(self->view.row_count ? self->view.lost_share : (double)NAN)},
+        {"lost_share",
+         tw_json_number(self->display.row_count ? self->display.lost_share : (double)NAN)},
         {"load", tw_json_number(self->load)},
         {"backlog", live ? tw_json_number(tw_live_backlog(live)) : NULL},
         {"packets", tw_is_live(self->input) ? tw_packet_counts_as_json(counts) : NULL},
@@ -100,13 +101,22 @@ static char *status_as_metrics(const json_object *status) {
     return text;
 }
 
-/* The caller holds the view's lock, unless the server has not started. */
+/* The caller holds the display's lock, unless the server has not started. */
 static void publish_status(tw_monitor *self) {
     json_object *status = status_as_json(self);
     free(self->server.metrics);
     free(self->server.status);
     self->server.metrics = status_as_metrics(status);
     self->server.status = tw_json_dump(status);
+}
+
+/* While a viewer is looking, the spectra wait for the next row. */
+static void publish(tw_monitor *self) {
+    if (pthread_mutex_trylock(&self->display.lock) != 0)
+        return;
+    tw_display_publish(&self->display);
+    publish_status(self);
+    pthread_mutex_unlock(&self->display.lock);
 }
 
 static void measure_load(tw_monitor *self) {
@@ -125,26 +135,22 @@ static twite_status begin(void *context, const twite_axes *axes) {
     self->axes = axes;
     self->updated = tw_clock();
     self->waited = (*self->run)->context.reader->file.input.waited_seconds;
-    return tw_view_begin(&self->view, axes);
+    TW_TRY(tw_display_begin(&self->display, axes));
+    publish(self);
+    return TWITE_OK;
 }
 
 /* A run gives powers one spectrum at a time. */
 static twite_status add(void *context, const twite_block *block) {
     tw_monitor *self = context;
     self->spectra += !block->is_draft;
-    tw_view_add(&self->view, self->axes, block);
+    tw_display_add(&self->display, self->axes, block);
     return TWITE_OK;
 }
 
-/* While a viewer is looking, the spectra wait for the next row. */
 static twite_status flush(void *context) {
-    tw_monitor *self = context;
-    measure_load(self);
-    if (pthread_mutex_trylock(&self->view.lock) != 0)
-        return TWITE_OK;
-    tw_view_publish(&self->view);
-    publish_status(self);
-    pthread_mutex_unlock(&self->view.lock);
+    measure_load(context);
+    publish(context);
     return TWITE_OK;
 }
 
@@ -163,8 +169,8 @@ twite_status tw_monitor_start(const char *place, const char *input, twite_run *c
                               tw_speller *spell, tw_monitor **started) {
     static tw_monitor only;
     tw_monitor *self = *started = &only;
-    *self = (tw_monitor){input, run, spell, .server.view = &self->view, .load = NAN};
-    pthread_mutex_init(&self->view.lock, NULL);
+    *self = (tw_monitor){input, run, spell, .server.display = &self->display, .load = NAN};
+    pthread_mutex_init(&self->display.lock, NULL);
     publish_status(self);
     return tw_server_start(&self->server, place);
 }

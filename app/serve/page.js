@@ -57,11 +57,12 @@ function ticksBetween(low, high, most) {
 const duration = (seconds) =>
   seconds < 120 ? `${seconds.toFixed(1)} s` : `${(seconds / 60).toFixed(1)} min`;
 
-// tw_view_extract() in view.c makes these bytes.
+// tw_display_extract() in display.c makes these bytes.
 function takeView(bytes) {
   const [first, count, columns, firstRow, rowCount, newRows, seconds] = new Float64Array(bytes, 0, 7);
   const times = new Float64Array(bytes, 56, newRows);
-  const offset = 56 + 8 * newRows;
+  const excesses = new Float64Array(bytes, 56 + 8 * newRows, newRows);
+  const offset = 56 + 16 * newRows;
   const values = new Float32Array(bytes, offset, columns).map(decibels);
   const channels = new Uint32Array(bytes, offset + 4 * columns, columns);
   const codes = new Uint16Array(bytes, offset + 8 * columns, newRows * columns);
@@ -70,7 +71,8 @@ function takeView(bytes) {
   rows = rows.filter((row) => row.number >= firstRow && row.number < rowCount - newRows);
   times.forEach((time, i) => {
     const own = powers.slice(i * columns, (i + 1) * columns).map(decibels);
-    rows.unshift({ first, count, values: own, time, number: rowCount - newRows + i });
+    const number = rowCount - newRows + i;
+    rows.unshift({ first, count, values: own, time, number, excess: excesses[i] });
   });
   rows.length = Math.min(rows.length, ROWS);
 }
@@ -135,9 +137,9 @@ function drawSpectrum() {
       label(tick.label, x, bottom + 13, "center");
   }
   label(axis.unit, area.left - 8, bottom + 13, "right");
-  label("latest", area.left, 8, "left", COLOURS.latest);
+  label("latest", area.left + 12, 8, "left", COLOURS.latest);
   const length = Number.isFinite(average.seconds) ? ` of ${duration(average.seconds)}` : "";
-  label(`average${length}`, area.left + 50, 8, "left", COLOURS.average);
+  label(`average${length}`, area.left + 62, 8, "left", COLOURS.average);
   pen.save();
   pen.beginPath();
   pen.rect(area.left, area.top, area.width, area.spectrumHeight);
@@ -155,10 +157,11 @@ const palette = Array.from({ length: 256 }, (_, i) => {
 
 // The colours span the noise and some way above it, so that a weak line shows beside a strong one.
 function drawWaterfall() {
-  const sample = rows.map((row, i) => (i < 40 ? valuesInView(row) : [])).find((own) => own.length);
-  const at = (share) => sample?.[Math.floor(share * (sample.length - 1))] ?? 0;
+  const levelsOf = (row) => [...valuesInView(row)].map((value) => value - row.excess);
+  const sample = Float32Array.from(rows.filter((_, i) => i % 8 === 0).flatMap(levelsOf)).sort();
+  const at = (share) => sample[Math.floor(share * (sample.length - 1))] ?? 0;
   const low = at(0.05);
-  const span = Math.max(5 * (at(0.8) - low), 0.1);
+  const span = Math.max(6 * (at(0.8) - low), 0.1);
   const width = Math.round(area.width);
   const image = new ImageData(width, ROWS);
   rows.forEach((row, y) => {
@@ -170,7 +173,7 @@ function drawWaterfall() {
       for (let i = first + 1; i <= last; i++)
         if (row.values[i] > value || Number.isNaN(value)) value = row.values[i];
       const shade = Number.isFinite(value)
-        ? palette[clamp(Math.floor(20 + ((value - low) / span) * 235), 0, 255)]
+        ? palette[clamp(Math.floor(20 + ((value - row.excess - low) / span) * 235), 0, 255)]
         : LOST_SHADE;
       const place = 4 * (y * width + x);
       for (let part = 0; part < 3; part++) image.data[place + part] = shade[part];
@@ -185,7 +188,8 @@ function drawWaterfall() {
   for (let i = ROWS / 5; i < rows.length && Number.isFinite(rows[0].time); i += ROWS / 5) {
     const y = area.waterfallTop + (i / ROWS) * area.waterfallHeight;
     const age = rows[0].time - rows[i].time;
-    label(`−${age < 600 ? `${age.toFixed(age < 10 ? 1 : 0)} s` : `${Math.round(age / 60)} m`}`, area.left - 6, y, "right");
+    const text = age < 600 ? `${age.toFixed(age < 10 ? 1 : 0)} s` : `${Math.round(age / 60)} min`;
+    label(`−${text}`, area.left - 4, y, "right");
   }
 }
 
@@ -202,11 +206,12 @@ function drawCursor() {
   const row = rows[index] ?? rows[0];
   const level = (value) => (Number.isFinite(value) ? `${value.toFixed(2)} dB` : "no data");
   const age = rows[0].time - row.time;
+  const when = row === rows[0] ? "latest" : age > 0 ? `${duration(age)} ago` : "then";
   element("cursor").textContent = [
     ...(axis.unit === "channel" ? [] : [`${frequency} ${axis.unit}`]),
     `channel ${strongest}`,
     `average ${level(average.values[column])}`,
-    `${row === rows[0] ? "latest" : age > 0 ? `${duration(age)} ago` : "then"} ${level(row.values[columnOf(row, channel)])}`,
+    `${when} ${level(row.values[columnOf(row, channel)])}`,
   ].join(" · ");
   line(pointer.x, area.top, 1, area.waterfallTop + area.waterfallHeight - area.top, "#ffffff60");
 }

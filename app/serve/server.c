@@ -55,9 +55,9 @@ static int reply(struct mg_connection *connection, int code, const char *type, c
 /* The lock is held for the copy, and never while a browser is being waited for. */
 static int reply_with_copy(struct mg_connection *connection, tw_server *self, const char *type,
                            char *const *text) {
-    pthread_mutex_lock(&self->view->lock);
+    pthread_mutex_lock(&self->display->lock);
     char *copy = *text ? strdup(*text) : NULL;
-    pthread_mutex_unlock(&self->view->lock);
+    pthread_mutex_unlock(&self->display->lock);
     int code = copy ? reply(connection, 200, type, copy)
                     : reply(connection, 503, plain_text, "out of memory\n");
     free(copy);
@@ -72,12 +72,12 @@ static size_t number_in(const char *query, const char *name, size_t otherwise) {
 }
 
 static int reply_with_view(struct mg_connection *connection, tw_server *self, const char *query) {
-    tw_view_request request = {number_in(query, "first", 0), number_in(query, "count", SIZE_MAX),
-                               number_in(query, "columns", 1024), number_in(query, "after", 0)};
+    tw_display_request request = {number_in(query, "first", 0), number_in(query, "count", SIZE_MAX),
+                                  number_in(query, "columns", 1024), number_in(query, "after", 0)};
     size_t bytes = 0;
-    pthread_mutex_lock(&self->view->lock);
-    char *view = tw_view_extract(self->view, request, &bytes);
-    pthread_mutex_unlock(&self->view->lock);
+    pthread_mutex_lock(&self->display->lock);
+    char *view = tw_display_extract(self->display, request, &bytes);
+    pthread_mutex_unlock(&self->display->lock);
     int code = reply_in_pieces(connection, 200, "application/octet-stream", &(piece){view, bytes},
                                view ? 1 : 0);
     free(view);
@@ -122,7 +122,7 @@ static int answer(struct mg_connection *connection) {
     if (strcmp(method, "POST") == 0 && strcmp(path, "/reset") == 0) {
         if (!is_from_own_page(connection))
             return reply(connection, 403, plain_text, "Only the page itself may do that.\n");
-        self->view->must_reset = true;
+        self->display->must_reset = true;
         return reply(connection, 200, plain_text, "");
     }
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)

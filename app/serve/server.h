@@ -2,13 +2,13 @@
 #ifndef TW_APP_SERVE_SERVER_H
 #define TW_APP_SERVE_SERVER_H
 
-#include "app/serve/view.h"
+#include "app/serve/display.h"
 #include "io/capture/address.h"
 
-/* The caller sets `view`, and the rest to zeros. */
+/* The caller sets `display`, and the rest to zeros. */
 typedef struct tw_server {
-    tw_view *view;
-    char *status, *metrics; /* The caller's, who replaces them under the view's lock. */
+    tw_display *display;
+    char *status, *metrics; /* The caller's, who replaces them under the display's lock. */
     tw_address address;
     char url[TW_HOST_BYTES + 32];
 } tw_server;

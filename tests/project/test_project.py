@@ -14,7 +14,7 @@ from command import BUILD, ROOT, twite, with_twite_on_the_path
 from oracle import read_fil
 from PIL import Image
 
-COMMANDS = ["", "spectrum", "channelize", "info", "synth", "fft", "image"]
+COMMANDS = ["", "spectrum", "channelize", "info", "synth", "send", "fft", "image"]
 COMMANDS += ["energy", "roofline", "bench", "devices"]
 LIBRARIES = ["libtwite", "libtwite-io", "libtwite-mpi", "libtwite_fftw3"]
 

@@ -9,7 +9,6 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/read/foreign.h"
-#include "io/read/live/live.h"
 
 static const tw_radio_format *const formats[] = {
 #define TW_FORMAT(name) &tw_##name##_format,
@@ -153,7 +152,8 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
     /* A pipe's first bytes have only just come. */
     if (reading->given.starts_now && !file->input.seekable)
         file->recording.start = tw_utc_now();
-    TW_TRY(is_live ? tw_live_open(file) : file->format->open(file));
+    file->format = is_live ? &tw_live_format : file->format;
+    TW_TRY(file->format->open(file));
     file->input.may_read_ahead = true;
     TW_TRY(tw_recording_take_labels(&file->recording, &reading->given));
     note_unused_flags(file);
@@ -166,7 +166,8 @@ twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading
 }
 
 void tw_radio_close(tw_radio_file *file) {
-    tw_live_close(file->live);
+    if (file->live)
+        file->format->close(file);
     file->live = NULL;
     tw_input_close(&file->input);
     tw_arena_free(&file->arena);

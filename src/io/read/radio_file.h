@@ -118,13 +118,19 @@ typedef struct tw_radio_format {
     twite_status (*fetch)(const tw_radio_file *file, const twite_planes *planes);
     /* Optional. It may refuse the dropout that starts at this step of the latest stretch. */
     twite_status (*check_dropout)(const tw_radio_file *file, uint64_t step);
-    bool gapless;          /* One file of it never loses a sample, but in dropouts. */
+    void (*close)(tw_radio_file *file); /* Only a live source has it. */
+    bool gapless;                       /* One file of it never loses a sample, but in dropouts. */
     bool fills_with_zeros; /* Its recorders write zeros for the samples that they lose. */
 } tw_radio_format;
 
 #define TW_FORMAT(name) extern const tw_radio_format tw_##name##_format;
 #include "io/read/formats.def"
 #undef TW_FORMAT
+
+/* For a path that starts with udp://, rtltcp:// or soapy://. Its `open` waits for the first
+ * packets, and gives the file a format that has their name. */
+extern const tw_radio_format tw_live_format;
+bool tw_is_live(const char *path);
 
 extern const char tw_radio_format_names[]; /* As "one of dada raw". */
 

@@ -163,11 +163,16 @@ static void checkpoint(tw_output *output) {
             now < outlet->next_draft)
             continue;
         output->drafted = outlet;
+        /* A file's draft may wait for the disk. A frequent one is not to be put off by a thread
+         * that has interrupted it. */
+        bool is_frequent = sink->draft_seconds > 0;
+        double (*clock)(void) = is_frequent ? tw_thread_clock : tw_clock;
+        double began = clock();
         self->is_draft = true;
         twite_spectrometer_preview(self->spectrometer, receive_preview, self);
         self->is_draft = false;
-        double share = sink->draft_seconds > 0 ? most_frequent_draft_share : most_draft_share;
-        outlet->next_draft = now + fmax(tw_draft_seconds(sink), (tw_clock() - now) / share);
+        double share = is_frequent ? most_frequent_draft_share : most_draft_share;
+        outlet->next_draft = now + fmax(tw_draft_seconds(sink), (clock() - began) / share);
     }
 }
 

@@ -261,11 +261,15 @@ static twite_status open_udp(tw_radio_file *file, const char *address) {
     return TWITE_OK;
 }
 
-twite_status tw_live_open(tw_radio_file *file) {
+static void close_source(tw_radio_file *file) {
+    tw_capture_stop(file->live->timeline.capture);
+}
+
+static twite_status open_source(tw_radio_file *file) {
     tw_live *self = file->live = tw_arena_array(&file->arena, 1, sizeof *self);
     if (!self)
         return TWITE_ERROR_MEMORY;
-    self->format = (tw_radio_format){.next = next, .fetch = fetch};
+    self->format = (tw_radio_format){.next = next, .fetch = fetch, .close = close_source};
     self->timeline.file = file;
     self->dates_by_clock = file->reading->given.starts_now;
     file->format = &self->format;
@@ -285,10 +289,7 @@ twite_status tw_live_open(tw_radio_file *file) {
     return TWITE_OK;
 }
 
-void tw_live_close(tw_live *self) {
-    if (self)
-        tw_capture_stop(self->timeline.capture);
-}
+const tw_radio_format tw_live_format = {.name = "live", .open = open_source};
 
 twite_packet_counts tw_live_counts(const tw_live *self) {
     return tw_timeline_counts(&self->timeline);

@@ -5,11 +5,7 @@
 #include "io/read/radio_file.h"
 #include "io/text/json.h"
 
-/* In place of a format's `open`. It waits for the first packets, and sets the file's format. */
-twite_status tw_live_open(tw_radio_file *file);
-
-/* These take a file's `live`. The first also takes NULL. */
-void tw_live_close(struct tw_live *self);
+/* These take a file's `live`. */
 twite_packet_counts tw_live_counts(const struct tw_live *self);
 double tw_live_backlog(const struct tw_live *self); /* As a share of the ring. */
 

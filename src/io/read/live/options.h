@@ -33,7 +33,4 @@ typedef struct tw_live_options {
 /* Their target is a tw_live_options. */
 extern const tw_option tw_live_option_table[];
 
-/* Whether the path names a live source, as udp://, rtltcp:// and soapy:// do. */
-bool tw_is_live(const char *path);
-
 #endif

@@ -1,4 +1,4 @@
-#include "app/serve/view.h"
+#include "app/serve/display.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,11 +11,11 @@ enum { HISTORY_BYTES = 32 << 20, MOST_ROWS = 300 };
 /* A row is the difference of two drafts, whose floats must still tell it to 0.01 dB. */
 static const double least_draft_growth = 5e-5;
 
-twite_status tw_view_begin(tw_view *self, const twite_axes *axes) {
+twite_status tw_display_begin(tw_display *self, const twite_axes *axes) {
     size_t channels = axes->channels;
     self->starts_again = true;
     self->seconds = self->drafted_weight = self->drafted_frames = self->row_frames = 0;
-    self->row_weights = (tw_view_weights){0, false};
+    self->row_weights = (tw_display_weights){0, false};
     if (self->channels > 0) {
         memset(self->row_sums, 0, channels * sizeof *self->row_sums);
         memset(self->row_missed, 0, channels * sizeof *self->row_missed);
@@ -54,8 +54,8 @@ static bool add_values(float *restrict sums, const float *restrict values, size_
     return any_missing != 0;
 }
 
-/* The view is of the sum of the products that are powers. */
-static void add_spectrum(tw_view *self, size_t products, const float *values, double weight) {
+/* The display is of the sum of the products that are powers. */
+static void add_spectrum(tw_display *self, size_t products, const float *values, double weight) {
     self->row_weights.all += weight;
     for (size_t product = 0; product < products && weight > 0; product++) {
         const float *own = values + product * self->channels;
@@ -68,7 +68,7 @@ static void add_spectrum(tw_view *self, size_t products, const float *values, do
 }
 
 /* A draft is the mean of all frames so far, so what is new is its difference from the last. */
-static void add_draft(tw_view *self, size_t products, const float *values, double weight) {
+static void add_draft(tw_display *self, size_t products, const float *values, double weight) {
     double added = weight - self->drafted_weight;
     self->row_weights.all += added;
     for (size_t i = 0; i < self->channels; i++) {
@@ -87,7 +87,7 @@ static void add_draft(tw_view *self, size_t products, const float *values, doubl
     self->drafted_weight = weight;
 }
 
-void tw_view_add(tw_view *self, const twite_axes *axes, const twite_block *block) {
+void tw_display_add(tw_display *self, const twite_axes *axes, const twite_block *block) {
     size_t products = axes->products - axes->signed_products;
     double frames = (double)axes->integrate;
     double weight = frames * (double)block->weights[0];
@@ -112,7 +112,7 @@ static bool has_value(double weight, double missed) {
     return weight - missed > 1e-3 * weight;
 }
 
-static void make_row(tw_view *self, tw_power_code *row) {
+static void make_row(tw_display *self, tw_power_code *row) {
     double weight = self->row_weights.all;
     float scale = (float)(1 / weight);
     if (weight > 0 && !self->row_weights.has_missed) {
@@ -130,7 +130,7 @@ static void make_row(tw_view *self, tw_power_code *row) {
     }
 }
 
-static void update_average(tw_view *self) {
+static void update_average(tw_display *self) {
     double weight = self->weights.all += self->row_weights.all;
     double scale = weight > 0 ? 1 / weight : 0;
     self->weights.has_missed |= self->row_weights.has_missed;
@@ -146,14 +146,14 @@ static void update_average(tw_view *self) {
     self->average_seconds = weight * self->frame_seconds;
 }
 
-void tw_view_publish(tw_view *self) {
+void tw_display_publish(tw_display *self) {
     if (self->row_frames == 0)
         return;
     if (atomic_exchange(&self->must_reset, false) || self->starts_again) {
         memset(self->sums, 0, self->channels * sizeof *self->sums);
         if (self->weights.has_missed)
             memset(self->missed, 0, self->channels * sizeof *self->missed);
-        self->weights = (tw_view_weights){0, false};
+        self->weights = (tw_display_weights){0, false};
     }
     self->first_row = self->starts_again ? self->row_count : self->first_row;
     self->starts_again = false;
@@ -162,15 +162,15 @@ void tw_view_publish(tw_view *self) {
     make_row(self, self->rows + place * self->channels);
     update_average(self);
     self->lost_share = fmax(1 - self->row_weights.all / self->row_frames, 0);
-    self->row_weights = (tw_view_weights){0, false};
+    self->row_weights = (tw_display_weights){0, false};
     self->row_frames = 0;
 }
 
-static size_t edge_of(const tw_view_request *request, size_t column) {
+static size_t edge_of(const tw_display_request *request, size_t column) {
     return request->first + (size_t)((uint64_t)column * request->count / request->columns);
 }
 
-static void extract_row(const tw_power_code *row, const tw_view_request *request,
+static void extract_row(const tw_power_code *row, const tw_display_request *request,
                         tw_power_code *columns) {
     for (size_t column = 0; column < request->columns; column++) {
         tw_power_code strongest = 0;
@@ -180,8 +180,36 @@ static void extract_row(const tw_power_code *row, const tw_view_request *request
     }
 }
 
+static int compare_floats(const void *first, const void *second) {
+    const float *a = first;
+    const float *b = second;
+    return (*a > *b) - (*a < *b);
+}
+
+/* The dB by which a column's strongest channel usually exceeds its mean. In noise that depends on the
+ * frames of a row, so a waterfall would have stripes unless it took this off. */
+static double usual_excess(const tw_power_code *row, const tw_display_request *request,
+                           const tw_power_code *columns) {
+    enum { SAMPLED_COLUMNS = 128, CODES_AN_OCTAVE = 256 };
+    float excesses[SAMPLED_COLUMNS];
+    size_t count = 0;
+    for (size_t column = 0; column < request->columns;
+         column += tw_divide_up(request->columns, SAMPLED_COLUMNS)) {
+        uint64_t sum = 0;
+        uint32_t values = 0;
+        for (size_t i = edge_of(request, column), end = edge_of(request, column + 1); i < end; i++) {
+            sum += row[i];
+            values += row[i] != 0;
+        }
+        if (values > 0)
+            excesses[count++] = (float)(columns[column] - (double)sum / values);
+    }
+    qsort(excesses, count, sizeof *excesses, compare_floats);
+    return count > 0 ? (double)excesses[count / 2] * 10 * log10(2) / CODES_AN_OCTAVE : 0;
+}
+
 /* Powers order as their bits do, and integers are compared in vectors. */
-static void extract_average(const float *average, const tw_view_request *request, float *powers,
+static void extract_average(const float *average, const tw_display_request *request, float *powers,
                             uint32_t *channels) {
     for (size_t column = 0; column < request->columns; column++) {
         size_t first = edge_of(request, column);
@@ -198,12 +226,12 @@ static void extract_average(const float *average, const tw_view_request *request
     }
 }
 
-char *tw_view_extract(const tw_view *self, tw_view_request request, size_t *bytes) {
+char *tw_display_extract(const tw_display *self, tw_display_request request, size_t *bytes) {
     if (self->row_count == 0)
         return NULL;
     request.first = tw_min(request.first, self->channels - 1);
     request.count = tw_clamp(request.count, 1, self->channels - request.first);
-    request.columns = tw_clamp(request.columns, 1, tw_min(request.count, TW_MOST_VIEW_COLUMNS));
+    request.columns = tw_clamp(request.columns, 1, tw_min(request.count, TW_MOST_DISPLAY_COLUMNS));
     /* The newest row is always given. */
     size_t rows = tw_at_most(self->row_capacity, self->row_count - self->first_row);
     if (request.after_row <= self->row_count)
@@ -212,20 +240,23 @@ char *tw_view_extract(const tw_view *self, tw_view_request request, size_t *byte
                            (double)request.columns, (double)self->first_row,
                            (double)self->row_count, (double)rows,
                            self->average_seconds};
-    *bytes = sizeof head + rows * sizeof(double) +
+    *bytes = sizeof head + 2 * rows * sizeof(double) +
              request.columns * (sizeof(float) + sizeof(uint32_t) + rows * sizeof(tw_power_code));
     double *reply = malloc(*bytes);
     if (!reply)
         return NULL;
     double *seconds = mempcpy(reply, head, sizeof head);
-    float *powers = (float *)(seconds + rows);
+    double *excesses = seconds + rows;
+    float *powers = (float *)(excesses + rows);
     uint32_t *channels = (uint32_t *)(powers + request.columns);
     tw_power_code *codes = (tw_power_code *)(channels + request.columns);
     extract_average(self->average, &request, powers, channels);
     for (size_t i = 0; i < rows; i++) {
         size_t place = (size_t)((self->row_count - rows + i) % self->row_capacity);
         seconds[i] = self->row_seconds[place];
-        extract_row(self->rows + place * self->channels, &request, codes + i * request.columns);
+        const tw_power_code *row = self->rows + place * self->channels;
+        extract_row(row, &request, codes + i * request.columns);
+        excesses[i] = usual_excess(row, &request, codes + i * request.columns);
     }
     return (char *)reply;
 }
