@@ -149,18 +149,23 @@ static void print_file(FILE *stream, const twite_result *file) {
 static void print_speed(FILE *stream, const tw_radio_job *job) {
     totals all = totals_of(job);
     char lost[64] = "";
-    char factor[48] = "";
+    char pace[96];
     char ranks[48] = "";
     if (job->ranks)
         snprintf(ranks, sizeof ranks, "%zu rank%s of ", job->ranks, job->ranks == 1 ? "" : "s");
     if (all.lost_samples)
         snprintf(lost, sizeof lost, " (%" PRIu64 " lost)", all.lost_samples);
-    if (!isnan(all.data_seconds))
-        snprintf(factor, sizeof factor, ", %.2fx real time", all.data_seconds / all.run.seconds);
-    tw_print_line(stream, "%" PRIu64 " samples%s in %.3f s: %.1f MS/s%s (%s, %s%zu thread%s)",
-                  all.run.steps, lost, all.run.seconds,
-                  (double)all.run.steps / all.run.seconds / 1e6, factor,
-                  all.run.device ? all.run.device : all.run.isa, ranks, all.run.threads,
+    /* A live source sets the pace, so that says nothing of Twite. */
+    size_t length =
+        (size_t)(job->reader.file.live
+                     ? snprintf(pace, sizeof pace, "spanning %.3f s", all.data_seconds)
+                     : snprintf(pace, sizeof pace, "in %.3f s: %.1f MS/s", all.run.seconds,
+                                (double)all.run.steps / all.run.seconds / 1e6));
+    if (!job->reader.file.live && !isnan(all.data_seconds) && length < sizeof pace)
+        snprintf(pace + length, sizeof pace - length, ", %.2fx real time",
+                 all.data_seconds / all.run.seconds);
+    tw_print_line(stream, "%" PRIu64 " samples%s %s (%s, %s%zu thread%s)", all.run.steps, lost,
+                  pace, all.run.device ? all.run.device : all.run.isa, ranks, all.run.threads,
                   all.run.threads == 1 ? "" : "s");
 }
 

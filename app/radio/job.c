@@ -1,6 +1,22 @@
 #include "app/radio/job.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "app/radio/mapped_window.h"
+
+twite_status tw_check_before_waiting(const tw_radio_request *request, const char *path) {
+    if (!path || !tw_is_live(request->input.paths[0]) || tw_output_is_direct(path))
+        return TWITE_OK;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(tw_base_name(path) - path), path);
+    if (access(folder, W_OK) != 0)
+        return TW_FAIL(TWITE_ERROR_IO, "%s: cannot create: %s", path, strerror(errno));
+    return tw_output_check_replaceable(path, (tw_output_rules){.force = request->force});
+}
 
 twite_status tw_radio_job_open(tw_radio_job *job, const tw_radio_request *request,
                                tw_notes *notes) {
@@ -11,9 +27,8 @@ twite_status tw_radio_job_open(tw_radio_job *job, const tw_radio_request *reques
         TW_TRY(tw_check_output(output));
         if (request->rotate > 0)
             TW_TRY(tw_check_rotation(output, i == 0));
-        if (is_live && output->output && !tw_output_is_direct(output->output))
-            TW_TRY(tw_output_check_replaceable(output->output,
-                                               (tw_output_rules){.force = request->force}));
+        TW_TRY(tw_check_before_waiting(request, output->output));
+        TW_TRY(tw_check_before_waiting(request, output->mask));
     }
     if (is_live && request->observer.report)
         request->observer.report(request->observer.context,

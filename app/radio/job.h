@@ -33,6 +33,10 @@ typedef struct tw_radio_job {
     size_t ranks; /* 0 without them. */
 } tw_radio_job;
 
+/* Refuses a file that cannot be written, if the input is live. Its first packets may be hours away.
+ * `path` may be NULL. */
+twite_status tw_check_before_waiting(const tw_radio_request *request, const char *path);
+
 /* Opens the input, and makes the run. The request must outlive the job. */
 twite_status tw_radio_job_open(tw_radio_job *job, const tw_radio_request *request, tw_notes *notes);
 

@@ -128,7 +128,7 @@ static const tw_option file_options[] = {
      .help = "also list the N strongest narrow lines"},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "fil, npy or csv, whatever the name says"},
-    {"rotate", "SECONDS", tw_parse_duration, offsetof(arguments, request.rotate),
+    {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
      .help = "start new numbered files after so much data"},
     {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
      .help = "show the run in a browser (default 127.0.0.1);\n-o may then be left out"},
@@ -222,6 +222,7 @@ static twite_status complete_outputs(arguments *parsed) {
             output->gain = shared.gain;
         }
     }
+    TW_TRY(tw_check_before_waiting(request, parsed->look.plot));
     return tw_look_check(&parsed->look);
 }
 

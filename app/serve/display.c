@@ -186,8 +186,8 @@ static int compare_floats(const void *first, const void *second) {
     return (*a > *b) - (*a < *b);
 }
 
-/* The dB by which a column's strongest channel usually exceeds its mean. In noise that depends on the
- * frames of a row, so a waterfall would have stripes unless it took this off. */
+/* The dB by which a column's strongest channel usually exceeds its mean. In noise that depends on
+ * the frames of a row, so a waterfall would have stripes unless it took this off. */
 static double usual_excess(const tw_power_code *row, const tw_display_request *request,
                            const tw_power_code *columns) {
     enum { SAMPLED_COLUMNS = 128, CODES_AN_OCTAVE = 256 };
@@ -197,7 +197,8 @@ static double usual_excess(const tw_power_code *row, const tw_display_request *r
          column += tw_divide_up(request->columns, SAMPLED_COLUMNS)) {
         uint64_t sum = 0;
         uint32_t values = 0;
-        for (size_t i = edge_of(request, column), end = edge_of(request, column + 1); i < end; i++) {
+        for (size_t i = edge_of(request, column), end = edge_of(request, column + 1); i < end;
+             i++) {
             sum += row[i];
             values += row[i] != 0;
         }

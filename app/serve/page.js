@@ -136,7 +136,7 @@ function drawSpectrum() {
     if (x - half > area.left - 4 && x + half < area.left + area.width + 6)
       label(tick.label, x, bottom + 13, "center");
   }
-  label(axis.unit, area.left - 8, bottom + 13, "right");
+  label(axis.unit === "channel" ? "chan." : axis.unit, area.left - 8, bottom + 13, "right");
   label("latest", area.left + 12, 8, "left", COLOURS.latest);
   const length = Number.isFinite(average.seconds) ? ` of ${duration(average.seconds)}` : "";
   label(`average${length}`, area.left + 62, 8, "left", COLOURS.average);
@@ -185,7 +185,11 @@ function drawWaterfall() {
   line(area.left, area.waterfallTop, area.width, area.waterfallHeight, "#0b0e13");
   pen.imageSmoothingEnabled = false;
   pen.drawImage(waterfall, area.left, area.waterfallTop, area.width, area.waterfallHeight);
-  for (let i = ROWS / 5; i < rows.length && Number.isFinite(rows[0].time); i += ROWS / 5) {
+  const right = area.left + area.width - 56;
+  palette.forEach((shade, i) => line(right - 64 + i / 4, 3, 1, 10, `rgb(${shade})`));
+  label(`${span.toFixed(1)} dB`, right + 5, 8, "left");
+  label("now", area.left - 4, area.waterfallTop + 5, "right");
+  for (let i = ROWS / 8; i < rows.length && Number.isFinite(rows[0].time); i += ROWS / 8) {
     const y = area.waterfallTop + (i / ROWS) * area.waterfallHeight;
     const age = rows[0].time - rows[i].time;
     const text = age < 600 ? `${age.toFixed(age < 10 ? 1 : 0)} s` : `${Math.round(age / 60)} min`;
@@ -317,7 +321,8 @@ function showStatus() {
   setText("state", !run.samples ? "waiting" : isSilent ? "no samples" : "running", isSilent);
   const percent = (share, decimals) => (share === null ? "–" : `${(100 * share).toFixed(decimals)}%`);
   setText("load", percent(run.load, 0), run.backlog > 0.25);
-  setText("loss", percent(run.lost_share, run.lost_share > 1e-4 ? 2 : 0), run.lost_share > 1e-4);
+  const isLosing = run.lost_share > 1e-4;
+  setText("loss", percent(isSilent ? null : run.lost_share, isLosing ? 2 : 0), isLosing);
   element("packets").parentNode.hidden = !run.packets;
   const counts = Object.entries(run.packets ?? {}).filter(([fate, n]) => n || fate === "received");
   setText("packets", counts.map(([fate, n]) => `${n.toLocaleString("en")} ${fate.replaceAll("_", " ")}`).join(", "));

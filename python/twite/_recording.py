@@ -90,6 +90,7 @@ class Recording:
         self._lock = threading.RLock()
         self._handle: Handle | None = None
         self._lent: Handle | None = None  # To a run, which is the only one that can use it.
+        self._last_packets: dict[str, int] | None = None
         self.notes: list[str] = []
         with calls():
             self._files = _identities(paths)
@@ -100,6 +101,7 @@ class Recording:
     def close(self) -> None:
         """Lets go of its files. A `with` statement does so too."""
         with self._lock:
+            self._last_packets = self.packets
             self._handle, self._lent, self._is_closed = None, None, True
 
     def __enter__(self) -> Self:
@@ -164,6 +166,8 @@ class Recording:
     def packets(self) -> dict[str, int] | None:
         """What has become of a live source's packets so far, as in the command's summary."""
         with self._lock:
+            if self._is_closed:
+                return self._last_packets
             counts = io.recording_packets(self._lent or self._held())
         return None if counts is None else dict(json.loads(counts))
 

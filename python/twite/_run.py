@@ -19,8 +19,12 @@ POWERS, VOLTAGES = range(2)
 _BLOCK_NUMBERS = 1 << 23
 
 RETUNED = (
-    "the recording is retuned, or its sender has started again, so its spectra have several sets "
-    "of axes; iterate over them, give output=, or open one tuning with skip= and duration="
+    "the recording is retuned, so its spectra have several sets of axes; iterate over them, give "
+    "output=, or open one tuning with skip= and duration="
+)
+_RESTARTED = (
+    "the sender has started again, so these spectra end there; to go on through that, iterate over "
+    "them or give output="
 )
 
 # Options of the command that are about its process.
@@ -268,6 +272,11 @@ class Run:
         values = None
         length = tuning = 0
         for block in self.blocks():
+            if parts and self.tuning != tuning and io.recording_packets(self._recording):
+                self._close()
+                tell([_RESTARTED], self._told)
+                self._notes.append(_RESTARTED)
+                break
             if parts and self.tuning != tuning:
                 raise ValueError(RETUNED)
             tuning, expected = self.tuning, block._axes["expected_spectra"]
@@ -285,7 +294,7 @@ class Run:
             stand_ins=_joined_if_any([part._stand_ins for part in parts]),
             weights=_joined_if_any([part.weights for part in parts]),
             flags=_joined_if_any([part.flags for part in parts]),
-            tones=self._written[0].tones,
+            tones=self._written[0].tones if self._written else None,
             notes=self._notes,
         )
 

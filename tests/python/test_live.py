@@ -45,6 +45,15 @@ def test_spectra_come_in_blocks_with_the_bits_of_the_file(rng):
     assert (blocks[0][0].start, blocks[-1][1]["received"]) == (expected.start, 300)
 
 
+def test_a_restart_ends_whole_spectra_and_keeps_them(rng):
+    first, second = record(rng, 100)[0], record(rng, 300, first=10**7)[0]
+    with opened(np.concatenate([first, second])) as recording:
+        spectra = recording.spectrum(32, 16)
+    assert np.array_equal(spectra.values, twite.open(save(first)).spectrum(32, 16).values)
+    assert "has started again" in spectra.notes[-1]
+    assert recording.packets["received"] >= 100
+
+
 def test_files_rotate_and_errors_name_keywords(rng):
     recording = twite.open(save(record(rng, 300)[0]), start="now")
     written = recording.spectrum(32, 16, output="a.npy", rotate=0.2)

@@ -22,6 +22,10 @@ static twite_status refuse(const tw_packer *self, const char *reason) {
     return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: %s", self->reader->name, reason);
 }
 
+static bool is_vdif(const tw_reader *reader) {
+    return reader->file.format == &tw_vdif_format;
+}
+
 /* Packets start on whole seconds, so their length has to divide the rate. */
 static twite_status choose_vdif_length(tw_packer *self, size_t step_bits) {
     double rate = self->recording.rate;
@@ -34,7 +38,11 @@ static twite_status choose_vdif_length(tw_packer *self, size_t step_bits) {
                 return TWITE_OK;
         }
     }
-    return refuse(self, "no VDIF packet of that size fits a whole number of times into a second; "
+    return refuse(self,
+                  self->recording.coarse_channels > 1
+                      ? "no VDIF packet of that size fits a whole number of times into a second; "
+                        "give another --rate or --packet-bytes"
+                      : "no VDIF packet of that size fits a whole number of times into a second; "
                         "give --output-format counted, or another --rate or --packet-bytes");
 }
 
@@ -60,7 +68,7 @@ static twite_status date_vdif(tw_packer *self) {
 static twite_status plan_vdif(tw_packer *self, tw_notes *notes) {
     const tw_dtype *dtype = self->recording.dtype;
     size_t channels = self->recording.coarse_channels;
-    bool is_narrow = dtype->bits < 8 && strcmp(self->reader->file.format->name, "vdif") == 0;
+    bool is_narrow = dtype->bits < 8 && is_vdif(self->reader);
     size_t own_bits = is_narrow ? dtype->bits : 8 * tw_number_bytes(dtype->type);
     if (dtype->type == TWITE_SAMPLE_F32 || (dtype->scale != 1 && !is_narrow))
         return refuse(self, "VDIF cannot hold its samples; give --output-format counted");
@@ -126,6 +134,8 @@ static void note_flags(const tw_packer *self, tw_notes *notes) {
         fprintf(stream, " --input-format counted --dtype %s%s",
                 tw_dtype_of(recording->dtype->type, recording->dtype->complex_samples)->name,
                 recording->streams > 1 ? " --pols 2" : "");
+    if (self->format == TW_WIRE_SPEAD && self->steps != TW_SPEAD_HEAP_STEPS)
+        fprintf(stream, " --dtype ri%zu%s", self->bits, self->bits == 16 ? "_be" : "");
     if (self->format != TW_WIRE_VDIF || vdif_rate_field(recording) == 0)
         fprintf(stream, " --rate %.15g", recording->rate);
     if (recording->origins.centre)
@@ -143,7 +153,15 @@ twite_status tw_packer_plan(tw_packer *self, const tw_reader *reader, tw_notes *
     self->recording = *recording;
     self->sample_bytes = tw_number_bytes(recording->dtype->type)
                          << recording->dtype->complex_samples;
-    self->most_payload = self->most_payload ? self->most_payload : USUAL_PAYLOAD;
+    /* A VDIF file then ends with a whole packet. */
+    uint64_t own_payload =
+        reader->file.packet_steps * recording->coarse_channels * recording->dtype->bits / 8
+        << recording->dtype->complex_samples;
+    if (self->most_payload == 0)
+        self->most_payload =
+            self->format == TW_WIRE_VDIF && is_vdif(reader) && own_payload <= USUAL_PAYLOAD
+                ? (size_t)own_payload
+                : USUAL_PAYLOAD;
     if (!recording->origins.rate)
         return refuse(self, "its sample rate is unknown; give --rate");
     if (self->format != TW_WIRE_VDIF &&

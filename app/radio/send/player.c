@@ -109,6 +109,7 @@ twite_status tw_play(tw_player *self) {
         TW_TRY(fill(self, tw_at_most(slots * packer->steps,
                                      self->most_steps - self->slots * packer->steps)));
         size_t whole = self->filled / packer->steps;
+        self->unsent_steps += self->filled % packer->steps;
         if (whole == 0)
             break;
         double from = started + (double)self->slots * slot_seconds;

@@ -17,10 +17,11 @@ typedef struct tw_player {
     tw_observer observer;
 
     tw_arena arena;
-    twite_planes planes; /* Of a batch of slots. */
-    bool *is_lost;       /* By slot of the batch, then stream. */
-    size_t filled;       /* The batch's steps before those that are being fetched. */
-    uint64_t slots;      /* That have been played. */
+    twite_planes planes;   /* Of a batch of slots. */
+    bool *is_lost;         /* By slot of the batch, then stream. */
+    size_t filled;         /* The batch's steps before those that are being fetched. */
+    uint64_t slots;        /* That have been played. */
+    uint64_t unsent_steps; /* At the end, where they filled no packet. */
     double seconds;
 } tw_player;
 

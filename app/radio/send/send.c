@@ -104,6 +104,10 @@ static twite_status print_summary(const job *self, tw_console *console) {
     uint64_t clipped = self->packer.clipped + self->synthetic.signal.clipped;
     if (clipped > 0)
         tw_note(&console->notes, "%" PRIu64 " values were clipped", clipped);
+    uint64_t unsent = self->packer.unsent_steps + self->player.unsent_steps;
+    if (unsent > 0 && !tw_interrupted() && self->player.most_steps == UINT64_MAX)
+        tw_note(&console->notes,
+                "%" PRIu64 " samples at the ends filled no packet, and were not sent", unsent);
     if (factor < 0.98 * self->player.speed && seconds > 0.5)
         tw_note(&console->notes,
                 "it reached only %.3g%% of the rate; a short file with --loop is "

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "core/error.h"
 #include "core/integer.h"
@@ -113,6 +114,10 @@ static twite_status open_input(tw_radio_file *file, tw_paths paths) {
     if (file->reading->format)
         TW_TRY(named_format(file->reading->format, &file->format));
     tw_input_file *input = &file->input;
+    if (strstr(paths.list[0], "://") && access(paths.list[0], F_OK) != 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is no file; a live source starts with udp://, rtltcp:// or soapy://",
+                       paths.list[0]);
     TW_TRY(tw_input_open(input, paths.list[0]));
     TW_TRY(tw_claims_add(file->claims, &input->identity, false));
     for (size_t i = 1; i < paths.count; i++) {

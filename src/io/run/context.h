@@ -41,4 +41,8 @@ static inline void tw_result_list(tw_run_context *run, tw_kept_result *latest) {
     run->result_list[run->results++] = &latest->result;
 }
 
+/* Follows the notes about one file, which start at `first`. In an endless run, it takes them back
+ * once they would crowd out those about the run itself. */
+void tw_ration_notes(tw_run_context *run, size_t first);
+
 #endif

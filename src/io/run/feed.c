@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/file/scope.h"
+#include "io/read/live/live.h"
 
 /* Each thread's share of the first piece of a file is a unit of frames, within these bounds. */
 enum {
@@ -132,7 +133,11 @@ static twite_status advance(tw_feed *self, uint64_t steps) {
         double began = now;
         bool maps = self->mapping_credit > 0;
         uint64_t most = maps ? self->window_steps : self->piece;
-        tw_stretch stretch = {.ended = tw_cancelled()};
+        struct tw_live *live = self->reader->file.live;
+        bool is_cancelled = tw_cancelled();
+        if (live && is_cancelled)
+            tw_live_stop(live);
+        tw_stretch stretch = {.ended = is_cancelled && !live};
         if (!stretch.ended)
             TW_TRY(read_stretch(self, most < steps ? most : steps, &stretch));
         for (size_t i = 0; i < self->count && stretch.count > 0; i++)

@@ -58,7 +58,9 @@ static twite_status commit_full_file(tw_rotation *self) {
                                   .underflow_share = unknown,
                                   .flagged_share = NAN};
     TW_TRY(tw_writer_sum_up(self->writer, &kept->result));
+    size_t notes = self->run->notes->count;
     TW_TRY(self->sink.commit(self->sink.context, &kept->result));
+    tw_ration_notes(self->run, notes);
     if (self->counts_as_result)
         tw_result_list(self->run, kept);
     return TWITE_OK;

@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/file/scope.h"
+#include "io/read/live/live.h"
 
 twite_status tw_run_create(tw_reader *reader, const tw_watch *watch,
                            const twite_run_options *options, twite_run **created) {
@@ -62,6 +63,8 @@ twite_status tw_run_add(twite_run *run, const twite_output_options *options) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "standard output: is named for two outputs");
     TW_TRY(tw_output_create(context, options, &run->arena, &run->outputs[context->outputs]));
     context->outputs++;
+    if (context->reader->file.live && options->output && tw_output_is_direct(options->output))
+        tw_live_keep_axis(context->reader->file.live);
     return TWITE_OK;
 }
 
@@ -104,7 +107,10 @@ static twite_status commit_output(twite_run *run, tw_output *output) {
     tw_kept_result *kept = tw_result_create(&run->context);
     if (!kept)
         return TWITE_ERROR_MEMORY;
-    if (tw_output_commit_sinks(output, &kept->result, &run->arena)) {
+    size_t notes = run->context.notes->count;
+    bool is_whole = tw_output_commit_sinks(output, &kept->result, &run->arena);
+    tw_ration_notes(&run->context, notes);
+    if (is_whole) {
         kept->axes = output->axes;
         kept->result.axes = &kept->axes;
         tw_rotation_narrow(&output->file_rotation, &kept->result, &kept->axes);
@@ -147,7 +153,9 @@ static twite_status commit_tuning(twite_run *run, bool is_last) {
         tw_output_abandon(output, true);
         if (!worthwhile)
             return status;
+        size_t notes = context->notes->count;
         tw_note(context->notes, "%s is not written: %s", name, twite_error_message());
+        tw_ration_notes(context, notes);
         if (path)
             tw_naming_leave_out(&context->naming, path);
     }

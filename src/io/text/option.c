@@ -1,6 +1,8 @@
 #include "io/text/option.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "io/text/number.h"
@@ -15,6 +17,13 @@ twite_status tw_parse_switch(const char *text, void *field) {
 twite_status tw_parse_text(const char *text, void *field) {
     *(const char **)field = text;
     return TWITE_OK;
+}
+
+twite_status tw_parse_long_duration(const char *text, void *field) {
+    size_t length = strlen(text);
+    if (length > 0 && tolower((unsigned char)text[length - 1]) == 'm')
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "a time with a whole unit, such as 10min or 10ms");
+    return tw_parse_duration(text, field);
 }
 
 twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,

@@ -21,9 +21,10 @@ typedef struct tw_option {
     char letter; /* Or 0. */
 } tw_option;
 
-tw_value_parser tw_parse_switch;   /* bool */
-tw_value_parser tw_parse_text;     /* const char * */
-tw_value_parser tw_parse_duration; /* double, above 0 */
+tw_value_parser tw_parse_switch;        /* bool */
+tw_value_parser tw_parse_text;          /* const char * */
+tw_value_parser tw_parse_duration;      /* double, above 0 */
+tw_value_parser tw_parse_long_duration; /* The same, where 10m might be meant as minutes. */
 
 /* For value parsers: these fail with the words that tw_value_parser asks for. */
 twite_status tw_parse_in_range(const char *text, uint64_t lowest, uint64_t highest,

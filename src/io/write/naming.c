@@ -97,9 +97,10 @@ twite_status tw_naming_name(const tw_naming *self, const char *path, char **name
     bool direct = tw_output_is_direct(path);
     if (direct && self->tuning > 0 && strcmp(path, "/dev/null") != 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: is retuned after %" PRIu64
+                       "%s: %s after %" PRIu64
                        " samples, which starts a new output; name a file with `output`",
-                       self->input_name, self->steps_before);
+                       self->input_name, self->is_endless ? "has started again" : "is retuned",
+                       self->steps_before);
     char room[NAME_BYTES];
     for (size_t i = 1; self->tuning == 0 && !direct && i <= self->last_tuning; i++)
         TW_TRY(tw_output_check_replaceable(numbered(path, i, room), self->rules));

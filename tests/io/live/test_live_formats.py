@@ -1,6 +1,7 @@
 """SPEAD from spead2's own sender, and packets of a counter and samples."""
 
 import struct
+import time
 
 import numpy as np
 import pytest
@@ -8,7 +9,19 @@ import spead2
 import spead2.send
 from astropy.time import Time
 from command import twite
-from live import HOST, NO_PACKETS, PATIENT, PORT, URL, finish, receive, receiver, refusal, shuffled
+from live import (
+    HOST,
+    NO_PACKETS,
+    PATIENT,
+    PORT,
+    URL,
+    finish,
+    receive,
+    receiver,
+    refusal,
+    send,
+    shuffled,
+)
 from packets import PLAIN, assert_spectra
 
 STEPS = 4096
@@ -91,6 +104,7 @@ def test_heaps_that_cannot_be_read_rightly_are_refused(rng):
     assert "are ri10 and not ri8" in refusal("--dtype ri8 --rate 1G", datagrams_of(heaps))
     assert "several packets" in refusal("--rate 1G", datagrams_of(heaps, 1472))
     assert "multicast groups" in refusal("--rate 1G", datagrams_of(heaps[1::8]))
+    assert "multicast groups" in refusal("--rate 1G", datagrams_of(heaps[1::2]))
     assert "--rate" in refusal("", datagrams_of(heaps))
 
 
@@ -117,6 +131,32 @@ def test_counted_packets(rng, header, first, step, trailer, flags):
     summary = receive(f"-o live.npy {PLAIN} {flags}", [*shuffled(rng, datagrams, 8), b"", b"", b""])
     assert_spectra("live.npy", samples.reshape(-1, 2, 1))
     assert summary["packets"] == NO_PACKETS | {"received": 197, "missing": 3}
+
+
+@pytest.mark.parametrize(("header", "steps"), [(">I", 4096), ("<I", 1024)])
+def test_the_byte_order_of_a_count_of_samples(rng, header, steps):
+    samples = noise(rng, (300, steps), 8).astype(np.int8)
+    datagrams = [struct.pack(header, i * steps) + row.tobytes() for i, row in enumerate(samples)]
+    flags = "--input-format counted --counter u32 --dtype ri8 --rate 1M"
+    receive(f"-o live.npy {PLAIN} {flags}", datagrams)
+    assert_spectra("live.npy", samples.reshape(-1, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("second_count", "flags"),
+    [(100, "--rate 256k --start now"), (5000, "--rate 25.6M --start 2024-01-01")],
+    ids=["it stood still", "it may have wrapped"],
+)
+def test_a_pause_that_the_counter_cannot_show_begins_a_new_axis(rng, second_count, flags):
+    samples = noise(rng, (2, 100, 256), 8).astype(np.int8)
+    flags += " --input-format counted --counter u16_be --dtype ri8 --timeout 2.5 --json"
+    with receiver(f"spectrum {URL} --ring 64Mi -o live.npy {PLAIN} {flags}") as process:
+        for first, rows in zip((0, second_count), samples, strict=True):
+            time.sleep(1.5 if first else 0)
+            send(struct.pack(">H", first + i) + row.tobytes() for i, row in enumerate(rows))
+        starts = [Time(file["start_utc"]) for file in finish(process)["files"]]
+    assert_spectra("live_0001.npy", samples[1].reshape(-1, 1, 1))
+    assert 1.4 < (starts[1] - starts[0]).sec < 2.5
 
 
 def test_counted_packets_of_four_bits_with_one_polarisation_selected(rng):

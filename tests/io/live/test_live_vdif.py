@@ -18,6 +18,7 @@ from live import (
     PORT,
     URL,
     finish,
+    queued_bytes,
     receive,
     receiver,
     refusal,
@@ -169,6 +170,51 @@ def test_silence_does_not_end_a_run_and_is_a_gap_once_the_sender_is_back(rng):
     assert summary["packets"] == NO_PACKETS | {"received": 200, "missing": 3100}
 
 
+@pytest.mark.parametrize("ending", ["--duration 0.5", "Ctrl-C"])
+def test_a_slow_stream_does_not_wait_long_for_a_lost_packet(rng, ending):
+    frames, samples = record(rng, 1000)
+    lose(samples, 250)
+    flags = ending if ending != "Ctrl-C" else ""
+    with receiver(f"spectrum {URL} --ring 64Mi -o live.npy {PLAIN} {flags} --json") as process:
+        send(np.delete(frames[:500, 0], 250, axis=0))
+        if flags:
+            # Packets keep coming, so that no silence ends the wait.
+            rest = iter(frames[500:, 0])
+            wait_until(lambda: send([next(rest)]) or process.poll() is not None)
+        else:
+            wait_until(lambda: Path("live.npy.part").exists() and not queued_bytes())
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+        summary = json.loads(process.communicate(timeout=60)[0])
+    assert_spectra("live.npy", samples[:512000])
+    assert summary["packets"] == NO_PACKETS | {"received": 499, "missing": 1}
+
+
+def test_packets_of_another_rate_are_not_taken_for_the_old_one(rng):
+    (first, samples), (second, _) = record(rng, 100), record(rng, 100, first=10**7)
+    second[..., 4] += 512
+    summary = receive(f"-o live.npy {PLAIN}", [*first[:, 0], *second[:, 0]])
+    assert_spectra("live.npy", samples)
+    assert summary["packets"] == NO_PACKETS | {"received": 100, "malformed": 100}
+    assert any("another size, layout or rate" in note for note in summary["notes"])
+
+
+def test_repeats_after_a_pause_are_no_restart(rng):
+    frames, samples = record(rng, 300)
+    with receiver(f"spectrum {URL} {PATIENT} -o live.npy {PLAIN} --json") as process:
+        send(frames[:200, 0])
+        time.sleep(0.7)
+        send(frames[190:, 0])
+        assert finish(process)["packets"] == NO_PACKETS | {"received": 300, "repeated": 10}
+    assert_spectra("live.npy", samples)
+
+
+def test_two_packets_are_enough(rng):
+    frames, samples = record(rng, 2)
+    receive(f"-o live.npy {PLAIN}", frames[:, 0])
+    assert_spectra("live.npy", samples)
+
+
 def test_start_now_is_the_computers_clock(rng):
     frames, _ = record(rng, 100)
     before = time.time()
@@ -230,11 +276,14 @@ def test_what_never_becomes_a_stream_is_named(rng):
         ("udp://127.0.0.1+3:5000", 2, "only a multicast address"),
         ("URL --interface nowhere0", 2, "there is no 'nowhere0'"),
         ("URL --input-format dada", 2, "vdif, spead or counted"),
-        ("URL --input-format counted --dtype ri8", 2, "give --dtype and --rate"),
+        ("URL --input-format counted --dtype ri8", 2, "give --rate"),
         ("URL --ring 1M", 2, "from 64Mi"),
         ("URL --counter u24", 2, "u32_be@4"),
         ("URL taken.npy", 2, "give it alone"),
         ("URL -o taken.npy", 1, "already exists"),
+        ("URL -o nowhere/out.npy", 1, "No such file"),
+        ("URL --tsamp 1 --rotate 10m", 2, "10min or 10ms"),
+        ("rtl_tcp://127.0.0.1", 2, "rtltcp://"),
         ("taken.npy --dtype ri10", 2, "udp:// only"),
     ],
 )

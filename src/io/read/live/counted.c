@@ -7,6 +7,7 @@
 #include "core/integer.h"
 #include "io/capture/radios.h"
 #include "io/read/live/survey.h"
+#include "io/read/packet_times.h"
 #include "io/read/sample_check.h"
 
 enum { SURVEYED_PACKETS = 256 };
@@ -66,42 +67,57 @@ static bool is_step(const tw_radio_file *file, const tw_packet_layout *layout, u
                  : rise == 1 || rise == file->packet_steps || rise == layout->bytes;
 }
 
-/* In the wrong byte order, a counter seems to leap. So the order with the lesser rise is right. */
+typedef struct counting {
+    tw_counter_field field;
+    uint64_t rise;
+    int64_t leap; /* The usual distance from one packet's count to that of the next to come. */
+} counting;
+
+static counting try_counter(tw_counter_field field, const char *const *packets, size_t count) {
+    uint64_t ticks[SURVEYED_PACKETS];
+    int64_t leaps[SURVEYED_PACKETS];
+    for (size_t i = 0; i < count; i++) {
+        ticks[i] = read_counter(field, packets[i]);
+        uint64_t before = ticks[i - (i > 0)];
+        leaps[i] = (int64_t)tw_lesser(tw_lesser(ticks[i] - before, before - ticks[i]), INT64_MAX);
+    }
+    return (counting){field, tw_usual_rise(ticks, count),
+                      count > 1 ? tw_median_time(leaps + 1, count - 1) : 0};
+}
+
+/* The right byte order has a rise that makes sense. If both or neither do, it leaps less. */
 static twite_status find_counting(const tw_radio_file *file, const char *const *packets,
                                   size_t count, tw_packet_layout *layout) {
     counted *self = file->state;
-    tw_counter_field given = self->counter;
-    uint64_t least = UINT64_MAX;
+    size_t bytes = self->counter.bytes;
+    size_t offset = self->counter.offset;
+    counting low =
+        try_counter((tw_counter_field){bytes, offset, TW_LOW_BYTE_FIRST}, packets, count);
+    counting high =
+        try_counter((tw_counter_field){bytes, offset, TW_HIGH_BYTE_FIRST}, packets, count);
+    bool low_steps = is_step(file, layout, low.rise);
+    bool is_low = self->counter.order != TW_ORDER_UNSAID ? self->counter.order == TW_LOW_BYTE_FIRST
+                  : low_steps != is_step(file, layout, high.rise) ? low_steps
+                                                                  : low.leap < high.leap;
+    self->counter = (is_low ? low : high).field;
+    uint64_t rise = (is_low ? low : high).rise;
     size_t alike = 0;
-    for (tw_counter_field field = {given.bytes, given.offset, TW_LOW_BYTE_FIRST};
-         field.order <= TW_HIGH_BYTE_FIRST; field.order++) {
-        uint64_t ticks[SURVEYED_PACKETS];
-        alike = 0;
-        for (size_t i = 0; i < count; i++) {
-            ticks[i] = read_counter(field, packets[i]);
-            alike += i > 0 && ticks[i] == ticks[i - 1] &&
-                     memcmp(packets[i], packets[i - 1], self->datagram_bytes) != 0;
-        }
-        uint64_t rise = tw_usual_rise(ticks, count);
-        if ((given.order == TW_ORDER_UNSAID || given.order == field.order) && rise < least) {
-            least = rise;
-            self->counter = field;
-        }
-    }
-    if (least == 0 || 4 * alike > count)
+    for (size_t i = 1; i < count; i++)
+        alike += memcmp(packets[i] + offset, packets[i - 1] + offset, bytes) == 0 &&
+                 memcmp(packets[i], packets[i - 1], self->datagram_bytes) != 0;
+    if (rise == 0 || 4 * alike > count)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
                        "%s: different packets share a count; check `counter`, or send each antenna "
                        "or band to a port of its own",
                        file->input.name);
-    if (!is_step(file, layout, least))
+    if (!is_step(file, layout, rise))
         return TW_FAIL(
             TWITE_ERROR_ARGUMENT,
             "%s: its counter rises by %" PRIu64
             " from packet to packet; check `counter`, and give `counter_step` if that is "
             "right",
-            file->input.name, least);
-    layout->slot_ticks =
-        file->reading->live.counter_step ? file->reading->live.counter_step : least;
+            file->input.name, rise);
+    layout->slot_ticks = file->reading->live.counter_step ? file->reading->live.counter_step : rise;
     return TWITE_OK;
 }
 

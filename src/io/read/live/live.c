@@ -22,6 +22,9 @@ static const double recovered_backlog = 0.04;
 /* A thread may be kept from its CPU for this long, while the socket's buffer fills. */
 static const double buffered_seconds = 0.02;
 
+/* So many datagrams that are not understood, with none that is, are a sender that has changed. */
+enum { CHANGED_PACKETS = 16 };
+
 static const char by_the_clock[] = "the computer's clock";
 
 typedef struct scheme {
@@ -110,6 +113,9 @@ static twite_status settle_more(tw_radio_file *file, tw_stretch *stretch) {
     tw_timeline_event event = TW_TIMELINE_GOES_ON;
     TW_TRY(tw_timeline_advance(timeline, &event));
     watch_backlog(file);
+    if (timeline->malformed_in_a_row >= CHANGED_PACKETS && timeline->was_silent)
+        tw_radio_note(file, "its packets are now of another size, layout or rate, and count as "
+                            "malformed; start again to take them");
     stretch->ended = event == TW_TIMELINE_ENDS;
     stretch->retuned = event == TW_TIMELINE_BEGINS;
     if (!stretch->retuned)
@@ -117,7 +123,7 @@ static twite_status settle_more(tw_radio_file *file, tw_stretch *stretch) {
     self->first_step += steps;
     self->counted_slots = 0;
     date_beginning(file, &before);
-    tw_radio_note(file, "%s, so its samples go on in numbered files",
+    tw_radio_note(file, "%s, so a new time axis begins, in the next numbered file of each output",
                   timeline->beginning.goes_on ? "has paused for long" : "has started again");
     return TWITE_OK;
 }
@@ -225,8 +231,11 @@ static twite_status list_formats(const tw_radio_file *file, const tw_packet_form
     const tw_origins *origins = &file->recording.origins;
     if (formats[0] == &tw_counted_packets && !(origins->dtype && origins->rate))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: counted packets do not describe their samples; give `dtype` and `rate`",
-                       file->input.name);
+                       "%s: counted packets do not describe their samples; give %s",
+                       file->input.name,
+                       origins->dtype  ? "`rate`"
+                       : origins->rate ? "`dtype`"
+                                       : "`dtype` and `rate`");
     return TWITE_OK;
 }
 
@@ -279,10 +288,14 @@ static twite_status open_source(tw_radio_file *file) {
     TW_TRY(kind->open_radio ? open_radio(file, kind, address) : open_udp(file, address));
     if (file->unsupported[0])
         return TWITE_OK;
+    self->timeline.follows_clock = self->dates_by_clock && !kind->open_radio;
     TW_TRY(tw_timeline_start(&self->timeline, tw_clock()));
     tw_timeline_event event = TW_TIMELINE_GOES_ON;
-    while (event == TW_TIMELINE_GOES_ON && !tw_cancelled())
+    while (event == TW_TIMELINE_GOES_ON) {
+        if (tw_cancelled())
+            tw_live_stop(self);
         TW_TRY(tw_timeline_advance(&self->timeline, &event));
+    }
     if (event != TW_TIMELINE_BEGINS)
         return tw_refuse_silence(file, self->timeline.capture, tw_live_counts(self).malformed);
     date_beginning(file, NULL);
@@ -290,6 +303,14 @@ static twite_status open_source(tw_radio_file *file) {
 }
 
 const tw_radio_format tw_live_format = {.name = "live", .open = open_source};
+
+void tw_live_stop(tw_live *self) {
+    tw_timeline_stop(&self->timeline);
+}
+
+void tw_live_keep_axis(tw_live *self) {
+    self->timeline.keeps_axis = true;
+}
 
 twite_packet_counts tw_live_counts(const tw_live *self) {
     return tw_timeline_counts(&self->timeline);

@@ -68,7 +68,7 @@ static twite_status parse_counter(const char *text, void *field) {
 #define FIELD(name) offsetof(tw_live_options, name)
 
 const tw_option tw_live_option_table[] = {
-    {"timeout", "SECONDS", tw_parse_duration, FIELD(timeout),
+    {"timeout", "SECONDS", tw_parse_long_duration, FIELD(timeout),
      .help = "end once no samples have come for so long"},
     {"ring", "BYTES", parse_ring, FIELD(ring_bytes),
      .help = "the most that waits to be computed (default 256Mi)"},

@@ -109,6 +109,12 @@ static twite_status find_dtype(tw_radio_file *file, size_t bytes, uint64_t rise)
     char name[32];
     snprintf(name, sizeof name, bits == 16 ? "ri%zu_be" : "ri%zu", bits);
     const tw_dtype *implied = bits <= 16 ? tw_any_dtype_named(name) : NULL;
+    if (implied && !recording->dtype && rise != TW_SPEAD_HEAP_STEPS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: its heaps are %" PRIu64 " samples apart, and a digitiser's %d; if they "
+                       "go to several multicast groups, join all of them, and otherwise give "
+                       "`dtype=%s`",
+                       file->input.name, rise, TW_SPEAD_HEAP_STEPS, name);
     TW_OFFER(recording, dtype, implied, implied ? "rise of the timestamps" : NULL);
     const tw_dtype *dtype = recording->dtype;
     if (dtype && (dtype == implied || file->reading->trusts_dtype) &&
@@ -117,8 +123,8 @@ static twite_status find_dtype(tw_radio_file *file, size_t bytes, uint64_t rise)
     if (implied)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: its heaps of %zu bytes are %" PRIu64
-                       " samples apart, so they are %s and not %s; correct `dtype`, or give "
-                       "`trust_dtype` if heaps are left out",
+                       " samples apart, so they are %s and not %s, or some go to other multicast "
+                       "groups; correct `dtype`, join those, or give `trust_dtype`",
                        file->input.name, bytes, rise, name, dtype->name);
     return TW_FAIL(TWITE_ERROR_DATA,
                    "%s: its heaps of %zu bytes are %" PRIu64

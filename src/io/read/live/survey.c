@@ -25,7 +25,7 @@ typedef struct candidate {
     uint64_t signature;
     tw_datagram first;
     size_t count, bytes;
-    double began; /* When FEWEST_ALIKE had come. */
+    double began; /* When FEWEST_ALIKE had come, or the last if there are fewer. */
 } candidate;
 
 /* Datagrams in a row that have one size and no format. */
@@ -51,15 +51,15 @@ static bool vote(candidate *candidates, const tw_packet_format *const *formats,
     if (!own)
         *(own = rarest) = (candidate){*formats, signature, datagram, .count = 0};
     own->bytes += datagram.size;
-    own->began = ++own->count == FEWEST_ALIKE ? datagram.arrival : own->began;
+    own->began = ++own->count <= FEWEST_ALIKE ? datagram.arrival : own->began;
     return true;
 }
 
 /* NULL while there is none. */
-static const candidate *find_leader(const candidate *candidates) {
+static const candidate *find_leader(const candidate *candidates, size_t fewest) {
     const candidate *leader = NULL;
     for (const candidate *each = candidates; each < candidates + CANDIDATES; each++) {
-        if (each->count >= FEWEST_ALIKE && (!leader || each->bytes > leader->bytes))
+        if (each->count >= fewest && (!leader || each->bytes > leader->bytes))
             leader = each;
     }
     return leader;
@@ -102,14 +102,17 @@ twite_status tw_survey_begin(tw_survey *self, const tw_radio_file *file, tw_capt
         tw_datagram datagram;
         bool has_come = tw_capture_read(capture, &cursor, &datagram);
         seen += has_come;
-        if (has_come && !vote(candidates, formats, datagram)) {
+        if (has_come && vote(candidates, formats, datagram)) {
+            deadline = timeout > 0 ? datagram.arrival + timeout : deadline;
+        } else if (has_come) {
             if (datagram.size != foreign.size || foreign.count == 0)
                 foreign = (foreign_run){datagram.size, 0, datagram.arrival};
             foreign.count++;
         }
-        const candidate *leader = find_leader(candidates);
+        bool is_over = datagram.arrival >= deadline || tw_cancelled();
+        const candidate *leader = find_leader(candidates, is_over ? 2 : FEWEST_ALIKE);
         bool is_crowded = tw_capture_held(capture, cursor) > most_foreign_share;
-        if (leader && (leader->count >= ENOUGH_ALIKE || is_crowded ||
+        if (leader && (leader->count >= ENOUGH_ALIKE || is_crowded || is_over ||
                        datagram.arrival > leader->began + usual_seconds)) {
             self->format = leader->format;
             self->signature = leader->signature;
@@ -117,9 +120,9 @@ twite_status tw_survey_begin(tw_survey *self, const tw_radio_file *file, tw_capt
             self->began = leader->began;
             return TWITE_OK;
         }
-        bool is_over = (!leader && datagram.arrival >= deadline) || tw_cancelled();
-        if (!leader && foreign.count >= FOREIGN_STREAM_DATAGRAMS &&
-            (is_over || (has_come && datagram.arrival > foreign.began + foreign_stream_seconds)))
+        if (!leader && (is_over ? foreign.count >= FEWEST_ALIKE
+                                : has_come && foreign.count >= FOREIGN_STREAM_DATAGRAMS &&
+                                      datagram.arrival > foreign.began + foreign_stream_seconds))
             return refuse_foreign(file, foreign.size);
         if (is_over)
             return tw_refuse_silence(file, capture, seen);

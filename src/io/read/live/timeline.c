@@ -9,8 +9,17 @@
 /* The horizon is how far out of order packets may come. */
 enum { HORIZON_BYTES = 4 << 20, MOST_HORIZON_PACKETS = 4096, HORIZON_SLOTS = 4 };
 
-/* Packets that must agree on a new time: after a pause, and in the midst of a stream. */
-enum { FEWEST_WITNESSES = 4, WITNESSES_AFTER_A_PAUSE = 8, WITNESSES_IN_A_STREAM = 256 };
+/* Packets that must agree on a new time: if nothing else has come, in a slow stream, after a pause,
+ * and in the midst of a stream. */
+enum {
+    FEWEST_FIRST_WITNESSES = 2,
+    FEWEST_WITNESSES = 4,
+    WITNESSES_AFTER_A_PAUSE = 8,
+    WITNESSES_IN_A_STREAM = 256
+};
+
+/* A sender that starts again comes back to about the first slot. Its first packets may be lost. */
+enum { FIRST_SLOTS = 32 };
 
 /* Beginnings that may come at once. One more is allowed each second. */
 enum { MOST_SPARE_BEGINNINGS = 8 };
@@ -29,11 +38,14 @@ static const double least_pause = 0.1;
 static const double most_lead = 2;
 static const double longest_gap = 10;
 
+/* After a request to stop, what has come already is taken for up to so many seconds. */
+static const double stopping_seconds = 0.5;
+
 /* The share of the ring that datagrams may take while packets among them wait. */
 static const double most_held = 0.25;
 
 /* No slot is this far from another of its time axis. */
-static const int64_t farthest = (int64_t)1 << 40;
+static const double farthest = 0x1p40;
 
 /* What has stopped the taking of packets. */
 typedef struct halt {
@@ -59,6 +71,8 @@ twite_status tw_timeline_start(tw_timeline *self, double now) {
                             HORIZON_SLOTS * slot_packets);
     self->slot_rate = file->recording.rate / (double)file->packet_steps;
     self->quiet_seconds = fmax(least_quiet, QUIET_SLOTS / self->slot_rate);
+    if (file->reading->live.timeout > 0)
+        self->quiet_seconds = fmin(self->quiet_seconds, file->reading->live.timeout);
     self->last_arrival = self->last_beginning = now;
     self->spare_beginnings = MOST_SPARE_BEGINNINGS;
     self->witnesses = tw_arena_array(&file->arena, horizon, sizeof *self->witnesses);
@@ -73,7 +87,7 @@ static bool count_slots(const tw_timeline *self, uint64_t from, uint64_t to, int
     int64_t ticks = (int64_t)((to - from) << unused) >> unused;
     int64_t step = (int64_t)self->layout.slot_ticks;
     *slots = ticks / step;
-    return ticks % step == 0 && *slots<farthest && * slots> - farthest;
+    return ticks % step == 0 && fabs((double)*slots) < farthest;
 }
 
 static bool find_slot(const tw_timeline *self, uint64_t tick, int64_t *slot) {
@@ -88,10 +102,28 @@ static double ceiling_at(const tw_timeline *self, double arrival) {
            (arrival - self->last_arrival) * self->slot_rate * (1 + TW_MOST_HOST_DRIFT);
 }
 
+/* Where the sender would be now, had it gone on since its last packet. */
+static double expected_at(const tw_timeline *self, double arrival) {
+    return (double)self->highest +
+           (arrival - self->last_arrival) * self->slot_rate * (1 - TW_MOST_HOST_DRIFT);
+}
+
+/* Whether so long has passed that the ticks may have wrapped round unseen. */
+static bool may_have_wrapped(const tw_timeline *self, double arrival) {
+    return (expected_at(self, arrival) - (double)self->highest) * (double)self->layout.slot_ticks >
+           ldexp(1, (int)self->layout.tick_bits - 2);
+}
+
 static bool fits(const tw_timeline *self, uint64_t tick, double arrival, int64_t *slot) {
-    return find_slot(self, tick, slot) && *slot >= self->order.first &&
-           (double)*slot <= ceiling_at(self, arrival) &&
-           (double)(*slot - self->highest) <= slots_in(self, longest_gap);
+    if (!find_slot(self, tick, slot) || *slot < self->order.first ||
+        (double)*slot > ceiling_at(self, arrival))
+        return false;
+    double advance = (double)(*slot - self->highest);
+    /* A sender that stood still cannot go on along an axis that the clock has dated. */
+    bool has_stalled = self->follows_clock && self->was_silent &&
+                       (double)*slot < expected_at(self, arrival) - least_quiet * self->slot_rate;
+    return !has_stalled && (self->keeps_axis || advance <= slots_in(self, longest_gap)) &&
+           (advance <= QUIET_SLOTS || !may_have_wrapped(self, arrival));
 }
 
 static void add_packet(tw_timeline *self, tw_packet packet, int64_t slot, double arrival) {
@@ -101,6 +133,8 @@ static void add_packet(tw_timeline *self, tw_packet packet, int64_t slot, double
     self->ceiling = fmin(ceiling_at(self, arrival) + SLOTS_A_PACKET,
                          (double)self->highest + slots_in(self, most_lead));
     self->last_arrival = arrival;
+    self->was_silent = false;
+    self->malformed_in_a_row = 0;
 }
 
 static double spare_beginnings_at(const tw_timeline *self, double arrival) {
@@ -113,10 +147,9 @@ static tw_beginning find_beginning(const tw_timeline *self, uint64_t tick, doubl
         tw_believe_times(self->witnesses, witnesses, (int64_t)slots_in(self, least_quiet));
     tw_beginning found = {tick + (uint64_t)span.first_slot * self->layout.slot_ticks, arrival,
                           .goes_on = false};
-    double lead = slots_in(self, most_lead);
-    double expected = (double)self->highest + (arrival - self->last_arrival) * self->slot_rate;
-    found.goes_on = find_slot(self, found.tick, &found.slots) && found.slots > self->highest &&
-                    (double)found.slots >= expected * (1 - TW_MOST_HOST_DRIFT) - lead &&
+    found.goes_on = find_slot(self, found.tick, &found.slots) && !may_have_wrapped(self, arrival) &&
+                    (double)(found.slots - self->highest) > slots_in(self, longest_gap) &&
+                    (double)found.slots >= expected_at(self, arrival) - slots_in(self, most_lead) &&
                     (double)found.slots <= ceiling_at(self, arrival);
     return found;
 }
@@ -126,8 +159,12 @@ static halt examine(const tw_timeline *self, uint64_t tick, double arrival) {
     size_t horizon = self->order.options.horizon_packets;
     bool has_paused = !self->has_begun || arrival - self->last_arrival >=
                                               fmax(least_pause, QUIET_SLOTS / self->slot_rate);
-    size_t needed =
-        has_paused ? WITNESSES_AFTER_A_PAUSE : tw_min(WITNESSES_IN_A_STREAM, horizon / 2);
+    int64_t slot = 0;
+    bool may_be_repeat = find_slot(self, tick, &slot) && slot > FIRST_SLOTS &&
+                         slot < self->order.first &&
+                         (double)(self->order.first - slot) <= horizon_slots(self);
+    size_t needed = has_paused && !may_be_repeat ? WITNESSES_AFTER_A_PAUSE
+                                                 : tw_min(WITNESSES_IN_A_STREAM, horizon / 2);
     size_t agreeing = 0;
     size_t others = 0;
     double last_agreeing = arrival;
@@ -136,7 +173,7 @@ static halt examine(const tw_timeline *self, uint64_t tick, double arrival) {
            tw_capture_held(self->capture, cursor) < 3 * most_held) {
         tw_datagram datagram;
         bool has_come = tw_capture_read(self->capture, &cursor, &datagram);
-        if (datagram.arrival - arrival >= self->quiet_seconds)
+        if (datagram.arrival - arrival >= self->quiet_seconds || (!has_come && self->stop_time > 0))
             break;
         if (!has_come)
             return (halt){LACKS_DATAGRAMS, cursor, .heard_until = -INFINITY};
@@ -157,7 +194,8 @@ static halt examine(const tw_timeline *self, uint64_t tick, double arrival) {
     }
     /* A slow stream has few packets to show, but they keep coming. */
     bool has_lasted = !self->has_begun || last_agreeing - arrival >= self->quiet_seconds / 2;
-    if (agreeing < (has_lasted ? FEWEST_WITNESSES : needed))
+    bool is_alone = !self->has_begun && others == 0;
+    if (agreeing < (is_alone ? FEWEST_FIRST_WITNESSES : has_lasted ? FEWEST_WITNESSES : needed))
         return (halt){.cause = HAS_MORE};
     return (halt){MUST_BEGIN, .beginning = find_beginning(self, tick, arrival, agreeing)};
 }
@@ -181,6 +219,8 @@ static halt take_packets(tw_timeline *self) {
         tw_datagram datagram;
         if (!tw_capture_read(self->capture, &after, &datagram))
             return (halt){LACKS_DATAGRAMS, after, .heard_until = datagram.arrival};
+        if (self->order.count > 0 && datagram.arrival - self->last_arrival >= self->quiet_seconds)
+            return (halt){HAS_MORE, .heard_until = datagram.arrival};
         /* What this computer has dropped was sent, however little time has passed. */
         double ceiling = self->ceiling;
         self->ceiling += (double)(datagram.drops.by_kernel + datagram.drops.by_ring);
@@ -204,6 +244,8 @@ static halt take_packets(tw_timeline *self) {
             tw_tally_end(&self->tally);
         self->has_just_begun = false;
         self->tally.counts.malformed += packet.kind == TW_PACKET_MALFORMED;
+        self->malformed_in_a_row +=
+            packet.kind == TW_PACKET_MALFORMED && datagram.size >= self->layout.bytes / 8;
         if (packet.kind == TW_PACKET_WANTED || packet.kind == TW_PACKET_UNWANTED)
             self->position += (int64_t)self->layout.bytes;
         self->cursor = after;
@@ -219,6 +261,7 @@ static void begin(tw_timeline *self, tw_beginning beginning) {
     self->last_arrival = self->last_beginning = beginning.arrival;
     self->beginning = beginning;
     self->has_begun = true;
+    self->was_silent = false;
     self->highest = 0;
     self->ceiling = 2 * slots_in(self, most_lead);
 }
@@ -238,6 +281,30 @@ static void drain(tw_timeline *self) {
         self->highest = self->order.end - 1;
 }
 
+/* In a slow stream, a horizon of packets takes long to come. So the reassembly is told that one has
+ * come since each packet that is older than the quiet. */
+static int64_t aged_position(tw_timeline *self, double now) {
+    if (now - self->mark_time >= self->quiet_seconds) {
+        self->aged_position = self->mark_position;
+        self->mark_position = self->position;
+        self->mark_time = now;
+    }
+    int64_t aged =
+        self->aged_position + (int64_t)(self->order.options.horizon_packets * self->layout.bytes);
+    return self->aged_position > 0 && aged > self->position ? aged : self->position;
+}
+
+static twite_status end(tw_timeline *self, tw_timeline_event *event) {
+    tw_tally_drops(&self->tally, tw_capture_last_drops(self->capture), self->position);
+    tw_tally_end(&self->tally);
+    *event = TW_TIMELINE_ENDS;
+    return tw_capture_failure(self->capture);
+}
+
+void tw_timeline_stop(tw_timeline *self) {
+    self->stop_time = self->stop_time > 0 ? self->stop_time : tw_clock() + stopping_seconds;
+}
+
 twite_status tw_timeline_advance(tw_timeline *self, tw_timeline_event *event) {
     tw_reassembly *order = &self->order;
     *event = TW_TIMELINE_GOES_ON;
@@ -247,27 +314,30 @@ twite_status tw_timeline_advance(tw_timeline *self, tw_timeline_event *event) {
         drain(self);
         return TWITE_OK;
     }
+    if (self->is_over)
+        return order->count > 0 ? start_draining(self) : end(self, event);
     halt reached = take_packets(self);
     double silence = reached.cause == MUST_BEGIN ? 0 : reached.heard_until - self->last_arrival;
     double timeout = self->file->reading->live.timeout;
-    bool is_over = (timeout > 0 && silence >= timeout) || silence == (double)INFINITY;
-    if (order->count > 0 &&
-        (is_over || reached.cause == MUST_BEGIN || silence >= self->quiet_seconds ||
-         tw_capture_held(self->capture, self->cursor) > most_held))
+    bool is_heard_out = reached.cause == LACKS_DATAGRAMS;
+    self->was_silent |= is_heard_out && silence >= self->quiet_seconds;
+    /* A packet that has come is still taken, however long the silence before it. */
+    bool halts_for_drain = !is_heard_out && order->count > 0;
+    self->is_over = (timeout > 0 && silence >= timeout && !halts_for_drain) ||
+                    silence == (double)INFINITY ||
+                    (self->stop_time > 0 && (is_heard_out || tw_clock() > self->stop_time));
+    if (self->is_over)
+        return TWITE_OK;
+    if (order->count > 0 && (reached.cause == MUST_BEGIN || silence >= self->quiet_seconds ||
+                             tw_capture_held(self->capture, self->cursor) > most_held))
         return start_draining(self);
     if (reached.cause == MUST_BEGIN) {
         begin(self, reached.beginning);
         *event = TW_TIMELINE_BEGINS;
         return TWITE_OK;
     }
-    if (is_over) {
-        tw_tally_drops(&self->tally, tw_capture_last_drops(self->capture), self->position);
-        tw_tally_end(&self->tally);
-        *event = TW_TIMELINE_ENDS;
-        return tw_capture_failure(self->capture);
-    }
-    tw_reassembly_settle(order, self->position);
-    if (order->end == order->first && reached.cause == LACKS_DATAGRAMS) {
+    tw_reassembly_settle(order, aged_position(self, self->last_arrival));
+    if (order->end == order->first && is_heard_out) {
         double began = tw_clock();
         tw_capture_wait(self->capture, reached.awaited);
         self->file->input.waited_seconds += tw_clock() - began;

@@ -28,14 +28,21 @@ static size_t prefix_of(tw_datagram datagram) {
     return has_packet_at(datagram, 0) ? 0 : VTP_BYTES;
 }
 
-/* The fields that tw_vdif_is_like() compares, and the prefix. */
+/* The word that states the rate, or 0 for a header that has none. */
+static uint32_t rate_word_of(const char *packet) {
+    uint32_t word = tw_vdif_extension_at(packet).version_and_rate;
+    return word >> 24 == 1 || word >> 24 == 3 ? word : 0;
+}
+
+/* The fields that tw_vdif_is_like() compares, the prefix and the rate. */
 static uint64_t signature(tw_datagram datagram) {
     size_t prefix = prefix_of(datagram);
     if (!has_packet_at(datagram, prefix))
         return 0;
     tw_vdif_header header = tw_vdif_header_at(datagram.bytes + prefix);
-    return (uint64_t)header.words[2] << 32 | header.words[3] >> 26 << 26 |
-           tw_vdif_header_bytes(header) | prefix;
+    return ((uint64_t)header.words[2] << 32 | header.words[3] >> 26 << 26 |
+            tw_vdif_header_bytes(header) | prefix) ^
+           (uint64_t)rate_word_of(datagram.bytes + prefix) << 6;
 }
 
 static twite_status read_pipe(void *context, char *to, size_t most, size_t *count) {
@@ -57,9 +64,8 @@ static twite_status read_pipe(void *context, char *to, size_t most, size_t *coun
 
 static twite_status open_packets(tw_radio_file *file, tw_survey *survey, tw_packet_layout *layout) {
     packet_pipe pipe = {survey, prefix_of(survey->model), survey->first, .rest.size = 0};
-    uint32_t version =
-        tw_vdif_extension_at(survey->model.bytes + pipe.prefix).version_and_rate >> 24;
-    if (!file->recording.origins.rate && version != 1 && version != 3)
+    uint32_t rate_word = rate_word_of(survey->model.bytes + pipe.prefix);
+    if (!file->recording.origins.rate && rate_word == 0)
         survey->seconds = counting_seconds;
     const char *name = file->input.name;
     tw_input_decode(&file->input, (tw_input_decoder){read_pipe, NULL, &pipe}, 0);
@@ -69,6 +75,7 @@ static twite_status open_packets(tw_radio_file *file, tw_survey *survey, tw_pack
     TW_TRY(status);
     tw_vdif *vdif = file->state;
     vdif->prefix_bytes = pipe.prefix;
+    vdif->rate_word = rate_word;
     *layout = (tw_packet_layout){vdif->packet_bytes, vdif->threads, 1, 64};
     return vdif->whole_rate || file->unsupported[0] ? TWITE_OK : tw_vdif_refuse_stamp(file, 0);
 }
@@ -83,7 +90,8 @@ static tw_packet parse(const tw_radio_file *file, tw_datagram datagram) {
         return (tw_packet){.kind = TW_PACKET_UNWANTED};
     int64_t stamp = tw_vdif_stamp(vdif, header);
     size_t thread = tw_vdif_thread(header);
-    if (!tw_vdif_is_like(header, vdif->model) || !tw_vdif_has_slot(vdif, stamp))
+    if (!tw_vdif_is_like(header, vdif->model) || rate_word_of(bytes) != vdif->rate_word ||
+        !tw_vdif_has_slot(vdif, stamp))
         return (tw_packet){.kind = TW_PACKET_MALFORMED};
     if (vdif->places[thread] < 0)
         return (tw_packet){.kind = file->reading->select.count ? TW_PACKET_UNWANTED

@@ -14,7 +14,8 @@ enum { TW_VDIF_HORIZON_BYTES = 4 << 20, TW_VDIF_EPOCHS = 64, TW_MJD_OF_2000 = 51
 typedef struct tw_vdif {
     tw_vdif_header model;
     size_t packet_bytes, packet_steps;
-    size_t prefix_bytes; /* Before each packet in a datagram. */
+    size_t prefix_bytes; /* Of a live source: before each packet in a datagram, */
+    uint32_t rate_word;  /* and the word with the rate, in which every packet must agree. */
     size_t mask_bits; /* In EDV 4, each stands for an equal share of the channels; otherwise 0. */
     tw_packed packed;
     int64_t epochs[TW_VDIF_EPOCHS];     /* In seconds since 2000. */
