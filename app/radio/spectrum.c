@@ -25,6 +25,8 @@ typedef struct arguments {
     tw_look look;
     const char *serve;
     tw_monitor *monitor; /* NULL without --serve. */
+    twite_sink look_sink, monitor_sink;
+    const twite_sink *sinks[2];
     tw_metering_request metering_request;
     tw_metering *metering; /* NULL without --energy. */
     tw_arena names;        /* Of --also. */
@@ -229,15 +231,15 @@ static twite_status complete_outputs(arguments *parsed) {
 static twite_status run_job(arguments *parsed, tw_notes *notes) {
     tw_radio_request *request = &parsed->request;
     twite_output_options *output = request->outputs;
-    twite_sink look = tw_look_sink(&parsed->look);
-    twite_sink monitor = tw_monitor_sink(parsed->monitor);
-    const twite_sink *sinks[2];
+    const twite_sink **sinks = parsed->sinks;
+    parsed->look_sink = tw_look_sink(&parsed->look);
+    parsed->monitor_sink = tw_monitor_sink(parsed->monitor);
     parsed->look.run = &parsed->job.run;
     output->sinks = sinks;
     if (parsed->monitor)
-        sinks[output->sink_count++] = &monitor;
+        sinks[output->sink_count++] = &parsed->monitor_sink;
     if (parsed->look.plot || parsed->look.most_tones)
-        sinks[output->sink_count++] = &look;
+        sinks[output->sink_count++] = &parsed->look_sink;
     if (parsed->ranks) {
         request->threads = tw_max(request->threads, 1);
         return tw_radio_job_on_ranks(&parsed->job, request, parsed->ranks, notes);

@@ -47,7 +47,7 @@ twite_status tw_address_resolve(const char *name, const char *text, int default_
     struct addrinfo *found = NULL;
     int error =
         getaddrinfo(address->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
-    if (error != 0)
+    if (error != 0 || !found)
         return TW_FAIL(TWITE_ERROR_IO, "%s: cannot find %s: %s", name, address->host,
                        gai_strerror(error));
     /* Instruments seldom speak IPv6, so a name that has both means IPv4. */

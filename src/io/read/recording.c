@@ -27,9 +27,9 @@ static const tw_dtype dtypes[] = {
     REAL_AND_COMPLEX("i24_le", F32, 24, I24_LE), REAL_AND_COMPLEX("u8_wav", I8, 8, U8),
 };
 
-#define PACKED(kind, complex_samples, bits)                                                        \
-    { kind #bits, TWITE_SAMPLE_I16, complex_samples, bits, 1, TW_CODING_NATIVE, true }
-#define BOTH_PACKED(bits) PACKED("ri", false, bits), PACKED("ci", true, bits)
+#define PACKED(name, complex_samples, bits)                                                        \
+    { name, TWITE_SAMPLE_I16, complex_samples, bits, 1, TW_CODING_NATIVE, true }
+#define BOTH_PACKED(bits) PACKED("ri" #bits, false, bits), PACKED("ci" #bits, true, bits)
 
 static const tw_dtype packed_dtypes[] = {BOTH_PACKED(2), BOTH_PACKED(3),  BOTH_PACKED(4),
                                          BOTH_PACKED(5), BOTH_PACKED(6),  BOTH_PACKED(7),

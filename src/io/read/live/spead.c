@@ -120,7 +120,7 @@ static twite_status find_dtype(tw_radio_file *file, size_t bytes, uint64_t rise)
     if (dtype && (dtype == implied || file->reading->trusts_dtype) &&
         8 * bytes % (dtype->bits << dtype->complex_samples) == 0)
         return TWITE_OK;
-    if (implied)
+    if (implied && dtype)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: its heaps of %zu bytes are %" PRIu64
                        " samples apart, so they are %s and not %s, or some go to other multicast "
@@ -138,9 +138,9 @@ static twite_status choose_streams(tw_radio_file *file, const size_t heaps[TW_MO
     spead *self = file->state;
     tw_recording *recording = &file->recording;
     bool wants_both = recording->origins.streams && recording->streams == TW_MOST_POLS;
-    for (uint16_t id = 0; id < TW_MOST_POLS; id++) {
+    for (size_t id = 0; id < TW_MOST_POLS; id++) {
         if (wants_both || RARITY * heaps[id] > heaps[1 - id])
-            file->streams.ids[file->streams.count++] = id;
+            file->streams.ids[file->streams.count++] = (uint16_t)id;
         self->places[id] = -1;
     }
     if (recording->origins.streams && recording->streams < file->streams.count)
