@@ -152,6 +152,8 @@ def test_the_command_ends_as_the_native_one_does(bare):
     assert refused.communicate()[1].startswith("twite: ")
     assert refused.returncode == 2
     waiting = bare("exec twite spectrum - --dtype ri8 --rate 1M -o out.fil")
+    waiting.stdin.write("\0" * 8192)
+    waiting.stdin.flush()
     wait_until(Path("out.fil.part").exists)
     waiting.send_signal(signal.SIGTERM)
     assert waiting.wait(60) == -signal.SIGTERM

@@ -1,16 +1,18 @@
 """VDIF over UDP, and with it what all packets share: order, loss, forgery, restarts and endings."""
 
 import json
+import os
 import signal
 import socket
 import struct
+import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.time import Time
-from command import assert_refused, report, twite, wait_until
+from command import assert_refused, report, twite, wait_until, words
 from live import (
     HOST,
     NO_PACKETS,
@@ -213,6 +215,18 @@ def test_two_packets_are_enough(rng):
     frames, samples = record(rng, 2)
     receive(f"-o live.npy {PLAIN}", frames[:, 0])
     assert_spectra("live.npy", samples)
+
+
+def test_a_small_receive_buffer_gets_a_note(rng):
+    if int(Path("/proc/sys/net/core/rmem_max").read_text()) >= 20e6:
+        pytest.skip("this kernel grants any user a large buffer")
+    unprivileged = ["setpriv", "--bounding-set=-net_admin"] if os.geteuid() == 0 else []
+    command = [*unprivileged, *words(f"info {URL} {PATIENT} --rate 1024M --json")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        wait_until(lambda: queued_bytes() is not None)
+        send(record(rng, 100)[0][:, 0])
+        (note,) = finish(process)["notes"]
+    assert "sysctl -w net.core.rmem_max=67108864" in note
 
 
 def test_start_now_is_the_computers_clock(rng):
