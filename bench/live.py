@@ -1,7 +1,7 @@
 """Finds the rates at which packets over loopback are not lost, for docs/performance.md.
 
-The receiver has one core, for its capture thread too, and the sender has the other. Packets are
-VDIF with 8192 bytes of samples, and there is no flow control.
+Unless a trial says otherwise, the receiver has one core, for its capture thread too, and the
+sender has the other. Packets are VDIF with 8192 bytes of samples, and there is no flow control.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from contenders import MAIN_CHANNELS, TWITE, WORK
@@ -31,8 +31,23 @@ JOB = f"--channels {MAIN_CHANNELS} --threads 1 --integrate 1024 -o {OUTPUT} --fo
 LOSSES = "missing", "dropped_by_kernel", "dropped_by_overload"
 
 
-def start(cpu: int, arguments: str) -> subprocess.Popen[bytes]:
-    command = ["taskset", "-c", str(cpu), str(TWITE), *arguments.split(), "--json"]
+class Trial(NamedTuple):
+    share: float | None  # Of the file's rate. None is 1 GS/s.
+    ring: str = "256Mi"
+    floats: bool = False  # The receiver's threads may take the sender's core too.
+    arithmetic: str = "f32"
+
+
+TRIALS = [
+    Trial(None, arithmetic="q15"),
+    *(Trial(share) for share in (0.5, 0.6, 0.7)),
+    *(Trial(share, floats=True) for share in (0.7, 0.8)),
+    *(Trial(share, ring="2Gi") for share in (0.7, 0.8)),
+]
+
+
+def start(cpus: int | str, arguments: str) -> subprocess.Popen[bytes]:
+    command = ["taskset", "-c", str(cpus), str(TWITE), *arguments.split(), "--json"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
@@ -55,10 +70,18 @@ def file_rate(gibibytes: int = 1, options: str = "") -> float:
     return float(summary["samples"] / summary["seconds"])
 
 
-def listen(options: str = "") -> tuple[subprocess.Popen[bytes], str]:
+def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
+    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def listen(options: str, cpus: int | str = RECEIVER_CPU) -> tuple[subprocess.Popen[bytes], str]:
+    """It returns once the ring has its memory, which takes seconds in a virtual machine."""
     address = f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
-    receiver = start(RECEIVER_CPU, f"spectrum {address} --timeout 2 {JOB} {options}")
-    time.sleep(1)
+    receiver = start(cpus, f"spectrum {address} --timeout 30 {JOB} {options}")
+    before = -1.0
+    while before < (before := resident_megabytes(receiver)):
+        time.sleep(0.5)
     return receiver, address
 
 
@@ -72,43 +95,39 @@ def send(address: str, rate: int, seconds: float, options: str = "") -> subproce
     return start(SENDER_CPU, f"send {SHORT} {address} {flags}")
 
 
-def is_lossless(share: float | None, seconds: float, arithmetic: str = "f32") -> bool:
-    """Prints a row, for a share of the file's rate or else for 1 GS/s. The machine's speed drifts,
-    so the file is timed just before. It is false too if the sender cannot keep up."""
-    of_file = file_rate(12, f"--arith {arithmetic}")
-    rate = whole_packets(share * of_file if share else 1e9)
-    receiver, address = listen(f"--arith {arithmetic}")
+def print_rate(trial: Trial, seconds: float) -> None:
+    """The machine's speed drifts, so the file is timed just before, and for about as long."""
+    arithmetic = f"--arith {trial.arithmetic}"
+    rates: list[float] = []
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        rates.append(file_rate(2, arithmetic))
+    of_file = statistics.harmonic_mean(rates)
+    rate = whole_packets(trial.share * of_file if trial.share else 1e9)
+    cpus = f"{RECEIVER_CPU},{SENDER_CPU}" if trial.floats else RECEIVER_CPU
+    receiver, address = listen(f"{arithmetic} --ring {trial.ring} --duration {seconds}", cpus)
     sent = finish(send(address, rate, seconds))
-    packets = finish(receiver)["packets"]
+    lost = sent["sent"] - finish(receiver)["packets"]["received"]
     reached = rate * sent["realtime_factor"]
-    cells = [arithmetic, f"{of_file / 1e9:.2f}", f"{reached / 1e9:.2f}", f"{reached / of_file:.0%}"]
-    cells += [sent["sent"], *(packets[name] for name in LOSSES)]
+    cells = [trial.arithmetic, "either" if trial.floats else "its own", trial.ring]
+    cells += [f"{of_file / 1e9:.2f} ({min(rates) / 1e9:.2f} to {max(rates) / 1e9:.2f})"]
+    cells += [f"{reached / 1e9:.2f}", f"{reached / of_file:.0%}", sent["sent"], lost]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
-    return bool(packets["received"] == sent["sent"] and sent["realtime_factor"] > 0.99)
 
 
 def print_rates(seconds: float) -> None:
-    """From 70% of the file's rate, it goes up until packets are lost, or down until none are."""
-    print(f"| arithmetic | file, GS/s | live, GS/s | share | sent | {' | '.join(LOSSES)} |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    is_lossless(None, seconds, "q15")
-    rises = is_lossless(0.7, seconds)
-    for tenths in range(8, 12) if rises else range(6, 0, -1):
-        if is_lossless(tenths / 10, seconds) != rises:
-            break
+    print("| arithmetic | core | ring | file, GS/s | live, GS/s | share | packets | lost |")
+    print("|---|---|--:|---|--:|--:|--:|--:|")
+    for trial in TRIALS:
+        print_rate(trial, seconds)
     print()
-
-
-def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
-    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def print_overload(of_file: float) -> None:
     """One time axis, of which the first 20 s are played in 10, and the last 5 in 10."""
     rate = whole_packets(0.7 * of_file)
     port = free_port(socket.SOCK_STREAM)
-    receiver, address = listen(f"--serve {port}")
+    receiver, address = listen(f"--serve {port} --duration 25")
     sent, memory, lost = [], [], []
     for seconds, speed, begin in (20, 2, 0), (5, 0.5, 20):
         flags = f"--speed {speed} --start 2024-01-01T00:00:{begin:02}"

@@ -164,7 +164,10 @@ function drawWaterfall() {
   const span = Math.max(6 * (at(0.8) - low), 0.1);
   const width = Math.round(area.width);
   const image = new ImageData(width, ROWS);
+  // A much coarser row would show one line as a burst across the view.
+  const channelsAColumn = (trace) => trace.count / trace.values.length;
   rows.forEach((row, y) => {
+    if (channelsAColumn(row) > 4 * channelsAColumn(rows[0])) return;
     for (let x = 0; x < width; x++) {
       const first = columnOf(row, shown.first + (x / width) * shown.count);
       const last = columnOf(row, shown.first + ((x + 0.999) / width) * shown.count);

@@ -14,7 +14,7 @@
 /* Slow drafts, as of millions of lines of CSV, come less often, to take no more than these shares
  * of the time. The second is for a sink that has asked to have them often. */
 static const double most_draft_share = 0.1;
-static const double most_frequent_draft_share = 0.015;
+static const double most_frequent_draft_share = 0.04;
 
 /* Beyond this, the test suits the data badly, whatever interference there is. */
 static const double notable_flagged_share = 0.5;

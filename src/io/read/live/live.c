@@ -16,7 +16,7 @@
 
 /* Once this share of the ring waits, it is dropped uncomputed down to the second share. Dropping
  * much at a time leaves long runs whole, and spoils the fewest frames. */
-static const double shedding_backlog = 0.625;
+static const double shedding_backlog = 0.75;
 static const double recovered_backlog = 0.04;
 
 /* A thread may be kept from its CPU for this long, while the socket's buffer fills. */
