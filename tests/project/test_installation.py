@@ -173,7 +173,7 @@ def completions(prefix, line):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("twite s", "spectrum synth"),
+        ("twite s", "spectrum synth send"),
         ("twite spectrum --ou", "--output --output-format"),
         ("twite spectrum --arith ", "f32 q15"),
         ("twite spectrum --window ha", "hann hamming"),
