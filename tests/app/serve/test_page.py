@@ -49,7 +49,9 @@ def places_of_the_tone(page):
     red, _, blue = np.moveaxis(picture[20:bottom], -1, 0)
     is_average = (red > 120) & (red > blue + 40)
     peak = np.nonzero(is_average[is_average.any(axis=1).argmax() :][:3].any(axis=0))[0]
-    line = np.nonzero((picture[bottom + 27 : bottom + 36].sum(axis=-1) > 680).all(axis=0))[0]
+    # The colours follow the noise, and a busy machine may lose a row.
+    brightness = np.median(picture[bottom + 27 : bottom + 41].sum(axis=-1), axis=0)
+    line = np.nonzero(brightness > 0.9 * brightness.max())[0]
     return [np.array([each.min(), each.max() + 1]) / picture.shape[1] for each in (peak, line)]
 
 
