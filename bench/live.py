@@ -33,16 +33,14 @@ LOSSES = "missing", "dropped_by_kernel", "dropped_by_overload"
 
 class Trial(NamedTuple):
     share: float | None  # Of the file's rate. None is 1 GS/s.
-    ring: str = "256Mi"
     floats: bool = False  # The receiver's threads may take the sender's core too.
     arithmetic: str = "f32"
 
 
 TRIALS = [
     Trial(None, arithmetic="q15"),
-    *(Trial(share) for share in (0.5, 0.6, 0.7)),
+    *(Trial(share) for share in (0.7, 0.8)),
     *(Trial(share, floats=True) for share in (0.7, 0.8)),
-    *(Trial(share, ring="2Gi") for share in (0.7, 0.8)),
 ]
 
 
@@ -91,7 +89,7 @@ def whole_packets(rate: float) -> int:
 
 
 def send(address: str, rate: int, seconds: float, options: str = "") -> subprocess.Popen[bytes]:
-    flags = f"--dtype ri8 --rate {rate} --loop --duration {seconds} {options}"
+    flags = f"--dtype ri8 --bits 8 --rate {rate} --loop --duration {seconds} {options}"
     return start(SENDER_CPU, f"send {SHORT} {address} {flags}")
 
 
@@ -105,19 +103,19 @@ def print_rate(trial: Trial, seconds: float) -> None:
     of_file = statistics.harmonic_mean(rates)
     rate = whole_packets(trial.share * of_file if trial.share else 1e9)
     cpus = f"{RECEIVER_CPU},{SENDER_CPU}" if trial.floats else RECEIVER_CPU
-    receiver, address = listen(f"{arithmetic} --ring {trial.ring} --duration {seconds}", cpus)
+    receiver, address = listen(f"{arithmetic} --duration {seconds}", cpus)
     sent = finish(send(address, rate, seconds))
     lost = sent["sent"] - finish(receiver)["packets"]["received"]
     reached = rate * sent["realtime_factor"]
-    cells = [trial.arithmetic, "either" if trial.floats else "its own", trial.ring]
+    cells = [trial.arithmetic, "either" if trial.floats else "its own"]
     cells += [f"{of_file / 1e9:.2f} ({min(rates) / 1e9:.2f} to {max(rates) / 1e9:.2f})"]
     cells += [f"{reached / 1e9:.2f}", f"{reached / of_file:.0%}", sent["sent"], lost]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def print_rates(seconds: float) -> None:
-    print("| arithmetic | core | ring | file, GS/s | live, GS/s | share | packets | lost |")
-    print("|---|---|--:|---|--:|--:|--:|--:|")
+    print("| arithmetic | core | file, GS/s | live, GS/s | share | packets | lost |")
+    print("|---|---|---|--:|--:|--:|--:|")
     for trial in TRIALS:
         print_rate(trial, seconds)
     print()

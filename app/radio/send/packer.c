@@ -75,12 +75,12 @@ static twite_status plan_vdif(tw_packer *self, tw_notes *notes) {
     if (!tw_is_power_of_two(channels))
         return refuse(self, "VDIF takes only a power of two of coarse channels");
     bool is_signed_byte = own_bits == 8 && dtype->type == TWITE_SAMPLE_I8;
-    self->bits = self->bits ? self->bits : own_bits;
+    self->bits = self->bits ? self->bits : is_signed_byte ? 16 : own_bits;
     if (self->bits != own_bits && !(is_signed_byte && self->bits == 16))
         return refuse(self, "VDIF keeps the samples' own depth; leave out --bits");
     if (is_signed_byte && self->bits == 8)
         tw_note(notes, "8-bit VDIF has no level at zero, so every value rises by a half, which "
-                       "shows at 0 Hz; --bits 16 or --output-format counted keep them");
+                       "shows at 0 Hz; leave out --bits to keep them");
     self->header_bytes = TW_VDIF_HEADER_BYTES;
     self->slot_packets = self->recording.streams;
     TW_TRY(choose_vdif_length(self, channels * self->bits << dtype->complex_samples));
@@ -202,6 +202,13 @@ static void pack_vdif_samples(const tw_packer *self, const char *restrict plane,
         char flip = dtype->type == TWITE_SAMPLE_I8 ? (char)INT8_MIN : 0;
         for (size_t i = 0, count = self->steps * parts; i < count; i++)
             payload[i] = (char)(plane[i] ^ flip);
+        return;
+    }
+    if (channels == 1 && self->bits == 16 && dtype->type == TWITE_SAMPLE_I8) {
+        for (size_t i = 0, count = self->steps * parts; i < count; i++) {
+            uint16_t code = (uint16_t)((int8_t)plane[i] - INT16_MIN);
+            memcpy(payload + i * sizeof code, &code, sizeof code);
+        }
         return;
     }
     uint64_t word = 0;

@@ -32,7 +32,7 @@ typedef struct tw_chunk {
 struct tw_capture {
     tw_transport transport;
     tw_chunk *chunks;
-    size_t chunk_count;
+    size_t chunk_count, mapped_chunks;
     char *scrap;        /* Receives what is dropped. The chunks are mapped with it. */
     size_t warm_chunks; /* The reader has had the first so many given memory. */
     tw_chunk *oldest;   /* The reader's. */
@@ -125,14 +125,14 @@ static void *work(void *context) {
 }
 
 static twite_status start(tw_capture *self) {
-    tw_chunk *chunks = self->chunks = calloc(self->chunk_count, sizeof *chunks);
-    size_t bytes = (self->chunk_count + 1) * CHUNK_BYTES;
+    tw_chunk *chunks = self->chunks = calloc(self->mapped_chunks, sizeof *chunks);
+    size_t bytes = (self->mapped_chunks + 1) * CHUNK_BYTES;
     self->scrap = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!chunks || self->scrap == MAP_FAILED)
         return TW_FAIL(TWITE_ERROR_MEMORY, "there is no memory for a `ring` of %zu MiB",
                        bytes >> 20);
     madvise(self->scrap, bytes, MADV_HUGEPAGE);
-    for (size_t i = 0; i < self->chunk_count; i++) {
+    for (size_t i = 0; i < self->mapped_chunks; i++) {
         chunks[i].bytes = self->scrap + (i + 1) * CHUNK_BYTES;
         chunks[i].next_free = i + 1 < self->chunk_count ? &chunks[i + 1] : NULL;
     }
@@ -152,7 +152,8 @@ static twite_status start(tw_capture *self) {
     return TWITE_OK;
 }
 
-twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, tw_capture **started) {
+twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, size_t most_bytes,
+                              tw_capture **started) {
     tw_capture *self = calloc(1, sizeof *self);
     if (!self) {
         transport.close(transport.context);
@@ -160,6 +161,7 @@ twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, tw_capt
     }
     self->transport = transport;
     self->chunk_count = ring_bytes / CHUNK_BYTES;
+    self->mapped_chunks = tw_max(ring_bytes, most_bytes) / CHUNK_BYTES;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->has_more, NULL);
     twite_status status = start(self);
@@ -168,6 +170,19 @@ twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, tw_capt
     else
         tw_capture_stop(self);
     return status;
+}
+
+/* The new chunks are the last to be filled, since they have no memory yet. */
+void tw_capture_grow(tw_capture *self, size_t ring_bytes) {
+    pthread_mutex_lock(&self->lock);
+    tw_chunk **end = &self->free;
+    while (*end)
+        end = &(*end)->next_free;
+    while (self->chunk_count < tw_min(ring_bytes / CHUNK_BYTES, self->mapped_chunks)) {
+        *end = &self->chunks[self->chunk_count++];
+        end = &(*end)->next_free;
+    }
+    pthread_mutex_unlock(&self->lock);
 }
 
 void tw_capture_stop(tw_capture *self) {
@@ -179,7 +194,7 @@ void tw_capture_stop(tw_capture *self) {
     if (self->process == getpid() || self->process == 0)
         self->transport.close(self->transport.context);
     if (self->scrap != MAP_FAILED)
-        munmap(self->scrap, (self->chunk_count + 1) * CHUNK_BYTES);
+        munmap(self->scrap, (self->mapped_chunks + 1) * CHUNK_BYTES);
     free(self->chunks);
     free(self);
 }

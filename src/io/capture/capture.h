@@ -51,8 +51,12 @@ tw_message *tw_message_put(char *place, size_t bytes, size_t datagram_bytes, dou
 
 typedef struct tw_capture tw_capture;
 
-/* It takes over the transport, also on failure. */
-twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, tw_capture **started);
+/* It takes over the transport, also on failure. The ring may later grow to `most_bytes`. */
+twite_status tw_capture_start(tw_transport transport, size_t ring_bytes, size_t most_bytes,
+                              tw_capture **started);
+
+/* Enlarges the ring to so many bytes, as far as it may grow. */
+void tw_capture_grow(tw_capture *self, size_t ring_bytes);
 
 /* Takes NULL. */
 void tw_capture_stop(tw_capture *self);

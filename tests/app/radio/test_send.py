@@ -83,7 +83,8 @@ def test_faults_are_seeded():
     ("dtype", "form", "flags"),
     [
         ("cu8", "vdif", ""),
-        ("ri8", "vdif --bits 16", ""),
+        ("ri8", "vdif", ""),
+        ("ci8", "vdif", ""),
         ("ri8", "spead", "--rate 4096k"),
         ("cf32_le", "counted", "--input-format counted --dtype cf32_le --pols 2 --rate 4096k"),
     ],

@@ -304,3 +304,26 @@ def test_what_never_becomes_a_stream_is_named(rng):
 def test_mistakes_are_refused_before_any_wait(arguments, status, phrase):
     Path("taken.npy").write_bytes(b"x")
     assert_refused(f"spectrum -o out.npy {arguments}".replace("URL", URL), status, phrase)
+
+
+@pytest.mark.parametrize("doubles", [False, True])
+def test_frame_numbers_tell_whether_edv_1_doubles_the_rate(rng, doubles):
+    frames, _ = record(rng, 1400, payload=2048, edv=1)
+    frames[..., 4] += 4096 * doubles
+    twite(f"spectrum {save(frames)} -o file.npy {PLAIN} --rate 8192k")
+    twite(f"spectrum - -o pipe.npy {PLAIN}", input=frames.tobytes())
+    receive(f"-o live.npy {PLAIN}", [frame.tobytes() for frame in frames])
+    for name in "pipe.npy", "live.npy":
+        assert Path(name).read_bytes() == Path("file.npy").read_bytes()
+        assert read_axes(name)["frequency_step_hz"] == read_axes("file.npy")["frequency_step_hz"]
+
+
+def test_a_doubled_rate_too_fast_to_wait_for_ends_the_run(rng):
+    frames, _ = record(rng, 3000, payload=4096, edv=1)
+    frames[:, 0, 0], frames[:, 0, 1] = np.divmod(118000 + np.arange(3000), 20000)
+    frames[..., 4] = 1 << 24 | 327680
+    assert_refused("spectrum - -o out.npy", 1, "--rate 327680000", input=frames.tobytes())
+    with receiver(f"spectrum {URL} {PATIENT} -o live.npy") as process:
+        send(frame.tobytes() for frame in frames)
+        assert b"--rate 327680000" in process.communicate(timeout=60)[1]
+        assert process.returncode == 1

@@ -175,5 +175,5 @@ static void unpack(const tw_radio_file *file, const char *packet, size_t first,
     }
 }
 
-const tw_packet_format tw_counted_packets = {"counted", signature, open_packets,
-                                             parse,     unpack,    NULL};
+const tw_packet_format tw_counted_packets = {"counted", signature, open_packets, parse,
+                                             unpack,    NULL,      .check = NULL};

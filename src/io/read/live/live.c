@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "core/clock.h"
 #include "core/error.h"
@@ -21,6 +22,9 @@ static const double recovered_backlog = 0.04;
 
 /* A thread may be kept from its CPU for this long, while the socket's buffer fills. */
 static const double buffered_seconds = 0.02;
+
+/* A busy computer can be slow for seconds, so the ring of a fast stream grows to hold so many. */
+static const double ring_seconds = 2;
 
 /* So many datagrams that are not understood, with none that is, are a sender that has changed. */
 enum { CHANGED_PACKETS = 16 };
@@ -112,6 +116,8 @@ static twite_status settle_more(tw_radio_file *file, tw_stretch *stretch) {
     uint64_t steps = (uint64_t)timeline->order.end * file->packet_steps;
     tw_timeline_event event = TW_TIMELINE_GOES_ON;
     TW_TRY(tw_timeline_advance(timeline, &event));
+    if (timeline->format->check)
+        TW_TRY(timeline->format->check(file));
     watch_backlog(file);
     if (timeline->malformed_in_a_row >= CHANGED_PACKETS && timeline->was_silent)
         tw_radio_note(file, "its packets are now of another size, layout or rate, and count as "
@@ -171,10 +177,17 @@ static twite_status fetch(const tw_radio_file *file, const twite_planes *planes)
     return TWITE_OK;
 }
 
+/* Of those that Twite chooses. */
+static size_t largest_ring(void) {
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return tw_min(memory / 8, (size_t)2 << 30);
+}
+
 static twite_status start_capture(tw_radio_file *file, tw_transport transport) {
     tw_timeline *timeline = &file->live->timeline;
     size_t ring_bytes = file->reading->live.ring_bytes;
     return tw_capture_start(transport, ring_bytes ? ring_bytes : TW_USUAL_RING_BYTES,
+                            ring_bytes || !transport.may_be_fast ? 0 : largest_ring(),
                             &timeline->capture);
 }
 
@@ -262,6 +275,7 @@ static twite_status open_udp(tw_radio_file *file, const char *address) {
                              "its packets do not say their sample rate; give it with `rate`");
     double byte_rate = file->recording.rate / (double)file->packet_steps *
                        (double)(timeline->layout.bytes * timeline->layout.slot_packets);
+    tw_capture_grow(timeline->capture, (size_t)fmin(ring_seconds * byte_rate, 0x1p40));
     if (granted < TW_WANTED_SOCKET_BYTES && (double)granted < buffered_seconds * byte_rate)
         tw_radio_note(file,
                       "the kernel grants a receive buffer of %zu bytes, or %.2g ms, so it may drop "

@@ -71,7 +71,7 @@ const tw_option tw_live_option_table[] = {
     {"timeout", "SECONDS", tw_parse_long_duration, FIELD(timeout),
      .help = "end once no samples have come for so long"},
     {"ring", "BYTES", parse_ring, FIELD(ring_bytes),
-     .help = "the most that waits to be computed (default 256Mi)"},
+     .help = "the most that waits to be computed (default:\n256Mi, or up to 2 s of fast packets)"},
     {"interface", "NAME", tw_parse_text, FIELD(interface), .help = "for multicast, as eth1"},
     {"rf-gain", "DB", parse_gain, FIELD(gain), .help = "of an SDR, which --freq and --rate tune"},
     {"sync-time", "TIME", parse_sync_time, FIELD(sync_time),

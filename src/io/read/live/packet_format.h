@@ -44,6 +44,8 @@ typedef struct tw_packet_format {
                    const tw_plane_part *part);
     /* Optional. It sets the time of a tick, and gives its origin, or NULL if it is not known. */
     const char *(*date)(const tw_radio_file *file, uint64_t tick, tw_utc *time);
+    /* Optional. It fails if the packets so far have shown the recording's facts to be wrong. */
+    twite_status (*check)(const tw_radio_file *file);
 } tw_packet_format;
 
 extern const tw_packet_format tw_vdif_packets, tw_spead_packets, tw_counted_packets;

@@ -208,4 +208,5 @@ static const char *date(const tw_radio_file *file, uint64_t tick, tw_utc *time) 
                : NULL;
 }
 
-const tw_packet_format tw_spead_packets = {"spead", signature, open_packets, parse, unpack, date};
+const tw_packet_format tw_spead_packets = {"spead", signature, open_packets, parse,
+                                           unpack,  date,      .check = NULL};

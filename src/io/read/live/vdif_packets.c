@@ -65,7 +65,7 @@ static twite_status read_pipe(void *context, char *to, size_t most, size_t *coun
 static twite_status open_packets(tw_radio_file *file, tw_survey *survey, tw_packet_layout *layout) {
     packet_pipe pipe = {survey, prefix_of(survey->model), survey->first, .rest.size = 0};
     uint32_t rate_word = rate_word_of(survey->model.bytes + pipe.prefix);
-    if (!file->recording.origins.rate && rate_word == 0)
+    if (!file->recording.origins.rate && rate_word >> 24 != 3)
         survey->seconds = counting_seconds;
     const char *name = file->input.name;
     tw_input_decode(&file->input, (tw_input_decoder){read_pipe, NULL, &pipe}, 0);
@@ -81,7 +81,7 @@ static twite_status open_packets(tw_radio_file *file, tw_survey *survey, tw_pack
 }
 
 static tw_packet parse(const tw_radio_file *file, tw_datagram datagram) {
-    const tw_vdif *vdif = file->state;
+    tw_vdif *vdif = file->state;
     if (datagram.size != vdif->prefix_bytes + vdif->packet_bytes)
         return (tw_packet){.kind = TW_PACKET_MALFORMED};
     const char *bytes = datagram.bytes + vdif->prefix_bytes;
@@ -96,6 +96,7 @@ static tw_packet parse(const tw_radio_file *file, tw_datagram datagram) {
     if (vdif->places[thread] < 0)
         return (tw_packet){.kind = file->reading->select.count ? TW_PACKET_UNWANTED
                                                                : TW_PACKET_MALFORMED};
+    tw_vdif_weigh_stamp(vdif, stamp);
     return (tw_packet){TW_PACKET_WANTED, (uint64_t)tw_vdif_slot(vdif, stamp),
                        (size_t)vdif->places[thread], bytes};
 }
@@ -104,5 +105,5 @@ static const char *date(const tw_radio_file *file, uint64_t tick, tw_utc *time) 
     return tw_vdif_date(file, (int64_t)tick, time);
 }
 
-const tw_packet_format tw_vdif_packets = {"vdif", signature,      open_packets,
-                                          parse,  tw_vdif_unpack, date};
+const tw_packet_format tw_vdif_packets = {"vdif",         signature, open_packets,      parse,
+                                          tw_vdif_unpack, date,      tw_vdif_check_rate};

@@ -22,6 +22,25 @@ twite_status tw_vdif_refuse_stamp(const tw_radio_file *file, int64_t stamp) {
                    file->input.name, slot_rate);
 }
 
+void tw_vdif_weigh_stamp(tw_vdif *vdif, int64_t stamp) {
+    if (tw_vdif_number(stamp) >= vdif->doubt.half)
+        vdif->doubt.half = 0;
+    else if (vdif->doubt.last_second > 0)
+        vdif->doubt.witnesses += tw_vdif_second(stamp) > vdif->doubt.last_second;
+    else if (tw_vdif_number(stamp) == vdif->doubt.half - 1)
+        vdif->doubt.last_second = tw_vdif_second(stamp);
+}
+
+twite_status tw_vdif_check_rate(const tw_radio_file *file) {
+    const tw_vdif *vdif = file->state;
+    if (vdif->doubt.half == 0 || vdif->doubt.witnesses < MEDIAN_STAMPS)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_DATA,
+                   "%s: its seconds have half the frames that its EDV 1 header says, so that "
+                   "states twice the true rate; give `rate=%.15g`",
+                   file->input.name, file->recording.rate / 2);
+}
+
 const char *tw_vdif_date(const tw_radio_file *file, int64_t slot, tw_utc *time) {
     const tw_vdif *vdif = file->state;
     int64_t seconds = tw_vdif_seconds_in(vdif, slot + vdif->first_number);

@@ -26,6 +26,13 @@ typedef struct tw_vdif {
     size_t threads;                     /* Selected or not. */
     int16_t places[TW_MOST_STREAMS];    /* Of each thread among the planes, or -1. */
 
+    /* Until a frame number of `half` or more comes, the header may have doubled the rate. */
+    struct {
+        int64_t half;        /* Or 0, if there is no doubt. */
+        int64_t last_second; /* In which the number before `half` came; or 0. */
+        size_t witnesses;    /* Packets of later seconds. */
+    } doubt;
+
     tw_reassembly order;
     uint64_t position;                    /* Of the first byte that has not been made a packet. */
     int64_t last_stamps[TW_MOST_STREAMS]; /* Of each thread. */
@@ -78,6 +85,12 @@ static inline int64_t tw_vdif_slots_in(const tw_vdif *vdif, int64_t bytes) {
 
 /* Says why a stamp has no slot. */
 twite_status tw_vdif_refuse_stamp(const tw_radio_file *file, int64_t stamp);
+
+/* Takes each packet's stamp as evidence on a rate that is in doubt. */
+void tw_vdif_weigh_stamp(tw_vdif *vdif, int64_t stamp);
+
+/* Fails once the stamps have shown that the rate in use is wrong. */
+twite_status tw_vdif_check_rate(const tw_radio_file *file);
 
 /* Waits for the piece at `offset`, and points to it until the next call. At the end it has no
  * bytes. A pipe keeps all that it has read. */

@@ -6,9 +6,8 @@
 #include "core/integer.h"
 
 enum {
-    SMALL_FILE_BYTES = 32 << 20,  /* Up to here every header is seen, and beyond it both ends. */
-    PIPE_SEARCH_BYTES = 64 << 20, /* How far a pipe is read ahead for the end of a second. */
-    NEW_SECONDS = 3,              /* The last packets of one second may be lost. */
+    SMALL_FILE_BYTES = 32 << 20, /* Up to here every header is seen, and beyond it both ends. */
+    NEW_SECONDS = 3,             /* The last packets of one second may be lost. */
     NEAR_NUMBERS = 2
 };
 
@@ -110,13 +109,25 @@ static bool ends_a_second(const tw_sightings *self, size_t from) {
     return false;
 }
 
-twite_status tw_sight_new_seconds(tw_sightings *self) {
+static bool has_number(const tw_sightings *self, size_t from, int64_t least) {
+    for (size_t i = tw_max(from, 1); i < self->count; i++) {
+        if (tw_vdif_number(self->list[i - 1].stamp) >= least &&
+            tw_vdif_number(self->list[i].stamp) >= least)
+            return true;
+    }
+    return false;
+}
+
+twite_status tw_sight_new_seconds(tw_sightings *self, int64_t telling_number) {
     tw_radio_file *file = self->file;
     uint64_t window = window_bytes(file->state);
     if (!file->input.seekable) {
         /* One window more, for packets out of order and threads that come with it. */
         size_t checked = 0;
-        for (bool found = false; !found && !self->complete && self->head_end < PIPE_SEARCH_BYTES;) {
+        for (bool found = false;
+             !found && !self->complete && self->head_end < TW_VDIF_PIPE_SEARCH_BYTES;) {
+            if (has_number(self, checked, telling_number))
+                break;
             found = ends_a_second(self, checked);
             checked = self->count;
             TW_TRY(look_on(self, self->head_end + window));

@@ -36,8 +36,11 @@ typedef struct tw_sightings {
  * from the first valid header on. */
 twite_status tw_sight_ends(tw_sightings *self);
 
-/* Looks where the first few seconds end, or further into a pipe until one has. */
-twite_status tw_sight_new_seconds(tw_sightings *self);
+enum { TW_VDIF_PIPE_SEARCH_BYTES = 64 << 20 };
+
+/* Looks where the first few seconds end. In a pipe it reads up to so many bytes, until a second has
+ * ended or the frames have come to `telling_number`. */
+twite_status tw_sight_new_seconds(tw_sightings *self, int64_t telling_number);
 
 /* What the selected threads' frame numbers say of the rate. */
 typedef struct tw_numbering {

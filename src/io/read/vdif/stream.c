@@ -86,6 +86,7 @@ static twite_status add_packet(tw_radio_file *file, tw_vdif_header header) {
     vdif->last_stamps[thread] = stamp;
     if (!tw_vdif_has_slot(vdif, stamp))
         return is_in_turn ? tw_vdif_refuse_stamp(file, stamp) : leave_out(file);
+    tw_vdif_weigh_stamp(vdif, stamp);
     tw_timed_packet packet = {tw_vdif_slot(vdif, stamp), (int64_t)vdif->position};
     if (packet.slot < vdif->end_slot &&
         tw_reassembly_add(&vdif->order, (size_t)vdif->places[thread], packet, NULL))
@@ -176,6 +177,7 @@ static twite_status settle_more(tw_radio_file *file, bool *ended) {
     const tw_input_file *input = &file->input;
     TW_TRY(read_more(file));
     TW_TRY(add_buffered_packets(file));
+    TW_TRY(tw_vdif_check_rate(file));
     *ended = input->ended && vdif->position == input->position + input->buffered;
     if (*ended && vdif->end_slot == INT64_MAX)
         TW_TRY(find_end_of_pipe(file));

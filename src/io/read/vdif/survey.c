@@ -172,14 +172,23 @@ static double stated_rate(const survey *self) {
     return (version_of(self) == 1 || version_of(self) == 3) && rate <= TW_HIGHEST_RATE ? rate : 0;
 }
 
+/* Frame numbers tell within half a stated second whether a header has doubled the rate. A stream
+ * that is too fast to hold that long is checked as it goes. */
+static bool can_settle_rate(const survey *self, double stated) {
+    double bytes = stated / 2 / (double)self->vdif->packet_steps *
+                   (double)(self->vdif->packet_bytes * self->vdif->threads);
+    return self->file->input.seekable || bytes < TW_VDIF_PIPE_SEARCH_BYTES / 2;
+}
+
 static twite_status find_rate(survey *self) {
     tw_radio_file *file = self->file;
     tw_recording *recording = &file->recording;
     double stated = stated_rate(self);
     /* Some writers of EDV 1 put the rate of real samples itself in the field. */
-    bool disputed = version_of(self) == 1 && !recording->dtype->complex_samples;
-    if (!recording->origins.rate && (stated == 0 || (disputed && file->input.seekable))) {
-        TW_TRY(tw_sight_new_seconds(&self->seen));
+    bool disputed = stated > 0 && version_of(self) == 1 && !recording->dtype->complex_samples;
+    int64_t half = disputed ? (int64_t)(stated / 2 / (double)self->vdif->packet_steps) : INT64_MAX;
+    if (!recording->origins.rate && (stated == 0 || (disputed && can_settle_rate(self, stated)))) {
+        TW_TRY(tw_sight_new_seconds(&self->seen, half));
         TW_TRY(choose_threads(self));
     }
     TW_TRY(tw_sighted_numbering(&self->seen, &self->numbering));
@@ -193,6 +202,8 @@ static twite_status find_rate(survey *self) {
     } else if (stated > 0) {
         recording->rate = stated;
         recording->origins.rate = version_of(self) == 1 ? "EDV 1 header" : "EDV 3 header";
+        if (disputed && tw_vdif_number(self->numbering.highest_stamp) < half)
+            self->vdif->doubt.half = half;
     } else {
         tw_radio_unsupported(
             file, TWITE_ERROR_ARGUMENT,
