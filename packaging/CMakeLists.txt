@@ -18,7 +18,7 @@ if(TWITE_MPI)
   install(TARGETS twite_mpi twite_mpi_static EXPORT twite
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/twite-mpi)
 endif()
-foreach(optional twite_opencl twite_fpga_sim twite_soapy twite_image twite_command twite_cluster_command)
+foreach(optional twite_opencl twite_fpga_sim twite_soapy twite_fits twite_image twite_command twite_cluster_command)
   if(TARGET ${optional})
     install(TARGETS ${optional} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()

@@ -11,11 +11,13 @@ twite_add_layer(measure USES simd KERNELS roofline/chain_kernels.c DOUBLE roofli
 twite_add_layer(unpack USES simd KERNELS convert_kernels.c expand_kernels.c separate_kernels.c)
 twite_add_layer(stream USES unpack)
 twite_add_layer(radio/filterbank USES stream fft KERNELS filter_kernels.c store_kernels.c)
-twite_add_layer(radio/power USES radio/filterbank KERNELS kernels.c)
-twite_add_layer(radio/voltage USES radio/filterbank)
+twite_add_layer(radio/dedisperse USES radio/filterbank KERNELS kernels.c)
+twite_add_layer(radio/power USES radio/dedisperse KERNELS kernels.c)
+twite_add_layer(radio/voltage USES radio/dedisperse)
+twite_add_layer(radio/fold USES radio/power)
 twite_add_layer(offload USES radio/power measure EXCEPT "opencl/|fpga/|module.c")
-twite_layer_objects(objects core fft image measure unpack stream radio/filterbank radio/power
-                    radio/voltage offload)
+twite_layer_objects(objects core fft image measure unpack stream radio/filterbank radio/dedisperse
+                    radio/power radio/voltage radio/fold offload)
 
 add_library(twite SHARED ${objects})
 add_library(twite_static STATIC ${objects})

@@ -7,6 +7,7 @@
 
 static const tw_named_command commands[] = {
     {"spectrum", tw_spectrum_command, "turn a recording into power spectra, split by time"},
+    {"fold", tw_fold_command, "fold a pulsar into its profile, split by time"},
     {"image", tw_image_command, "filter an image, or find its edges or corners, in tiles"},
 };
 

@@ -30,7 +30,9 @@ static bool is_option(const char *name) {
     static const char *const of_outputs[] = {
         "arith",     "bits",     "channels", "device", "force",         "gain",
         "integrate", "kurtosis", "mask",     "output", "output-format", "output-order",
-        "products",  "taps",     "rotate",   "tsamp",  "window",        NULL};
+        "products",  "taps",     "rotate",   "tsamp",  "window",        "dm",
+        "align",     "period",   "polyco",   "bins",   "subint",        "blank-dc",
+        "band",      NULL};
     tw_reader_request request;
     return tw_find_word(of_outputs, name) >= 0 || tw_find_setting(name, &request, &(void *){NULL});
 }

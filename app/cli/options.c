@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-enum { MOST_OPTIONS = 64, HELP_COLUMN = 28 };
+enum { MOST_OPTIONS = 96, HELP_COLUMN = 28 };
 
 /* What getopt_long() returns. */
 enum { OPERAND = 1, HELP = 'h', VERSION = 256, JSON, FIRST_LONG };

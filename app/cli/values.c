@@ -11,6 +11,20 @@ twite_status tw_parse_bits(const char *text, void *field) {
     return TWITE_OK;
 }
 
+twite_status tw_parse_power_bits(const char *text, void *field) {
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, (const char *const[]){"2", "4", "8", "16", "32", NULL}, &choice));
+    *(size_t *)field = (size_t)2 << choice;
+    return TWITE_OK;
+}
+
+twite_status tw_parse_dm(const char *text, void *field) {
+    double *dm = field;
+    if (tw_parse_decimal(text, dm) && *dm >= 0)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a dispersion measure in pc/cm^3, of 0 or more");
+}
+
 twite_status tw_parse_gain(const char *text, void *field) {
     double *gain = field;
     if (tw_parse_decimal(text, gain) && *gain >= TWITE_MIN_GAIN && *gain <= TWITE_MAX_GAIN)

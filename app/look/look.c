@@ -2,18 +2,13 @@
 
 #include <stdlib.h>
 
+#include "app/look/figure.h"
 #include "app/look/spectrum_figure.h"
 
 static twite_status begin(void *context, const twite_axes *axes) {
     tw_look *self = context;
-    const tw_naming *naming = &(*self->run)->context.naming;
-    if (self->plot) {
-        char *name = NULL;
-        TW_TRY(tw_naming_name(naming, self->plot, &name));
-        twite_status status = tw_output_open(&self->file, name, naming->rules);
-        free(name);
-        TW_TRY(status);
-    }
+    if (self->plot)
+        TW_TRY(tw_open_plot(&self->file, self->plot, &(*self->run)->context.naming));
     return tw_overview_init(&self->overview, axes->products - axes->signed_products,
                             axes->channels);
 }

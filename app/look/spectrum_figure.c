@@ -5,13 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "app/report/axes.h"
+#include "app/look/figure.h"
 #include "app/report/heat_map.h"
 #include "core/integer.h"
-#include "io/text/text.h"
-#include "io/text/utc.h"
-
-enum { LEFT = 90, RIGHT = 110, TOP = 66, BELOW_PANEL = 66 };
 
 /* Below this, float transforms hold rounding errors or exact zeros. */
 static const double deepest_decibels = 160;
@@ -23,14 +19,6 @@ static const tw_colour trace_colours[] = {
 
 static double decibels(double power) {
     return 10 * log10(power);
-}
-
-static tw_axis frequency_axis(const twite_axes *axes) {
-    double channels = (double)axes->channels;
-    if (isnan(axes->time_step))
-        return (tw_axis){-0.5, channels - 0.5, "Channel", .whole_ticks = true};
-    double edge = axes->frequency_start - axes->frequency_step / 2;
-    return tw_axis_with_unit(edge, edge + channels * axes->frequency_step, "Frequency", "Hz");
 }
 
 static bool is_all_left_out(const tw_overview *overview) {
@@ -109,36 +97,19 @@ static void draw_legend(cairo_t *cairo, tw_box box, const twite_axes *axes, size
     }
 }
 
-static const char *shorten(char *brief, size_t size, const char *text) {
-    bool fits = strlen(text) < size - sizeof "...";
-    size_t length = strlen(tw_clean_text(brief, size - strlen("..."), text));
-    snprintf(brief + length, size - length, "%s", fits ? "" : "...");
-    return brief;
-}
-
 static void draw_titles(cairo_t *cairo, const tw_overview *overview, const twite_axes *axes) {
-    char name[56];
-    char source[32];
-    char line[TW_NOTE_BYTES];
-    snprintf(line, sizeof line, "%s%s%s", shorten(name, sizeof name, tw_base_name(axes->input)),
-             *axes->source ? ": " : "", shorten(source, sizeof source, axes->source));
-    tw_set_colour(cairo, tw_ink);
-    cairo_save(cairo);
-    cairo_set_font_size(cairo, 17);
-    tw_draw_text(cairo, LEFT, 22, 0, line);
-    cairo_restore(cairo);
-
-    char start[TW_UTC_TEXT_BYTES] = "";
+    char facts[256];
+    char way[64];
     uint64_t all_frames = axes->integrate * overview->spectra;
-    if (axes->has_start)
-        tw_utc_format(axes->start, 3, start);
-    char taps[32] = "";
-    if (axes->taps > 1)
-        snprintf(taps, sizeof taps, "%zu taps, ", axes->taps);
-    snprintf(line, sizeof line, "%zu channels, %s%s window, %" PRIu64 " frame%s%s%s",
-             axes->channels, taps, axes->window, all_frames, all_frames == 1 ? "" : "s",
-             *start ? " from " : "", start);
-    tw_draw_text(cairo, LEFT, 47, 0, line);
+    if (axes->dm > 0)
+        snprintf(way, sizeof way, "DM %.9g", axes->dm);
+    else if (axes->taps > 1)
+        snprintf(way, sizeof way, "%zu taps, %s window", axes->taps, axes->window);
+    else
+        snprintf(way, sizeof way, "%s window", axes->window);
+    snprintf(facts, sizeof facts, "%zu channels, %s, %" PRIu64 " frame%s", axes->channels, way,
+             all_frames, all_frames == 1 ? "" : "s");
+    tw_draw_titles(cairo, axes, facts);
 }
 
 static double cell_decibels(const void *overview, size_t row, size_t column) {
@@ -153,13 +124,14 @@ static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overvi
                        cell_decibels,
                        overview,
                        deepest_decibels,
-                       overview->columns < overview->channels ? "Peak power (dB)" : "Power (dB)"};
+                       overview->columns < overview->channels ? "Peak power (dB)" : "Power (dB)",
+                       .is_noise = false};
     tw_draw_heat_map(cairo, box, &map);
     double spectra = (double)(rows * overview->spectra_per_row);
     tw_axis time = {spectra, 0, "Spectrum", .whole_ticks = true};
     if (!isnan(axes->time_step))
         time = tw_axis_with_unit(spectra * axes->time_step, 0, "Time", "s");
-    tw_axis frequency = frequency_axis(axes);
+    tw_axis frequency = tw_frequency_axis(axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, false);
     tw_draw_axis(cairo, box, &time, TW_SIDE_LEFT, false);
 }
@@ -169,15 +141,13 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
     tw_axis power;
     bool has_power = power_axis(overview, &power);
     bool several = has_power && overview->spectra > 1;
-    tw_box box = {LEFT, TOP, TW_WATERFALL_COLUMNS, several ? 300 : 440};
-    tw_box below = {LEFT, box.top + box.height + BELOW_PANEL, box.width, TW_WATERFALL_ROWS};
-    tw_box last = several ? below : box;
+    tw_box box = {TW_FIGURE_LEFT, TW_FIGURE_TOP, TW_WATERFALL_COLUMNS, several ? 300 : 440};
+    tw_box below = tw_box_below(box, TW_WATERFALL_ROWS);
     tw_canvas canvas;
-    tw_canvas_begin(&canvas, file, format, LEFT + TW_WATERFALL_COLUMNS + RIGHT,
-                    (int)(last.top + last.height) + BELOW_PANEL - 6);
+    tw_begin_figure(&canvas, file, format, several ? below : box);
     cairo_t *cairo = canvas.cairo;
     draw_titles(cairo, overview, axes);
-    tw_axis frequency = frequency_axis(axes);
+    tw_axis frequency = tw_frequency_axis(axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, has_power);
     if (has_power)
         tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);

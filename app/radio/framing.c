@@ -5,8 +5,10 @@
 
 #include "app/cli/interrupt.h"
 #include "app/cli/values.h"
+#include "app/radio/ranks/spectrum.h"
 #include "app/ranks/option.h"
 #include "core/error.h"
+#include "core/integer.h"
 #include "io/read/live/live.h"
 
 static const char *const arithmetic_names[] = {"f32", "q15", NULL};
@@ -36,6 +38,28 @@ static twite_status parse_arithmetic(const char *text, void *field) {
     return TWITE_OK;
 }
 
+static twite_status parse_align(const char *text, void *field) {
+    (void)text;
+    *(int *)field = 1;
+    return TWITE_OK;
+}
+
+twite_status tw_parse_kurtosis(const char *text, void *field) {
+    double *sigma = field;
+    if (tw_parse_decimal(text, sigma) && *sigma > 0)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of standard deviations above 0, such as 3");
+}
+
+twite_status tw_parse_products(const char *text, void *field) {
+    int choice = 0;
+    TW_TRY(tw_parse_choice(text, tw_products_names, &choice));
+    twite_output_options *output = field;
+    output->products = (twite_products)choice;
+    output->sums_bands = 1;
+    return TWITE_OK;
+}
+
 #define FIELD(name) offsetof(tw_radio_request, name)
 
 const tw_option tw_transform_options[] = {
@@ -48,6 +72,10 @@ const tw_option tw_transform_options[] = {
      .help = "rect, hann, hamming or blackman-harris\n(default rect, and hann with --taps)"},
     {"arith", "f32|q15", parse_arithmetic, FIELD(outputs[0].arith),
      .help = "float (default), or 16-bit fixed point"},
+    {"dm", "DM", tw_parse_dm, FIELD(outputs[0].dm),
+     .help = "remove this dispersion within each channel,\ncoherently (pc/cm^3)"},
+    {"align", NULL, parse_align, FIELD(outputs[0].align),
+     .help = "and the delays between channels, so that times\nare those of the band's centre"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};
@@ -55,6 +83,16 @@ const tw_option tw_transform_options[] = {
 tw_radio_request tw_framing_defaults(tw_console *console, twite_value_kind kind) {
     return (tw_radio_request){
         .outputs = {{.kind = kind}}, .output_count = 1, .observer = tw_console_observer(console)};
+}
+
+twite_status tw_radio_job_run(tw_radio_job *job, tw_radio_request *request, size_t ranks,
+                              tw_notes *notes) {
+    if (ranks) {
+        request->threads = tw_max(request->threads, 1);
+        return tw_radio_job_on_ranks(job, request, ranks, notes);
+    }
+    TW_TRY(tw_radio_job_open(job, request, notes));
+    return tw_radio_job_drive(job, request->observer);
 }
 
 /* Of a run that has ended well. */
@@ -83,6 +121,9 @@ static json_object *file_as_json(const twite_result *file, const tw_file_summary
         {"time_step_s", tw_json_number(file->axes->time_step)},
         {"frequency_start_hz", tw_json_number(file->axes->frequency_start)},
         {"frequency_step_hz", tw_json_number(file->axes->frequency_step)},
+        {"dm", file->axes->dm > 0 ? tw_json_number(file->axes->dm) : NULL},
+        {"reference_frequency_hz",
+         file->axes->reference_freq > 0 ? tw_json_number(file->axes->reference_freq) : NULL},
         {"bits", tw_json_count(file->bits)},
         {"gain", tw_json_number(file->gain)},
         {"clipped_share", tw_json_number(file->clipped_share)},
@@ -134,16 +175,24 @@ static void print_file(FILE *stream, const twite_result *file) {
         snprintf(steps, sizeof steps, " (%s by %s)",
                  tw_with_prefix(file->axes->time_step, 6, "s").text,
                  tw_with_prefix(file->axes->frequency_step, 6, "Hz").text);
-    tw_print_line(
-        stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s", file->path ? file->path : "not saved",
-        file->spectra, file->spectra == 1 ? "spectrum" : "spectra", file->axes->channels,
-        file->axes->channels == 1 ? "" : "s", steps, tw_interrupted() ? ", interrupted" : "");
+    static const char *const nouns[2][2] = {{"spectra", "spectrum"},
+                                            {"subintegrations", "subintegration"}};
+    tw_print_line(stream, "%s: %" PRIu64 " %s of %zu channel%s%s%s",
+                  file->path ? file->path : "not saved", file->spectra,
+                  nouns[file->axes->kind == TWITE_PROFILES][file->spectra == 1],
+                  file->axes->channels, file->axes->channels == 1 ? "" : "s", steps,
+                  tw_interrupted() ? ", interrupted" : "");
     char scale[48] = "with a scale for each channel";
     if (!isnan(file->gain))
         snprintf(scale, sizeof scale, "at a gain of %.6g", file->gain);
-    if (file->bits == 8 && !isnan(file->clipped_share))
-        tw_print_line(stream, "8 bits %s: %.3g%% of the values clipped, %.3g%% underflowed", scale,
-                      100 * file->clipped_share, 100 * file->underflow_share);
+    if (file->axes->reference_freq > 0)
+        tw_print_line(stream, "dedispersed for DM %.9g; times are those at %s", file->axes->dm,
+                      tw_with_prefix(file->axes->reference_freq, 12, "Hz").text);
+    else if (file->axes->dm > 0)
+        tw_print_line(stream, "dedispersed for DM %.9g within each channel", file->axes->dm);
+    if (file->bits < 32 && !isnan(file->clipped_share))
+        tw_print_line(stream, "%zu bits %s: %.3g%% of the values clipped, %.3g%% underflowed",
+                      file->bits, scale, 100 * file->clipped_share, 100 * file->underflow_share);
 }
 
 static void print_speed(FILE *stream, const tw_radio_job *job) {

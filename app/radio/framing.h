@@ -1,4 +1,4 @@
-/* The options and the summary that `spectrum` and `channelize` share. */
+/* The options and the summary that `spectrum`, `channelize` and `fold` share. */
 #ifndef TW_APP_RADIO_FRAMING_H
 #define TW_APP_RADIO_FRAMING_H
 
@@ -9,8 +9,14 @@
 extern const tw_option tw_transform_options[];
 
 tw_value_parser tw_parse_channels; /* size_t */
+tw_value_parser tw_parse_kurtosis; /* double */
+tw_value_parser tw_parse_products; /* twite_output_options */
 
 tw_radio_request tw_framing_defaults(tw_console *console, twite_value_kind kind);
+
+/* Opens the job and runs it to the end, on ranks unless those are 0. */
+twite_status tw_radio_job_run(tw_radio_job *job, tw_radio_request *request, size_t ranks,
+                              tw_notes *notes);
 
 /* What a command adds to the summary of a file. */
 typedef struct tw_file_summary {

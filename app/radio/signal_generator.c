@@ -7,7 +7,7 @@
  * table is ten times quicker than a logarithm for each sample. */
 enum { QUANTILES = 1 << 16 };
 
-static void fill_quantiles(float *quantiles, double deviation) {
+static void fill_quantiles(float *quantiles, float *normals, double deviation) {
     double x = 0;
     for (size_t i = 0; i < QUANTILES / 2; i++) {
         double probability = 0.5 + ((double)i + 0.5) / QUANTILES;
@@ -16,6 +16,8 @@ static void fill_quantiles(float *quantiles, double deviation) {
             x += (probability - 0.5 * erfc(-x * M_SQRT1_2)) * sqrt(2 * M_PI) * exp(x * x / 2);
         quantiles[QUANTILES / 2 + i] = (float)(deviation * x);
         quantiles[QUANTILES / 2 - 1 - i] = (float)(-deviation * x);
+        normals[2 * i] = (float)x;
+        normals[2 * i + 1] = (float)-x;
     }
 }
 
@@ -39,11 +41,12 @@ static long double cycles_at(const tw_wave *wave, long double sample) {
 twite_status tw_signal_init(tw_signal_generator *generator) {
     tw_arena *arena = &generator->arena;
     generator->quantiles = tw_arena_array(arena, QUANTILES, sizeof(float));
+    generator->normals = tw_arena_array(arena, QUANTILES, sizeof(float));
     generator->phasors =
         tw_arena_array(arena, generator->wave_count * 2 * TW_SIGNAL_BLOCK, sizeof(float));
     if (arena->failed)
         return TWITE_ERROR_MEMORY;
-    fill_quantiles(generator->quantiles, generator->noise);
+    fill_quantiles(generator->quantiles, generator->normals, generator->noise);
     for (size_t wave = 0; wave < generator->wave_count; wave++) {
         float *cosines = generator->phasors + wave * 2 * TW_SIGNAL_BLOCK;
         for (size_t i = 0; i < TW_SIGNAL_BLOCK; i++) {

@@ -26,8 +26,8 @@ typedef struct tw_signal_generator {
     tw_wave waves[TW_MOST_WAVES];
 
     tw_arena arena;
-    float *quantiles;
-    float *phasors; /* For each wave, the cosines of its first block, then the sines. */
+    float *quantiles, *normals; /* 2^16 equally likely values: of the noise, and of deviation 1. */
+    float *phasors;             /* For each wave, the cosines of its first block, then the sines. */
 } tw_signal_generator;
 
 /* SplitMix64. Any state is a seed. */

@@ -8,7 +8,6 @@
 #include "app/energy/meters.h"
 #include "app/look/look.h"
 #include "app/radio/framing.h"
-#include "app/radio/ranks/spectrum.h"
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
 #include "app/serve/monitor.h"
@@ -77,22 +76,6 @@ static twite_status parse_also(const char *text, void *field) {
                    TWITE_SPECTROMETER_MAX_CHANNELS);
 }
 
-static twite_status parse_kurtosis(const char *text, void *field) {
-    double *sigma = field;
-    if (tw_parse_decimal(text, sigma) && *sigma > 0)
-        return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of standard deviations above 0, such as 3");
-}
-
-static twite_status parse_products(const char *text, void *field) {
-    int choice = 0;
-    TW_TRY(tw_parse_choice(text, tw_products_names, &choice));
-    twite_output_options *output = ((arguments *)field)->request.outputs;
-    output->products = (twite_products)choice;
-    output->sums_bands = 1;
-    return TWITE_OK;
-}
-
 static twite_status parse_tones(const char *text, void *field) {
     return tw_parse_size(text, 1, TW_MOST_TONES, field);
 }
@@ -108,18 +91,21 @@ static const tw_option spectra_options[] = {
     {"integrate", "K|all", parse_integrate, .help = "frames in a spectrum (default all)"},
     {"tsamp", "SECONDS", tw_parse_duration, FIELD(tsamp),
      .help = "the same as a time, rounded to whole frames"},
-    {"products", "NAME", parse_products,
+    {"products", "NAME", tw_parse_products, offsetof(arguments, request.outputs),
      .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
-    {"kurtosis", "SIGMA", parse_kurtosis, FIELD(kurtosis),
+    {"kurtosis", "SIGMA", tw_parse_kurtosis, FIELD(kurtosis),
      .help = "leave out what is not like noise, as 3"},
     {"blank-dc", NULL, tw_parse_switch, offsetof(arguments, blank_dc),
      .help = "replace each DC spike by its neighbours' mean"},
     {0}};
 
 static const tw_option file_options[] = {
-    {"output", "FILE", tw_parse_text, FIELD(output), ".fil, .npy or .csv; - streams .fil", 'o'},
+    {"output", "FILE", tw_parse_text, FIELD(output),
+     ".fil, .fits, .sf, .npy or .csv; - streams .fil", 'o'},
     {"also", "FILE:N:K", parse_also, .help = "also write N channels, K frames a spectrum"},
-    {"bits", "8|32", tw_parse_bits, FIELD(bits), .help = "of each value in a .fil (default 32)"},
+    {"bits", "N", tw_parse_power_bits, FIELD(bits),
+     .help = "of each value: 2, 4, 8, 16 or 32 in a .fil (default\n32), and 2, 4 or 8 in PSRFITS "
+             "(default 8)"},
     {"gain", "G", tw_parse_gain, FIELD(gain),
      .help =
          "8 bits store G times the value (default: a\nscale for each channel, in FILE.scales.npy)"},
@@ -129,7 +115,7 @@ static const tw_option file_options[] = {
     {"tones", "N", parse_tones, offsetof(arguments, look.most_tones),
      .help = "also list the N strongest narrow lines"},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
-     .help = "fil, npy or csv, whatever the name says"},
+     .help = "fil, fits, npy or csv, whatever the name says"},
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
      .help = "start new numbered files after so much data"},
     {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
@@ -192,8 +178,8 @@ static json_object *energy_as_json(const tw_energy_use *use, const tw_metering *
     return keys;
 }
 
-/* The further outputs take the main one's options. Bits and gain are for each .fil, or else for the
- * main output to refuse. */
+/* The further outputs take the main one's options. Bits and gain are for each .fil or PSRFITS, or
+ * else for the main output to refuse. */
 static twite_status complete_outputs(arguments *parsed) {
     tw_radio_request *request = &parsed->request;
     request->outputs->blank_dc = parsed->blank_dc;
@@ -212,14 +198,17 @@ static twite_status complete_outputs(arguments *parsed) {
                                              .blank_dc = shared.blank_dc,
                                              .output = output->output,
                                              .sums_bands = shared.sums_bands,
-                                             .label = output->label};
+                                             .label = output->label,
+                                             .dm = shared.dm,
+                                             .align = shared.align};
         tw_storage storage = {0};
         output->bits = 0;
         output->gain = 0;
         if (output->output)
             TW_TRY(tw_choose_storage(output, &storage));
-        filterbanks += storage.format == &tw_sigproc_format;
-        if (storage.format == &tw_sigproc_format || (i == 0 && filterbanks == 0)) {
+        bool rounds = storage.format && storage.format->power_bits;
+        filterbanks += rounds;
+        if (rounds || (i == 0 && filterbanks == 0)) {
             output->bits = shared.bits;
             output->gain = shared.gain;
         }
@@ -240,12 +229,7 @@ static twite_status run_job(arguments *parsed, tw_notes *notes) {
         sinks[output->sink_count++] = &parsed->monitor_sink;
     if (parsed->look.plot || parsed->look.most_tones)
         sinks[output->sink_count++] = &parsed->look_sink;
-    if (parsed->ranks) {
-        request->threads = tw_max(request->threads, 1);
-        return tw_radio_job_on_ranks(&parsed->job, request, parsed->ranks, notes);
-    }
-    TW_TRY(tw_radio_job_open(&parsed->job, request, notes));
-    return tw_radio_job_drive(&parsed->job, request->observer);
+    return tw_radio_job_run(&parsed->job, request, parsed->ranks, notes);
 }
 
 static twite_status run_and_summarise(arguments *parsed, tw_console *console) {
@@ -301,6 +285,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
         "  twite spectrum obs.vdif -o obs.fil --select 4,5 --channels 4096 --tsamp 256us\n"
         "  twite spectrum obs.000?.raw -o fine.fil --channels 1024 --integrate 3072 \\\n"
         "      --also fast.fil:8:128 --blank-dc\n"
+        "  twite spectrum psr.dada -o psr.sf --channels 512 --dm 30 --tsamp 64us\n"
         "  twite spectrum udp://0.0.0.0:5000 -o obs.fil --tsamp 0.1 --rotate 600 --serve 8080\n"
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite spectrum - -o hydrogen.csv \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
@@ -311,7 +296,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     if (!main_output->output &&
         (!parsed->serve || main_output->bits || main_output->gain > 0 || main_output->mask))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "spectrum: needs an output; give -o FILE (.fil, .npy or .csv)");
+                       "spectrum: needs an output; give -o FILE (.fil, .fits, .npy or .csv)");
     if (parsed->has_integrate && request->outputs->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--integrate and --tsamp set the same thing; give one of them");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/integer.h"
 #include "io/text/number.h"
 
 static const double highest_level = 1e12;
@@ -55,6 +56,22 @@ static twite_status parse_chirp(const char *text, void *field) {
     return parse_sweep(text, 2, field);
 }
 
+static twite_status parse_pulsar(const char *text, void *field) {
+    tw_pulsar_generator *pulsar = field;
+    *pulsar = (tw_pulsar_generator){.amplitude = 4, .width = 0.03};
+    char copy[TW_NAME_BYTES];
+    bool valid = (size_t)snprintf(copy, sizeof copy, "%s", text) < sizeof copy;
+    char *rest = copy;
+    valid = valid && tw_parse_duration(strsep(&rest, ":"), &pulsar->period) == TWITE_OK;
+    double *numbers[] = {&pulsar->dm, &pulsar->amplitude, &pulsar->width};
+    for (size_t i = 0; i < TW_COUNT(numbers) && rest; i++)
+        valid = valid && parse_level(strsep(&rest, ":"), numbers[i]) == TWITE_OK;
+    if (valid && !rest && pulsar->width >= 1e-4 && pulsar->width <= 0.5)
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "PERIOD[:DM[:AMPLITUDE[:WIDTH]]] with a width from 0.0001 "
+                                         "to 0.5 turns, such as 5.757ms:30");
+}
+
 #define FIELD(name) offsetof(tw_synthesis, name)
 
 const tw_option tw_signal_options[] = {
@@ -66,6 +83,9 @@ const tw_option tw_signal_options[] = {
          "add a tone of amplitude A (default 1) at this\nfrequency of the band; may be repeated"},
     {"chirp", "HZ:HZ[:A]", parse_chirp, FIELD(sweeps),
      .help = "add a linear sweep, from start to end"},
+    {"pulsar", "P:DM[:A[:W]]", parse_pulsar, FIELD(pulsar),
+     .help = "add a dispersed pulsar of period P, whose noise\npeaks at A (default 4), W turns "
+             "wide (default 0.03)"},
     {"seed", "N", parse_seed, FIELD(generator.seed), .help = "of the noise (default 0)"},
     {0}};
 
@@ -107,7 +127,13 @@ twite_status tw_synthesis_start(tw_synthesis *self, const tw_recording *recordin
     self->noisy = tw_arena_array(&generator->arena, 1, block_bytes);
     self->interleaved = tw_arena_array(&generator->arena, MOST_PARTS, block_bytes);
     self->packed = tw_arena_array(&generator->arena, MOST_PARTS, block_bytes);
-    return tw_signal_init(generator);
+    TW_TRY(tw_signal_init(generator));
+    return self->pulsar.period > 0 ? tw_pulsar_init(&self->pulsar, generator, recording) : TWITE_OK;
+}
+
+void tw_synthesis_free(tw_synthesis *self) {
+    tw_pulsar_free(&self->pulsar);
+    tw_arena_free(&self->generator.arena);
 }
 
 /* Rounds to the nearest level, which lies `zero` above its code, and saturates. Returns how many
@@ -161,5 +187,9 @@ const void *tw_synthesize(tw_synthesis *self, uint64_t wave_block, uint64_t nois
         for (size_t i = 0; parts > 1 && i < steps; i++)
             self->interleaved[i * parts + part] = noisy[i];
     }
+    size_t streams = self->pulsar.period > 0 ? self->recording->streams : 0;
+    for (size_t stream = 0; stream < streams; stream++)
+        tw_pulsar_add(&self->pulsar, stream, noise_block,
+                      self->interleaved + stream * parts / streams, parts);
     return pack(self, steps * parts);
 }

@@ -2,7 +2,7 @@
 #ifndef TW_APP_RADIO_SYNTHESIS_H
 #define TW_APP_RADIO_SYNTHESIS_H
 
-#include "app/radio/signal_generator.h"
+#include "app/radio/pulsar_generator.h"
 #include "io/read/recording.h"
 #include "io/text/option.h"
 
@@ -22,10 +22,11 @@ typedef struct tw_synthesis {
     /* The options set these, and the generator's noise and seed. */
     uint64_t samples;
     tw_sweeps sweeps;
+    tw_pulsar_generator pulsar; /* All zeros for none. */
 
     const tw_recording *recording;
-    tw_signal_generator generator; /* The caller frees its arena. */
-    size_t parts;                  /* The real numbers of a time step. */
+    tw_signal_generator generator;
+    size_t parts; /* The real numbers of a time step. */
     float *waves, *noisy, *interleaved;
     void *packed;
     uint64_t clipped; /* Real numbers. */
@@ -38,6 +39,8 @@ extern const tw_option tw_signal_options[];
 
 /* The length is known, and the recording is complete and stays in place. */
 twite_status tw_synthesis_start(tw_synthesis *self, const tw_recording *recording);
+
+void tw_synthesis_free(tw_synthesis *self);
 
 /* Makes up to TW_SIGNAL_BLOCK time steps, which last until the next call. The noise is that of
  * another block than the waves where they repeat. */

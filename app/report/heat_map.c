@@ -38,6 +38,16 @@ static size_t cells_below(const tw_heat_map *map, double level) {
     return count;
 }
 
+/* The brightest colour is for 4 standard deviations, or for what 1% of the cells lie above. */
+static tw_axis noise_axis(const tw_heat_map *map) {
+    tw_axis axis = {.from = -1.5, .to = 4};
+    double cells = (double)cells_below(map, INFINITY);
+    while (axis.to < 1e12 && (double)cells_below(map, axis.to) < 0.99 * cells)
+        axis.to *= 1.5;
+    snprintf(axis.label, sizeof axis.label, "%s", map->label);
+    return axis;
+}
+
 static tw_axis colour_axis(const tw_heat_map *map) {
     double low = INFINITY;
     double high = -(double)INFINITY;
@@ -91,7 +101,7 @@ static double bar_value(const void *colours, size_t row, size_t column) {
 }
 
 void tw_draw_heat_map(cairo_t *cairo, tw_box box, const tw_heat_map *map) {
-    tw_axis colours = colour_axis(map);
+    tw_axis colours = map->is_noise ? noise_axis(map) : colour_axis(map);
     tw_box bar = {box.left + box.width + 14, box.top, 14, box.height};
     paint(cairo, box, map, &colours);
     paint(cairo, bar, &(tw_heat_map){BAR_STEPS, 1, bar_value, .table = &colours}, &colours);

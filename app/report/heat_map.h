@@ -10,6 +10,9 @@ typedef struct tw_heat_map {
     const void *table;
     double widest_range; /* Values further below the highest get the darkest colour. */
     const char *label;
+    /* The values are in standard deviations of noise. Its colours are then dark, and the brightest
+     * come soon enough for a weak signal to show beside a strong one. */
+    bool is_noise;
 } tw_heat_map;
 
 void tw_draw_heat_map(cairo_t *cairo, tw_box box, const tw_heat_map *map);

@@ -51,6 +51,8 @@ typedef struct twite_channelizer_options {
      * nothing at all if every frame was lost. */
     double gain;
     int judges_clipping; /**< Nonzero: `spoiled` weighs clipping too, which costs some time. */
+    /** Or NULL. If it aligns, a frame may lose some of its channels alone. */
+    const twite_dispersion *dispersion;
 } twite_channelizer_options;
 
 /** Of the frames that have reached the sink. A row is one frame of one input. */

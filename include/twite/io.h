@@ -145,7 +145,10 @@ TWITE_API twite_status twite_recording_from_source(const twite_source *source,
 typedef enum twite_value_kind {
     TWITE_POWERS = 0,   /**< Floats. */
     TWITE_VOLTAGES = 1, /**< Pairs of a real and an imaginary part: floats, or int8_t. */
-    TWITE_FLAGS = 2     /**< Bytes: 1 where kurtosis flagged. */
+    TWITE_FLAGS = 2,    /**< Bytes: 1 where kurtosis flagged. */
+    /** Floats, with the bins of a folded profile for each channel. A spectrum is a subintegration.
+     */
+    TWITE_PROFILES = 3
 } twite_value_kind;
 
 /** What spectra are. Their values go by time, product and channel, in rising frequency. A number
@@ -174,9 +177,25 @@ typedef struct twite_axes {
     double ra_hours, dec_degrees;
     size_t bits; /**< Of each number of a block: 32, or 8 for flags and perhaps voltages. */
     double gain; /**< Such a number is this times the true one. */
-    /** Another program has barycentred or dedispersed them. Twite's files cannot say so. */
+    /** Another program has barycentred them. Twite's files cannot say so. */
     int is_shifted;
+    double dm; /**< That was removed within each channel; or 0. */
+    /** Unless it is 0, the channels are aligned for `dm`, and times are those at so many Hz. */
+    double reference_freq;
+    size_t bins;   /**< Of profiles. Bin 0 starts at phase 0. */
+    double period; /**< Of profiles: the apparent one at the start, in seconds. */
 } twite_axes;
+
+/** What a block of profiles has beside its values. */
+typedef struct twite_subint {
+    double seconds;       /**< The last may be shorter than the time step. */
+    double epoch;         /**< From its start to an instant of phase 0 near its middle, */
+    double period;        /**< and the period then. */
+    const float *weights; /**< For each channel, the share of its frames that were folded. */
+    /** The values before the channels were aligned, with each NaN replaced by its profile's mean,
+     * or by 0 if there is none. */
+    const float *unaligned;
+} twite_subint;
 
 /** Spectra that follow each other. They are valid until the sink returns. */
 typedef struct twite_block {
@@ -190,6 +209,7 @@ typedef struct twite_block {
     const float *weights;
     int is_draft; /**< It is the mean so far of an integration of all frames. The next replaces it.
                    */
+    const twite_subint *subint; /**< Of profiles, which come one at a time. */
 } twite_block;
 
 /** An output of one tuning that is whole, or one of its rotated files. Later versions may add
@@ -205,6 +225,10 @@ typedef struct twite_result {
     double gain;            /**< NaN where each channel has a scale of its own. */
     double clipped_share, underflow_share;
     double flagged_share; /**< NaN without kurtosis. */
+    /** Of the profile of a whole tuning: its signal to noise in the best boxcar, and that one's
+     * middle and width in turns. They are 0 for other results, and NaN where there is no noise to
+     * tell. */
+    double snr, peak_phase, width;
 } twite_result;
 
 /** Takes the spectra of an output, on the thread that calls the run. For each tuning it gets
@@ -238,11 +262,11 @@ typedef enum twite_order {
     TWITE_ORDER_TFP = 2
 } twite_order;
 
-/** Start from `{.size = sizeof options}`, and give a file or a sink. The fields from `channels` to
- * `mask` are the options of `twite spectrum` and `twite channelize`, with their defaults. */
+/** Start from `{.size = sizeof options}`, and give a file or a sink. A field that has the name
+ * of an option of `twite spectrum`, `channelize` or `fold` is that option, with its default. */
 typedef struct twite_output_options {
     size_t size;
-    twite_value_kind kind; /**< TWITE_POWERS or TWITE_VOLTAGES. */
+    twite_value_kind kind; /**< Any but TWITE_FLAGS. */
     size_t channels, taps;
     twite_window window;
     twite_precision arith;
@@ -262,6 +286,14 @@ typedef struct twite_output_options {
     const twite_sink *const *sinks;
     size_t sink_count;
     const char *label; /**< Or NULL. It starts the messages about these options. */
+    int has_dm;        /**< Nonzero: `dm` counts even if it is 0, in place of a polyco's. */
+    double dm;
+    int align;
+    /** The options of `twite fold`, for TWITE_PROFILES. */
+    double period;
+    const char *polyco;
+    size_t bins;
+    double subint;
 } twite_output_options;
 
 typedef struct twite_run_options {

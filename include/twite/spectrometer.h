@@ -97,6 +97,7 @@ typedef struct twite_spectrometer_options {
      * sums' memory, saves time, and changes the last bits. If a stream loses a frame all the same,
      * the other may lose it too. */
     int shared_losses;
+    const twite_dispersion *dispersion; /**< Or NULL. To align, give `integrate`. */
 } twite_spectrometer_options;
 
 /** What a spectrometer's options came to, and where it stands. The caller sets `size`. */

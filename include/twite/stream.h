@@ -42,6 +42,28 @@ typedef enum twite_window {
     TWITE_WINDOW_BLACKMAN_HARRIS = 4 /**< Four terms, side lobes at -92 dB. */
 } twite_window;
 
+/** Coarse channels x channels x the length of a transform that removes dispersion. */
+#define TWITE_DISPERSION_MAX_POINTS 33554432
+#define TWITE_ALIGN_MAX_BYTES 2147483648U /**< Of the spectra that wait for their last channel. */
+
+/** A wave of f MHz is late by this x DM / f^2 seconds. */
+#define TWITE_DISPERSION_CONSTANT (1 / 2.41e-4)
+
+/** With this, an engine makes its channels by a convolving filter bank, which removes the
+ * dispersion within each of them. A frame is then one complex sample of every channel. The channels
+ * tile the band, so they lie half a channel from those of a plain transform. There is no window,
+ * taps or fixed point. A transform with a sample that is not valid loses all its frames. */
+typedef struct twite_dispersion {
+    size_t size;      /**< sizeof(twite_dispersion) */
+    double dm;        /**< In pc / cm^3. */
+    double freq;      /**< The centre of the band on the sky, in Hz. */
+    double rate;      /**< Time steps a second. */
+    double bandwidth; /**< In Hz. Default: that which the rate gives all the coarse channels. */
+    /** Nonzero: the delays between channels go too, so that times are those of arrival at `freq`.
+     */
+    int align;
+} twite_dispersion;
+
 /** What a source is asked for: a stretch of time, of every stream of some coarse channels. */
 typedef struct twite_planes {
     uint64_t first; /**< Time step. */
@@ -77,6 +99,11 @@ typedef struct twite_engine_info {
     /** Fewer time steps in a read, or between flushes, take no less time: they leave threads idle,
      * or a device's batch part empty. */
     size_t batch_steps;
+    /** The rest are 0 without a twite_dispersion. With one, `frame_steps` is only a part of a
+     * transform. A transform takes so many time steps, and gives so many frames. */
+    size_t transform_steps, transform_frames;
+    uint64_t lead_frames;  /**< The first frame is of the instant so many after the first step. */
+    uint64_t sweep_frames; /**< Aligning gives so many frames fewer in all. */
 } twite_engine_info;
 
 TWITE_API twite_status twite_engine_describe(const twite_engine *engine, twite_engine_info *info);

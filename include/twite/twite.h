@@ -6,6 +6,7 @@
 #include "twite/core.h"
 #include "twite/energy.h"
 #include "twite/fft.h"
+#include "twite/folder.h"
 #include "twite/image.h"
 #include "twite/offload.h"
 #include "twite/roofline.h"

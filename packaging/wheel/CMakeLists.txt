@@ -8,7 +8,7 @@ target_link_libraries(twite_command PRIVATE PkgConfig::FONTCONFIG)
 target_link_libraries(twite_look INTERFACE PkgConfig::FONTCONFIG)
 add_dependencies(twite_python twite_command)
 
-install(TARGETS twite_command twite_image DESTINATION twite/bin)
+install(TARGETS twite_command twite_image twite_fits DESTINATION twite/bin)
 install(FILES ${TWITE_WHEEL_FONT} DESTINATION twite/bin)
 install(PROGRAMS twite DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install(DIRECTORY ${TWITE_WHEEL_LICENSES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled)

@@ -55,6 +55,7 @@ def build(prefix: Path, licences: Path, folder: Path) -> Path:
         # CMake would take Debian's builds, since pkg-config names the system's folder first.
         "pkgcfg_lib_IMAGE_LIBRARIES_tiff": prefix / "lib/libtiff.so",
         "pkgcfg_lib_IMAGE_LIBRARIES_cfitsio": prefix / "lib/libcfitsio.so",
+        "pkgcfg_lib_FITS_cfitsio": prefix / "lib/libcfitsio.so",
         "pkgcfg_lib_IO_LIBRARIES_archive": prefix / "lib/libarchive.so",
     }
     settings = [f"--config-settings=cmake.define.{name}={value}" for name, value in options.items()]

@@ -28,7 +28,7 @@ PyObject *tw_axes_as_dict(const twite_axes *axes) {
         return NULL;
     }
     return Py_BuildValue(
-        "{sisnsNsnsy#snsdsdsdsisNsdsKsKsNsnsNsNsNsdsdsi}", "kind", axes->kind, "channels",
+        "{sisnsNsnsy#snsdsdsdsisNsdsKsKsNsnsNsNsNsdsdsisdsdsnsd}", "kind", axes->kind, "channels",
         axes->channels, "products", names, "signed_products", axes->signed_products, "stream_ids",
         axes->streams ? (const char *)axes->stream_ids : "",
         (Py_ssize_t)(axes->streams * sizeof(uint16_t)), "summed_streams", axes->summed_streams,
@@ -39,7 +39,8 @@ PyObject *tw_axes_as_dict(const twite_axes *axes) {
         (unsigned long long)axes->expected_spectra, "window", tw_text(axes->window), "taps",
         axes->taps, "input", tw_text(axes->input), "source", tw_text(axes->source), "telescope",
         tw_text(axes->telescope), "ra_hours", axes->ra_hours, "dec_degrees", axes->dec_degrees,
-        "is_shifted", axes->is_shifted);
+        "is_shifted", axes->is_shifted, "dm", axes->dm, "reference_freq", axes->reference_freq,
+        "bins", axes->bins, "period", axes->period);
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "twite._files"};

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/look/fold_look.h"
 #include "app/look/look.h"
 
 static const char capsule_name[] = "twite.run";
@@ -15,7 +16,7 @@ typedef struct heap {
 } heap;
 
 /* Stand-ins are the filled values of those that are NaN. */
-enum { VALUES, STAND_INS, WEIGHTS, FLAGS, HEAPS };
+enum { VALUES, STAND_INS, WEIGHTS, FLAGS, SUBINTS, HEAPS };
 
 typedef struct held_run {
     PyObject *owner; /* The capsule of `recording`. */
@@ -25,7 +26,8 @@ typedef struct held_run {
     twite_axes settled; /* As they were at the latest block. */
     size_t tunings;
     heap heaps[HEAPS];
-    tw_look look; /* Of the first output. */
+    tw_look look;           /* Of the first output, */
+    tw_fold_look fold_look; /* or this if that folds. */
 } held_run;
 
 static twite_status keep(heap *self, const void *data, size_t bytes) {
@@ -53,14 +55,19 @@ static twite_status keep_values(void *context, const twite_block *block) {
     held_run *self = context;
     const twite_axes *axes = self->axes;
     const float *values = block->values;
-    size_t count =
-        block->spectra * axes->products * axes->channels * (axes->kind == TWITE_VOLTAGES ? 2 : 1);
+    size_t count = block->spectra * tw_axes_numbers(axes);
     self->settled = *axes;
     twite_status status = keep(&self->heaps[VALUES], values, count * sizeof(float));
     for (size_t i = 0; block->filled && block->filled != values && i < count && status == TWITE_OK;
          i++) {
         if (isnan(values[i]))
             status = keep(&self->heaps[STAND_INS], &block->filled[i], sizeof(float));
+    }
+    const twite_subint *subint = block->subint;
+    if (status == TWITE_OK && subint) {
+        const double times[] = {subint->seconds, subint->epoch, subint->period};
+        TW_TRY(keep(&self->heaps[SUBINTS], times, sizeof times));
+        return keep(&self->heaps[WEIGHTS], subint->weights, axes->channels * sizeof(float));
     }
     if (status != TWITE_OK || !block->weights)
         return status;
@@ -108,39 +115,43 @@ static PyObject *run_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords) {
     static char *names[] = {
-        "",          "kind",          "channels", "taps",       "window",       "arith",
-        "integrate", "tsamp",         "products", "sums_bands", "kurtosis",     "blank_dc",
-        "output",    "output_format", "bits",     "gain",       "output_order", "mask",
-        "label",     "plot",          "tones",    NULL};
+        "",       "kind",     "channels",     "taps",     "window",   "arith",  "integrate",
+        "tsamp",  "products", "sums_bands",   "kurtosis", "blank_dc", "output", "output_format",
+        "bits",   "gain",     "output_order", "mask",     "label",    "plot",   "tones",
+        "has_dm", "dm",       "align",        "period",   "polyco",   "bins",   "subint",
+        NULL};
     PyObject *capsule = NULL;
     const char *plot = NULL;
     size_t tones = 0;
     twite_output_options options = {.size = sizeof options};
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&O&n", names, &capsule, &options.kind,
-            &options.channels, &options.taps, &options.window, &options.arith, &options.integrate,
-            &options.tsamp, &options.products, &options.sums_bands, &options.kurtosis,
-            &options.blank_dc, tw_optional_bytes, &options.output, tw_optional_bytes,
-            &options.output_format, &options.bits, &options.gain, &options.output_order,
-            tw_optional_bytes, &options.mask, tw_optional_bytes, &options.label, tw_optional_bytes,
-            &plot, &tones))
+            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&O&npdpdO&nd", names, &capsule,
+            &options.kind, &options.channels, &options.taps, &options.window, &options.arith,
+            &options.integrate, &options.tsamp, &options.products, &options.sums_bands,
+            &options.kurtosis, &options.blank_dc, tw_optional_bytes, &options.output,
+            tw_optional_bytes, &options.output_format, &options.bits, &options.gain,
+            &options.output_order, tw_optional_bytes, &options.mask, tw_optional_bytes,
+            &options.label, tw_optional_bytes, &plot, &tones, &options.has_dm, &options.dm,
+            &options.align, &options.period, tw_optional_bytes, &options.polyco, &options.bins,
+            &options.subint))
         return NULL;
     held_run *self = PyCapsule_GetPointer(capsule, capsule_name);
     if (!self)
         return NULL;
-    if (!options.output && (options.bits == 8 || options.gain != 0 || options.output_format ||
+    if (!options.output && (options.bits % 32 != 0 || options.gain != 0 || options.output_format ||
                             options.output_order || options.mask))
         return PyErr_Format(PyExc_ValueError, "`bits`, `gain`, `output_format`, `output_order` and "
                                               "`mask` are for a file; give `output`");
     twite_sink values = {sizeof values, self, begin, keep_values, .takes_filled = 1};
     twite_sink flags = {sizeof flags, self, .write = keep_flags, .takes_flags = 1,
                         .is_accessory = 1};
-    twite_sink look = tw_look_sink(&self->look);
+    bool folds = options.kind == TWITE_PROFILES;
+    twite_sink look = folds ? tw_fold_look_sink(&self->fold_look) : tw_look_sink(&self->look);
     const twite_sink *sinks[3];
     options.sinks = sinks;
     if (!options.output)
         sinks[options.sink_count++] = &values;
-    if (!options.output && options.kurtosis != 0)
+    if (!options.output && options.kurtosis != 0 && !folds)
         sinks[options.sink_count++] = &flags;
     if (tones > TW_MOST_TONES)
         return PyErr_Format(PyExc_ValueError, "tones is %zu; give %d or fewer", tones,
@@ -148,6 +159,7 @@ static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObj
     if (plot || tones) {
         self->look =
             (tw_look){&self->run, tw_arena_text(&self->run->arena, plot), .most_tones = tones};
+        self->fold_look = (tw_fold_look){&self->run, .plot = self->look.plot};
         twite_status status =
             self->run->arena.failed ? TWITE_ERROR_MEMORY : tw_look_check(&self->look);
         if (status != TWITE_OK)
@@ -187,9 +199,9 @@ static PyObject *run_take(PyObject *Py_UNUSED(module), PyObject *capsule) {
         return NULL;
     PyObject *axes =
         self->heaps[VALUES].used > 0 ? tw_axes_as_dict(&self->settled) : Py_NewRef(Py_None);
-    return Py_BuildValue("nNNNNN", self->tunings, axes, take(&self->heaps[VALUES]),
+    return Py_BuildValue("nNNNNNN", self->tunings, axes, take(&self->heaps[VALUES]),
                          take(&self->heaps[STAND_INS]), take(&self->heaps[WEIGHTS]),
-                         take(&self->heaps[FLAGS]));
+                         take(&self->heaps[FLAGS]), take(&self->heaps[SUBINTS]));
 }
 
 /* None if they were not looked for. */
@@ -210,12 +222,13 @@ static PyObject *run_results(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const twite_result *result = NULL;
     for (size_t i = 0; results && (result = twite_run_result(self->run, i)); i++) {
         if (!tw_append(results,
-                       Py_BuildValue("NKKnddddN", tw_text(result->path ? result->path : ""),
+                       Py_BuildValue("NKKnddddNddd", tw_text(result->path ? result->path : ""),
                                      (unsigned long long)result->spectra,
                                      (unsigned long long)result->lost_samples, result->bits,
                                      result->gain, result->clipped_share, result->underflow_share,
                                      result->flagged_share,
-                                     tones_as_list(tw_look_tones(&self->look, result)))))
+                                     tones_as_list(tw_look_tones(&self->look, result)), result->snr,
+                                     result->peak_phase, result->width)))
             Py_CLEAR(results);
     }
     return results;

@@ -69,13 +69,14 @@ static bool parse_axes(PyObject *tuple, twite_axes *axes, const char **names) {
     PyObject *products = NULL;
     Py_ssize_t id_bytes = 0;
     *axes = (twite_axes){sizeof *axes, .product_names = names, .gain = 1};
-    if (!PyArg_ParseTuple(
-            tuple, "inO!ny#ndddpp(dd)dKynyyyddp", &axes->kind, &axes->channels, &PyTuple_Type,
-            &products, &axes->signed_products, &axes->stream_ids, &id_bytes, &axes->summed_streams,
-            &axes->frequency_start, &axes->frequency_step, &axes->bandwidth, &axes->is_baseband,
-            &axes->has_start, &axes->start.day, &axes->start.fraction, &axes->time_step,
-            &axes->integrate, &axes->window, &axes->taps, &axes->input, &axes->source,
-            &axes->telescope, &axes->ra_hours, &axes->dec_degrees, &axes->is_shifted))
+    if (!PyArg_ParseTuple(tuple, "inO!ny#ndddpp(dd)dKynyyyddpdd", &axes->kind, &axes->channels,
+                          &PyTuple_Type, &products, &axes->signed_products, &axes->stream_ids,
+                          &id_bytes, &axes->summed_streams, &axes->frequency_start,
+                          &axes->frequency_step, &axes->bandwidth, &axes->is_baseband,
+                          &axes->has_start, &axes->start.day, &axes->start.fraction,
+                          &axes->time_step, &axes->integrate, &axes->window, &axes->taps,
+                          &axes->input, &axes->source, &axes->telescope, &axes->ra_hours,
+                          &axes->dec_degrees, &axes->is_shifted, &axes->dm, &axes->reference_freq))
         return false;
     axes->bits = axes->kind == TWITE_FLAGS ? 8 : 32;
     axes->streams = (size_t)id_bytes / sizeof(uint16_t);

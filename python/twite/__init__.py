@@ -7,6 +7,7 @@ Every call releases the GIL while it works, and may be made from several threads
 
 from twite import _core, fft, image
 from twite._energy import EnergyDomain, EnergyReport, energy
+from twite._profiles import Profiles
 from twite._recording import Recording
 from twite._recording import open as open
 from twite._run import Written
@@ -17,6 +18,7 @@ from twite._spectrometer import Spectrometer, spectrum
 __all__ = [
     "EnergyDomain",
     "EnergyReport",
+    "Profiles",
     "Recording",
     "Spectra",
     "Spectrometer",

@@ -41,6 +41,10 @@ class Axes(TypedDict):
     ra_hours: float
     dec_degrees: float
     is_shifted: int
+    dm: float
+    reference_freq: float
+    bins: int
+    period: float
 
 def recording_open(paths: tuple[bytes, ...], settings: tuple[bytes, ...], /) -> Handle: ...
 def recording_describe(recording: Handle, /) -> Info: ...
@@ -55,14 +59,14 @@ def run_create(
 def run_add(run: Handle, /, **options: Any) -> None: ...
 def run_advance(run: Handle, most_steps: int, /) -> bool: ...
 
-# The tuning from 1, and the axes, values, stand-ins, weights and flags that have come.
+# The tuning from 1, and the axes, values, stand-ins, weights, flags and subints that have come.
 def run_take(
     run: Handle, /
-) -> tuple[int, Axes | None, bytearray, bytearray, bytearray, bytearray]: ...
+) -> tuple[int, Axes | None, bytearray, bytearray, bytearray, bytearray, bytearray]: ...
 
 # The fields of Written, and those of each Tone.
 Tones = list[tuple[int, float, float, float]] | None
-Result = tuple[str, int, int, int, float, float, float, float, Tones]
+Result = tuple[str, int, int, int, float, float, float, float, Tones, float, float, float]
 
 def run_results(run: Handle, /) -> list[Result]: ...
 def spectra_open(path: bytes, /) -> tuple[Handle, Axes, list[str]]: ...

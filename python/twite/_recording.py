@@ -14,10 +14,14 @@ import numpy as np
 from twite import _arguments
 from twite._arguments import Array, Handle
 from twite._library import SETTINGS, Path, calls, instant, io, known, spelled, tell
+from twite._profiles import Profiles
 from twite._run import (
     POWERS,
+    PROFILES,
     RETUNED,
     VOLTAGES,
+    FoldFileOptions,
+    FoldOptions,
     FrameOptions,
     PowerFileOptions,
     PowerOptions,
@@ -252,6 +256,7 @@ class Recording:
         channels, integrate, taps, window, products, arith, kurtosis, blank_dc, threads: as for
             `twite.spectrum`.
         tsamp: the seconds in a spectrum, in place of `integrate`. It is rounded to whole frames.
+        dm: removes this dispersion coherently within each channel, and align=True between them.
         device: one of `twite devices`.
         plot: a .png, .svg or .pdf to draw them in. force=True replaces one.
         tones: how many narrow lines to look for. The result lists them as `tones`.
@@ -278,11 +283,31 @@ class Recording:
         """The complex spectrum of every frame, by (time, stream, channel), as `twite channelize`.
 
         channels, taps, window, arith, threads: as for `twite.spectrum`.
+        dm, align: as for `spectrum`.
         output: as for `spectrum`. With it go bits, gain, output_format, output_order, rotate
             and force.
         """
         run = self._run(VOLTAGES, {"channels": channels, **options})
         return run.whole() if options.get("output") is None else run.write()
+
+    @overload
+    def fold(self, **options: Unpack[FoldOptions]) -> Profiles: ...
+
+    @overload
+    def fold(self, *, output: Path, **options: Unpack[FoldFileOptions]) -> list[Written]: ...
+
+    def fold(self, **options: Any) -> Profiles | list[Written]:
+        """A pulsar's mean profiles, with the bits of `twite fold` and its options as keywords.
+
+        period, polyco: the apparent period in seconds, or else a file of TEMPO's polynomials.
+        dm: the dispersion to remove coherently. The default is the polyco's, or none.
+        bins, channels, subint: the bins in a turn, the channels in a coarse one, and the seconds
+            in a subintegration.
+        products, kurtosis, threads, plot, force: as for `spectrum`.
+        output: a .fits or .npy to write, in flat memory. With it go output_format and rotate.
+        """
+        run = self._run(PROFILES, options)
+        return run.profiles() if options.get("output") is None else run.write()
 
     def iter_spectrum(
         self, channels: int = 1024, integrate: Frames = None, **options: Unpack[PowerOptions]

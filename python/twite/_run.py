@@ -10,10 +10,11 @@ import numpy as np
 
 from twite._arguments import Array, Handle, choice, count, thread_count
 from twite._library import Path, calls, io, known, spelled, tell
-from twite._spectra import DTYPES, ORDERS, Spectra, Tone, storage
+from twite._profiles import Profiles
+from twite._spectra import DTYPES, ORDERS, Bits, Spectra, Tone, storage
 from twite._spectrometer import ARITHMETICS, PRODUCTS, WINDOWS, Products, Window
 
-POWERS, VOLTAGES = range(2)
+POWERS, VOLTAGES, _, PROFILES = range(4)
 
 # A block of spectra comes from so many numbers of the recording, or fewer.
 _BLOCK_NUMBERS = 1 << 23
@@ -40,6 +41,8 @@ class FrameOptions(TypedDict, total=False):
     window: Window
     arith: Literal["f32", "q15"]
     threads: int | None
+    dm: float | None
+    align: bool
 
 
 class PowerOptions(FrameOptions, total=False):
@@ -57,7 +60,7 @@ class WholePowerOptions(PowerOptions, total=False):
 
 
 class FileOptions(TypedDict, total=False):
-    bits: Literal[8, 32] | None
+    bits: Bits | None
     gain: float | None
     output_format: str | None
     rotate: float | None
@@ -73,6 +76,32 @@ class PowerFileOptions(WholePowerOptions, FileOptions, total=False):
     also: Sequence[tuple[Path, int, int | Literal["all"]]]
 
 
+class FoldOptions(TypedDict, total=False):
+    period: float | None
+    polyco: Path | None
+    dm: float | None
+    bins: int | None
+    channels: int | None
+    subint: float | None
+    products: Products | None
+    kurtosis: float | None
+    threads: int | None
+    plot: Path | None
+    force: bool
+
+
+class FoldFileOptions(FoldOptions, total=False):
+    output_format: str | None
+    rotate: float | None
+
+
+_KEYWORDS = {
+    POWERS: {*PowerFileOptions.__annotations__, "channels", "integrate", "output"},
+    VOLTAGES: {*VoltageFileOptions.__annotations__, "channels", "output"},
+    PROFILES: {*FoldFileOptions.__annotations__, "output"},
+}
+
+
 @dataclasses.dataclass(frozen=True)
 class Written:
     """A file that a run has written, with the figures of the command's summary."""
@@ -86,15 +115,19 @@ class Written:
     underflow_share: float
     flagged_share: float | None
     tones: list[Tone] | None
+    snr: float | None
+    peak_phase: float | None
+    width: float | None
 
 
 def _written(result: "io.Result") -> Written:
-    path, spectra, lost, bits, gain, clipped, underflow, flagged, found = result
+    path, spectra, lost, bits, gain, clipped, underflow, flagged, found, snr, phase, width = result
+    pulse = (known(snr), phase, width) if width > 0 else (None, None, None)
     tones = None
     if found is not None:
         tones = [Tone(channel, known(hertz), *levels) for channel, hertz, *levels in found]
     return Written(
-        path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged), tones
+        path, spectra, lost, bits, known(gain), clipped, underflow, known(flagged), tones, *pulse
     )
 
 
@@ -114,6 +147,10 @@ def _above_zero(name: str, number: Any) -> float:
     return float(number or 0)
 
 
+def _count_if_given(name: str, given: Mapping[str, Any]) -> int:
+    return 0 if given.get(name) is None else count(name, given[name])
+
+
 def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The library's options for the main output, and for each of `also`."""
     bits, gain = storage(given.get("bits"), given.get("gain"))
@@ -126,12 +163,21 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
         "sums_bands": given.get("products") is not None,
         "kurtosis": _above_zero("kurtosis", given.get("kurtosis")),
         "blank_dc": bool(given.get("blank_dc")),
+        "has_dm": given.get("dm") is not None,
+        "dm": _above_zero("dm", given.get("dm") or None),
+        "align": bool(given.get("align")),
+        "period": _above_zero("period", given.get("period")),
+        "polyco": _bytes(given.get("polyco")),
+        "bins": _count_if_given("bins", given),
+        "subint": _above_zero("subint", given.get("subint")),
     }
     if given.get("integrate") is not None and given.get("tsamp") is not None:
         raise ValueError("integrate and tsamp set the same thing; give one of them")
     outputs: list[dict[str, Any]] = [
         {
-            "channels": count("channels", given["channels"]),
+            "channels": _count_if_given("channels", given)
+            if kind == PROFILES
+            else count("channels", given["channels"]),
             "integrate": _frames(given.get("integrate")),
             "tsamp": _above_zero("tsamp", given.get("tsamp")),
             "output": _bytes(given.get("output")),
@@ -139,7 +185,7 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             "output_order": choice("output_order", given.get("output_order"), ORDERS),
             "mask": _bytes(given.get("mask")),
             "plot": _bytes(given.get("plot")),
-            "tones": 0 if given.get("tones") is None else count("tones", given["tones"]),
+            "tones": _count_if_given("tones", given),
         },
         *(
             {
@@ -153,15 +199,15 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
     if len(outputs) > 1 and given.get("output") is None:
         raise ValueError("also writes further files; give output= for the first")
-    # As for the command, bits and gain are for each .fil, or else for the main output.
-    for output in [output for output in outputs if _is_filterbank(output)] or outputs[:1]:
+    # As for the command, bits and gain are for each .fil or PSRFITS, or else for the main output.
+    for output in [output for output in outputs if _takes_bits(output)] or outputs[:1]:
         output.update(bits=bits, gain=gain)
     return [shared | output for output in outputs]
 
 
-def _is_filterbank(output: Mapping[str, Any]) -> bool:
+def _takes_bits(output: Mapping[str, Any]) -> bool:
     name = output.get("output_format") or os.path.splitext(output["output"] or b"")[1][1:]
-    return bool(name.lower() == b"fil")
+    return name.lower() in (b"fil", b"fits", b"sf")
 
 
 class Run:
@@ -187,11 +233,8 @@ class Run:
             raise
 
     def _create(self, kind: int, given: Mapping[str, Any]) -> None:
-        allowed = (VoltageFileOptions if kind == VOLTAGES else PowerFileOptions).__annotations__
-        for name in sorted(given.keys() - {*allowed, "channels", "output"}):
-            if name != "integrate" or kind == VOLTAGES:
-                advice = _ADVICE.get(name, "")
-                raise TypeError(f"got an unexpected keyword argument {name!r}{advice}")
+        for name in sorted(given.keys() - _KEYWORDS[kind]):
+            raise TypeError(f"got an unexpected keyword argument {name!r}{_ADVICE.get(name, '')}")
         outputs = _outputs(kind, given)
         threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
         force, rotate = bool(given.get("force")), _above_zero("rotate", given.get("rotate"))
@@ -236,12 +279,27 @@ class Run:
         finally:
             self._close()
 
+    def profiles(self) -> Profiles:
+        try:
+            self._advance(most_steps=0)
+            tunings, axes, values, _, weights, _, subints = io.run_take(self._handles[0])
+        finally:
+            self._close()
+        if tunings > 1 or axes is None:
+            raise ValueError(
+                "the recording is retuned or starts again; give output=, or open one tuning with "
+                "skip= and duration="
+            )
+        last = self._written[-1]
+        pulse = last.snr, last.peak_phase, last.width
+        return Profiles(axes, values, weights, subints, pulse, self._notes)
+
     def blocks(self) -> Iterator[Spectra]:
         info = io.recording_describe(self._recording)
         steps = max(_BLOCK_NUMBERS // (info["streams"] * info["coarse_channels"]), 1)
         first, waiting_flags = 0, bytearray()
         for _ in self._steps(steps):
-            tuning, axes, data, stand_ins, weights, flags = io.run_take(self._handles[0])
+            tuning, axes, data, stand_ins, weights, flags, _ = io.run_take(self._handles[0])
             if tuning != self.tuning:
                 self.tuning, first, waiting_flags = tuning, 0, bytearray()
             # Flags come at once, while spectra with gaps may be held back.

@@ -15,6 +15,7 @@ from twite._library import Path, calls, instant, io, known, tell
 DTYPES = (np.dtype(np.float32), np.dtype(np.complex64), np.dtype(np.bool_))
 _KINDS = ("powers", "voltages", "flags")
 ORDERS = {None: 0, "tpf": 1, "tfp": 2}
+Bits = Literal[2, 4, 8, 16, 32]
 
 # Python sees Ctrl-C between pieces.
 _PIECE_BYTES = 1 << 26
@@ -24,7 +25,7 @@ def storage(bits: int | None, gain: float | None) -> tuple[int, float]:
     """As the library takes them, where 0 is the default."""
     if gain is not None and not gain > 0:
         raise ValueError(f"gain is {gain}; give a number above 0")
-    return choice("bits", bits, {None: 0, 8: 8, 32: 32}), float(gain or 0)
+    return choice("bits", bits, {None: 0, 2: 2, 4: 4, 8: 8, 16: 16, 32: 32}), float(gain or 0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +38,61 @@ class Tone:
     above_floor_db: float
 
 
-class Spectra:
+class OnAxes:
+    """Values by time, product and channel."""
+
+    values: Array
+    _axes: "io.Axes"
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """The centre of each channel in Hz; NaN without a sample rate."""
+        channels = np.arange(self._axes["channels"], dtype=np.float64)
+        return self._axes["frequency_start"] + channels * self._axes["frequency_step"]
+
+    @property
+    def start(self) -> np.datetime64 | None:
+        """The UTC of time 0, if it is known."""
+        return instant(self._axes["start"])
+
+    @property
+    def tsamp(self) -> float | None:
+        """The seconds from one spectrum to the next."""
+        return known(self._axes["time_step"])
+
+    @property
+    def products(self) -> list[str]:
+        """Their names, as ["I"] or ["PP", "QQ"]."""
+        return list(self._axes["products"])
+
+    @property
+    def source(self) -> str | None:
+        """What was observed."""
+        return self._axes["source"] or None
+
+    @property
+    def telescope(self) -> str | None:
+        """What observed it."""
+        return self._axes["telescope"] or None
+
+    @property
+    def dm(self) -> float | None:
+        """The dispersion measure that was removed within each channel."""
+        return self._axes["dm"] or None
+
+    @property
+    def reference_freq(self) -> float | None:
+        """If the channels are aligned too, the frequency in Hz at which the times hold."""
+        return self._axes["reference_freq"] or None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)
+
+
+class Spectra(OnAxes):
     """Spectra and their axes, from `Recording.spectrum`, `Recording.channelize` or `load`.
 
     values: by (time, product, channel), in rising frequency: float32 powers, or complex64 voltages
@@ -72,47 +127,10 @@ class Spectra:
         self._checksum = None if self._stand_ins is None else zlib.crc32(values.data)
 
     @property
-    def frequencies(self) -> NDArray[np.float64]:
-        """The centre of each channel in Hz; NaN without a sample rate."""
-        channels = np.arange(self._axes["channels"], dtype=np.float64)
-        return self._axes["frequency_start"] + channels * self._axes["frequency_step"]
-
-    @property
     def times(self) -> NDArray[np.float64]:
         """The seconds from `start` to the start of each spectrum; NaN without a sample rate."""
         indices = np.arange(self._first, self._first + len(self.values), dtype=np.float64)
         return indices * self._axes["time_step"]
-
-    @property
-    def start(self) -> np.datetime64 | None:
-        """The UTC of time 0, if it is known."""
-        return instant(self._axes["start"])
-
-    @property
-    def tsamp(self) -> float | None:
-        """The seconds from one spectrum to the next."""
-        return known(self._axes["time_step"])
-
-    @property
-    def products(self) -> list[str]:
-        """Their names, as ["I"] or ["PP", "QQ"]."""
-        return list(self._axes["products"])
-
-    @property
-    def source(self) -> str | None:
-        """What was observed."""
-        return self._axes["source"] or None
-
-    @property
-    def telescope(self) -> str | None:
-        """What observed it."""
-        return self._axes["telescope"] or None
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)
 
     def __repr__(self) -> str:
         axes = self._axes
@@ -130,14 +148,14 @@ class Spectra:
         self,
         path: Path,
         *,
-        bits: Literal[8, 32] | None = None,
+        bits: Bits | None = None,
         gain: float | None = None,
         output_format: str | None = None,
         output_order: Literal["tpf", "tfp"] | None = None,
         force: bool = False,
     ) -> None:
-        """Writes the file that the command would: .fil, .npy or .csv for powers, and .dada or .npy
-        for voltages, which stay floats. A file that exists is replaced only with `force`.
+        """Writes the file that the command would: .fil, .fits, .npy or .csv for powers, and .dada
+        or .npy for voltages, which stay floats. A file that exists is replaced only with `force`.
 
         The values may have been changed, but not their products or channels.
         """
@@ -179,6 +197,7 @@ def _as_tuple(axes: "io.Axes") -> tuple[Any, ...]:
         *(os.fsencode(axes["window"]), axes["taps"]),
         *map(os.fsencode, (axes["input"], axes["source"], axes["telescope"])),
         *(axes["ra_hours"], axes["dec_degrees"], axes["is_shifted"]),
+        *(axes["dm"], axes["reference_freq"]),
     )
 
 

@@ -14,11 +14,13 @@
 #define TW_MODULES "../lib/"
 #endif
 
-/* The file that holds this code: a library, or a program that has it linked in. */
+/* The file that holds this code: a library, a Python extension, or a program that has it linked in.
+ */
 static void find_own_file(char *path) {
     Dl_info own = {0};
     if (dladdr(TW_MODULES, &own) && own.dli_fname &&
-        (strstr(own.dli_fname, "libtwite.so") || strstr(own.dli_fname, "libtwite-io.so"))) {
+        (strstr(own.dli_fname, "libtwite.so") || strstr(own.dli_fname, "libtwite-io.so") ||
+         strstr(own.dli_fname, ".abi3.so"))) {
         snprintf(path, PATH_MAX, "%s", own.dli_fname);
         return;
     }

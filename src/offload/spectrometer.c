@@ -189,6 +189,9 @@ static twite_status plan(offloaded *self, const twite_spectrometer_options *opti
     tw_layout *layout = &spectrometer->layout;
     tw_executor *executor = &spectrometer->threads.executor;
     TW_TRY(tw_layout_init(layout, options));
+    if (layout->options.dispersion)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "only the CPU removes dispersion; leave out `device` or `dm`");
     size_t units = choose_sizes(self, layout);
     if (layout->options.threads == 0)
         layout->options.threads = tw_clamp(tw_cpus_allowed(), 2, 4);

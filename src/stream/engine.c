@@ -13,8 +13,11 @@ twite_status twite_engine_describe(const twite_engine *engine, twite_engine_info
                               .threads = engine->executor->threads,
                               .isa = tw_isa_name(engine->op->isa),
                               .steps = tw_engine_steps(engine),
-                              .batch_steps =
-                                  engine->executor->batch_frames * geometry->frame_steps};
+                              .batch_steps = engine->executor->batch_frames * geometry->frame_steps,
+                              .transform_steps = engine->op->transform_steps,
+                              .transform_frames = engine->op->transform_frames,
+                              .lead_frames = engine->op->lead_frames,
+                              .sweep_frames = engine->op->sweep_frames};
     return tw_sized_write(info, &ours, sizeof ours, TW_SIZE_THROUGH(twite_engine_info, batch_steps),
                           "info");
 }

@@ -42,6 +42,7 @@ typedef struct tw_frames {
      * pitch apart. */
     uintptr_t upcoming;
     size_t upcoming_pitch;
+    uint64_t first; /* Counted from the start of the input. */
 } tw_frames;
 
 /* Returns the place after the last frame. Threads call it at once, each with its own scratch. */
@@ -74,6 +75,9 @@ struct tw_operator {
     size_t scratch_bytes, partial_bytes;
     bool looks_ahead;
     bool shares_units; /* Threads may add different coarse channels to one unit at once. */
+    /* As in twite_engine_info. */
+    size_t transform_steps, transform_frames;
+    uint64_t lead_frames, sweep_frames;
 };
 
 #endif

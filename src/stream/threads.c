@@ -32,7 +32,8 @@ typedef struct errand {
 
 static void add_in_place(const errand *self, const tw_ring *ring) {
     const tw_operator *op = self->threads->op;
-    tw_frames frames = {ring, self->work->frames, self->work->place, .upcoming_pitch = ring->pitch};
+    tw_frames frames = {ring, self->work->frames, self->work->place, .upcoming_pitch = ring->pitch,
+                        .first = self->work->first_frame};
     /* One batch, on one thread, was written just now. */
     if (frames.count > op->batch_frames)
         frames.upcoming =
@@ -50,6 +51,7 @@ static bool fetch_and_add(const errand *self, tw_ring *ring) {
     for (size_t done = 0; done < work->frames; done += frames.count) {
         frames.count = tw_min(self->threads->fetch_frames, work->frames - done);
         frames.continued = done > 0;
+        frames.first = work->first_frame + done;
         size_t steps = (tw_history_blocks(geometry) + frames.count) * geometry->frame_steps;
         if (work->first_frame >= self->threads->executor.stop_frame ||
             !tw_ring_fill(ring, &samples, steps - ring->steps))

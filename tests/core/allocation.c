@@ -141,6 +141,11 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
     elaborate.precision = TWITE_Q15;
     fail_each_allocation(fixed);
     fail_each_allocation(elaborate);
+    twite_spectrometer_options dispersed = options;
+    dispersed.window = TWITE_WINDOW_DEFAULT;
+    dispersed.dispersion = &(twite_dispersion){sizeof(twite_dispersion), 1, 1e9, 1e7, .align = 1};
+    for (dispersed.channels = 3; dispersed.channels < 64; dispersed.channels += 29)
+        fail_each_allocation(dispersed);
 }
 
 TEST(running_allocates_nothing) {

@@ -96,6 +96,7 @@ int main(void) {
         seed_random(1);
         check_chain_kernels(isa);
         check_convert_kernels(isa);
+        check_dedisperse_kernels(isa);
         check_dft_kernels(isa);
         check_expand_kernels(isa);
         check_image_kernels(isa);

@@ -45,6 +45,7 @@ enum { MOST_LEGS = 32 };
 
 void check_chain_kernels(tw_isa isa);
 void check_convert_kernels(tw_isa isa);
+void check_dedisperse_kernels(tw_isa isa);
 void check_dft_kernels(tw_isa isa);
 void check_expand_kernels(tw_isa isa);
 void check_image_kernels(tw_isa isa);

@@ -14,7 +14,7 @@ from command import BUILD, ROOT, twite, with_twite_on_the_path
 from oracle import read_fil
 from PIL import Image
 
-COMMANDS = ["", "spectrum", "channelize", "info", "synth", "send", "fft", "image"]
+COMMANDS = ["", "spectrum", "channelize", "fold", "info", "synth", "send", "fft", "image"]
 COMMANDS += ["energy", "roofline", "bench", "devices"]
 LIBRARIES = ["libtwite", "libtwite-io", "libtwite-mpi", "libtwite_fftw3"]
 
@@ -95,6 +95,18 @@ def test_the_guide_runs_as_printed(manual):
     assert np.load("flags.npy")[..., (1405 - 1384) * 32].all()
     assert read_fil("hydrogen.fil")[1].shape == (2, 1, 1024)
     assert all(Path(f"{name}.png").exists() for name in ("look", "clean", "hydrogen"))
+
+
+def run_guide(name):
+    page = (ROOT / "docs" / name).read_text()
+    run_script("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
+
+
+@pytest.mark.unsanitized
+def test_the_pulsar_guide_runs_as_printed():
+    run_guide("pulsars.md")
+    assert np.load("psr.npy").mean(axis=(0, 1, 2)).argmax() in range(120, 136)
+    assert all(Path(name).exists() for name in ("psr.fits", "psr.png", "psr.sf", "psr.fil"))
 
 
 @pytest.mark.unsanitized

@@ -138,12 +138,15 @@ def read_fil(content):
     header = {key: take(PRESTO_KEYWORDS[key]) for key in iter(lambda: take("string"), "HEADER_END")}
     assert header["data_type"] == 1
     assert header["foff"] < 0
-    rows = np.frombuffer(content[position:], {8: "u1", 32: "<f4"}[header["nbits"]])
+    bits = header["nbits"]
+    rows = np.frombuffer(content[position:], {16: "<u2", 32: "<f4"}.get(bits, "u1"))
+    if bits < 8:
+        rows = rows[:, None] >> np.arange(0, 8, bits) & 2**bits - 1
     return header, rows.reshape(-1, header["nifs"], header["nchans"])
 
 
 def read_scaled_fil(path):
-    """The powers of an 8-bit .fil, by the recipe of docs/formats.md, and each one's step."""
+    """The powers of a .fil of integers, by the recipe of docs/formats.md, and each one's step."""
     codes = read_fil(path)[1]
     powers, steps = np.full((2, *codes.shape), np.nan)
     for first, product, channel, offset, scale in np.load(f"{path}.scales.npy"):

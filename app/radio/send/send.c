@@ -149,7 +149,7 @@ static twite_status run(job *self, tw_console *console) {
     input->duration = 0;
     if (input->path_count == 0)
         TW_TRY(choose_signal(self, duration));
-    else if (signal->samples || signal->sweeps.count ||
+    else if (signal->samples || signal->sweeps.count || signal->pulsar.period > 0 ||
              signal->generator.noise != TW_DEFAULT_SYNTHESIS.generator.noise)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--samples, --noise, --tone and --chirp make a "
                                              "signal; leave out them or the input");
@@ -196,6 +196,6 @@ twite_status tw_send_command(int argc, char **argv, tw_console *console) {
     tw_wire_close(&self.wire);
     tw_reader_close(&self.reader);
     tw_arena_free(&self.player.arena);
-    tw_arena_free(&self.synthetic.signal.generator.arena);
+    tw_synthesis_free(&self.synthetic.signal);
     return status;
 }

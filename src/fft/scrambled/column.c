@@ -114,8 +114,8 @@ void tw_column_run_through(const tw_column *column, size_t stages, float *data, 
         if (block * stage->block_points >= end)
             continue;
         next_blocks[i] = tw_divide_up(end, stage->block_points);
-        column->kernels->stage[radix](&stage->shape, data + block * stage->shape.block_pitch,
-                                      next_blocks[i] - block,
-                                      stage->twiddles + 2 * (radix - 1) * block, &(tw_prefetch){0});
+        column->kernels->stage[radix](
+            &stage->shape, data + block * stage->shape.block_pitch, next_blocks[i] - block,
+            stage->twiddles ? stage->twiddles + 2 * (radix - 1) * block : NULL, &(tw_prefetch){0});
     }
 }

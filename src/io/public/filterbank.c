@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/public/spectra.h"
+#include "io/write/axes.h"
 #include "io/write/telescopes.h"
 
 enum { MOST_STRING_BYTES = 4096, MOST_HEADER_BYTES = 1 << 20 };
@@ -19,7 +20,7 @@ typedef struct header {
     double unused;
 } header;
 
-/* From its spectrum on, a byte of the channel stands for offset + scale x byte. */
+/* From its spectrum on, a code of the channel stands for offset + scale x code. */
 typedef struct scale_row {
     double spectrum, product, channel, offset, scale;
 } scale_row;
@@ -121,7 +122,10 @@ static void describe(twite_axes *axes, const header *found) {
         axes->ra_hours = unpacked_angle(found->src_raj);
         axes->dec_degrees = unpacked_angle(found->src_dej);
     }
-    axes->is_shifted = found->barycentric || found->pulsarcentric || found->refdm != 0;
+    axes->is_shifted = found->barycentric || found->pulsarcentric;
+    /* A filterbank does not say to which frequency it was aligned. Twite's is the band's centre. */
+    axes->dm = fmax(found->refdm, 0);
+    axes->reference_freq = axes->dm > 0 ? 1e6 * (found->fch1 + last) / 2 : 0;
     axes->input = found->rawdatafile;
     axes->source = strcmp(found->source_name, "unknown") == 0 ? "" : found->source_name;
     axes->telescope = tw_telescope_name((size_t)found->telescope_id);
@@ -133,11 +137,12 @@ static twite_status read_scales(twite_spectra *self, filterbank *own, tw_input_f
     bool fits = array.dimensions == 2 && array.shape[1] * sizeof(double) == sizeof(scale_row) &&
                 !array.fortran_order && array.type.kind == 'f' && array.type.number_bytes == 8 &&
                 array.type.parts == 1 && !array.type.swapped &&
-                array.offset + array.bytes <= side->size && array.shape[0] >= self->row_bytes;
+                array.offset + array.bytes <= side->size &&
+                array.shape[0] >= tw_axes_numbers(&self->axes);
     own->row_count = fits ? (size_t)array.shape[0] : 0;
     scale_row *rows = tw_arena_array(&self->arena, own->row_count + 1, sizeof *rows);
     own->rows = rows;
-    own->own = tw_arena_array(&self->arena, self->row_bytes, sizeof(scale_row *));
+    own->own = tw_arena_array(&self->arena, tw_axes_numbers(&self->axes), sizeof(scale_row *));
     if (!rows || !own->own)
         return TWITE_ERROR_MEMORY;
     TW_TRY(tw_input_read_at(side, array.offset, own->row_count * sizeof *rows, rows));
@@ -171,10 +176,11 @@ static inline float value_at(const filterbank *own, const char *row, size_t plac
     if (own->bits == 32)
         return memcpy(&value, row + 4 * place, sizeof value), value;
     if (own->bits == 16)
-        return memcpy(&wide, row + 2 * place, sizeof wide),
-               own->is_signed ? (float)(int16_t)wide : (float)wide;
-    unsigned code = (unsigned)(uint8_t)row[place * own->bits / 8] >> place * own->bits % 8 &
-                    ((1U << own->bits) - 1);
+        memcpy(&wide, row + 2 * place, sizeof wide);
+    unsigned code = own->bits == 16
+                        ? wide
+                        : (unsigned)(uint8_t)row[place * own->bits / 8] >> place * own->bits % 8 &
+                              ((1U << own->bits) - 1);
     if (own->own)
         return own->own[place] ? (float)(own->own[place]->offset + own->own[place]->scale * code)
                                : NAN;
@@ -196,7 +202,7 @@ static void decode(twite_spectra *self, uint64_t index, const char *row, void *v
 static twite_status find_scales(twite_spectra *self, filterbank *own) {
     tw_input_file side = {0};
     twite_status status =
-        own->bits == 8 ? tw_spectra_open_beside(self, ".scales.npy", &side) : TWITE_OK;
+        own->bits < 32 ? tw_spectra_open_beside(self, ".scales.npy", &side) : TWITE_OK;
     if (status == TWITE_OK && side.name)
         status = read_scales(self, own, &side);
     else if (own->bits < 32)
@@ -231,7 +237,7 @@ twite_status tw_open_filterbank(twite_spectra *self) {
             "%s: its nbits is %d; it must be 1, 2, 4, 8, 16 or 32, and fill a spectrum's last byte",
             name, found.nbits);
     describe(&self->axes, &found);
-    if (self->axes.is_shifted)
+    if (self->axes.is_shifted || self->axes.dm > 0)
         tw_note(&self->notes,
                 "%s: is barycentred or dedispersed, so its times are not those at the telescope",
                 name);

@@ -118,6 +118,8 @@ static twite_status take_axes(description *self, const char *name) {
     axes->integrate = axes->kind == TWITE_VOLTAGES
                           ? 1
                           : json_object_get_uint64(find(self, "integrate", json_type_double));
+    axes->dm = fmax(number_of(self, "dm"), 0);
+    axes->reference_freq = fmax(number_of(self, "reference_frequency_hz"), 0);
     axes->taps = (size_t)json_object_get_uint64(find(self, "taps", json_type_double));
     axes->window = copy_text(self, find(self, "window", json_type_string));
     axes->input = copy_text(self, find(self, "input", json_type_string));

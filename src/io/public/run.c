@@ -55,6 +55,7 @@ static twite_status add(twite_run *run, const twite_output_options *given) {
     options.output = tw_arena_text(&run->arena, options.output);
     options.output_format = tw_arena_text(&run->arena, options.output_format);
     options.mask = tw_arena_text(&run->arena, options.mask);
+    options.polyco = tw_arena_text(&run->arena, options.polyco);
     options.label = tw_arena_text(&run->arena, options.label);
     return run->arena.failed ? TWITE_ERROR_MEMORY : tw_run_add(run, &options);
 }

@@ -25,7 +25,7 @@ static twite_status check_axes(const twite_axes *axes, const twite_block *block)
                        "the axes lack the names of their products, or their streams' ids");
     if (axes->is_shifted)
         return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
-                       "these spectra are barycentred or dedispersed, which the file would not "
+                       "these spectra are barycentred, which the file would not "
                        "say; save their values with another program");
     if (axes->bits != (axes->kind == TWITE_FLAGS ? 8 : 32))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "only floats and flags can be saved from memory");
@@ -82,7 +82,7 @@ static twite_status save(const twite_axes *given_axes, const twite_block *block,
     TW_TRY(tw_read_output_options(&options, given));
     if (!options.output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "output is NULL");
-    if (axes.kind != TWITE_POWERS && (options.bits == 8 || options.gain != 0))
+    if (axes.kind != TWITE_POWERS && (options.bits % 32 != 0 || options.gain != 0))
         return TW_FAIL(
             TWITE_ERROR_ARGUMENT,
             "voltages are rounded to 8 bits as they are made; give the channelizer an `output`");

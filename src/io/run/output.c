@@ -24,6 +24,11 @@ twite_status tw_check_output(const twite_output_options *options) {
     if (options->integrate > 0 && options->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "`integrate` and `tsamp` set the same thing; give one of them");
+    if (options->align && options->dm == 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`align` removes the delays of `dm`; give that too");
+    if (options->kind == TWITE_PROFILES && (options->period > 0) == (options->polyco != NULL))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "folding needs `period` or `polyco`; give one of them");
     if (options->output)
         TW_TRY(tw_choose_storage(options, &(tw_storage){0}));
     return check_mask(options);
@@ -54,8 +59,9 @@ twite_status tw_check_rotation(const twite_output_options *options, bool is_firs
 
 twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
                               tw_arena *arena, tw_output **created) {
-    const tw_output_kind *kind =
-        options->kind == TWITE_POWERS ? &tw_powers_kind : &tw_voltages_kind;
+    const tw_output_kind *kind = options->kind == TWITE_POWERS     ? &tw_powers_kind
+                                 : options->kind == TWITE_VOLTAGES ? &tw_voltages_kind
+                                                                   : &tw_profiles_kind;
     tw_output *self = tw_arena_array(arena, 1, kind->bytes);
     tw_outlet *outlets = tw_arena_array(arena, 2 + options->sink_count, sizeof *outlets);
     if (!self || !outlets)
@@ -91,6 +97,17 @@ twite_status tw_output_blame_input(const tw_output *self, twite_status status) {
                    twite_error_message());
 }
 
+uint64_t tw_output_frames(const tw_output *self, uint64_t steps) {
+    const twite_engine_info *timing = &self->timing;
+    if (timing->transform_steps == 0)
+        return tw_frames_in(&self->shape, steps);
+    if (steps < timing->transform_steps)
+        return 0;
+    uint64_t advance = timing->transform_frames * tw_block_steps(&self->shape);
+    uint64_t frames = ((steps - timing->transform_steps) / advance + 1) * timing->transform_frames;
+    return frames > timing->sweep_frames ? frames - timing->sweep_frames : 0;
+}
+
 /* Fails, and says why, unless `steps` make a spectrum. */
 static twite_status check_length(const tw_output *self, uint64_t steps) {
     const tw_reader *reader = self->run->reader;
@@ -100,7 +117,7 @@ static twite_status check_length(const tw_output *self, uint64_t steps) {
         {"`channels`", self->options.tsamp > 0 ? "`tsamp`" : "`integrate`"},
         {"the channels of ", "the frames of "}};
     uint64_t frames = self->options.integrate;
-    uint64_t whole = tw_frames_in(shape, steps);
+    uint64_t whole = tw_output_frames(self, steps);
     char mend[TW_NAME_BYTES];
     snprintf(mend, sizeof mend, "%s%s", mends[self->options.label != NULL][whole > 0],
              self->options.label ? self->options.label : "");
@@ -122,6 +139,12 @@ static twite_status check_length(const tw_output *self, uint64_t steps) {
                                                    : "";
     if (steps == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
+    if (whole == 0 && self->timing.transform_steps > 0)
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: is too short to dedisperse: it has %" PRIu64 " samples%s, and a "
+                       "transform of %zu channels takes %zu%s",
+                       name, steps, part, shape->channels, self->timing.transform_steps,
+                       self->timing.sweep_frames ? "; `align` takes the band's sweep too" : "");
     if (whole == 0)
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: is shorter than one frame: it has %" PRIu64
@@ -134,6 +157,62 @@ static twite_status check_length(const tw_output *self, uint64_t steps) {
                    name, whole, frames, part, mend);
 }
 
+twite_status tw_output_check_oversampling(const tw_output *self) {
+    const tw_reader *reader = self->run->reader;
+    if (reader->recording.oversampling > 0 && self->shape.channels > 1)
+        return TW_FAIL(
+            TWITE_ERROR_UNSUPPORTED,
+            "%s: its coarse channels are oversampled (OS_FACTOR), so their fine channels "
+            "would overlap; give `channels=1`",
+            reader->name);
+    return TWITE_OK;
+}
+
+twite_status tw_output_check_bands(const tw_output *self) {
+    const twite_output_options *options = &self->options;
+    const tw_reader *reader = self->run->reader;
+    size_t streams = reader->recording.streams;
+    bool are_bands = reader->file.has_several_bands;
+    if (strcmp(reader->file.format->name, "vdif") == 0 && (streams > TW_MOST_POLS || are_bands) &&
+        options->products == TWITE_PRODUCTS_I && !options->sums_bands &&
+        reader->request->reading.select.count == 0)
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "%s: has %zu threads, which are %sdifferent bands; give `select` with those of "
+            "one band, `products=ppqq` for each apart, or `products=i` for their sum",
+            reader->name, streams, are_bands ? "tuned to " : "usually ");
+    return TWITE_OK;
+}
+
+twite_status tw_output_disperse(tw_output *self, double dm) {
+    const tw_reader *reader = self->run->reader;
+    const tw_recording *recording = &reader->recording;
+    if (!recording->origins.rate || (dm > 0 && !recording->origins.centre))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: %s needs %s", reader->name,
+                       dm > 0 ? "dedispersion" : "folding",
+                       recording->origins.rate ? "the frequency on the sky; give `freq`"
+                                               : "the sample rate; give `rate`");
+    if (dm > 0 && reader->file.has_several_bands)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: its threads are tuned to different bands, which are dispersed "
+                       "differently; give `select` with those of one",
+                       reader->name);
+    self->dispersion = (twite_dispersion){sizeof self->dispersion, dm,
+                                          recording->centre,       recording->rate,
+                                          recording->bandwidth,    self->options.align};
+    return TWITE_OK;
+}
+
+static twite_status make_engine(tw_output *self) {
+    twite_engine_destroy(self->engine);
+    self->engine = NULL;
+    if (self->options.dm > 0)
+        TW_TRY(tw_output_disperse(self, self->options.dm));
+    TW_TRY(self->kind->plan(self));
+    self->timing.size = sizeof self->timing;
+    return twite_engine_describe(self->engine, &self->timing);
+}
+
 twite_status tw_output_plan(tw_output *self) {
     const twite_output_options *options = &self->options;
     const tw_reader *reader = self->run->reader;
@@ -141,14 +220,15 @@ twite_status tw_output_plan(tw_output *self) {
     self->shape = tw_shape_settled((tw_frame_shape){
         options->channels ? options->channels : TWITE_DEFAULT_CHANNELS, dtype->type,
         !dtype->complex_samples, options->window, options->taps, options->arith});
-    if (self->shape.channels == 1 && (options->taps > 1 || options->window > TWITE_WINDOW_RECT))
+    if (self->shape.channels == 1 && options->dm == 0 &&
+        (options->taps > 1 || options->window > TWITE_WINDOW_RECT))
         tw_note(self->run->notes,
                 "one channel is only detected, so it takes no `taps` or `window`");
     for (size_t i = 0; i < reader->streams.count; i++) {
         self->stream_names[i] = self->stream_texts[i];
         tw_name_stream(reader->streams.ids, reader->streams.count, i, self->stream_texts[i]);
     }
-    twite_status status = self->kind->plan(self);
+    twite_status status = make_engine(self);
     if (status == TWITE_OK && reader->steps != TWITE_UNKNOWN_STEPS)
         status = check_length(self, reader->steps);
     return status == TWITE_ERROR_ARGUMENT && options->label
@@ -165,13 +245,19 @@ static twite_axes axes_of_frames(const tw_output *self) {
     double width = recording->bandwidth / (double)channels;
     /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
      * number of complex bins lie evenly around the centre, and so does a band that is not cut. */
-    bool centred = shape->channels == 1 || (!shape->real && shape->channels % 2);
+    bool centred =
+        shape->channels == 1 || self->dispersion.size || (!shape->real && shape->channels % 2);
     double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
     double frame_seconds = (double)tw_block_steps(shape) / recording->rate;
     /* A filter bank's frame is centred on the middle of its taps. */
     tw_utc start = recording->start;
     if (shape->taps > 1 && origins->start && origins->rate)
         tw_utc_add(&start, (double)(shape->taps - 1) / 2 * frame_seconds);
+    /* A dedispersed frame is of an instant, and its power is of the time around that. */
+    double lead =
+        (double)self->timing.lead_frames - (self->options.kind == TWITE_VOLTAGES ? 0 : 0.5);
+    if (self->dispersion.size && origins->start)
+        tw_utc_add(&start, lead * frame_seconds);
     bool is_measured = reader->steps != TWITE_UNKNOWN_STEPS && reader->retunes == 0;
     return (twite_axes){.size = sizeof(twite_axes),
                         .kind = self->options.kind,
@@ -189,7 +275,7 @@ static twite_axes axes_of_frames(const tw_output *self) {
                         .start = start,
                         .time_step = frame_seconds,
                         .integrate = 1,
-                        .expected_spectra = is_measured ? tw_frames_in(shape, reader->steps) : 0,
+                        .expected_spectra = is_measured ? tw_output_frames(self, reader->steps) : 0,
                         .window = tw_window_names[shape->window - TWITE_WINDOW_RECT],
                         .taps = shape->taps,
                         .input = reader->name,
@@ -198,7 +284,9 @@ static twite_axes axes_of_frames(const tw_output *self) {
                         .ra_hours = origins->position ? recording->right_ascension : (double)NAN,
                         .dec_degrees = origins->position ? recording->declination : (double)NAN,
                         .bits = 32,
-                        .gain = 1};
+                        .gain = 1,
+                        .dm = self->dispersion.dm,
+                        .reference_freq = self->dispersion.align ? self->dispersion.freq : 0};
 }
 
 static void abandon(tw_outlet *outlet, bool is_worthless) {
@@ -228,7 +316,18 @@ static void judge(tw_output *self, tw_outlet *outlet, twite_status status) {
     snprintf(run->message, sizeof run->message, "%s", twite_error_message());
 }
 
+void tw_output_fail(tw_output *self, twite_status status) {
+    for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
+        if (outlet->is_open)
+            judge(self, outlet, status);
+    }
+}
+
 twite_status tw_output_begin(tw_output *self) {
+    const tw_recording *recording = &self->run->recording;
+    if (self->dispersion.size &&
+        (self->dispersion.freq != recording->centre || self->dispersion.rate != recording->rate))
+        TW_TRY(tw_output_plan(self));
     self->spectra = 0;
     self->any_valid = false;
     self->axes = axes_of_frames(self);

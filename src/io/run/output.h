@@ -24,6 +24,8 @@ typedef struct tw_output {
     size_t outlet_count;
     tw_frame_shape shape;
     twite_engine *engine;
+    twite_dispersion dispersion; /* All zeros for a plain transform. */
+    twite_engine_info timing;
     char stream_texts[TW_MOST_STREAMS][8];
     const char *stream_names[TW_MOST_STREAMS]; /* They point to those. */
 
@@ -50,7 +52,7 @@ typedef struct tw_output_kind {
     void (*release)(tw_output *self); /* Optional. */
 } tw_output_kind;
 
-extern const tw_output_kind tw_powers_kind, tw_voltages_kind;
+extern const tw_output_kind tw_powers_kind, tw_voltages_kind, tw_profiles_kind;
 
 /* Makes the checks that need no input. */
 twite_status tw_check_output(const twite_output_options *options);
@@ -60,6 +62,7 @@ twite_status tw_check_rotation(const twite_output_options *options, bool is_firs
 twite_status tw_output_create(tw_run_context *run, const twite_output_options *options,
                               tw_arena *arena, tw_output **created);
 
+/* It may be called again, for another tuning or another try. */
 twite_status tw_output_plan(tw_output *self);
 
 /* These are for the run's tuning. */
@@ -77,6 +80,25 @@ bool tw_output_commit_sinks(tw_output *self, twite_result *result, tw_arena *are
 
 /* Gives a block to the sinks that take its kind. Returns what an engine's sink does. */
 int tw_output_deliver(tw_output *self, twite_value_kind kind, twite_block block);
+
+/* Fails every sink with the latest error. What they have so far is kept. */
+void tw_output_fail(tw_output *self, twite_status status);
+
+/* Sets the output's dispersion for the reader's tuning. */
+twite_status tw_output_disperse(tw_output *self, double dm);
+
+static inline const twite_dispersion *tw_output_dispersion(const tw_output *self) {
+    return self->dispersion.size ? &self->dispersion : NULL;
+}
+
+/* That so many time steps give. */
+uint64_t tw_output_frames(const tw_output *self, uint64_t steps);
+
+/* Refuses to cut up coarse channels that overlap. */
+twite_status tw_output_check_oversampling(const tw_output *self);
+
+/* Refuses to add up VDIF threads that look like different bands. */
+twite_status tw_output_check_bands(const tw_output *self);
 
 /* Tells, before its delivery, how many frames a spectrum has lost. */
 void tw_output_count_loss(tw_output *self, uint64_t spectrum, uint64_t frames);

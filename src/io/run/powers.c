@@ -44,9 +44,9 @@ typedef struct powers {
 
 static twite_status deliver(void *context, const float *marked, const float *filled, float weight) {
     powers *self = context;
-    tw_output_deliver(
-        &self->output, TWITE_POWERS,
-        (twite_block){self->output.spectra, 1, marked, filled, &weight, self->is_draft});
+    tw_output_deliver(&self->output, TWITE_POWERS,
+                      (twite_block){self->output.spectra, 1, marked, filled, &weight,
+                                    .is_draft = self->is_draft});
     return TWITE_OK;
 }
 
@@ -204,36 +204,15 @@ static twite_status round_tsamp(tw_output *output) {
     return TWITE_OK;
 }
 
-static twite_status check_input(const tw_output *output) {
-    const twite_output_options *options = &output->options;
-    const tw_reader *reader = output->run->reader;
-    size_t streams = reader->recording.streams;
-    bool are_bands = reader->file.has_several_bands;
-    if (reader->recording.oversampling > 0 && output->shape.channels > 1)
-        return TW_FAIL(
-            TWITE_ERROR_UNSUPPORTED,
-            "%s: its coarse channels are oversampled (OS_FACTOR), so their fine channels "
-            "would overlap; give `channels=1`",
-            reader->name);
-    if (strcmp(reader->file.format->name, "vdif") == 0 && (streams > TW_MOST_POLS || are_bands) &&
-        options->products == TWITE_PRODUCTS_I && !options->sums_bands &&
-        reader->request->reading.select.count == 0)
-        return TW_FAIL(
-            TWITE_ERROR_ARGUMENT,
-            "%s: has %zu threads, which are %sdifferent bands; give `select` with those of "
-            "one band, `products=ppqq` for each apart, or `products=i` for their sum",
-            reader->name, streams, are_bands ? "tuned to " : "usually ");
-    return TWITE_OK;
-}
-
 static twite_status check_integration(const tw_output *output) {
     const twite_output_options *options = &output->options;
-    if (options->bits == 8 && options->gain == 0 && options->integrate == 0 &&
+    if (options->bits % 32 != 0 && options->gain == 0 && options->integrate == 0 &&
         tw_output_is_direct(options->output))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: one spectrum in 8 bits is all in its scales, which only a file keeps; "
-                       "give `gain`, `bits=32` or `tsamp`",
-                       options->output);
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "%s: one spectrum in %zu bits is all in its scales, which only a file keeps; "
+            "give `gain`, `bits=32` or `tsamp`",
+            options->output, options->bits);
     if (output->index == 0 && options->kurtosis > 0 && options->integrate > 0 &&
         options->integrate < TWITE_KURTOSIS_MIN_FRAMES)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -247,7 +226,8 @@ static twite_status plan(tw_output *output) {
     const twite_output_options *given = &output->options;
     const tw_reader *reader = output->run->reader;
     const tw_recording *recording = &reader->recording;
-    TW_TRY(check_input(output));
+    TW_TRY(tw_output_check_oversampling(output));
+    TW_TRY(tw_output_check_bands(output));
     if (given->tsamp > 0)
         TW_TRY(round_tsamp(output));
     TW_TRY(check_integration(output));
@@ -277,7 +257,8 @@ static twite_status plan(tw_output *output) {
                                           .kurtosis_sigma = given->kurtosis,
                                           .source_channels = reader->file.source_channels,
                                           .blank_dc = given->blank_dc,
-                                          .shared_losses = !tw_reader_loses_streams(reader)};
+                                          .shared_losses = !tw_reader_loses_streams(reader),
+                                          .dispersion = tw_output_dispersion(output)};
     twite_device *device = output->run->device;
     TW_TRY(tw_output_blame_input(
         output, device ? twite_device_spectrometer_create(device, &options, &self->spectrometer)
@@ -369,7 +350,7 @@ static void conclude(tw_output *output, twite_result *result, const char *name) 
                                 (double)tw_axes_numbers(&output->flag_axes);
     bool one_to_one = run->results == 0 && run->reader->request->path_count == 1;
     const char *subject = one_to_one ? run->reader->name : name;
-    uint64_t left_out = tw_frames_in(&output->shape, run->steps) - result->spectra * frames;
+    uint64_t left_out = tw_output_frames(output, run->steps) - result->spectra * frames;
     if (left_out)
         tw_note(run->notes,
                 "%s: the last, incomplete spectrum (%" PRIu64 " of %" PRIu64 " frames) is left out",

@@ -83,8 +83,7 @@ twite_status tw_run_plan(twite_run *run) {
         TW_TRY(twite_device_describe(context->device, &run->device));
     }
     for (size_t i = 0; i < context->outputs; i++) {
-        twite_engine_destroy(run->outputs[i]->engine);
-        run->engines[i] = run->outputs[i]->engine = NULL;
+        run->engines[i] = NULL;
         TW_TRY(tw_output_plan(run->outputs[i]));
         run->engines[i] = run->outputs[i]->engine;
     }
@@ -98,8 +97,11 @@ static twite_status begin_tuning(twite_run *run) {
     run->feed = (tw_feed){context->reader, run->engines, context->outputs, .map = run->map};
     run->is_in_tuning = true;
     context->rotations = 0;
-    for (size_t i = 0; i < context->outputs; i++)
-        TW_TRY(tw_output_begin(run->outputs[i]));
+    for (size_t i = 0; i < context->outputs; i++) {
+        twite_status status = tw_output_begin(run->outputs[i]);
+        run->engines[i] = run->outputs[i]->engine;
+        TW_TRY(status);
+    }
     return TWITE_OK;
 }
 

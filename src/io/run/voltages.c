@@ -74,7 +74,8 @@ static twite_status plan(tw_output *output) {
                                          .sink_context = output,
                                          .bits = output->file.storage.bits,
                                          .gain = given->gain,
-                                         .judges_clipping = self->is_trial};
+                                         .judges_clipping = self->is_trial,
+                                         .dispersion = tw_output_dispersion(output)};
     TW_TRY(tw_output_blame_input(output, twite_channelizer_create(&options, &self->channelizer)));
     output->engine = twite_channelizer_engine(self->channelizer);
     return TWITE_OK;

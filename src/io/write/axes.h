@@ -15,7 +15,10 @@ void tw_name_products(twite_axes *axes, twite_products products);
 
 /* In one spectrum. A complex value is two. */
 static inline size_t tw_axes_numbers(const twite_axes *axes) {
-    return axes->products * axes->channels * (axes->kind == TWITE_VOLTAGES ? 2 : 1);
+    return axes->products * axes->channels *
+           (axes->kind == TWITE_VOLTAGES   ? 2
+            : axes->kind == TWITE_PROFILES ? axes->bins
+                                           : 1);
 }
 
 #endif

@@ -13,10 +13,7 @@
 #include "core/memory.h"
 #include "io/file/npy.h"
 #include "io/write/byte_scales.h"
-
-/* digifil's: the byte spans 6 standard deviations on either side of the mean. */
-static const float steps_a_sigma = 21.25F;
-static const float middle = 127.5F;
+#include "io/write/codes.h"
 
 static const double block_seconds = 1;
 enum { FEWEST_BLOCK_ROWS = 8, MOST_BLOCK_BYTES = 32 << 20, SCREENED_ROWS = 32, SCALE_COLUMNS = 5 };
@@ -29,6 +26,7 @@ typedef struct change {
 typedef struct tw_byte_scaler {
     tw_arena arena;
     tw_spectra_window window;
+    tw_coding_range range;
     uint64_t written;
     float *means, *gains;
     float *sums, *squares; /* For the screening. */
@@ -46,10 +44,7 @@ static double noise_share(const tw_spectra_writer *writer) {
 }
 
 static inline uint8_t to_byte(float level, uint32_t *clipped) {
-    level += 0.5F;
-    *clipped += (uint32_t)((level < 0) | (level >= UINT8_MAX + 1));
-    level = level > 0 ? level : 0;
-    return (uint8_t)(int32_t)(level < UINT8_MAX ? level : UINT8_MAX);
+    return (uint8_t)tw_to_code(level, UINT8_MAX, clipped);
 }
 
 static inline uint32_t underflows(float steps, float least_steps) {
@@ -85,8 +80,17 @@ static twite_status write_oldest(tw_spectra_writer *writer) {
     float least_steps = (float)(0.5 / self->window.noise_share);
     uint32_t clipped = 0;
     uint32_t underflowed = 0;
-    for (size_t i = 0; i < width; i++)
-        bytes[i] = to_byte((values[i] - means[i]) * gains[i] + middle, &clipped);
+    size_t bits = writer->storage.bits;
+    float highest = self->range.highest;
+    for (size_t i = 0; bits <= 8 && i < width; i++)
+        bytes[i] =
+            (uint8_t)tw_to_code((values[i] - means[i]) * gains[i] + highest / 2, highest, &clipped);
+    for (size_t i = 0; bits == 16 && i < width; i++) {
+        uint16_t code = (uint16_t)tw_to_code((values[i] - means[i]) * gains[i] + highest / 2,
+                                             highest, &clipped);
+        memcpy(bytes + i * sizeof code, &code, sizeof code);
+    }
+    tw_pack_codes(bytes, width, bits, false);
     for (size_t i = 0, powers = power_count(writer->axes); i < powers; i++)
         underflowed += underflows(values[i] * gains[i], least_steps);
     writer->clipped += clipped;
@@ -94,7 +98,7 @@ static twite_status write_oldest(tw_spectra_writer *writer) {
     self->window.first = (self->window.first + 1) % self->window.capacity;
     self->window.count--;
     self->written++;
-    return tw_output_write(&writer->file, bytes, width);
+    return tw_output_write(&writer->file, bytes, tw_spectra_row_bytes(writer));
 }
 
 twite_status tw_count_scales(tw_spectra_writer *writer) {
@@ -111,21 +115,21 @@ twite_status tw_count_scales(tw_spectra_writer *writer) {
 static twite_status set_scale(tw_spectra_writer *writer, size_t channel, tw_byte_scale scale) {
     tw_byte_scaler *self = writer->scaler;
     self->means[channel] = scale.mean;
-    self->gains[channel] = steps_a_sigma / scale.sigma;
+    self->gains[channel] = self->range.steps_a_sigma / scale.sigma;
     if (!writer->side_file.name)
         return TWITE_OK;
     if (writer->side_file.size == 0)
         TW_TRY(tw_count_scales(writer));
     double step = 1 / (double)self->gains[channel];
     size_t product = channel / writer->axes->channels;
-    const double row[SCALE_COLUMNS] = {(double)self->written, (double)product,
-                                       (double)(channel % writer->axes->channels),
-                                       (double)scale.mean - (double)middle * step, step};
+    const double row[SCALE_COLUMNS] = {
+        (double)self->written, (double)product, (double)(channel % writer->axes->channels),
+        (double)scale.mean - (double)self->range.highest / 2 * step, step};
     return tw_output_write(&writer->side_file, row, sizeof row);
 }
 
 static tw_byte_scale scale_in_use(const tw_byte_scaler *self, size_t channel) {
-    return (tw_byte_scale){self->means[channel], steps_a_sigma / self->gains[channel]};
+    return (tw_byte_scale){self->means[channel], self->range.steps_a_sigma / self->gains[channel]};
 }
 
 /* From the oldest `rows`. */
@@ -151,11 +155,12 @@ static float screen(tw_byte_scaler *self, size_t first, size_t end) {
     size_t width = self->window.width;
     float *restrict sums = memset(self->sums, 0, width * sizeof(float));
     float *restrict squares = memset(self->squares, 0, width * sizeof(float));
+    float sigmas_a_step = 1 / self->range.steps_a_sigma;
     float rows = 0;
     for (size_t row = first; row < end; row += tw_divide_up(end - first, SCREENED_ROWS)) {
         const float *values = self->window.values + tw_window_row(&self->window, row);
         for (size_t i = 0; i < width; i++) {
-            float sigmas = (values[i] - self->means[i]) * self->gains[i] * (1 / steps_a_sigma);
+            float sigmas = (values[i] - self->means[i]) * self->gains[i] * sigmas_a_step;
             sigmas = sigmas > -4 ? sigmas : -4;
             sigmas = sigmas < 4 ? sigmas : 4;
             sums[i] += sigmas;
@@ -178,7 +183,7 @@ static int by_row_and_channel(const void *a, const void *b) {
 static bool misfits(const tw_spectra_window *window, size_t channel, size_t first, size_t end,
                     tw_byte_scale scale, tw_byte_scale *own) {
     return first < end && tw_measure_scale(window, channel, first, end, own) &&
-           !tw_scale_fits(scale, *own, end - first);
+           !tw_scale_fits(window, scale, *own, end - first);
 }
 
 /* A level may move in two steps that are close together. Returns the number of changes. */
@@ -214,7 +219,8 @@ static size_t find_changes(tw_byte_scaler *self, size_t ahead, size_t end) {
         float square = self->squares[channel] / rows;
         tw_byte_scale in_use = scale_in_use(self, channel);
         tw_byte_scale next = in_use;
-        if ((square >= 2 || square - mean * mean <= 0.25F) &&
+        if ((square >= 2 || square - mean * mean <= 0.25F ||
+             (self->window.is_narrow && fabsf(mean) > 0.5F)) &&
             misfits(&self->window, channel, ahead, end, in_use, &next))
             count +=
                 place_changes(&self->window, channel, end, in_use, next, self->changes + count);
@@ -288,7 +294,8 @@ static twite_status make_scaler(tw_spectra_writer *writer) {
     tw_byte_scaler *self = writer->scaler = calloc(1, sizeof *self);
     if (!self)
         return TW_OUT_OF_MEMORY();
-    size_t width = tw_spectra_row_bytes(writer);
+    self->range = tw_coding_range_of(writer->storage.bits);
+    size_t width = tw_axes_numbers(writer->axes);
     double rows = fmin(block_seconds / writer->axes->time_step,
                        MOST_BLOCK_BYTES / (double)(width * sizeof(float)));
     size_t capacity = 2 * (size_t)fmax(rows, FEWEST_BLOCK_ROWS);
@@ -299,7 +306,8 @@ static twite_status make_scaler(tw_spectra_writer *writer) {
                                        capacity,
                                        .noise_share = noise_share(writer),
                                        .powers = power_count(writer->axes),
-                                       .channels = writer->axes->channels};
+                                       .channels = writer->axes->channels,
+                                       .is_narrow = writer->storage.bits == 2};
     self->means = tw_arena_array(arena, width, sizeof(float));
     self->gains = tw_arena_array(arena, width, sizeof(float));
     self->sums = tw_arena_array(arena, width, sizeof(float));

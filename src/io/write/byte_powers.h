@@ -1,4 +1,5 @@
-/* Powers in 8 bits: with one gain that the user gives, or with a scale for each channel. */
+/* Powers as integers: in 8 bits with one gain that the user gives, or in 2 to 16 with a scale for
+ * each channel. */
 #ifndef TW_IO_WRITE_BYTE_POWERS_H
 #define TW_IO_WRITE_BYTE_POWERS_H
 
@@ -11,7 +12,7 @@
 /* A power becomes gain x value, and a signed product 128 + gain x value / 2. */
 twite_status tw_write_at_gain(tw_spectra_writer *writer, const float *filled);
 
-/* A byte stands for offset + scale x byte. The side file, if it is open, gets a row of spectrum,
+/* A code stands for offset + scale x code. The side file, if it is open, gets a row of spectrum,
  * product, channel, offset and scale whenever those of a channel are set. */
 twite_status tw_write_scaled(tw_spectra_writer *writer, const float *marked, const float *filled);
 

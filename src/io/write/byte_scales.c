@@ -81,10 +81,12 @@ bool tw_measure_scale(const tw_spectra_window *window, size_t channel, size_t fi
     return measure(window, channel, first, end, (double)power.sigma, scale);
 }
 
-bool tw_scale_fits(tw_byte_scale in_use, tw_byte_scale measured, size_t rows) {
+bool tw_scale_fits(const tw_spectra_window *window, tw_byte_scale in_use, tw_byte_scale measured,
+                   size_t rows) {
     /* Of a million steady channels, hardly one may seem to move: their errors would add up. */
     float doubt = 12 / (float)rows;
-    return fabsf(measured.mean - in_use.mean) <= (2 + doubt) * in_use.sigma &&
+    float leeway = window->is_narrow ? fminf(0.3F + 7 / sqrtf((float)rows), 2) : 2;
+    return fabsf(measured.mean - in_use.mean) <= (leeway + doubt) * in_use.sigma &&
            measured.sigma <= 1.5F * (1 + doubt) * in_use.sigma &&
            measured.sigma >= in_use.sigma / (2 + doubt);
 }

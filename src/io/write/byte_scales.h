@@ -17,6 +17,7 @@ typedef struct tw_spectra_window {
     size_t width, capacity, first, count;
     double noise_share;      /* The radiometer equation's standard deviation, over the power. */
     size_t powers, channels; /* Values from `powers` on are of signed products. */
+    bool is_narrow;          /* The codes span only the noise, so a small drift spoils them. */
 } tw_spectra_window;
 
 static inline size_t tw_window_row(const tw_spectra_window *window, size_t row) {
@@ -35,7 +36,8 @@ float tw_unbiased_sigma(const tw_spectra_window *window, const tw_byte_scale *sc
                         size_t channel, size_t rows);
 
 /* Whether noise that was measured on `rows` spectra is stored well at the scale in use. */
-bool tw_scale_fits(tw_byte_scale in_use, tw_byte_scale measured, size_t rows);
+bool tw_scale_fits(const tw_spectra_window *window, tw_byte_scale in_use, tw_byte_scale measured,
+                   size_t rows);
 
 /* The row, from `first` up to `end`, at which a channel most likely goes from one scale to the
  * other. */

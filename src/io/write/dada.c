@@ -41,9 +41,14 @@ static twite_status write_header(tw_spectra_writer *writer) {
         .declination = axes->dec_degrees};
     snprintf(output.source, sizeof output.source, "%s", axes->source);
     snprintf(output.telescope, sizeof output.telescope, "%s", axes->telescope);
-    char more[96];
-    snprintf(more, sizeof more, "ORDER        %s\nGAIN         %.17g\n",
-             writer->storage.order == TWITE_ORDER_TFP ? "TFP" : "TPF", axes->gain);
+    char more[192];
+    int used = snprintf(more, sizeof more, "ORDER        %s\nGAIN         %.17g\n",
+                        writer->storage.order == TWITE_ORDER_TFP ? "TFP" : "TPF", axes->gain);
+    if (axes->dm > 0)
+        used += snprintf(more + used, sizeof more - (size_t)used, "CHAN_DM      %.17g\n", axes->dm);
+    if (axes->reference_freq > 0)
+        snprintf(more + used, sizeof more - (size_t)used, "REF_FREQ     %.17g\n",
+                 axes->reference_freq / 1e6);
     /* dspsr has an unpacker of floats for its own name alone. */
     const char *instrument =
         writer->storage.order == TWITE_ORDER_TFP && writer->storage.bits == 32 ? "dspsr" : "twite";

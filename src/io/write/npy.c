@@ -1,5 +1,5 @@
 /* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. The
- * products of voltages and of flags are their streams. */
+ * products of voltages and of flags are their streams, and profiles have a last axis of bins. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,20 +14,29 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a .npy starts with its length, which piped input does not tell; write "
                        "a file, or %s",
-                       writer->file.name, writer->axes->kind == TWITE_VOLTAGES ? ".dada" : ".fil");
+                       writer->file.name,
+                       writer->axes->kind == TWITE_VOLTAGES   ? ".dada"
+                       : writer->axes->kind == TWITE_PROFILES ? ".fits"
+                                                              : ".fil");
     return tw_spectra_open_side_file(writer, path);
 }
 
+static size_t rank_of(const twite_axes *axes) {
+    return axes->kind == TWITE_PROFILES ? 4 : 3;
+}
+
 static twite_status write_header(tw_spectra_writer *writer) {
-    static const char *const types[] = {
-        [TWITE_POWERS] = "<f4", [TWITE_VOLTAGES] = "<c8", [TWITE_FLAGS] = "|b1"};
+    static const char *const types[] = {[TWITE_POWERS] = "<f4",
+                                        [TWITE_VOLTAGES] = "<c8",
+                                        [TWITE_FLAGS] = "|b1",
+                                        [TWITE_PROFILES] = "<f4"};
     const twite_axes *axes = writer->axes;
     /* A rewound file has a whole spectrum at every moment. */
     uint64_t promised = writer->file.seekable ? writer->file.rewound : axes->expected_spectra;
     uint64_t shape[] = {writer->spectra ? writer->spectra : promised, axes->products,
-                        axes->channels};
+                        axes->channels, axes->bins};
     char header[TW_NPY_HEADER_BYTES];
-    tw_npy_header(header, types[axes->kind], shape, 3);
+    tw_npy_header(header, types[axes->kind], shape, rank_of(axes));
     return tw_output_set_header(&writer->file, header, sizeof header);
 }
 
@@ -39,11 +48,12 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
     json_object *streams = tw_json_array();
     for (size_t i = 0; i < axes->streams; i++)
         tw_json_append(streams, tw_json_count(axes->stream_ids[i]));
-    const char *const names[] = {"time", axes->kind == TWITE_POWERS ? "product" : "pol", "channel"};
-    const uint64_t lengths[] = {writer->spectra, axes->products, axes->channels};
+    bool has_products = axes->kind == TWITE_POWERS || axes->kind == TWITE_PROFILES;
+    const char *const names[] = {"time", has_products ? "product" : "pol", "channel", "bin"};
+    const uint64_t lengths[] = {writer->spectra, axes->products, axes->channels, axes->bins};
     json_object *axis_names = tw_json_array();
     json_object *shape = tw_json_array();
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < rank_of(axes); i++) {
         tw_json_append(axis_names, tw_json_string(names[i]));
         tw_json_append(shape, tw_json_count(lengths[i]));
     }
@@ -65,7 +75,14 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
         {"input", tw_json_text(axes->input)},
         {"twite", tw_json_string(twite_version())},
     });
-    if (axes->kind != TWITE_POWERS)
+    if (axes->dm > 0) {
+        tw_json_set(object, "dm", tw_json_number(axes->dm));
+        tw_json_set(object, "reference_frequency_hz",
+                    axes->reference_freq > 0 ? tw_json_number(axes->reference_freq) : NULL);
+    }
+    if (axes->kind == TWITE_PROFILES)
+        tw_json_set(object, "period_s", tw_json_number(axes->period));
+    if (!has_products)
         tw_json_remove(object, "products");
     if (axes->kind == TWITE_VOLTAGES)
         tw_json_remove(object, "integrate");

@@ -15,6 +15,7 @@ enum { STRING_BYTES = 80 };
 /* Noise at a scale that suits it stays below these, but for the long tail of a few frames. */
 static const double notable_clipped_share = 1e-4;
 static const double notable_scaled_clipped_share = 5e-3;
+static const double notable_two_bit_clipped_share = 0.15;
 static const double notable_underflow_share = 0.01;
 
 typedef struct header {
@@ -77,8 +78,13 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path) {
         return TW_OUT_OF_MEMORY();
     if (writer->storage.bits == 32)
         return TWITE_OK;
+    if (axes->channels * writer->storage.bits % 8 != 0)
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "%s: %zu channels of %zu bits do not fill whole bytes; change `channels` or `bits`",
+            writer->file.name, axes->channels, writer->storage.bits);
     writer->marked_row = calloc(axes->products * axes->channels, sizeof(float));
-    writer->bytes = malloc(tw_spectra_row_bytes(writer));
+    writer->bytes = calloc(tw_axes_numbers(axes), sizeof(uint16_t));
     if (!writer->marked_row || !writer->bytes)
         return TW_OUT_OF_MEMORY();
     return writer->storage.gain > 0 ? TWITE_OK : tw_spectra_open_side_file(writer, path);
@@ -107,6 +113,8 @@ static twite_status write_header(tw_spectra_writer *writer) {
     put_integer(&to, "nbits", writer->storage.bits);
     put_double(&to, "tstart", axes->has_start ? tw_utc_mjd(axes->start) : 0);
     put_double(&to, "tsamp", writer->axes->time_step);
+    if (axes->reference_freq > 0)
+        put_double(&to, "refdm", axes->dm);
     put_string(&to, "HEADER_END");
     return tw_output_write(&writer->file, to.bytes, to.used);
 }
@@ -136,7 +144,9 @@ static void note_bytes(const tw_spectra_writer *writer, const twite_result *resu
                        tw_notes *notes) {
     bool scaled = isnan(result->gain);
     const char *cause = "they are glitches or brief changes of level, which `bits=32` keeps";
-    if (result->clipped_share >= (scaled ? notable_scaled_clipped_share : notable_clipped_share))
+    if (result->clipped_share >= (result->bits == 2 ? notable_two_bit_clipped_share
+                                  : scaled          ? notable_scaled_clipped_share
+                                                    : notable_clipped_share))
         tw_note(notes, "%s: %.3g%% of the values were clipped; %s", result->path,
                 100 * result->clipped_share,
                 scaled ? cause : "give a lower `gain`, or none, or `bits=32`");
@@ -154,25 +164,13 @@ static void note_bytes(const tw_spectra_writer *writer, const twite_result *resu
 
 /* A .fil has no way to say that a value is unknown, or what its products are. */
 static void note_header(const twite_axes *axes, const char *name, tw_notes *notes) {
-    if (!axes->has_start)
-        tw_note(notes, "%s: the start time is unknown, so tstart is 0; give `start`", name);
-    if (axes->is_baseband)
-        tw_note(
-            notes,
-            "%s: the frequency is unknown, so readers will dedisperse and barycentre for a band "
-            "at 0 Hz; give `freq`",
-            name);
+    tw_note_unknown_axes(axes, name, notes);
     if (tw_telescope_id(axes->telescope) == 0)
         tw_note(
             notes,
             "%s: the telescope %s, so PRESTO will take the geocentre, and SIGPROC Arecibo; give "
             "`telescope`, as GBT",
             name, *axes->telescope ? "has no number in this format" : "is unknown");
-    if (isnan(axes->ra_hours))
-        tw_note(notes,
-                "%s: the position is unknown, so readers will barycentre for 0h, 0 degrees; give "
-                "`ra` and `dec`",
-                name);
     if (axes->products > 1)
         tw_note(notes,
                 "%s: has %zu products; PRESTO will take each for a time step, and other readers "
@@ -181,7 +179,7 @@ static void note_header(const twite_axes *axes, const char *name, tw_notes *note
 }
 
 static void note(const tw_spectra_writer *writer, const twite_result *result, tw_notes *notes) {
-    if (result->bits == 8)
+    if (result->bits < 32)
         note_bytes(writer, result, notes);
     if (writer->storage.naming->tuning == 0)
         note_header(writer->axes, result->path, notes);
@@ -196,4 +194,5 @@ const tw_spectra_format tw_sigproc_format = {.name = "fil",
                                              .describe = tw_count_scales,
                                              .note = note,
                                              .side_suffix = ".scales.npy",
-                                             .cannot_mark_gaps = true};
+                                             .cannot_mark_gaps = true,
+                                             .power_bits = 2 + 4 + 8 + 16 + 32};

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "core/error.h"
 
@@ -15,25 +16,31 @@ static twite_status find_format(const twite_output_options *options,
                                 const tw_spectra_format **format) {
     /* The first format is that of streams. */
     static const struct {
-        const tw_spectra_format *formats[3];
+        const tw_spectra_format *formats[4];
         size_t count;
         const char *names, *extensions;
-    } kinds[] = {
-        [TWITE_POWERS] = {{&tw_sigproc_format, &tw_npy_spectra_format, &tw_csv_spectra_format},
-                          3,
-                          "fil, npy or csv",
-                          ".fil, .npy or .csv"},
-        [TWITE_VOLTAGES] = {{&tw_dada_voltages_format, &tw_npy_spectra_format},
-                            2,
-                            "dada or npy",
-                            ".dada or .npy"},
-        [TWITE_FLAGS] = {{&tw_npy_spectra_format}, 1, "npy", ".npy"}};
+    } kinds[] = {[TWITE_POWERS] = {{&tw_sigproc_format, &tw_npy_spectra_format,
+                                    &tw_csv_spectra_format, &tw_psrfits_format},
+                                   4,
+                                   "fil, fits, npy or csv",
+                                   ".fil, .fits, .sf, .npy or .csv"},
+                 [TWITE_PROFILES] = {{&tw_npy_spectra_format, &tw_psrfits_format},
+                                     2,
+                                     "fits or npy",
+                                     ".fits, .sf or .npy"},
+                 [TWITE_VOLTAGES] = {{&tw_dada_voltages_format, &tw_npy_spectra_format},
+                                     2,
+                                     "dada or npy",
+                                     ".dada or .npy"},
+                 [TWITE_FLAGS] = {{&tw_npy_spectra_format}, 1, "npy", ".npy"}};
     const tw_spectra_format *const *formats = kinds[options->kind].formats;
     const char *name = options->output_format;
     for (size_t i = 0; i < kinds[options->kind].count; i++) {
         *format = formats[i];
+        const char *other = formats[i]->other_extension;
         if (name ? strcasecmp(name, formats[i]->name) == 0
-                 : tw_has_extension(options->output, formats[i]->name))
+                 : tw_has_extension(options->output, formats[i]->name) ||
+                       (other && tw_has_extension(options->output, other)))
             return TWITE_OK;
     }
     if (name)
@@ -47,20 +54,36 @@ static twite_status find_format(const twite_output_options *options,
                    options->output, kinds[options->kind].extensions);
 }
 
+static twite_status choose_bits(const twite_output_options *options, tw_storage *storage) {
+    const tw_spectra_format *format = storage->format;
+    bool are_powers = options->kind == TWITE_POWERS;
+    size_t allowed = !are_powers ? 8 + 32 : format->power_bits ? format->power_bits : 32;
+    storage->bits = options->bits                      ? options->bits
+                    : options->kind == TWITE_FLAGS     ? 8
+                    : are_powers && format->usual_bits ? format->usual_bits
+                                                       : 32;
+    if (storage->bits & allowed)
+        return TWITE_OK;
+    if (allowed == 32)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: holds floats, so `bits=%zu` does not apply; for %zu bits write .fil",
+                       storage->path, storage->bits, storage->bits);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: takes `bits` of %s, and not %zu", storage->path,
+                   are_powers ? "2, 4 or 8" : "8 or 32", storage->bits);
+}
+
 twite_status tw_choose_storage(const twite_output_options *options, tw_storage *storage) {
     const char *path = options->output;
     bool are_powers = options->kind == TWITE_POWERS;
-    *storage = (tw_storage){.path = path,
-                            .bits = options->bits                  ? options->bits
-                                    : options->kind == TWITE_FLAGS ? 8
-                                                                   : 32,
-                            .gain = options->gain,
-                            .order = options->output_order};
+    *storage = (tw_storage){.path = path, .gain = options->gain, .order = options->output_order};
     TW_TRY(find_format(options, &storage->format));
+    TW_TRY(choose_bits(options, storage));
     bool is_npy = storage->format == &tw_npy_spectra_format;
-    if (are_powers && options->bits == 8 && storage->format != &tw_sigproc_format)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "%s: holds floats, so `bits=8` does not apply; for 8 bits write .fil", path);
+    if (storage->format->owns_file && tw_output_is_direct(path))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a .%s cannot be streamed; name a file", path,
+                       storage->format->name);
+    if (storage->format->owns_file && options->gain > 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: takes no `gain`; for that write .fil", path);
     if (!are_powers && is_npy && (options->bits == 8 || options->gain > 0))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: a .npy holds complex64, so %s does not apply; for 8 bits write .dada",
@@ -112,10 +135,33 @@ twite_status tw_spectra_open_side_file(tw_spectra_writer *writer, const char *pa
     return status == TWITE_OK && !writer->file.inherited ? describe(writer) : status;
 }
 
+twite_status tw_spectra_seed_file(tw_spectra_writer *writer, const void *seed, size_t bytes) {
+    TW_TRY(tw_output_write(&writer->file, seed, bytes));
+    return tw_output_flush(&writer->file);
+}
+
+void tw_note_unknown_axes(const twite_axes *axes, const char *name, tw_notes *notes) {
+    if (!axes->has_start)
+        tw_note(notes, "%s: the start time is unknown, so it is MJD 0; give `start`", name);
+    if (axes->is_baseband)
+        tw_note(
+            notes,
+            "%s: the frequency is unknown, so readers will dedisperse and barycentre for a band "
+            "at 0 Hz; give `freq`",
+            name);
+    if (isnan(axes->ra_hours))
+        tw_note(notes,
+                "%s: the position is unknown, so readers will barycentre for 0h, 0 degrees; give "
+                "`ra` and `dec`",
+                name);
+}
+
 /* Puts every spectrum that is not held back where a reader, or a crash, will find it. */
 static twite_status flush(void *context) {
     tw_spectra_writer *self = context;
     TW_TRY(tw_output_flush(&self->file));
+    if (self->state && self->storage.format->flush)
+        TW_TRY(self->storage.format->flush(self));
     if (self->spectra > 0 && self->storage.format->counts_rows)
         TW_TRY(self->storage.format->write_header(self));
     return self->side_file.name && self->described != self->spectra ? describe(self) : TWITE_OK;
@@ -162,6 +208,7 @@ static twite_status write_block(void *context, const twite_block *block) {
             TW_TRY(tw_output_rewind(&self->side_file));
     }
     self->has_draft = block->is_draft;
+    self->subint = block->subint;
     if (self->spectra == 0) {
         TW_TRY(self->storage.format->write_header(self));
         self->header_bytes = self->file.size;
@@ -173,10 +220,10 @@ static twite_status write_block(void *context, const twite_block *block) {
 
 twite_status tw_writer_sum_up(tw_spectra_writer *writer, twite_result *result) {
     TW_TRY(finish(writer));
-    if (writer->axes->kind != TWITE_POWERS || writer->storage.bits != 8)
+    if (writer->axes->kind != TWITE_POWERS || writer->storage.bits == 32)
         return TWITE_OK;
     double values = (double)writer->spectra * (double)tw_axes_numbers(writer->axes);
-    result->bits = 8;
+    result->bits = writer->storage.bits;
     result->gain = writer->storage.gain > 0 ? writer->storage.gain : (double)NAN;
     result->clipped_share = (double)writer->clipped / values;
     result->underflow_share = (double)writer->underflowed / values;
@@ -209,8 +256,12 @@ static void close_files(void *context, int is_worthless) {
     if (self->storage.format->finish_rows)
         self->storage.format->finish_rows(self);
     tw_set_message("%s", cause);
-    if (!is_worthless && self->file.part_path && self->spectra > 0)
+    bool is_kept = !is_worthless && self->file.part_path && self->spectra > 0;
+    struct stat written;
+    if (is_kept && !self->storage.format->owns_file)
         keep_whole_rows(self);
+    else if (is_kept && fstat(self->file.descriptor, &written) == 0)
+        tw_output_keep_part(&self->file, (uint64_t)written.st_size);
     tw_output_close(&self->file);
     tw_output_close(&self->side_file);
     free(self->row);
@@ -247,5 +298,6 @@ twite_sink tw_writer_sink(tw_spectra_writer *writer, tw_naming *naming) {
                         commit,
                         close_files,
                         .takes_filled = writer->storage.format->cannot_mark_gaps,
-                        .takes_drafts = !tw_output_is_direct(writer->storage.path)};
+                        .takes_drafts = !tw_output_is_direct(writer->storage.path) &&
+                                        !writer->storage.format->owns_file};
 }

@@ -9,7 +9,7 @@
 typedef struct tw_storage {
     const struct tw_spectra_format *format;
     const char *path;
-    size_t bits; /* Of each number in the file: 8 or 32. */
+    size_t bits; /* Of each number in the file. */
     double gain; /* Of powers in 8 bits; 0 for a scale for each channel. */
     twite_order order;
     tw_naming *naming;
@@ -24,6 +24,8 @@ typedef struct tw_spectra_writer {
     float *row, *marked_row;  /* For a format that reorders values, */
     uint8_t *bytes;           /* and for one that rounds them. */
     struct tw_byte_scaler *scaler;
+    void *state;                /* Of a format that owns its file. */
+    const twite_subint *subint; /* Of the profiles that are being written. */
     uint64_t clipped, underflowed;
     uint64_t described; /* The spectra that the side file knows of. */
     uint64_t header_bytes;
@@ -53,10 +55,16 @@ typedef struct tw_spectra_format {
     bool cannot_mark_gaps;   /* A NaN would spread through its readers' sums. */
     bool counts_rows;   /* The header says that the file holds `spectra` rows, once it has any. */
     bool may_end_early; /* Readers take fewer rows than the header counts. */
+    /* The sum of the sizes, in bits, that powers may have; and the default. 0 stands for 32. */
+    size_t power_bits, usual_bits;
+    const char *other_extension; /* Or NULL. */
+    /* A library writes NAME.part by itself. `finish_rows` closes it, and frees the `state`. */
+    bool owns_file;
+    twite_status (*flush)(tw_spectra_writer *writer); /* Optional, for such a format. */
 } tw_spectra_format;
 
 extern const tw_spectra_format tw_sigproc_format, tw_npy_spectra_format, tw_csv_spectra_format;
-extern const tw_spectra_format tw_dada_voltages_format;
+extern const tw_spectra_format tw_dada_voltages_format, tw_psrfits_format;
 
 /* By the options' file. It refuses the bits, gain or order that its format does not take. */
 twite_status tw_choose_storage(const twite_output_options *options, tw_storage *storage);
@@ -71,9 +79,15 @@ twite_status tw_writer_sum_up(tw_spectra_writer *writer, twite_result *result);
 /* For a format's prepare. An output that is written directly gets none. */
 twite_status tw_spectra_open_side_file(tw_spectra_writer *writer, const char *path);
 
+/* For a format that owns its file: starts NAME.part with these bytes, in place of any old ones. */
+twite_status tw_spectra_seed_file(tw_spectra_writer *writer, const void *seed, size_t bytes);
+
+/* For formats that have no way to say that the start, the frequency or the position is unknown. */
+void tw_note_unknown_axes(const twite_axes *axes, const char *name, tw_notes *notes);
+
 /* In the file. */
 static inline size_t tw_spectra_row_bytes(const tw_spectra_writer *writer) {
-    return tw_axes_numbers(writer->axes) * (writer->storage.bits / 8);
+    return tw_axes_numbers(writer->axes) * writer->storage.bits / 8;
 }
 
 #endif

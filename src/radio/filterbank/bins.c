@@ -20,10 +20,10 @@ static twite_status add_filter(tw_bins_plan *plan, tw_arena *arena, tw_isa isa) 
                         : TWITE_ERROR_MEMORY;
 }
 
-static twite_status plan_floats(tw_bins_plan *plan, tw_arena *arena, tw_isa isa) {
+static twite_status plan_floats(tw_bins_plan *plan, tw_arena *arena, tw_isa isa, bool has_bins) {
     const tw_frame_shape *shape = &plan->shape;
     plan->offsets.bins = reserve(plan, plan->pairs_bytes);
-    if (shape->channels == 1)
+    if (shape->channels == 1 || has_bins)
         return TWITE_OK;
     tw_planner planner;
     TW_TRY(tw_planner_init(&planner, arena, isa, TWITE_F32, 1));
@@ -55,12 +55,13 @@ static twite_status plan_fixed(tw_bins_plan *plan, tw_arena *arena, tw_isa isa) 
 }
 
 twite_status tw_bins_init(tw_bins_plan *plan, tw_arena *arena, tw_isa isa,
-                          const tw_frame_shape *shape) {
+                          const tw_frame_shape *shape, bool has_bins) {
     /* A real transform also writes its Nyquist bin, and a filter whole segments. */
     size_t numbers = tw_round_up(2 * shape->channels + 2, TW_FILTER_SEGMENT);
     *plan = (tw_bins_plan){*shape, tw_convert_kernels_for(isa), tw_store_kernels_for(isa),
                            .period = 1, .pairs_bytes = numbers * sizeof(float)};
-    TW_TRY((shape->precision == TWITE_Q15 ? plan_fixed : plan_floats)(plan, arena, isa));
+    TW_TRY(shape->precision == TWITE_Q15 ? plan_fixed(plan, arena, isa)
+                                         : plan_floats(plan, arena, isa, has_bins));
     plan->offsets.scales = reserve(plan, 2 * (plan->period + TW_STORE_STEP) * sizeof(float));
     return TWITE_OK;
 }

@@ -25,9 +25,9 @@ typedef struct tw_bins_plan {
     size_t scratch_bytes;
 } tw_bins_plan;
 
-/* The tables live in `arena`. */
+/* The tables live in `arena`. If it `has_bins`, a block of floats is taken as it is. */
 twite_status tw_bins_init(tw_bins_plan *plan, tw_arena *arena, tw_isa isa,
-                          const tw_frame_shape *shape);
+                          const tw_frame_shape *shape, bool has_bins);
 
 /* Writes pairs of floats to `pairs_bytes` that start on a cache line. */
 void tw_bins_as_floats(const tw_bins_plan *plan, const tw_blocks *blocks, float *pairs,

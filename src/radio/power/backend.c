@@ -18,7 +18,7 @@ static twite_status plan_fused(tw_backend *backend, tw_arena *arena, tw_isa isa)
 
 static twite_status plan_bins(tw_backend *backend, tw_arena *arena, tw_isa isa) {
     const tw_frame_shape *shape = &backend->layout->geometry.shape;
-    TW_TRY(tw_bins_init(&backend->bins, arena, isa, shape));
+    TW_TRY(tw_bins_init(&backend->bins, arena, isa, shape, false));
     backend->sums_size = shape->channels;
     backend->places = tw_arena_array(arena, shape->channels, sizeof *backend->places);
     if (!backend->places)

@@ -24,8 +24,7 @@ tw_kurtosis_test tw_kurtosis_test_of(double frames) {
 static double excess_of(const tw_layout *layout, double frames, size_t channel, double sum,
                         double squares) {
     /* The DC of real samples is real, so its kurtosis is 2. */
-    bool real_dc =
-        layout->geometry.shape.real && channel == 0 && layout->geometry.shape.channels > 1;
+    bool real_dc = layout->has_real_dc && channel == 0;
     return !real_dc && sum > 0
                ? (frames + 1) / (frames - 1) * (frames * squares / (sum * sum) - 1) - 1
                : 0;

@@ -25,7 +25,8 @@ static twite_status check_detection(const twite_spectrometer_options *options) {
                        "these `products` take two polarisations, not %zu stream%s; %s",
                        options->streams, options->streams == 1 ? "" : "s",
                        options->streams == 1 ? "use `products=i`" : "pick them with `select`");
-    if (is_crossed(options) && options->channels == 1 && !options->complex_samples)
+    if (is_crossed(options) && options->channels == 1 && !options->complex_samples &&
+        !options->dispersion)
         return TW_FAIL(
             TWITE_ERROR_ARGUMENT,
             "these `products` need the phases of real samples; give `channels=2` or more");
@@ -55,6 +56,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
     layout->inputs = options->streams * options->coarse_channels;
     layout->crossed = is_crossed(options);
     layout->merged = false;
+    layout->has_real_dc = !options->complex_samples && options->channels > 1;
     layout->dc_reach = options->blank_dc ? tw_window_dc_reach(&layout->geometry.shape) : 0;
     layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;
     layout->products =

@@ -16,7 +16,8 @@ typedef struct tw_layout {
     /* The arrays of sums: the inputs' powers, then for each coarse channel Re(P Q*), then Im. */
     size_t planes;
     size_t products;
-    size_t dc_reach; /* The channels on either side of DC that are blanked with it. */
+    bool has_real_dc; /* Channel 0 has no phase. */
+    size_t dc_reach;  /* The channels on either side of DC that are blanked with it. */
 } tw_layout;
 
 twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options *options);

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/sized.h"
+#include "radio/power/dedispersed.h"
 
 static tw_unit_place add(const void *context, const tw_frames *frames, char *scratch) {
     return tw_backend_add(&((const twite_spectrometer *)context)->backend, frames, NULL, scratch);
@@ -66,6 +67,8 @@ twite_status tw_spectrometer_start(twite_spectrometer *self, twite_status status
 static twite_status plan_for_cpu(twite_spectrometer *self,
                                  const twite_spectrometer_options *options) {
     TW_TRY(tw_layout_init(&self->layout, options));
+    if (self->layout.options.dispersion)
+        return tw_dedispersed_plan(self);
     tw_layout_merge_streams(&self->layout);
     return tw_spectrometer_plan(self, true);
 }
@@ -115,8 +118,10 @@ twite_status twite_spectrometer_preview(const twite_spectrometer *spectrometer,
     /* Without a flush, threads may still be adding to the open unit. */
     const twite_engine *engine = &spectrometer->engine;
     return tw_combiner_preview(&spectrometer->combiner,
-                               engine->is_flushed && !engine->stopped_by ? tw_engine_end(engine)
-                                                                         : (tw_unit_place){0},
+                               engine->is_flushed && !engine->stopped_by &&
+                                       !spectrometer->dedispersed
+                                   ? tw_engine_end(engine)
+                                   : (tw_unit_place){0},
                                sink, context);
 }
 

@@ -13,6 +13,7 @@ struct twite_spectrometer {
     tw_layout layout;
     tw_backend backend;
     tw_combiner combiner;
+    struct tw_dedispersed *dedispersed; /* Or NULL. */
     tw_threads threads;
     twite_engine engine;
     void (*release)(twite_spectrometer *self); /* Optional. It runs once the threads have ended. */

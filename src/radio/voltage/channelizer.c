@@ -12,6 +12,7 @@
 #include "radio/filterbank/frames.h"
 #include "radio/filterbank/window.h"
 #include "radio/voltage/check.h"
+#include "radio/voltage/dedispersed.h"
 #include "radio/voltage/gain.h"
 #include "stream/scheduler.h"
 #include "stream/threads.h"
@@ -31,6 +32,7 @@ struct twite_channelizer {
     size_t values_offset, exact_offset;
     tw_threads threads;
     twite_engine engine;
+    tw_dedispersed_voltages *feeder; /* Or NULL. It then takes the samples, and feeds the engine. */
     double gain;
     tw_rows ahead; /* For choosing the gain: a unit's rows in floats. */
     tw_magnitudes *magnitudes;
@@ -188,6 +190,24 @@ static void destroy(tw_operator *op) {
 static const tw_operator_kind kind = {"channelizer", add,        lose,   combine,
                                       flush,         look_ahead, destroy};
 
+/* The channelizer's own engine is left with rows of floats that are bins already. */
+static twite_status plan_feeder(twite_channelizer *self, const twite_spectrometer_options *frames) {
+    tw_geometry *geometry = &self->plan.geometry;
+    self->feeder = tw_arena_array(&self->arena, 1, sizeof *self->feeder);
+    if (!self->feeder)
+        return TWITE_ERROR_MEMORY;
+    TW_TRY(tw_overlap_init(&self->feeder->convolver.overlap, frames, geometry));
+    self->feeder->rows = &self->engine;
+    self->feeder->missing = self->options.bits == 8 ? 0 : NAN;
+    self->plan.has_bins = true;
+    return tw_settle_frames(
+        &(twite_spectrometer_options){.channels = frames->channels,
+                                      .streams = frames->streams,
+                                      .coarse_channels = frames->coarse_channels,
+                                      .sample_type = TWITE_SAMPLE_F32},
+        geometry);
+}
+
 static twite_status read_options(twite_channelizer *self, const twite_channelizer_options *given) {
     twite_channelizer_options *options = &self->options;
     TW_TRY(tw_sized_read(options, sizeof *options,
@@ -202,12 +222,14 @@ static twite_status read_options(twite_channelizer *self, const twite_channelize
                                          .complex_samples = options->complex_samples,
                                          .window = options->window,
                                          .precision = options->precision,
-                                         .sample_scale = options->sample_scale};
+                                         .sample_scale = options->sample_scale,
+                                         .lower_sideband = options->lower_sideband,
+                                         .dispersion = options->dispersion};
     TW_TRY(tw_settle_frames(&frames, &self->plan.geometry));
     options->sample_scale = frames.sample_scale;
     options->bits = options->bits ? options->bits : 32;
     options->gain = options->gain == 0 && options->bits == 32 ? 1 : options->gain;
-    if (!options->complex_samples && frames.channels == 1)
+    if (!options->complex_samples && frames.channels == 1 && !options->dispersion)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "only a transform makes real samples complex; give `channels=2` or more");
     if (options->bits != 8 && options->bits != 32)
@@ -215,7 +237,9 @@ static twite_status read_options(twite_channelizer *self, const twite_channelize
     if (options->gain != 0 && !(options->gain >= TWITE_MIN_GAIN && options->gain <= TWITE_MAX_GAIN))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "gain must be from %g to %g", TWITE_MIN_GAIN,
                        TWITE_MAX_GAIN);
-    return options->sink ? TWITE_OK : TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+    if (!options->sink)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "sink is NULL");
+    return options->dispersion ? plan_feeder(self, &frames) : TWITE_OK;
 }
 
 static twite_status plan_rows(twite_channelizer *self, tw_isa isa) {
@@ -226,8 +250,10 @@ static twite_status plan_rows(twite_channelizer *self, tw_isa isa) {
     plan->lower_sideband = self->options.lower_sideband;
     plan->judges_clipping = self->options.judges_clipping;
     tw_fp_mode mode = tw_fp_mode_enter();
-    plan->scale = self->options.sample_scale / sqrt(tw_window_energy(&geometry->shape));
-    twite_status status = tw_bins_init(&plan->bins, &self->arena, isa, &geometry->shape);
+    plan->scale = self->options.sample_scale /
+                  (plan->has_bins ? 1 : sqrt(tw_window_energy(&geometry->shape)));
+    twite_status status =
+        tw_bins_init(&plan->bins, &self->arena, isa, &geometry->shape, plan->has_bins);
     tw_fp_mode_restore(mode);
     return status;
 }
@@ -261,9 +287,11 @@ static twite_status build(twite_channelizer *self, const twite_channelizer_optio
     if (bits == 8)
         TW_TRY(tw_voltage_check_init(&self->check, arena, plan->inputs,
                                      plan->geometry.shape.channels));
-    tw_threads_plan(&self->threads, &self->op, self->options.threads);
+    tw_threads_plan(&self->threads, &self->op, self->feeder ? 1 : self->options.threads);
     TW_TRY(tw_threads_start(&self->threads, arena));
-    return tw_engine_start(&self->engine, arena, &self->op, &self->threads.executor);
+    TW_TRY(tw_engine_start(&self->engine, arena, &self->op, &self->threads.executor));
+    return self->feeder ? tw_dedispersed_voltages_start(self->feeder, arena, self->options.threads)
+                        : TWITE_OK;
 }
 
 twite_status twite_channelizer_create(const twite_channelizer_options *options,
@@ -284,12 +312,16 @@ twite_status twite_channelizer_create(const twite_channelizer_options *options,
 void twite_channelizer_destroy(twite_channelizer *channelizer) {
     if (!channelizer)
         return;
+    if (channelizer->feeder)
+        tw_threads_stop(&channelizer->feeder->threads);
     tw_threads_stop(&channelizer->threads);
     tw_arena_free(&channelizer->arena);
     free(channelizer);
 }
 
 twite_engine *twite_channelizer_engine(twite_channelizer *channelizer) {
+    if (channelizer && channelizer->feeder)
+        return &channelizer->feeder->engine;
     return channelizer ? &channelizer->engine : NULL;
 }
 

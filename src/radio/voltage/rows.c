@@ -78,11 +78,13 @@ uint64_t tw_make_rows(const tw_row_plan *plan, const tw_ring *ring, size_t first
                 size_t channel = reversed ? ring->channels - 1 - i : i;
                 tw_blocks blocks =
                     tw_ring_blocks(ring, tw_ring_plane(ring, stream, channel), frame);
-                if (is_valid(plan, ring, stream, channel, frame))
+                bool valid = is_valid(plan, ring, stream, channel, frame);
+                if (valid || plan->has_bins)
                     clipped += make_row(
                         plan, tw_bins_for_sweep(&plan->bins, &blocks, scales, scratch), rows, row);
                 else
                     tw_lose_rows(plan, rows, row, 1);
+                rows.states[row] = valid ? rows.states[row] : TW_ROW_LOST;
             }
         }
     }

@@ -11,7 +11,8 @@ typedef struct tw_row_plan {
     tw_bins_plan bins;
     size_t inputs;
     bool lower_sideband, judges_clipping;
-    double scale; /* From a bin to its true value. */
+    bool has_bins; /* A frame is its own bins, and has stand-ins for any that were lost. */
+    double scale;  /* From a bin to its true value. */
 } tw_row_plan;
 
 /* The last two occur only in 8 bits. */

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.time import Time
-from command import assert_refused, report, run, twite, wait_until, words
+from command import assert_refused, attempt, report, twite, wait_until, words
 from live import (
     HOST,
     NO_PACKETS,
@@ -322,7 +322,7 @@ def test_a_doubled_rate_too_fast_to_wait_for_ends_the_run(rng):
     frames, _ = record(rng, 3000, payload=4096, edv=1)
     frames[:, 0, 0], frames[:, 0, 1] = np.divmod(118000 + np.arange(3000), 20000)
     frames[..., 4] = 1 << 24 | 327680
-    piped = run("spectrum - -o out.npy", input=frames.tobytes())
+    piped = attempt("spectrum - -o out.npy", input=frames.tobytes())
     assert piped.returncode == 1
     assert "--rate 327680000" in piped.stderr
     with receiver(f"spectrum {URL} {PATIENT} -o live.npy") as process:
