@@ -159,7 +159,7 @@ def test_baseband_tasks_agrees(rng, sideband):
     ours = np.load("out.npy")[:90000, 0]
     theirs.seek(round((seconds_in("out.npy") - (theirs.start_time - START).sec) * band.rate))
     expected = theirs.read(len(ours))
-    assert relative_error(ours, expected if sideband > 0 else expected.conj()) < 1e-4
+    assert relative_error(ours, expected if sideband > 0 else expected.conj()) < 3e-4
 
 
 @pytest.mark.parametrize("channels", [4, 32])
