@@ -55,6 +55,7 @@ static twite_status add(void *context, const twite_block *block) {
     }
     size_t row = (size_t)(block->index / self->subints_a_row);
     self->by_time.rows = row + 1;
+    self->last_seconds = block->subint->seconds;
     for (size_t channel = 0; channel < axes->channels; channel++) {
         memset(self->room, 0, axes->bins * sizeof(double));
         double frames = tw_add_relative_profile(axes, block, channel, self->room);
@@ -141,7 +142,8 @@ static twite_status commit(void *context, const twite_result *result) {
     draw_profile(canvas.cairo, top, self);
     tw_axis frequency = tw_frequency_axis(axes);
     double subints = (double)(self->by_time.rows * self->subints_a_row);
-    tw_axis time = tw_axis_with_unit(0, subints * axes->time_step, "Time", "s");
+    tw_axis time = tw_axis_with_unit(
+        0, subints > 1 ? subints * axes->time_step : self->last_seconds, "Time", "s");
     draw_stack(canvas.cairo, middle,
                &(stack_view){&self->by_frequency, axes->bins, columns, (double)axes->streams},
                &frequency);

@@ -20,8 +20,9 @@ typedef struct tw_fold_look {
     tw_output_file file;
     tw_arena arena;
     tw_profile_stack by_frequency, by_time;
-    uint64_t subints_a_row; /* When the rows run out, pairs of them merge. */
-    double *room;           /* For one profile. */
+    uint64_t subints_a_row;
+    double last_seconds; /* When the rows run out, pairs of them merge. */
+    double *room;        /* For one profile. */
 } tw_fold_look;
 
 twite_sink tw_fold_look_sink(tw_fold_look *look);

@@ -82,7 +82,8 @@ static json_object *file_as_json(const void *context, const twite_result *file) 
 
 static void print_pulse(const void *context, const twite_result *file, FILE *stream) {
     (void)context;
-    tw_print_line(stream, "%zu bins in a period of %s", file->axes->bins,
+    tw_print_line(stream, "%zu bin%s in a period of %s", file->axes->bins,
+                  file->axes->bins == 1 ? "" : "s",
                   tw_with_prefix(file->axes->period, 12, "s").text);
     if (!isnan(file->flagged_share))
         tw_print_line(stream, "flagged by kurtosis: %.3g%%", 100 * file->flagged_share);

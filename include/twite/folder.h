@@ -57,8 +57,8 @@ typedef struct twite_folder_options {
     twite_ephemeris *ephemeris;
     twite_profile_sink *sink;
     void *context; /**< Of those two. */
-    /** Frames in a subintegration, rounded to whole transforms. Default: all. The last one may be
-     * shorter, and comes in twite_engine_finish(). */
+    /** Frames in a subintegration, rounded up to whole transforms. Default: all. The last one may
+     * be shorter, and comes in twite_engine_finish(). */
     uint64_t integrate;
     /** Leaves out up to 256 frames of a channel at a time, where their spectral kurtosis in either
      * stream is more than so many standard deviations from that of noise. Default: none. */

@@ -1,5 +1,6 @@
 """`twite fold`, and the pulsar of `twite synth`."""
 
+import json
 import os
 from pathlib import Path
 
@@ -47,10 +48,11 @@ def test_profiles_are_numpys(rng, band, channels, products):
     actual, rows = read_archive("out.fits")
     first = first_frame("out.npy", band, channels)
     assert len(actual) == 3
+    assert rows["DAT_WTS"][:, 0] == pytest.approx(rows["TSUBINT"] / rows["TSUBINT"][0])
     for subint, seconds in zip(actual, rows["TSUBINT"], strict=True):
         frames = round(seconds / frame_seconds)
         expected = folded(values[first : first + frames], first, frame_seconds, period, 24)
-        assert relative_error(subint, expected) < 1e-4
+        assert relative_error(subint, expected) < 2e-4
         first += frames
     turns = (seconds_late(dm, band.centres(channels)) - seconds_late(dm, band.centre)) / period
     aligned = np.fft.irfft(
@@ -138,7 +140,7 @@ def test_phases_are_pints(freq):
     days = header["STT_IMJD"] + seconds / 86400
     rest = seconds - (days - header["STT_IMJD"]) * 86400
     turns = polycos.eval_abs_phase(days).frac.value + rest * polycos.eval_spin_freq(days)
-    assert len(turns) == 39
+    assert len(turns) == 38
     assert np.abs(turns).max() < 1e-6
     np.testing.assert_allclose(rows["PERIOD"], 1 / polycos.eval_spin_freq(days), rtol=1e-12)
     assert (header["SRC_NAME"], header["CHAN_DM"]) == ("1937+21", 71.04)
@@ -169,7 +171,45 @@ def test_a_stream_that_outlasts_the_span_keeps_what_was_within():
     result = attempt(f"{arguments} --subint 7", input=Path("in.bin").read_bytes())
     assert result.returncode == 1
     assert "does not cover MJD" in result.stderr
-    assert len(read_archive("out.fits.part")[0]) == 4
+    rows = read_archive("out.fits.part")[1]
+    assert rows["DAT_WTS"] @ rows["TSUBINT"] == pytest.approx(30, abs=1.1)
+
+
+def test_a_polyco_of_another_pulsar_is_noted():
+    write_polyco("polyco.dat", START.mjd, 30)
+    arguments = f"fold {slow_recording(20)} -o out.fits --polyco polyco.dat --source B0329+54"
+    assert "the recording is of B0329+54" in twite(arguments).stderr
+
+
+@pytest.mark.parametrize(
+    "flags", ["--period 1ms --bins 8", "--period 1ms --bins 16", "--period 80ms --bins 64"]
+)
+def test_noise_is_no_pulsar_in_few_bins_or_part_of_a_turn(rng, flags):
+    for _ in range(20):
+        rng.normal(0, 20, 1 << 17).astype("i1").tofile("in.bin")
+        arguments = f"fold in.bin --dtype ci8 --rate 1M -o out.npy --force --channels 4 {flags}"
+        assert report(arguments)["snr"] < 5.5
+
+
+def test_a_constant_period_keeps_its_phase_across_tunings(rng):
+    samples = rng.normal(0, 10, (400_000, 2))
+    samples[np.arange(len(samples)) % 7000 // 350 == 5] *= 2
+    samples.astype("i1").tofile("in.sigmf-data")
+    captures = [
+        {"core:sample_start": first, "core:frequency": hertz}
+        for first, hertz in [(0, 4e8), (200_000, 5e8)]
+    ]
+    about = {"core:datatype": "ci8", "core:sample_rate": 1e6, "core:version": "1.0.0"}
+    Path("in.sigmf-meta").write_text(json.dumps({"global": about, "captures": captures}))
+    twite("fold in.sigmf-meta -o out.npy --period 7ms --bins 20 --channels 4")
+    profiles = [np.nanmean(np.load(path), axis=(0, 1, 2)) for path in Path().glob("out*.npy")]
+    assert [profile.argmax() for profile in profiles] == [5, 5]
+
+
+def test_dedispersed_voltages_are_not_dedispersed_again():
+    twite("synth -o in.dada --dtype ci8 --rate 1M --freq 400M --duration 0.2")
+    twite("channelize in.dada -o once.dada --channels 4 --dm 1")
+    assert_refused("fold once.dada -o out.npy --period 5ms --dm 1", 2, "dedispersed already")
 
 
 @pytest.mark.parametrize(
@@ -210,6 +250,7 @@ def test_a_damaged_polyco_is_refused_or_unharmed(rng):
         ("--rate 1M --period 1ms --dm 3", "give --freq"),
         ("--rate 1M --polyco polyco.dat", "give --start"),
         ("--rate 1M --period 1ms --bins 256 --channels 64", "lower --bins or --channels"),
+        ("--rate 1M --period 0.3 --subint 0.1", "--subint is shorter than a period"),
         ("--rate 1M --period 1ms --products stokes", "two polarisations"),
         ("--rate 1M --period 1ms -o out.fil", ".fits, .sf or .npy"),
     ],

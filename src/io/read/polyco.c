@@ -154,6 +154,8 @@ twite_status tw_polyco_read(tw_polyco *self, const char *path, const char *sourc
     char name[64];
     self->pulsar = tw_arena_text(arena, tw_clean_text(name, sizeof name, self->blocks->pulsar));
     self->dm = self->blocks->dm;
+    self->is_for_another =
+        *digits_of(source) && strncmp(digits_of(source), digits_of(name), strlen("0531+21")) != 0;
     self->is_barycentric = self->blocks->is_barycentric;
     return self->pulsar ? TWITE_OK : TWITE_ERROR_MEMORY;
 }

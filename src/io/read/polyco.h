@@ -11,6 +11,7 @@ typedef struct tw_polyco {
     const char *pulsar;
     double dm;
     bool is_barycentric;
+    bool is_for_another;            /* The source has the name of a pulsar, and that differs. */
     struct tw_polyco_block *blocks; /* In order of time. */
     size_t count;
 } tw_polyco;

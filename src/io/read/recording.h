@@ -74,7 +74,8 @@ typedef struct tw_recording {
     double centre;    /* Of the band, in Hz. */
     double bandwidth; /* In Hz, positive. */
     double
-        oversampling; /* Coarse channels are sampled so much faster than they are spaced; or 0. */
+        oversampling;  /* Coarse channels are sampled so much faster than they are spaced; or 0. */
+    double removed_dm; /* The dispersion that is gone from its coarse channels already. */
     bool lower_sideband;
     bool starts_now; /* The start is to be taken from the computer's clock. */
     tw_utc start;    /* Of the first sample. */

@@ -141,9 +141,10 @@ static twite_status check_length(const tw_output *self, uint64_t steps) {
         return TW_FAIL(TWITE_ERROR_DATA, "%s: has no samples%s", name, part);
     if (whole == 0 && self->timing.transform_steps > 0)
         return TW_FAIL(TWITE_ERROR_DATA,
-                       "%s: is too short to dedisperse: it has %" PRIu64 " samples%s, and a "
+                       "%s: is too short to %s: it has %" PRIu64 " samples%s, and a "
                        "transform of %zu channels takes %zu%s",
-                       name, steps, part, shape->channels, self->timing.transform_steps,
+                       name, self->dispersion.dm > 0 ? "dedisperse" : "fold", steps, part,
+                       shape->channels, self->timing.transform_steps,
                        self->timing.sweep_frames ? "; `align` takes the band's sweep too" : "");
     if (whole == 0)
         return TW_FAIL(TWITE_ERROR_DATA,
@@ -192,6 +193,11 @@ twite_status tw_output_disperse(tw_output *self, double dm) {
                        dm > 0 ? "dedispersion" : "folding",
                        recording->origins.rate ? "the frequency on the sky; give `freq`"
                                                : "the sample rate; give `rate`");
+    if (dm > 0 && recording->removed_dm > 0)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: is dedispersed already, at a DM of %.9g (CHAN_DM); give `dm=0`, or use "
+                       "the recording that it was made from",
+                       reader->name, recording->removed_dm);
     if (dm > 0 && reader->file.has_several_bands)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "%s: its threads are tuned to different bands, which are dispersed "

@@ -21,9 +21,11 @@ typedef struct profiles {
     tw_rotator rotator;
     tw_arena arena;
     float *aligned, *unaligned, *weights;
-    double *sum; /* The profile of the tuning so far, and then room for as many bins. */
+    double *sum;        /* The profile of the tuning so far, and then room for as many bins. */
+    tw_utc first_start; /* Where a constant period has phase 0. */
 
     /* Of one tuning. */
+    double seconds_before, summed_frames;
     uint64_t frames, lost_frames;
     double flagged_frames;
 } profiles;
@@ -31,8 +33,9 @@ typedef struct profiles {
 static twite_rotation rotation_at(void *context, double seconds) {
     const profiles *self = context;
     double period = self->output.options.period;
-    return self->polyco.count ? tw_polyco_rotation(&self->polyco, seconds)
-                              : (twite_rotation){seconds / period, 1 / period};
+    return self->polyco.count
+               ? tw_polyco_rotation(&self->polyco, seconds)
+               : (twite_rotation){(self->seconds_before + seconds) / period, 1 / period};
 }
 
 static double frame_seconds(const tw_output *output) {
@@ -48,6 +51,8 @@ static twite_status check_span(const profiles *self, double seconds) {
 /* Newton's method. At the very end of a polyco's span, the first step has to do. */
 static void find_epoch(profiles *self, double start, twite_subint *subint) {
     subint->epoch = subint->seconds / 2;
+    if (isnan(rotation_at(self, start + subint->epoch).phase))
+        subint->epoch = 0;
     for (int round = 0; round < 3; round++) {
         twite_rotation rotation = rotation_at(self, start + subint->epoch);
         if (isnan(rotation.phase))
@@ -69,18 +74,9 @@ static void align_channels(profiles *self, const twite_profiles *folded, double 
     }
 }
 
-static int receive(void *context, const twite_profiles *folded) {
-    profiles *self = context;
+static void deliver(profiles *self, const twite_profiles *folded, double start,
+                    twite_subint subint) {
     tw_output *output = &self->output;
-    double step = frame_seconds(output);
-    double start = ((double)(output->timing.lead_frames + folded->first_frame) - 0.5) * step;
-    twite_subint subint = {(double)folded->frames * step, .weights = self->weights,
-                           .unaligned = self->unaligned};
-    twite_status status = check_span(self, start + subint.seconds);
-    if (status != TWITE_OK) {
-        tw_output_fail(output, status);
-        return output->run->working == 0;
-    }
     find_epoch(self, start, &subint);
     align_channels(self, folded, subint.period);
     twite_block block = {folded->index, 1, self->aligned, .subint = &subint};
@@ -89,13 +85,29 @@ static int receive(void *context, const twite_profiles *folded) {
                       (double)self->bins;
         self->weights[channel] = (float)fmin(hits / (double)folded->frames, 1);
         output->any_valid |= hits > 0 || folded->flagged_share > 0;
-        tw_add_relative_profile(&output->axes, &block, channel, self->sum);
+        self->summed_frames += tw_add_relative_profile(&output->axes, &block, channel, self->sum);
     }
     self->frames += folded->frames;
     self->lost_frames += folded->lost_frames;
     self->flagged_frames += folded->flagged_share * (double)folded->frames;
     tw_output_count_loss(output, folded->index, folded->lost_frames);
-    return tw_output_deliver(output, TWITE_PROFILES, block);
+    tw_output_deliver(output, TWITE_PROFILES, block);
+}
+
+/* A subintegration that outlasts the polyco is kept, with what was folded of it. */
+static int receive(void *context, const twite_profiles *folded) {
+    profiles *self = context;
+    tw_output *output = &self->output;
+    double step = frame_seconds(output);
+    double start = ((double)(output->timing.lead_frames + folded->first_frame) - 0.5) * step;
+    twite_subint subint = {(double)folded->frames * step, .weights = self->weights,
+                           .unaligned = self->unaligned};
+    if (!isnan(rotation_at(self, start).phase))
+        deliver(self, folded, start, subint);
+    twite_status status = check_span(self, start + subint.seconds);
+    if (status != TWITE_OK)
+        tw_output_fail(output, status);
+    return output->run->working == 0;
 }
 
 /* For the reader's tuning. A file is checked to its end before any work. */
@@ -120,6 +132,9 @@ static twite_status read_polyco(profiles *self) {
     if (!path || self->polyco.count > 0)
         return TWITE_OK;
     TW_TRY(tw_polyco_read(&self->polyco, path, run->reader->recording.source, run->arena));
+    if (self->polyco.is_for_another)
+        tw_note(run->notes, "%s: is for %s, but the recording is of %s; are they the same pulsar?",
+                path, self->polyco.pulsar, run->reader->recording.source);
     if (self->polyco.is_barycentric)
         tw_note(run->notes,
                 "%s: is for the barycentre, so it suits only a recording that is barycentred",
@@ -151,7 +166,13 @@ static twite_status choose_sizes(profiles *self, double period) {
                        "with `channels=%zu`, a period of %.6g s has %.4g samples, too few for its "
                        "bins; lower `bins` or `channels`",
                        output->shape.channels, period, frames);
-    double seconds = usual_subint_seconds;
+    if (given->subint > 0 && given->subint < period * (1 - 1e-3))
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "`subint` is shorter than a period of %.6g s, so each would lack some bins; raise it",
+            period);
+    double rotate = output->run->rotate;
+    double seconds = rotate > 0 ? fmin(rotate, usual_subint_seconds) : usual_subint_seconds;
     if (reader->steps != TWITE_UNKNOWN_STEPS)
         seconds = fmin(seconds, (double)reader->steps / recording->rate / FEWEST_SUBINTS);
     seconds = given->subint > 0 ? given->subint : ceil(seconds / period) * period;
@@ -212,10 +233,15 @@ static twite_status plan(tw_output *output) {
 static twite_status begin(tw_output *output) {
     profiles *self = (profiles *)output;
     twite_axes *axes = &output->axes;
+    const tw_run_context *run = output->run;
     TW_TRY(refer_polyco(self));
+    if (run->naming.steps_before == 0)
+        self->first_start = run->recording.start;
+    self->seconds_before = axes->has_start
+                               ? tw_utc_seconds_between(self->first_start, run->recording.start)
+                               : (double)run->naming.steps_before / run->recording.rate;
     uint64_t transform = output->timing.transform_frames;
-    uint64_t transforms = (self->subint_frames + transform / 2) / transform;
-    axes->integrate = (transforms ? transforms : 1) * transform;
+    axes->integrate = (self->subint_frames + transform - 1) / transform * transform;
     axes->time_step *= (double)axes->integrate;
     axes->expected_spectra = (axes->expected_spectra + axes->integrate - 1) / axes->integrate;
     axes->bins = self->bins;
@@ -225,7 +251,7 @@ static twite_status begin(tw_output *output) {
     tw_name_products(axes, output->options.products);
     memset(self->sum, 0, self->bins * sizeof(double));
     self->frames = self->lost_frames = 0;
-    self->flagged_frames = 0;
+    self->flagged_frames = self->summed_frames = 0;
     return TWITE_OK;
 }
 
@@ -243,7 +269,8 @@ static void conclude(tw_output *output, twite_result *result, const char *name) 
     const profiles *self = (profiles *)output;
     tw_notes *notes = output->run->notes;
     result->lost_samples = self->lost_frames * tw_block_steps(&output->shape);
-    tw_find_pulse(self->sum, self->bins, self->sum + self->bins, result);
+    tw_find_pulse(self->sum, self->bins, self->summed_frames / (double)output->axes.streams,
+                  self->sum + self->bins, result);
     if (output->options.kurtosis > 0)
         result->flagged_share = self->flagged_frames / (double)self->frames;
     if (self->lost_frames)

@@ -111,7 +111,11 @@ double tw_add_relative_profile(const twite_axes *axes, const twite_block *block,
         mean += tw_mean_of_profile(profile, axes->bins);
     double frames = (double)block->subint->weights[channel] * block->subint->seconds /
                     axes->time_step * (double)axes->integrate;
-    if (!(mean > 0))
+    /* The mean of a part of a turn may be the pulse's own. */
+    size_t empty = 0;
+    for (size_t bin = 0; bin < axes->bins; bin++)
+        empty += isnan(first[bin]) ? 1 : 0;
+    if (!(mean > 0) || empty > axes->bins / 4)
         return 0;
     double scale = frames / mean;
     double share = frames / (double)(axes->products - axes->signed_products);
@@ -147,9 +151,10 @@ static boxcar best_boxcar(const double *profile, size_t bins, double mean) {
     return best;
 }
 
-void tw_find_pulse(const double *profile, size_t bins, double *room, twite_result *result) {
+void tw_find_pulse(const double *profile, size_t bins, double weight, double *room,
+                   twite_result *result) {
     result->snr = result->peak_phase = result->width = NAN;
-    if (bins < FEWEST_BINS_FOR_NOISE)
+    if (bins < FEWEST_BINS_FOR_NOISE || weight == 0)
         return;
     double mean = 0;
     for (size_t bin = 0; bin < bins; bin++)
@@ -163,9 +168,12 @@ void tw_find_pulse(const double *profile, size_t bins, double *room, twite_resul
     double baseline = tw_median(room, count);
     for (size_t i = 0; i < count; i++)
         room[i] = fabs(room[i] - baseline);
-    double sigma = 1.4826 * tw_median(room, count);
+    /* A few bins may happen to agree, so the radiometer equation is the floor. The baseline, as a
+     * median, has noise too. */
+    double sigma = fmax(1.4826 * tw_median(room, count), sqrt(weight * (double)bins));
     double width = (double)best.width;
-    result->snr = sigma > 0 ? (best.sum - width * baseline) / (sigma * sqrt(width)) : (double)NAN;
+    double variance = width + M_PI / 2 * width * width / (double)count;
+    result->snr = (best.sum - width * baseline) / (sigma * sqrt(variance));
     result->peak_phase = fmod(((double)best.first + width / 2) / (double)bins, 1);
     result->width = width / (double)bins;
 }

@@ -27,11 +27,13 @@ void tw_advance_profile(const tw_rotator *self, const float *profile, double tur
 
 /* Adds a channel of a block to `sums`, as its total power over its mean, less 1. So the bandpass
  * does not weigh the channels. Each bin is multiplied by the frames that the channel has, which it
- * returns. */
+ * returns. A channel that lacks over a quarter of its bins is left out. */
 double tw_add_relative_profile(const twite_axes *axes, const twite_block *block, size_t channel,
                                double *sums);
 
-/* Sets the result's `snr`, `peak_phase` and `width`. `room` has as many doubles as the profile. */
-void tw_find_pulse(const double *profile, size_t bins, double *room, twite_result *result);
+/* Sets the result's `snr`, `peak_phase` and `width`. The profile is a sum of relative ones, and
+ * `weight` is their frames over the streams in each. `room` has as many doubles as the profile. */
+void tw_find_pulse(const double *profile, size_t bins, double weight, double *room,
+                   twite_result *result);
 
 #endif

@@ -91,7 +91,8 @@ static twite_status write_oldest(tw_spectra_writer *writer) {
         memcpy(bytes + i * sizeof code, &code, sizeof code);
     }
     tw_pack_codes(bytes, width, bits, false);
-    for (size_t i = 0, powers = power_count(writer->axes); i < powers; i++)
+    /* With fewer bits a step is about the noise by design. */
+    for (size_t i = 0, powers = bits >= 8 ? power_count(writer->axes) : 0; i < powers; i++)
         underflowed += underflows(values[i] * gains[i], least_steps);
     writer->clipped += clipped;
     writer->underflowed += underflowed;

@@ -137,7 +137,10 @@ static twite_status write_profiles(tw_spectra_writer *writer) {
         for (size_t bin = 0; bin < bins; bin++)
             *codes++ = (int16_t)lrintf((profile[bin] - offset) / scale);
     }
-    memcpy(self->row.weights, subint->weights, writer->axes->channels * sizeof(float));
+    /* PSRCHIVE sums rows by their weights alone, so a short last one must weigh less. */
+    float length = writer->spectra ? (float)(subint->seconds / writer->axes->time_step) : 1;
+    for (size_t channel = 0; channel < writer->axes->channels; channel++)
+        self->row.weights[channel] = length * subint->weights[channel];
     self->row.seconds = subint->seconds;
     self->row.offset = (double)writer->spectra * writer->axes->time_step + subint->epoch;
     self->row.period = subint->period;

@@ -185,9 +185,9 @@ static twite_status build(folder *self, const twite_folder_options *options) {
     TW_TRY(tw_isa_select(&self->op.isa));
     TW_TRY(tw_convolver_init(&folding->convolver, &self->arena, self->op.isa));
     size_t bins = folding->options.bins;
-    uint64_t transforms = (folding->options.integrate + overlap->kept / 2) / overlap->kept;
+    uint64_t transforms = (folding->options.integrate - 1) / overlap->kept + 1;
     if (folding->options.integrate > 0)
-        overlap->geometry.integration_frames = (transforms ? transforms : 1) * overlap->stride;
+        overlap->geometry.integration_frames = transforms * overlap->stride;
     tw_overlap_set_unit(overlap, tw_max(FRAMES_A_BIN * bins, LEAST_UNIT_FRAMES) / overlap->kept,
                         &self->op);
     self->op.scratch_bytes = tw_folding_lay_out(folding);

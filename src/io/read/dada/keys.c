@@ -358,6 +358,8 @@ twite_status tw_dada_describe(tw_radio_file *file, tw_dada_text header, tw_dada_
     read_bytes(&fields, "OBS_OVERLAP", &facts->overlap);
     TW_TRY(read_layout(&fields, facts));
     TW_TRY(read_oversampling(&fields));
+    if (tw_field_find(&fields, "CHAN_DM"))
+        tw_parse_decimal(fields.value, &recording->removed_dm);
     TW_TRY(tw_fields_read_rate(&fields, "TSAMP", 1e6, "microseconds"));
     TW_TRY(tw_fields_read_centre(&fields, "FREQ"));
     TW_TRY(tw_fields_read_band(&fields, "BW", 1, rounding_tolerance));
