@@ -216,6 +216,7 @@ def test_dedispersed_voltages_are_not_dedispersed_again():
     "change",
     [
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text.rstrip(),
         lambda text: text.replace("e+", "D+").replace("e-", "D-").replace("   ", "\t") + "\n\n",
         lambda text: text.replace("1937+21", "0000+00").replace("30.0", "31.0") + text,

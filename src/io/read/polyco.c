@@ -40,7 +40,7 @@ typedef struct scanner {
 /* Passes over empty lines. False at the end. */
 static bool next_line(scanner *self) {
     for (self->count = 0; self->rest && self->count == 0; self->line++) {
-        char *line = strsep(&self->rest, "\n");
+        char *line = strsep(&self->rest, strchr(self->rest, '\n') ? "\n" : "\r");
         for (char *field; self->count < MOST_FIELDS && (field = strsep(&line, " \t\r"));) {
             if (*field)
                 self->fields[self->count++] = field;
