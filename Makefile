@@ -13,7 +13,7 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 .PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb wheel demo test test-all test-build \
         test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
         bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
-        bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars soapy demo-live
+        bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars bench-lines soapy demo-live
 .NOTPARALLEL:
 .SILENT:
 
@@ -116,7 +116,7 @@ lint lint-all:
 	scripts/lint $(if $(filter lint-all,$@),--all)
 
 bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
-       bench-roofline bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars
+       bench-roofline bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars bench-lines
 
 bench-spectrum bench-inputs bench-fixed bench-fft:
 	scripts/install-packages build bench
@@ -125,7 +125,7 @@ bench-spectrum bench-inputs bench-fixed bench-fft:
 	bench/build-fftw.sh build/fftw
 	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)
 
-bench-options bench-live bench-pulsars: all
+bench-options bench-live bench-pulsars bench-lines: all
 	scripts/install-packages python
 	scripts/install-python bench/requirements.txt
 	$(PYTHON) bench/$(@:bench-%=%).py $(BENCH_OPTIONS)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 from contenders import MAIN_CHANNELS, TWITE, WORK
-from machine import cpu_name
+from machine import cpu_name, ratio_with_range
 
 RECORDING = WORK / "pulsar.dada"
 SIGNAL = "--rate 800M --freq 1382M --pols 2 --samples 512Mi --pulsar 5.757ms:30"
@@ -37,11 +37,6 @@ def seconds_for(job: str) -> float:
     return time.perf_counter() - start
 
 
-def ratio(above: list[float], below: list[float]) -> str:
-    ratios = [one / other for one, other in zip(above, below, strict=True)]
-    return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
@@ -60,7 +55,7 @@ def main() -> None:
         print("| job | ms | share of the plain rate | time over the second row's |")
         print("|---|--:|---|---|")
         for job, own in times.items():
-            cells = ratio(times[PLAIN], own), ratio(own, times[SEARCH])
+            cells = ratio_with_range(times[PLAIN], own), ratio_with_range(own, times[SEARCH])
             print(f"| `{job}` | {1e3 * statistics.median(own):.0f} | {' | '.join(cells)} |")
     finally:
         shutil.rmtree(WORK)

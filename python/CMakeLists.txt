@@ -26,7 +26,7 @@ if(TWITE_IO)
   target_link_libraries(twite_python_io PRIVATE twite_look)
   add_dependencies(twite_python twite_python_io)
   # The extension looks for its modules beside itself.
-  foreach(name fits)
+  foreach(name fits hdf5)
     if(TARGET twite_${name})
       add_dependencies(twite_python_io twite_${name})
       if(SKBUILD)

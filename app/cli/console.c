@@ -32,7 +32,8 @@ static bool is_option(const char *name) {
         "integrate", "kurtosis", "mask",     "output", "output-format", "output-order",
         "products",  "taps",     "rotate",   "tsamp",  "window",        "dm",
         "align",     "period",   "polyco",   "bins",   "subint",        "blank-dc",
-        "band",      NULL};
+        "band",      "flatten",  "plot",     "tsys",   "baseline",      "line",
+        "rest-freq", "site",     NULL};
     tw_reader_request request;
     return tw_find_word(of_outputs, name) >= 0 || tw_find_setting(name, &request, &(void *){NULL});
 }

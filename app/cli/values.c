@@ -1,5 +1,8 @@
 #include "app/cli/values.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "core/error.h"
 #include "io/text/number.h"
 #include "twite/channelizer.h"
@@ -34,4 +37,15 @@ twite_status tw_parse_gain(const char *text, void *field) {
 
 twite_status tw_parse_threads(const char *text, void *field) {
     return tw_parse_size(text, 1, TWITE_MAX_THREADS, field);
+}
+
+twite_status tw_parse_band(const char *text, void *field) {
+    double *band = field;
+    char low[128];
+    size_t length = strcspn(text, ":");
+    snprintf(low, sizeof low, "%.*s", (int)length, text);
+    if (text[length] && length < sizeof low && tw_parse_hertz(low, &band[0]) &&
+        tw_parse_hertz(text + length + 1, &band[1]) && band[0] < band[1])
+        return TWITE_OK;
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a lower and a higher frequency, such as 1420M:1421M");
 }

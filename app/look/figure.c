@@ -48,6 +48,12 @@ void tw_draw_titles(cairo_t *cairo, const twite_axes *axes, const char *facts) {
     tw_draw_text(cairo, TW_FIGURE_LEFT, 47, 0, line);
 }
 
+const char *tw_value_label(const twite_axes *axes) {
+    return !axes->unit                    ? "Mean value"
+           : strcmp(axes->unit, "K") == 0 ? "Antenna temperature (K)"
+                                          : "(ON - OFF) / OFF";
+}
+
 tw_axis tw_frequency_axis(const twite_axes *axes) {
     double channels = (double)axes->channels;
     if (isnan(axes->frequency_step))

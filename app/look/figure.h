@@ -21,6 +21,9 @@ void tw_begin_figure(tw_canvas *canvas, tw_output_file *file, tw_figure_format f
 /* The input and the source, and then a line with the facts and the start. */
 void tw_draw_titles(cairo_t *cairo, const twite_axes *axes, const char *facts);
 
+/* For the axis of values that are no plain powers. */
+const char *tw_value_label(const twite_axes *axes);
+
 /* From edge to edge of the band. */
 tw_axis tw_frequency_axis(const twite_axes *axes);
 

@@ -10,7 +10,7 @@ static twite_status begin(void *context, const twite_axes *axes) {
     if (self->plot)
         TW_TRY(tw_open_plot(&self->file, self->plot, &(*self->run)->context.naming));
     return tw_overview_init(&self->overview, axes->products - axes->signed_products,
-                            axes->channels);
+                            tw_all_columns(axes->channels));
 }
 
 /* A run gives powers one spectrum at a time. */
@@ -41,8 +41,12 @@ static twite_status draw(tw_look *self, const twite_result *result) {
     tw_figure_format format = TW_FIGURE_PNG;
     TW_TRY(tw_figure_format_for(self->plot, &format));
     tw_naming_clear_earlier(&(*self->run)->context.naming, &self->file, NULL);
-    twite_status drawn =
-        tw_draw_spectrum_figure(&self->file, format, &self->overview, result->axes);
+    tw_digest digest = {0};
+    twite_status drawn = tw_digest_add(&digest, &self->overview);
+    if (drawn == TWITE_OK)
+        drawn = tw_draw_spectrum_figure(&self->file, format, &digest, result->axes,
+                                        (tw_spectrum_view){.flattens = self->flattens});
+    tw_arena_free(&digest.arena);
     return drawn == TWITE_OK || !result->path ? drawn
                                               : TW_FAIL(drawn, "%s; the spectra are whole, in %s",
                                                         twite_error_message(), result->path);
@@ -59,6 +63,8 @@ static twite_status commit(void *context, const twite_result *result) {
 }
 
 twite_status tw_look_check(const tw_look *look) {
+    if (look->flattens && !look->plot)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "`flatten` is for a picture; give `plot` too");
     return look->plot ? tw_figure_format_for(look->plot, &(tw_figure_format){0}) : TWITE_OK;
 }
 

@@ -12,11 +12,12 @@ typedef struct tw_found_tones {
     tw_tone tones[TW_MOST_TONES];
 } tw_found_tones;
 
-/* The caller sets the first three, and frees `found`. */
+/* The caller sets the first four, and frees `found`. */
 typedef struct tw_look {
     twite_run *const *run; /* It is made before the first spectrum. */
     const char *plot;      /* Or NULL. */
     size_t most_tones;     /* Or 0. */
+    bool flattens;
     tw_overview overview;
     tw_output_file file;
     tw_found_tones *found; /* For each tuning. */

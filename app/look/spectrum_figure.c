@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "app/look/figure.h"
+#include "app/look/flattened.h"
 #include "app/report/heat_map.h"
-#include "core/integer.h"
+#include "core/error.h"
 
 /* Below this, float transforms hold rounding errors or exact zeros. */
 static const double deepest_decibels = 160;
@@ -21,26 +22,23 @@ static double decibels(double power) {
     return 10 * log10(power);
 }
 
-static bool is_all_left_out(const tw_overview *overview) {
-    for (size_t i = 0; i < overview->products * overview->channels; i++) {
-        if (overview->means[i].count > 0)
+static bool is_all_left_out(const tw_digest *digest) {
+    for (size_t i = 0; i < digest->columns; i++) {
+        if (!isnan(digest->levels[i]))
             return false;
     }
     return true;
 }
 
 /* False if no channel has any power. */
-static bool power_axis(const tw_overview *overview, tw_axis *axis) {
+static bool power_axis(const tw_digest *digest, tw_axis *axis) {
     double least = INFINITY;
     double most = 0;
-    for (size_t product = 0; product < overview->products; product++) {
-        for (size_t channel = 0; channel < overview->channels; channel++) {
-            double power = tw_overview_mean(overview, product, channel);
-            if (power > 0 && isfinite(power)) {
-                least = fmin(least, power);
-                most = fmax(most, power);
-            }
-        }
+    for (size_t i = 0; i < digest->traces * digest->columns; i++) {
+        tw_extremes ends = digest->extremes[i];
+        double weakest = ends.weakest > 0 ? ends.weakest : ends.strongest;
+        least = weakest > 0 ? fmin(least, weakest) : least;
+        most = fmax(most, ends.strongest);
     }
     double high = most > 0 ? decibels(most) : 0;
     double low = most > 0 ? fmax(decibels(least), high - deepest_decibels) : 0;
@@ -55,25 +53,19 @@ static double height_of(tw_box box, const tw_axis *axis, double power) {
 }
 
 /* Each column runs from its weakest channel to its strongest, so no line is too narrow to show. */
-static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power,
-                       const tw_overview *overview, size_t product) {
-    for (size_t column = 0; column < overview->columns; column++) {
-        double weakest = INFINITY;
-        double strongest = 0;
-        size_t end = tw_overview_channel(overview, column + 1);
-        for (size_t channel = tw_overview_channel(overview, column); channel < end; channel++) {
-            weakest = fmin(weakest, tw_overview_mean(overview, product, channel));
-            strongest = fmax(strongest, tw_overview_mean(overview, product, channel));
-        }
-        if (isinf(weakest)) {
+static void draw_trace(cairo_t *cairo, tw_box box, const tw_axis *power, const tw_digest *digest,
+                       size_t product) {
+    for (size_t column = 0; column < digest->columns; column++) {
+        tw_extremes ends = digest->extremes[product * digest->columns + column];
+        if (isnan(ends.weakest)) {
             cairo_new_sub_path(cairo);
             continue;
         }
-        double x = box.left + ((double)column + 0.5) * box.width / (double)overview->columns;
-        cairo_line_to(cairo, x, height_of(box, power, weakest));
-        cairo_line_to(cairo, x, height_of(box, power, strongest));
-        if (overview->columns < overview->channels)
-            cairo_line_to(cairo, x, height_of(box, power, weakest));
+        double x = box.left + ((double)column + 0.5) * box.width / (double)digest->columns;
+        cairo_line_to(cairo, x, height_of(box, power, ends.weakest));
+        cairo_line_to(cairo, x, height_of(box, power, ends.strongest));
+        if (digest->columns < digest->channels)
+            cairo_line_to(cairo, x, height_of(box, power, ends.weakest));
     }
     tw_colour colour = trace_colours[product % TW_COUNT(trace_colours)];
     /* Where traces overlap, both must show. */
@@ -97,70 +89,105 @@ static void draw_legend(cairo_t *cairo, tw_box box, const twite_axes *axes, size
     }
 }
 
-static void draw_titles(cairo_t *cairo, const tw_overview *overview, const twite_axes *axes) {
+/* A file may not say how its spectra were made. */
+static void draw_titles(cairo_t *cairo, const tw_digest *digest, const twite_axes *axes) {
     char facts[256];
-    char way[64];
-    uint64_t all_frames = axes->integrate * overview->spectra;
+    char way[64] = "";
+    uint64_t count = (axes->integrate ? axes->integrate : 1) * digest->spectra;
+    static const char *const nouns[2][2] = {{"spectra", "spectrum"}, {"frames", "frame"}};
     if (axes->dm > 0)
-        snprintf(way, sizeof way, "DM %.9g", axes->dm);
+        snprintf(way, sizeof way, "DM %.9g, ", axes->dm);
     else if (axes->taps > 1)
-        snprintf(way, sizeof way, "%zu taps, %s window", axes->taps, axes->window);
-    else
-        snprintf(way, sizeof way, "%s window", axes->window);
-    snprintf(facts, sizeof facts, "%zu channels, %s, %" PRIu64 " frame%s", axes->channels, way,
-             all_frames, all_frames == 1 ? "" : "s");
+        snprintf(way, sizeof way, "%zu taps, %s window, ", axes->taps, axes->window);
+    else if (*axes->window)
+        snprintf(way, sizeof way, "%s window, ", axes->window);
+    snprintf(facts, sizeof facts, "%zu channels, %s%" PRIu64 " %s", axes->channels, way, count,
+             nouns[axes->integrate > 0][count == 1]);
     tw_draw_titles(cairo, axes, facts);
 }
 
-static double cell_decibels(const void *overview, size_t row, size_t column) {
-    return decibels(tw_overview_cell(overview, row, column));
+typedef struct figure {
+    const tw_digest *digest;
+    const twite_axes *axes;
+    const tw_flattened *flat; /* Or NULL. */
+    uint64_t first_spectrum;
+} figure;
+
+static double cell_of(const void *context, size_t row, size_t column) {
+    const figure *self = context;
+    size_t place = row * self->digest->columns + column;
+    return self->flat ? self->flat->sigmas[place]
+                      : decibels((double)self->digest->cells[place].strongest);
 }
 
-static void draw_waterfall(cairo_t *cairo, tw_box box, const tw_overview *overview,
-                           const twite_axes *axes) {
-    size_t rows = tw_overview_rows(overview);
-    tw_heat_map map = {rows,
-                       overview->columns,
-                       cell_decibels,
-                       overview,
-                       deepest_decibels,
-                       overview->columns < overview->channels ? "Peak power (dB)" : "Power (dB)",
-                       .is_noise = false};
-    tw_draw_heat_map(cairo, box, &map);
-    double spectra = (double)(rows * overview->spectra_per_row);
-    tw_axis time = {spectra, 0, "Spectrum", .whole_ticks = true};
-    if (!isnan(axes->time_step))
-        time = tw_axis_with_unit(spectra * axes->time_step, 0, "Time", "s");
-    tw_axis frequency = tw_frequency_axis(axes);
+static void draw_waterfall(cairo_t *cairo, tw_box box, const figure *self) {
+    const tw_digest *digest = self->digest;
+    const char *label = self->flat                           ? "Signal to noise"
+                        : digest->columns < digest->channels ? "Peak power (dB)"
+                                                             : "Power (dB)";
+    tw_draw_heat_map(cairo, box,
+                     &(tw_heat_map){digest->rows, digest->columns, cell_of, self, deepest_decibels,
+                                    label, .is_noise = self->flat != NULL});
+    double first = (double)self->first_spectrum;
+    double end = first + (double)(digest->rows * digest->spectra_per_row);
+    double step = self->axes->time_step;
+    tw_axis time = isnan(step) ? (tw_axis){end, first, "Spectrum", .whole_ticks = true}
+                               : tw_axis_with_unit(end * step, first * step, "Time", "s");
+    tw_axis frequency = tw_frequency_axis(self->axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, false);
     tw_draw_axis(cairo, box, &time, TW_SIDE_LEFT, false);
 }
 
-twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
-                                     const tw_overview *overview, const twite_axes *axes) {
+static void draw_powers(cairo_t *cairo, tw_box box, const tw_digest *digest,
+                        const twite_axes *axes) {
     tw_axis power;
-    bool has_power = power_axis(overview, &power);
-    bool several = has_power && overview->spectra > 1;
-    tw_box box = {TW_FIGURE_LEFT, TW_FIGURE_TOP, TW_WATERFALL_COLUMNS, several ? 300 : 440};
-    tw_box below = tw_box_below(box, TW_WATERFALL_ROWS);
-    tw_canvas canvas;
-    tw_begin_figure(&canvas, file, format, several ? below : box);
-    cairo_t *cairo = canvas.cairo;
-    draw_titles(cairo, overview, axes);
+    bool has_power = power_axis(digest, &power);
     tw_axis frequency = tw_frequency_axis(axes);
     tw_draw_axis(cairo, box, &frequency, TW_SIDE_BOTTOM, has_power);
     if (has_power)
         tw_draw_axis(cairo, box, &power, TW_SIDE_LEFT, true);
     else
         tw_draw_text(cairo, box.left + box.width / 2, box.top + box.height / 2, 0.5,
-                     is_all_left_out(overview) ? "Every value is lost or flagged"
-                                               : "No channel has any power");
+                     is_all_left_out(digest) ? "Every value is lost or flagged"
+                                             : "No channel has any power");
     tw_draw_frame(cairo, box);
-    for (size_t product = 0; has_power && product < overview->products; product++)
-        draw_trace(cairo, box, &power, overview, product);
-    if (axes->products > 1 && overview->products <= TW_COUNT(trace_colours))
-        draw_legend(cairo, box, axes, overview->products);
+    for (size_t product = 0; has_power && product < digest->traces; product++)
+        draw_trace(cairo, box, &power, digest, product);
+    if (axes->products > 1 && digest->traces <= TW_COUNT(trace_colours))
+        draw_legend(cairo, box, axes, digest->traces);
+}
+
+static void draw_excess(cairo_t *cairo, tw_box box, const figure *self) {
+    const char *label = self->flat->has_no_bandpass ? tw_value_label(self->axes)
+                        : self->flat->is_clipped    ? "Above the bandpass (%, clipped)"
+                                                    : "Above the bandpass (%)";
+    tw_axis frequency = tw_frequency_axis(self->axes);
+    tw_draw_series(cairo, box, self->flat->excess, self->digest->columns, &frequency, label);
+}
+
+twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format format,
+                                     tw_digest *digest, const twite_axes *axes,
+                                     tw_spectrum_view view) {
+    tw_flattened flat;
+    TW_TRY(tw_flatten(digest, axes->unit != NULL, &flat));
+    /* Decibels cannot show what is below 0. */
+    bool has_values = flat.has_no_bandpass || power_axis(digest, &(tw_axis){0});
+    bool flattens = flat.has_no_bandpass || (view.flattens && has_values);
+    bool several = has_values && digest->spectra > 1;
+    figure self = {digest, axes, flattens ? &flat : NULL, view.first_spectrum};
+    double height = several ? 300 : 440;
+    bool has_both = flattens && !flat.has_no_bandpass;
+    tw_box top = {TW_FIGURE_LEFT, TW_FIGURE_TOP, TW_WATERFALL_COLUMNS, has_both ? 130 : height};
+    tw_box middle = has_both ? tw_box_below(top, height - 60) : top;
+    tw_box bottom = several ? tw_box_below(middle, TW_WATERFALL_ROWS) : middle;
+    tw_canvas canvas;
+    tw_begin_figure(&canvas, file, format, bottom);
+    draw_titles(canvas.cairo, digest, axes);
+    if (!flat.has_no_bandpass)
+        draw_powers(canvas.cairo, top, digest, axes);
+    if (flattens)
+        draw_excess(canvas.cairo, middle, &self);
     if (several)
-        draw_waterfall(cairo, below, overview, axes);
+        draw_waterfall(canvas.cairo, bottom, &self);
     return tw_canvas_end(&canvas);
 }

@@ -72,6 +72,8 @@ const tw_option tw_transform_options[] = {
      .help = "rect, hann, hamming or blackman-harris\n(default rect, and hann with --taps)"},
     {"arith", "f32|q15", parse_arithmetic, FIELD(outputs[0].arith),
      .help = "float (default), or 16-bit fixed point"},
+    {"band", "LOW:HIGH", tw_parse_band, FIELD(outputs[0].band),
+     .help = "keep the channels between these frequencies, and\nskip the coarse channels outside"},
     {"dm", "DM", tw_parse_dm, FIELD(outputs[0].dm),
      .help = "remove this dispersion within each channel,\ncoherently (pc/cm^3)"},
     {"align", NULL, parse_align, FIELD(outputs[0].align),

@@ -1,6 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/radio/job.h"
+#include "app/spectra/description.h"
 #include "core/error.h"
+#include "io/public/spectra.h"
 
 static twite_status describe(const tw_reader_request *input, tw_reader *reader,
                              tw_console *console) {
@@ -26,12 +28,14 @@ twite_status tw_info_command(int argc, char **argv, tw_console *console) {
         "info",
         "INPUT... [OPTION]...",
         "Shows what a recording holds, and which header field or flag each value came\n"
-        "from. INPUT may be - for standard input.",
+        "from. INPUT may be - for standard input, or a file of spectra.",
         "  twite info obs.dada\n"
         "  twite info capture.bin --dtype cu8 --rate 2M --json",
         .groups = groups,
         .inputs = tw_reading_operands(&input)};
     TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
+    if (input.path_count == 1 && !input.reading.format && tw_holds_spectra(input.paths[0]))
+        return tw_describe_spectra(input.paths[0], console);
     tw_reader reader;
     twite_status status = describe(&input, &reader, console);
     tw_reader_close(&reader);

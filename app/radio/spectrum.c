@@ -1,12 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "app/cli/commands.h"
 #include "app/cli/values.h"
 #include "app/energy/meters.h"
 #include "app/look/look.h"
+#include "app/radio/also.h"
 #include "app/radio/framing.h"
 #include "app/ranks/launch.h"
 #include "app/ranks/option.h"
@@ -31,49 +30,15 @@ typedef struct arguments {
     tw_arena names;        /* Of --also. */
 } arguments;
 
-static twite_status parse_frames(const char *text, uint64_t *frames) {
-    *frames = 0;
-    if (strcasecmp(text, "all") == 0 ||
-        tw_parse_in_range(text, 1, (uint64_t)1 << 62, frames) == TWITE_OK)
-        return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "a number of frames from 1 to 2^62, or all");
-}
-
 static twite_status parse_integrate(const char *text, void *field) {
     arguments *parsed = field;
     parsed->has_integrate = true;
-    return parse_frames(text, &parsed->request.outputs->integrate);
+    return tw_parse_frames(text, &parsed->request.outputs->integrate);
 }
 
-/* Returns what follows the last colon, and ends the text there. NULL if there is none. */
-static const char *cut_last_field(char *text) {
-    char *colon = strrchr(text, ':');
-    if (colon)
-        *colon = '\0';
-    return colon ? colon + 1 : NULL;
-}
-
-/* From the right, since a file's name may have colons too. */
 static twite_status parse_also(const char *text, void *field) {
     arguments *parsed = field;
-    tw_radio_request *request = &parsed->request;
-    if (request->output_count == TWITE_RUN_MAX_OUTPUTS)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "among the %d that may be given",
-                       TWITE_RUN_MAX_OUTPUTS - 1);
-    char *label = tw_arena_array(&parsed->names, sizeof "--also " + strlen(text), 1);
-    if (!label)
-        return TWITE_ERROR_MEMORY;
-    char *copy = stpcpy(label, "--also ");
-    twite_output_options *also = &request->outputs[request->output_count++];
-    *also = (twite_output_options){.output = memcpy(copy, text, strlen(text) + 1), .label = label};
-    const char *frames = cut_last_field(copy);
-    const char *channels = cut_last_field(copy);
-    if (channels && *copy && tw_parse_channels(channels, &also->channels) == TWITE_OK &&
-        parse_frames(frames, &also->integrate) == TWITE_OK)
-        return TWITE_OK;
-    return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                   "FILE:CHANNELS:INTEGRATE with 1 to %d channels, such as fast.fil:8:128",
-                   TWITE_SPECTROMETER_MAX_CHANNELS);
+    return tw_add_also(&parsed->request, text, &parsed->names);
 }
 
 static twite_status parse_tones(const char *text, void *field) {
@@ -101,8 +66,10 @@ static const tw_option spectra_options[] = {
 
 static const tw_option file_options[] = {
     {"output", "FILE", tw_parse_text, FIELD(output),
-     ".fil, .fits, .sf, .npy or .csv; - streams .fil", 'o'},
-    {"also", "FILE:N:K", parse_also, .help = "also write N channels, K frames a spectrum"},
+     ".fil, .h5, .fits, .sf, .npy or .csv; - streams .fil", 'o'},
+    {"also", "FILE:N:K", parse_also,
+     .help = "also write N channels, with K frames or a time in\na spectrum; ,products= ,bits= and "
+             ",band= may follow"},
     {"bits", "N", tw_parse_power_bits, FIELD(bits),
      .help = "of each value: 2, 4, 8, 16 or 32 in a .fil (default\n32), and 2, 4 or 8 in PSRFITS "
              "(default 8)"},
@@ -112,10 +79,12 @@ static const tw_option file_options[] = {
     {"mask", "FILE", tw_parse_text, FIELD(mask), .help = "save the flags of --kurtosis, as .npy"},
     {"plot", "FILE", tw_parse_text, offsetof(arguments, look.plot),
      .help = "also draw the spectra: .png, .svg or .pdf"},
+    {"flatten", NULL, tw_parse_switch, offsetof(arguments, look.flattens),
+     .help = "divide the bandpass out of the plot"},
     {"tones", "N", parse_tones, offsetof(arguments, look.most_tones),
      .help = "also list the N strongest narrow lines"},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
-     .help = "fil, fits, npy or csv, whatever the name says"},
+     .help = "fil, h5, fits, npy or csv, whatever the name says"},
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
      .help = "start new numbered files after so much data"},
     {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
@@ -178,41 +147,10 @@ static json_object *energy_as_json(const tw_energy_use *use, const tw_metering *
     return keys;
 }
 
-/* The further outputs take the main one's options. Bits and gain are for each .fil or PSRFITS, or
- * else for the main output to refuse. */
 static twite_status complete_outputs(arguments *parsed) {
     tw_radio_request *request = &parsed->request;
     request->outputs->blank_dc = parsed->blank_dc;
-    const twite_output_options shared = request->outputs[0];
-    size_t filterbanks = 0;
-    for (size_t i = request->output_count; i-- > 0;) {
-        twite_output_options *output = &request->outputs[i];
-        if (i > 0)
-            *output = (twite_output_options){.channels = output->channels,
-                                             .taps = shared.taps,
-                                             .window = shared.window,
-                                             .arith = shared.arith,
-                                             .integrate = output->integrate,
-                                             .products = shared.products,
-                                             .kurtosis = shared.kurtosis,
-                                             .blank_dc = shared.blank_dc,
-                                             .output = output->output,
-                                             .sums_bands = shared.sums_bands,
-                                             .label = output->label,
-                                             .dm = shared.dm,
-                                             .align = shared.align};
-        tw_storage storage = {0};
-        output->bits = 0;
-        output->gain = 0;
-        if (output->output)
-            TW_TRY(tw_choose_storage(output, &storage));
-        bool rounds = storage.format && storage.format->power_bits;
-        filterbanks += rounds;
-        if (rounds || (i == 0 && filterbanks == 0)) {
-            output->bits = shared.bits;
-            output->gain = shared.gain;
-        }
-    }
+    TW_TRY(tw_share_options(request));
     TW_TRY(tw_check_before_waiting(request, parsed->look.plot));
     return tw_look_check(&parsed->look);
 }
@@ -296,7 +234,7 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     if (!main_output->output &&
         (!parsed->serve || main_output->bits || main_output->gain > 0 || main_output->mask))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "spectrum: needs an output; give -o FILE (.fil, .fits, .npy or .csv)");
+                       "spectrum: needs an output; give -o FILE (.fil, .h5, .fits, .npy or .csv)");
     if (parsed->has_integrate && request->outputs->tsamp > 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "--integrate and --tsamp set the same thing; give one of them");

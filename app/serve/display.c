@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/error.h"
 #include "core/integer.h"
+#include "io/fit/bandpass.h"
 
 enum { HISTORY_BYTES = 32 << 20, MOST_ROWS = 300 };
 
@@ -13,6 +15,9 @@ static const double least_draft_growth = 5e-5;
 
 twite_status tw_display_begin(tw_display *self, const twite_axes *axes) {
     size_t channels = axes->channels;
+    if (self->channels > 0 && channels != self->channels)
+        return TW_FAIL(TWITE_ERROR_UNSUPPORTED,
+                       "the page ends, since the new tuning has more or fewer channels in `band`");
     self->starts_again = true;
     self->seconds = self->drafted_weight = self->drafted_frames = self->row_frames = 0;
     self->row_weights = (tw_display_weights){0, false};
@@ -260,4 +265,22 @@ char *tw_display_extract(const tw_display *self, tw_display_request request, siz
         excesses[i] = usual_excess(row, &request, codes + i * request.columns);
     }
     return (char *)reply;
+}
+
+size_t tw_display_bandpass(const tw_display *self, double decibels[TW_BANDPASS_POINTS]) {
+    tw_display_request parts = {
+        0, self->channels,
+        .columns = self->row_count ? tw_min(self->channels, TW_BANDPASS_POINTS) : 0};
+    for (size_t part = 0; part < parts.columns; part++) {
+        double sum = 0;
+        double count = 0;
+        for (size_t i = edge_of(&parts, part), end = edge_of(&parts, part + 1); i < end; i++) {
+            sum += (double)self->average[i];
+            count += self->average[i] > 0;
+        }
+        decibels[part] = 10 * log10(sum / count);
+    }
+    if (parts.columns > 0)
+        tw_smooth_bandpass(decibels, parts.columns);
+    return parts.columns;
 }

@@ -44,7 +44,7 @@ typedef struct tw_display {
     double average_seconds;
 } tw_display;
 
-/* For each tuning. They all have as many channels. */
+/* For each tuning. It fails unless they all have as many channels. */
 twite_status tw_display_begin(tw_display *self, const twite_axes *axes);
 
 void tw_display_add(tw_display *self, const twite_axes *axes, const twite_block *block);
@@ -63,5 +63,11 @@ typedef struct tw_display_request {
 /* Each column has the strongest of its channels. The bytes, which page.js reads, are the caller's
  * to free. NULL if there is no row yet, or no memory. The caller holds the lock. */
 char *tw_display_extract(const tw_display *self, tw_display_request request, size_t *bytes);
+
+enum { TW_BANDPASS_POINTS = 512 };
+
+/* The average's smooth part in dB, at the middles of equal parts of the band. Returns how many
+ * those are. The caller holds the lock. */
+size_t tw_display_bandpass(const tw_display *self, double decibels[TW_BANDPASS_POINTS]);
 
 #endif

@@ -19,6 +19,8 @@ let shown = null; // The channels in view, as {first, count}. They may be fracti
 let average = null; // A trace, with the strongest channel of each column.
 let rows = []; // Traces, the newest first. Each keeps the channels that it was fetched for.
 let fetched = ""; // The channels and columns that the rows were last asked for.
+let isFlat = false;
+let bandpass = []; // In dB, at the middles of equal parts of the band.
 let pointer = null;
 let area = null; // In CSS pixels.
 
@@ -67,14 +69,28 @@ function takeView(bytes) {
   const channels = new Uint32Array(bytes, offset + 4 * columns, columns);
   const codes = new Uint16Array(bytes, offset + 8 * columns, newRows * columns);
   const powers = new Float32Array(Uint32Array.from(codes, (code) => code << 15).buffer);
-  average = { first, count, values, channels, seconds };
+  average = { first, count, values, plain: values, channels, seconds };
   rows = rows.filter((row) => row.number >= firstRow && row.number < rowCount - newRows);
   times.forEach((time, i) => {
     const own = powers.slice(i * columns, (i + 1) * columns).map(decibels);
     const number = rowCount - newRows + i;
-    rows.unshift({ first, count, values: own, time, number, excess: excesses[i] });
+    rows.unshift({ first, count, values: own, plain: own, time, number, excess: excesses[i] });
   });
   rows.length = Math.min(rows.length, ROWS);
+}
+
+function bandpassAt(channel) {
+  const place = clamp((channel / run.channels) * bandpass.length - 0.5, 0, bandpass.length - 1);
+  const [below, above] = [Math.floor(place), Math.ceil(place)].map((i) => bandpass[i]);
+  return below + (above - below) * (place % 1);
+}
+
+function flatten() {
+  for (const trace of average ? [average, ...rows] : []) {
+    const width = trace.count / trace.plain.length;
+    const flat = (value, column) => value - bandpassAt(trace.first + (column + 0.5) * width);
+    trace.values = isFlat && bandpass.length ? trace.plain.map(flat) : trace.plain;
+  }
 }
 
 function valuesInView(trace) {
@@ -305,6 +321,12 @@ canvas.ondblclick = (event) => zoom(1 / 4, event.offsetX);
 element("zoom-in").onclick = () => zoom(1 / 2);
 element("zoom-out").onclick = () => zoom(2);
 element("whole").onclick = () => shown && show(0, run.channels);
+element("flatten").onclick = () => {
+  isFlat = !isFlat;
+  element("flatten").setAttribute("aria-pressed", isFlat);
+  flatten();
+  redraw();
+};
 element("reset").onclick = () => fetch("reset", { method: "POST" }).catch(() => {});
 window.onresize = redraw;
 
@@ -351,8 +373,10 @@ async function update() {
   const query = `first=${first}&count=${count}&columns=${Math.round(area.width)}`;
   const after = query === fetched && rows.length ? rows[0].number + 1 : 0;
   const bytes = await (await fetch(`view?${query}&after=${after}`, options)).arrayBuffer();
+  if (isFlat) bandpass = new Float64Array(await (await fetch("bandpass", options)).arrayBuffer());
   fetched = query;
   if (bytes.byteLength) takeView(bytes);
+  flatten();
 }
 
 async function poll() {

@@ -84,6 +84,15 @@ static int reply_with_view(struct mg_connection *connection, tw_server *self, co
     return code;
 }
 
+static int reply_with_bandpass(struct mg_connection *connection, tw_server *self) {
+    double decibels[TW_BANDPASS_POINTS];
+    pthread_mutex_lock(&self->display->lock);
+    size_t count = tw_display_bandpass(self->display, decibels);
+    pthread_mutex_unlock(&self->display->lock);
+    return reply_in_pieces(connection, 200, "application/octet-stream",
+                           &(piece){(const char *)decibels, count * sizeof(double)}, count ? 1 : 0);
+}
+
 /* Another site can point a name of its own at this computer, and so read the page through a
  * visitor's browser. It cannot do that with an address, or with one of this computer's names. */
 static bool is_own_host(const tw_server *self, const char *header) {
@@ -133,6 +142,8 @@ static int answer(struct mg_connection *connection) {
         return reply_with_copy(connection, self, "text/plain; version=0.0.4", &self->metrics);
     if (strcmp(path, "/view") == 0)
         return reply_with_view(connection, self, request->query_string);
+    if (strcmp(path, "/bandpass") == 0)
+        return reply_with_bandpass(connection, self);
     if (strcmp(path, "/") != 0)
         return reply(connection, 404, plain_text, "There is /, /status and /metrics.\n");
     const piece page[] = {{page_start, sizeof page_start},

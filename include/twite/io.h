@@ -182,8 +182,12 @@ typedef struct twite_axes {
     double dm; /**< That was removed within each channel; or 0. */
     /** Unless it is 0, the channels are aligned for `dm`, and times are those at so many Hz. */
     double reference_freq;
-    size_t bins;   /**< Of profiles. Bin 0 starts at phase 0. */
-    double period; /**< Of profiles: the apparent one at the start, in seconds. */
+    size_t bins;          /**< Of profiles. Bin 0 starts at phase 0. */
+    double period;        /**< Of profiles: the apparent one at the start, in seconds. */
+    size_t fine_channels; /**< In each coarse channel, if the spectra have only whole ones; or 0. */
+    const char *unit;     /**< Of calibrated values, "K" or "ratio"; or NULL. */
+    /** The LSRK radio velocity of channel 0 and its step, in m/s; or zeros. */
+    double velocity_start, velocity_step;
 } twite_axes;
 
 /** What a block of profiles has beside its values. */
@@ -294,6 +298,9 @@ typedef struct twite_output_options {
     const char *polyco;
     size_t bins;
     double subint;
+    /** In Hz. Only the channels whose centres lie within are kept. Zeros keep all. Not for folding.
+     */
+    double band[2];
 } twite_output_options;
 
 typedef struct twite_run_options {
@@ -349,8 +356,8 @@ TWITE_API void twite_run_destroy(twite_run *run);
 
 typedef struct twite_spectra twite_spectra;
 
-/** Opens a SIGPROC filterbank, or a .npy of spectra with the .json beside it. On failure `*opened`
- * is NULL. */
+/** Opens a SIGPROC filterbank, FBH5, search-mode PSRFITS, or a .npy with the .json beside it. On
+ * failure `*opened` is NULL. */
 TWITE_API twite_status twite_spectra_open(const char *path, twite_spectra **opened);
 
 /** Takes NULL. */
@@ -367,6 +374,11 @@ TWITE_API const char *twite_spectra_note(const twite_spectra *spectra, size_t in
 TWITE_API twite_status twite_spectra_read(twite_spectra *spectra, uint64_t first, size_t count,
                                           void *values);
 
+/** The same for `channels` of them from `first_channel` on, in memory that need hold no more. */
+TWITE_API twite_status twite_spectra_read_channels(twite_spectra *spectra, uint64_t first,
+                                                   size_t count, size_t first_channel,
+                                                   size_t channels, void *values);
+
 typedef void twite_note_sink(void *context, const char *note);
 
 /** Writes a block of floats or flags as a run would have. The file starts at the time of the
@@ -375,6 +387,39 @@ typedef void twite_note_sink(void *context, const char *note);
 TWITE_API twite_status twite_spectra_save(const twite_axes *axes, const twite_block *block,
                                           const twite_output_options *options, int force,
                                           twite_note_sink *note, void *context);
+
+/* Calibration */
+
+#define TWITE_MAX_BASELINE_DEGREE 10
+
+/** Start from `{.size = sizeof options}`. The fields are the options of `twite calibrate`. */
+typedef struct twite_calibration_options {
+    size_t size;
+    double tsys;
+    int has_baseline;
+    size_t baseline;
+    double line[2]; /**< In Hz. With zeros, the line is found. */
+    double rest_freq;
+    int has_site;
+    double site[3];               /**< Degrees north and east, and metres up. */
+    const char *ra, *dec, *start; /**< As the command's text, in place of the file's; or NULL. */
+} twite_calibration_options;
+
+/** The caller sets `size`. */
+typedef struct twite_calibration {
+    size_t size;
+    /** Of one spectrum, with the products of `on` that are powers. They last while that is open. */
+    twite_axes axes;
+    double noise;               /**< Of a channel of the first product. */
+    double line_share;          /**< Of the band, that its baseline left out. NaN without one. */
+    double velocity_correction; /**< From the site's velocities to the LSRK's, in m/s; or NaN. */
+} twite_calibration;
+
+/** Gives (ON - OFF) / OFF of the files' means, if the two match. `values` has room for a spectrum
+ * of `on`. twite_spectra_save() writes the result. */
+TWITE_API twite_status twite_calibrate(twite_spectra *on, twite_spectra *off,
+                                       const twite_calibration_options *options, float *values,
+                                       twite_calibration *result);
 
 #ifdef __cplusplus
 }

@@ -59,9 +59,8 @@ typedef struct twite_dispersion {
     double freq;      /**< The centre of the band on the sky, in Hz. */
     double rate;      /**< Time steps a second. */
     double bandwidth; /**< In Hz. Default: that which the rate gives all the coarse channels. */
-    /** Nonzero: the delays between channels go too, so that times are those of arrival at `freq`.
-     */
-    int align;
+    int align;        /**< Nonzero: the delays between channels go too, */
+    double reference; /**< and times are those at so many Hz, within the band. Default: `freq`. */
 } twite_dispersion;
 
 /** What a source is asked for: a stretch of time, of every stream of some coarse channels. */

@@ -28,9 +28,9 @@ PyObject *tw_axes_as_dict(const twite_axes *axes) {
         return NULL;
     }
     return Py_BuildValue(
-        "{sisnsNsnsy#snsdsdsdsisNsdsKsKsNsnsNsNsNsdsdsisdsdsnsd}", "kind", axes->kind, "channels",
-        axes->channels, "products", names, "signed_products", axes->signed_products, "stream_ids",
-        axes->streams ? (const char *)axes->stream_ids : "",
+        "{sisnsNsnsy#snsdsdsdsisNsdsKsKsNsnsNsNsNsdsdsisdsdsnsdsnszsdsd}", "kind", axes->kind,
+        "channels", axes->channels, "products", names, "signed_products", axes->signed_products,
+        "stream_ids", axes->streams ? (const char *)axes->stream_ids : "",
         (Py_ssize_t)(axes->streams * sizeof(uint16_t)), "summed_streams", axes->summed_streams,
         "frequency_start", axes->frequency_start, "frequency_step", axes->frequency_step,
         "bandwidth", axes->bandwidth, "is_baseband", axes->is_baseband, "start",
@@ -40,7 +40,8 @@ PyObject *tw_axes_as_dict(const twite_axes *axes) {
         axes->taps, "input", tw_text(axes->input), "source", tw_text(axes->source), "telescope",
         tw_text(axes->telescope), "ra_hours", axes->ra_hours, "dec_degrees", axes->dec_degrees,
         "is_shifted", axes->is_shifted, "dm", axes->dm, "reference_freq", axes->reference_freq,
-        "bins", axes->bins, "period", axes->period);
+        "bins", axes->bins, "period", axes->period, "fine_channels", axes->fine_channels, "unit",
+        axes->unit, "velocity_start", axes->velocity_start, "velocity_step", axes->velocity_step);
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "twite._files"};

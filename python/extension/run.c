@@ -114,18 +114,20 @@ static PyObject *run_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {
-        "",       "kind",     "channels",     "taps",     "window",   "arith",  "integrate",
-        "tsamp",  "products", "sums_bands",   "kurtosis", "blank_dc", "output", "output_format",
-        "bits",   "gain",     "output_order", "mask",     "label",    "plot",   "tones",
-        "has_dm", "dm",       "align",        "period",   "polyco",   "bins",   "subint",
-        NULL};
+    static char *names[] = {"",         "kind",         "channels", "taps",          "window",
+                            "arith",    "integrate",    "tsamp",    "products",      "sums_bands",
+                            "kurtosis", "blank_dc",     "output",   "output_format", "bits",
+                            "gain",     "output_order", "mask",     "label",         "plot",
+                            "tones",    "has_dm",       "dm",       "align",         "period",
+                            "polyco",   "bins",         "subint",   "band",          "flatten",
+                            NULL};
     PyObject *capsule = NULL;
     const char *plot = NULL;
     size_t tones = 0;
+    int flattens = 0;
     twite_output_options options = {.size = sizeof options};
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&O&npdpdO&nd", names, &capsule,
+            arguments, keywords, "O|inniiKdipdpO&O&ndiO&O&O&npdpdO&nd(dd)p", names, &capsule,
             &options.kind, &options.channels, &options.taps, &options.window, &options.arith,
             &options.integrate, &options.tsamp, &options.products, &options.sums_bands,
             &options.kurtosis, &options.blank_dc, tw_optional_bytes, &options.output,
@@ -133,7 +135,7 @@ static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObj
             &options.output_order, tw_optional_bytes, &options.mask, tw_optional_bytes,
             &options.label, tw_optional_bytes, &plot, &tones, &options.has_dm, &options.dm,
             &options.align, &options.period, tw_optional_bytes, &options.polyco, &options.bins,
-            &options.subint))
+            &options.subint, &options.band[0], &options.band[1], &flattens))
         return NULL;
     held_run *self = PyCapsule_GetPointer(capsule, capsule_name);
     if (!self)
@@ -156,9 +158,9 @@ static PyObject *run_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObj
     if (tones > TW_MOST_TONES)
         return PyErr_Format(PyExc_ValueError, "tones is %zu; give %d or fewer", tones,
                             TW_MOST_TONES);
-    if (plot || tones) {
-        self->look =
-            (tw_look){&self->run, tw_arena_text(&self->run->arena, plot), .most_tones = tones};
+    if (plot || tones || flattens) {
+        self->look = (tw_look){&self->run, tw_arena_text(&self->run->arena, plot),
+                               .most_tones = tones, .flattens = flattens};
         self->fold_look = (tw_fold_look){&self->run, .plot = self->look.plot};
         twite_status status =
             self->run->arena.failed ? TWITE_ERROR_MEMORY : tw_look_check(&self->look);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "app/look/calibration_figure.h"
+
 static const char capsule_name[] = "twite.spectra";
 
 enum { MOST_PRODUCTS = 1024 };
@@ -69,14 +71,15 @@ static bool parse_axes(PyObject *tuple, twite_axes *axes, const char **names) {
     PyObject *products = NULL;
     Py_ssize_t id_bytes = 0;
     *axes = (twite_axes){sizeof *axes, .product_names = names, .gain = 1};
-    if (!PyArg_ParseTuple(tuple, "inO!ny#ndddpp(dd)dKynyyyddpdd", &axes->kind, &axes->channels,
-                          &PyTuple_Type, &products, &axes->signed_products, &axes->stream_ids,
-                          &id_bytes, &axes->summed_streams, &axes->frequency_start,
-                          &axes->frequency_step, &axes->bandwidth, &axes->is_baseband,
-                          &axes->has_start, &axes->start.day, &axes->start.fraction,
-                          &axes->time_step, &axes->integrate, &axes->window, &axes->taps,
-                          &axes->input, &axes->source, &axes->telescope, &axes->ra_hours,
-                          &axes->dec_degrees, &axes->is_shifted, &axes->dm, &axes->reference_freq))
+    if (!PyArg_ParseTuple(
+            tuple, "inO!ny#ndddpp(dd)dKynyyyddpddnzdd", &axes->kind, &axes->channels, &PyTuple_Type,
+            &products, &axes->signed_products, &axes->stream_ids, &id_bytes, &axes->summed_streams,
+            &axes->frequency_start, &axes->frequency_step, &axes->bandwidth, &axes->is_baseband,
+            &axes->has_start, &axes->start.day, &axes->start.fraction, &axes->time_step,
+            &axes->integrate, &axes->window, &axes->taps, &axes->input, &axes->source,
+            &axes->telescope, &axes->ra_hours, &axes->dec_degrees, &axes->is_shifted, &axes->dm,
+            &axes->reference_freq, &axes->fine_channels, &axes->unit, &axes->velocity_start,
+            &axes->velocity_step))
         return false;
     axes->bits = axes->kind == TWITE_FLAGS ? 8 : 32;
     axes->streams = (size_t)id_bytes / sizeof(uint16_t);
@@ -122,7 +125,33 @@ static PyObject *spectra_save(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return tw_raise(status);
 }
 
-PyMethodDef tw_spectra_methods[] = {{"spectra_open", spectra_open, METH_VARARGS, NULL},
+/* `values` has room for a spectrum of the first file. */
+static PyObject *spectra_calibrate(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsules[2];
+    Py_buffer values;
+    twite_calibration_options options = {.size = sizeof options};
+    const char *plot = NULL;
+    int force = 0;
+    if (!PyArg_ParseTuple(arguments, "OOw*dpn(dd)dp(ddd)zzzO&p", &capsules[0], &capsules[1],
+                          &values, &options.tsys, &options.has_baseline, &options.baseline,
+                          &options.line[0], &options.line[1], &options.rest_freq, &options.has_site,
+                          &options.site[0], &options.site[1], &options.site[2], &options.ra,
+                          &options.dec, &options.start, tw_optional_bytes, &plot, &force))
+        return NULL;
+    twite_spectra *on = PyCapsule_GetPointer(capsules[0], capsule_name);
+    twite_spectra *off = on ? PyCapsule_GetPointer(capsules[1], capsule_name) : NULL;
+    twite_calibration result = {.size = sizeof result};
+    PyThreadState *state = PyEval_SaveThread();
+    twite_status status = twite_calibrate(on, off, &options, values.buf, &result);
+    if (status == TWITE_OK && plot)
+        status = tw_draw_calibration(plot, force, &result.axes, values.buf);
+    PyEval_RestoreThread(state);
+    PyBuffer_Release(&values);
+    return !off ? NULL : status == TWITE_OK ? tw_axes_as_dict(&result.axes) : tw_raise(status);
+}
+
+PyMethodDef tw_spectra_methods[] = {{"spectra_calibrate", spectra_calibrate, METH_VARARGS, NULL},
+                                    {"spectra_open", spectra_open, METH_VARARGS, NULL},
                                     {"spectra_read", spectra_read, METH_VARARGS, NULL},
                                     {"spectra_save", spectra_save, METH_VARARGS, NULL},
                                     {0}};

@@ -6,6 +6,7 @@ Every call releases the GIL while it works, and may be made from several threads
 """
 
 from twite import _core, fft, image
+from twite._calibration import calibrate
 from twite._energy import EnergyDomain, EnergyReport, energy
 from twite._profiles import Profiles
 from twite._recording import Recording
@@ -24,6 +25,7 @@ __all__ = [
     "Spectrometer",
     "Tone",
     "Written",
+    "calibrate",
     "energy",
     "fft",
     "image",

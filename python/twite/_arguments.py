@@ -1,5 +1,6 @@
 """The types and checks of arguments that several calls share."""
 
+import numbers
 import operator
 import sys
 from collections.abc import Hashable, Mapping
@@ -62,3 +63,25 @@ def same_elements(first: Array, second: Array) -> bool:
         and first.itemsize == second.itemsize
         and first.__array_interface__["data"][0] == second.__array_interface__["data"][0]
     )
+
+
+def above_zero(name: str, number: Any) -> float:
+    if number is not None and not isinstance(number, numbers.Real):
+        raise TypeError(f"{name} is {number!r}; give a plain number")
+    if number is not None and (number is True or not float(number) > 0):
+        raise ValueError(f"{name} is {number}; give a number above 0")
+    return float(number or 0)
+
+
+def band_of(name: str, band: Any) -> tuple[float, float]:
+    """As the library takes it, where zeros are the whole."""
+    if band is None:
+        return 0, 0
+    ends = list(band) if np.ndim(band) == 1 else []
+    if (
+        len(ends) != 2
+        or not all(isinstance(end, numbers.Real) for end in ends)
+        or not ends[0] < ends[1]
+    ):
+        raise ValueError(f"{name} is {band!r}; give a lower and a higher frequency in Hz")
+    return float(ends[0]), float(ends[1])

@@ -257,12 +257,15 @@ class Recording:
             `twite.spectrum`.
         tsamp: the seconds in a spectrum, in place of `integrate`. It is rounded to whole frames.
         dm: removes this dispersion coherently within each channel, and align=True between them.
+        band: (low, high) in Hz. Only the channels whose centres lie in it are kept.
         device: one of `twite devices`.
-        plot: a .png, .svg or .pdf to draw them in. force=True replaces one.
+        plot: a .png, .svg or .pdf to draw them in. force=True replaces one, and flatten=True
+            divides out the bandpass.
         tones: how many narrow lines to look for. The result lists them as `tones`.
         output: a file to write, in flat memory. The result is then a list of what was written.
             With it go bits, gain, output_format, mask, rotate, force, and also=[(path, channels,
-            integrate), ...]. Ctrl-C keeps the finished spectra.
+            integrate), ...]. A dict after `integrate` gives that file its own tsamp, products, bits
+            or band. Ctrl-C keeps the finished spectra.
         """
         is_whole = options.get("output") is None
         is_part = b"skip" in self._settings[::2] or b"duration" in self._settings[::2]
@@ -283,7 +286,7 @@ class Recording:
         """The complex spectrum of every frame, by (time, stream, channel), as `twite channelize`.
 
         channels, taps, window, arith, threads: as for `twite.spectrum`.
-        dm, align: as for `spectrum`.
+        band, dm, align: as for `spectrum`.
         output: as for `spectrum`. With it go bits, gain, output_format, output_order, rotate
             and force.
         """

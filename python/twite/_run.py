@@ -1,14 +1,13 @@
 """A run of a recording: from keywords to its outputs, and from its blocks to Spectra."""
 
 import dataclasses
-import numbers
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from twite._arguments import Array, Handle, choice, count, thread_count
+from twite._arguments import Array, Handle, above_zero, band_of, choice, count, thread_count
 from twite._library import Path, calls, io, known, spelled, tell
 from twite._profiles import Profiles
 from twite._spectra import DTYPES, ORDERS, Bits, Spectra, Tone, storage
@@ -43,6 +42,7 @@ class FrameOptions(TypedDict, total=False):
     threads: int | None
     dm: float | None
     align: bool
+    band: tuple[float, float] | None
 
 
 class PowerOptions(FrameOptions, total=False):
@@ -52,6 +52,7 @@ class PowerOptions(FrameOptions, total=False):
     blank_dc: bool
     device: str | None
     plot: Path | None
+    flatten: bool
     force: bool
 
 
@@ -71,9 +72,19 @@ class VoltageFileOptions(FrameOptions, FileOptions, total=False):
     output_order: Literal["tpf", "tfp"] | None
 
 
+class AlsoOptions(TypedDict, total=False):
+    tsamp: float
+    products: Products
+    bits: Bits
+    band: tuple[float, float]
+
+
+_Integrate = int | Literal["all"] | None
+
+
 class PowerFileOptions(WholePowerOptions, FileOptions, total=False):
     mask: Path | None
-    also: Sequence[tuple[Path, int, int | Literal["all"]]]
+    also: Sequence[tuple[Path, int, _Integrate] | tuple[Path, int, _Integrate, AlsoOptions]]
 
 
 class FoldOptions(TypedDict, total=False):
@@ -139,16 +150,30 @@ def _frames(integrate: Any) -> int:
     return 0 if integrate is None or integrate == "all" else count("integrate", integrate)
 
 
-def _above_zero(name: str, number: Any) -> float:
-    if number is not None and not isinstance(number, numbers.Real):
-        raise TypeError(f"{name} is {number!r}; give a plain number")
-    if number is not None and (number is True or not float(number) > 0):
-        raise ValueError(f"{name} is {number}; give a number above 0")
-    return float(number or 0)
-
-
 def _count_if_given(name: str, given: Mapping[str, Any]) -> int:
     return 0 if given.get(name) is None else count(name, given[name])
+
+
+def _products(name: str | None) -> dict[str, Any]:
+    return {"products": choice("products", name or "i", PRODUCTS), "sums_bands": name is not None}
+
+
+def _also(
+    path: Path, channels: int, integrate: Any, own: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    own = own or {}
+    for name in sorted(own.keys() - AlsoOptions.__annotations__.keys()):
+        raise TypeError(f"also takes tsamp, products, bits and band, but not {name!r}")
+    return {
+        "channels": count("channels", channels),
+        "integrate": _frames(integrate),
+        "tsamp": above_zero("tsamp", own.get("tsamp")),
+        "output": os.fsencode(path),
+        "label": b"also=" + os.fsencode(path),
+        "bits": storage(own.get("bits"), None)[0],
+        **(_products(own["products"]) if "products" in own else {}),
+        **({"band": band_of("band", own["band"])} if "band" in own else {}),
+    }
 
 
 def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -159,17 +184,17 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
         "taps": count("taps", given.get("taps", 1)),
         "window": choice("window", given.get("window"), WINDOWS),
         "arith": choice("arith", given.get("arith", "f32"), ARITHMETICS),
-        "products": choice("products", given.get("products") or "i", PRODUCTS),
-        "sums_bands": given.get("products") is not None,
-        "kurtosis": _above_zero("kurtosis", given.get("kurtosis")),
+        **_products(given.get("products")),
+        "band": band_of("band", given.get("band")),
+        "kurtosis": above_zero("kurtosis", given.get("kurtosis")),
         "blank_dc": bool(given.get("blank_dc")),
         "has_dm": given.get("dm") is not None,
-        "dm": _above_zero("dm", given.get("dm") or None),
+        "dm": above_zero("dm", given.get("dm") or None),
         "align": bool(given.get("align")),
-        "period": _above_zero("period", given.get("period")),
+        "period": above_zero("period", given.get("period")),
         "polyco": _bytes(given.get("polyco")),
         "bins": _count_if_given("bins", given),
-        "subint": _above_zero("subint", given.get("subint")),
+        "subint": above_zero("subint", given.get("subint")),
     }
     if given.get("integrate") is not None and given.get("tsamp") is not None:
         raise ValueError("integrate and tsamp set the same thing; give one of them")
@@ -179,23 +204,16 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             if kind == PROFILES
             else count("channels", given["channels"]),
             "integrate": _frames(given.get("integrate")),
-            "tsamp": _above_zero("tsamp", given.get("tsamp")),
+            "tsamp": above_zero("tsamp", given.get("tsamp")),
             "output": _bytes(given.get("output")),
             "output_format": _bytes(given.get("output_format")),
             "output_order": choice("output_order", given.get("output_order"), ORDERS),
             "mask": _bytes(given.get("mask")),
             "plot": _bytes(given.get("plot")),
+            "flatten": bool(given.get("flatten")),
             "tones": _count_if_given("tones", given),
         },
-        *(
-            {
-                "channels": count("channels", channels),
-                "integrate": _frames(integrate),
-                "output": os.fsencode(path),
-                "label": b"also=" + os.fsencode(path),
-            }
-            for path, channels, integrate in given.get("also", ())
-        ),
+        *(_also(*further) for further in given.get("also", ())),
     ]
     if len(outputs) > 1 and given.get("output") is None:
         raise ValueError("also writes further files; give output= for the first")
@@ -207,7 +225,7 @@ def _outputs(kind: int, given: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _takes_bits(output: Mapping[str, Any]) -> bool:
     name = output.get("output_format") or os.path.splitext(output["output"] or b"")[1][1:]
-    return name.lower() in (b"fil", b"fits", b"sf")
+    return name.lower() in (b"fil", b"fits", b"sf") and not output.get("bits")
 
 
 class Run:
@@ -237,7 +255,7 @@ class Run:
             raise TypeError(f"got an unexpected keyword argument {name!r}{_ADVICE.get(name, '')}")
         outputs = _outputs(kind, given)
         threads, device = thread_count(given.get("threads")), _bytes(given.get("device"))
-        force, rotate = bool(given.get("force")), _above_zero("rotate", given.get("rotate"))
+        force, rotate = bool(given.get("force")), above_zero("rotate", given.get("rotate"))
         with calls():
             self._handles.append(io.run_create(self._recording, threads, device, force, rotate))
             for output in outputs:

@@ -132,6 +132,17 @@ class Spectra(OnAxes):
         indices = np.arange(self._first, self._first + len(self.values), dtype=np.float64)
         return indices * self._axes["time_step"]
 
+    @property
+    def unit(self) -> str | None:
+        """Of calibrated values, "K" or "ratio"."""
+        return self._axes["unit"]
+
+    @property
+    def velocities(self) -> NDArray[np.float64] | None:
+        """The LSRK radio velocity of each channel in m/s, from `calibrate` with `rest_freq`."""
+        start, step = self._axes["velocity_start"], self._axes["velocity_step"]
+        return start + np.arange(self._axes["channels"], dtype=np.float64) * step if step else None
+
     def __repr__(self) -> str:
         axes = self._axes
         facts = [f"{len(self)} x {' '.join(self.products[:8])} x {axes['channels']} channels"]
@@ -154,8 +165,8 @@ class Spectra(OnAxes):
         output_order: Literal["tpf", "tfp"] | None = None,
         force: bool = False,
     ) -> None:
-        """Writes the file that the command would: .fil, .fits, .npy or .csv for powers, and .dada
-        or .npy for voltages, which stay floats. A file that exists is replaced only with `force`.
+        """Writes the file that the command would: .fil, .h5, .fits, .npy or .csv for powers, and
+        .dada or .npy for voltages, which stay floats. Only `force` replaces a file that exists.
 
         The values may have been changed, but not their products or channels.
         """
@@ -197,12 +208,14 @@ def _as_tuple(axes: "io.Axes") -> tuple[Any, ...]:
         *(os.fsencode(axes["window"]), axes["taps"]),
         *map(os.fsencode, (axes["input"], axes["source"], axes["telescope"])),
         *(axes["ra_hours"], axes["dec_degrees"], axes["is_shifted"]),
-        *(axes["dm"], axes["reference_freq"]),
+        *(axes["dm"], axes["reference_freq"], axes["fine_channels"], axes["unit"]),
+        *(axes["velocity_start"], axes["velocity_step"]),
     )
 
 
 def load(path: Path, first: int = 0, spectra: int | None = None) -> Spectra:
-    """Reads a SIGPROC filterbank of any program, or a .npy of Twite's with the .json beside it.
+    """Reads a SIGPROC filterbank, FBH5 or search-mode PSRFITS of any program, or a .npy of Twite's
+    with the .json beside it.
 
     The channels come in rising frequency. An 8-bit filterbank gives true powers if its
     .scales.npy is beside it, and otherwise its integers.

@@ -10,12 +10,12 @@ import soundfile
 from astropy import units
 from astropy.time import Time
 from baseband import vdif
-from command import BUILD, ROOT, twite, with_twite_on_the_path
+from command import BUILD, ROOT, run_guide, run_script, twite, with_twite_on_the_path
 from oracle import read_fil
 from PIL import Image
 
-COMMANDS = ["", "spectrum", "channelize", "fold", "info", "synth", "send", "fft", "image"]
-COMMANDS += ["energy", "roofline", "bench", "devices"]
+COMMANDS = ["", "spectrum", "channelize", "fold", "plot", "calibrate", "info", "synth", "send"]
+COMMANDS += ["fft", "image", "energy", "roofline", "bench", "devices"]
 LIBRARIES = ["libtwite", "libtwite-io", "libtwite-mpi", "libtwite_fftw3"]
 
 
@@ -82,11 +82,6 @@ def test_the_example_of_libtwite_io_runs():
     assert printed.endswith(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1])
 
 
-def run_script(script):
-    receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
-    subprocess.run(["sh", "-ec", receiver + script], env=with_twite_on_the_path(), check=True)
-
-
 def test_the_guide_runs_as_printed(manual):
     page = (manual / "docs/guide.md").read_text()
     run_script("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
@@ -95,11 +90,6 @@ def test_the_guide_runs_as_printed(manual):
     assert np.load("flags.npy")[..., (1405 - 1384) * 32].all()
     assert read_fil("hydrogen.fil")[1].shape == (2, 1, 1024)
     assert all(Path(f"{name}.png").exists() for name in ("look", "clean", "hydrogen"))
-
-
-def run_guide(name):
-    page = (ROOT / "docs" / name).read_text()
-    run_script("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
 
 
 @pytest.mark.unsanitized

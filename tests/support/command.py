@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -65,3 +66,13 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def run_script(script):
+    receiver = "rtl_sdr() { twite synth -o - --output-format raw --dtype cu8 --samples 5M; }\n"
+    subprocess.run(["sh", "-ec", receiver + script], env=with_twite_on_the_path(), check=True)
+
+
+def run_guide(name, stand_ins=""):
+    page = (ROOT / "docs" / name).read_text()
+    run_script("\n".join([stand_ins, *re.findall(r"```sh\n(.*?)```", page, re.DOTALL)]))

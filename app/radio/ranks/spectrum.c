@@ -200,7 +200,8 @@ static twite_status start_executors(rank_job *self) {
         self->executors[i] =
             (rank_executor){.team = self->team,
                             .output = i,
-                            .feed = {reader, &run->engines[i], 1, .map = tw_with_mapped_window}};
+                            .feed = {reader, &run->engines[i], 1, .map = tw_with_mapped_window,
+                                     .cuts = &run->cuts[i]}};
         if (self->team->rank == 0)
             TW_TRY(start_leading_executor(&self->executors[i], &self->arena,
                                           self->plan.outputs[i].slot_units));

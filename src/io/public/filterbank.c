@@ -8,7 +8,6 @@
 #include "core/integer.h"
 #include "io/public/spectra.h"
 #include "io/write/axes.h"
-#include "io/write/telescopes.h"
 
 enum { MOST_STRING_BYTES = 4096, MOST_HEADER_BYTES = 1 << 20 };
 
@@ -27,7 +26,7 @@ typedef struct scale_row {
 
 typedef struct filterbank {
     size_t bits;
-    bool is_signed, falls;
+    bool is_signed;
     const scale_row *rows; /* In order of time. */
     size_t row_count, rows_used;
     uint64_t latest;       /* The spectrum that they have been used up to. */
@@ -107,28 +106,21 @@ static double unpacked_angle(double packed) {
                     packed);
 }
 
-static void describe(twite_axes *axes, const header *found) {
-    double last = found->fch1 + found->foff * (double)(axes->channels - 1);
-    axes->frequency_start = 1e6 * (found->foff < 0 ? last : found->fch1);
-    axes->frequency_step = 1e6 * fabs(found->foff);
-    axes->bandwidth = axes->frequency_step * (double)axes->channels;
-    axes->time_step = found->tsamp > 0 ? found->tsamp : (double)NAN;
-    /* Writers put zeros for a start or a position that they do not know. */
-    axes->has_start = found->tstart > 0 && found->tstart < 2973484;
-    if (axes->has_start)
-        axes->start = (twite_time){floor(found->tstart), fmod(found->tstart, 1)};
-    if ((found->src_raj != 0 || found->src_dej != 0) && fabs(found->src_raj) < 24e4 &&
-        fabs(found->src_dej) <= 90e4) {
-        axes->ra_hours = unpacked_angle(found->src_raj);
-        axes->dec_degrees = unpacked_angle(found->src_dej);
-    }
-    axes->is_shifted = found->barycentric || found->pulsarcentric;
-    /* A filterbank does not say to which frequency it was aligned. Twite's is the band's centre. */
-    axes->dm = fmax(found->refdm, 0);
-    axes->reference_freq = axes->dm > 0 ? 1e6 * (found->fch1 + last) / 2 : 0;
-    axes->input = found->rawdatafile;
-    axes->source = strcmp(found->source_name, "unknown") == 0 ? "" : found->source_name;
-    axes->telescope = tw_telescope_name((size_t)found->telescope_id);
+static void describe(twite_spectra *self, const header *found) {
+    tw_stored_spectra stored = tw_nothing_stored();
+    stored.first_megahertz = found->fch1;
+    stored.step_megahertz = found->foff;
+    stored.mjd = found->tstart;
+    stored.time_step = found->tsamp;
+    stored.ra_hours = unpacked_angle(found->src_raj);
+    stored.dec_degrees = unpacked_angle(found->src_dej);
+    stored.dm = found->refdm;
+    stored.reference_megahertz = 0;
+    stored.is_barycentric = found->barycentric || found->pulsarcentric;
+    stored.telescope_id = (size_t)found->telescope_id;
+    tw_clean_text(stored.source, sizeof stored.source, found->source_name);
+    tw_clean_text(stored.input, sizeof stored.input, found->rawdatafile);
+    tw_spectra_describe(self, &stored);
 }
 
 static twite_status read_scales(twite_spectra *self, filterbank *own, tw_input_file *side) {
@@ -170,32 +162,35 @@ static void follow_scales(const twite_axes *axes, filterbank *own, uint64_t inde
 }
 
 /* Numbers that share a byte have the first in its lowest bits. */
-static inline float value_at(const filterbank *own, const char *row, size_t place) {
-    float value = 0;
-    uint16_t wide = 0;
-    if (own->bits == 32)
-        return memcpy(&value, row + 4 * place, sizeof value), value;
-    if (own->bits == 16)
-        memcpy(&wide, row + 2 * place, sizeof wide);
-    unsigned code = own->bits == 16
-                        ? wide
-                        : (unsigned)(uint8_t)row[place * own->bits / 8] >> place * own->bits % 8 &
-                              ((1U << own->bits) - 1);
-    if (own->own)
-        return own->own[place] ? (float)(own->own[place]->offset + own->own[place]->scale * code)
-                               : NAN;
-    return (float)code - (own->is_signed && code >> (own->bits - 1) ? (float)(1U << own->bits) : 0);
+static void read_codes(const filterbank *own, const char *bytes, size_t bit, size_t count,
+                       float *restrict values) {
+    size_t bits = own->bits;
+    int wrap = own->is_signed ? 1 << bits : 0;
+    for (size_t i = 0; bits == 8 && i < count; i++)
+        values[i] = (float)((uint8_t)bytes[i] - ((uint8_t)bytes[i] >> 7) * wrap);
+    for (size_t i = 0; bits != 8 && i < count; i++, bit += bits) {
+        uint16_t word = (uint8_t)bytes[bit / 8];
+        if (bits == 16)
+            memcpy(&word, bytes + 2 * i, sizeof word);
+        int code = word >> bit % 8 & ((1 << bits) - 1);
+        values[i] = (float)(code - (code >> (bits - 1)) * wrap);
+    }
 }
 
-static void decode(twite_spectra *self, uint64_t index, const char *row, void *values) {
+static void decode(twite_spectra *self, uint64_t index, size_t place, size_t count,
+                   const char *bytes, void *values) {
     filterbank *own = self->state;
-    size_t channels = self->axes.channels;
-    if (own->own)
-        follow_scales(&self->axes, own, index);
-    for (size_t first = 0; first < self->axes.products * channels; first += channels) {
-        for (size_t i = 0; i < channels; i++)
-            ((float *)values)[first + (own->falls ? channels - 1 - i : i)] =
-                value_at(own, row, first + i);
+    float *floats = values;
+    if (own->bits == 32)
+        memcpy(values, bytes, count * sizeof(float));
+    else
+        read_codes(own, bytes, place * own->bits % 8, count, values);
+    if (!own->own)
+        return;
+    follow_scales(&self->axes, own, index);
+    for (size_t i = 0; i < count; i++) {
+        const scale_row *row = own->own[place + i];
+        floats[i] = row ? (float)(row->offset + row->scale * (double)floats[i]) : NAN;
     }
 }
 
@@ -208,6 +203,7 @@ static twite_status find_scales(twite_spectra *self, filterbank *own) {
     else if (own->bits < 32)
         tw_note(&self->notes, "%s: has no scales beside it, so the values are its %zu-bit integers",
                 self->file.name, own->bits);
+    self->has_bare_integers = own->bits < 32 && !own->own;
     tw_input_close(&side);
     return status;
 }
@@ -236,19 +232,15 @@ twite_status tw_open_filterbank(twite_spectra *self) {
             TWITE_ERROR_UNSUPPORTED,
             "%s: its nbits is %d; it must be 1, 2, 4, 8, 16 or 32, and fill a spectrum's last byte",
             name, found.nbits);
-    describe(&self->axes, &found);
-    if (self->axes.is_shifted || self->axes.dm > 0)
-        tw_note(&self->notes,
-                "%s: is barycentred or dedispersed, so its times are not those at the telescope",
-                name);
-    self->row_bytes = values * bits / 8;
+    describe(self, &found);
+    self->value_bits = bits;
     self->decode = decode;
-    self->axes.expected_spectra = (self->file.size - self->offset) / self->row_bytes;
-    if ((self->file.size - self->offset) % self->row_bytes != 0)
+    self->axes.expected_spectra = (self->file.size - self->offset) / tw_stored_row_bytes(self);
+    if ((self->file.size - self->offset) % tw_stored_row_bytes(self) != 0)
         tw_note(&self->notes, "%s: ends inside a spectrum, which is left out", name);
     filterbank *own = self->state = tw_arena_array(&self->arena, 1, sizeof *own);
     if (!own)
         return TWITE_ERROR_MEMORY;
-    *own = (filterbank){bits, found.is_signed > 0, .falls = found.foff < 0};
+    *own = (filterbank){bits, .is_signed = found.is_signed > 0};
     return find_scales(self, own);
 }

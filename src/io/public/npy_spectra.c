@@ -11,18 +11,20 @@
 
 enum { MOST_JSON_BYTES = 1 << 20, CONVERTED_NUMBERS = 256 };
 
-static void decode(twite_spectra *self, uint64_t index, const char *row, void *values) {
+static void decode(twite_spectra *self, uint64_t index, size_t place, size_t values_count,
+                   const char *row, void *values) {
     (void)index;
+    (void)place;
     tw_npy_type stored = *(tw_npy_type *)self->state;
     if (stored.kind == 'b' ||
         (stored.kind == 'f' && stored.number_bytes == sizeof(float) && !stored.swapped)) {
-        memcpy(values, row, self->row_bytes);
+        memcpy(values, row, values_count * self->value_bits / 8);
         return;
     }
+    size_t all = values_count * stored.parts;
     stored.parts = 1;
     double wide[CONVERTED_NUMBERS];
-    for (size_t done = 0, all = tw_axes_numbers(&self->axes); done < all;
-         done += CONVERTED_NUMBERS) {
+    for (size_t done = 0; done < all; done += CONVERTED_NUMBERS) {
         size_t count = tw_min(all - done, CONVERTED_NUMBERS);
         tw_npy_convert(row + done * stored.number_bytes, stored, count, wide,
                        (tw_npy_type){'f', sizeof(double), 1, false});
@@ -120,6 +122,17 @@ static twite_status take_axes(description *self, const char *name) {
                           : json_object_get_uint64(find(self, "integrate", json_type_double));
     axes->dm = fmax(number_of(self, "dm"), 0);
     axes->reference_freq = fmax(number_of(self, "reference_frequency_hz"), 0);
+    if (fabs(number_of(self, "ra_deg")) <= 360 && fabs(number_of(self, "dec_deg")) <= 90) {
+        axes->ra_hours = number_of(self, "ra_deg") / 15;
+        axes->dec_degrees = number_of(self, "dec_deg");
+    }
+    if (isfinite(number_of(self, "velocity_start_m_s") + number_of(self, "velocity_step_m_s"))) {
+        axes->velocity_start = number_of(self, "velocity_start_m_s");
+        axes->velocity_step = number_of(self, "velocity_step_m_s");
+    }
+    axes->is_baseband = json_object_get_boolean(find(self, "baseband", json_type_boolean));
+    json_object *unit = find(self, "unit", json_type_string);
+    axes->unit = unit ? copy_text(self, unit) : NULL;
     axes->taps = (size_t)json_object_get_uint64(find(self, "taps", json_type_double));
     axes->window = copy_text(self, find(self, "window", json_type_string));
     axes->input = copy_text(self, find(self, "input", json_type_string));
@@ -171,13 +184,13 @@ twite_status tw_open_npy_spectra(twite_spectra *self) {
     axes->bits = axes->kind == TWITE_FLAGS ? 8 : 32;
     axes->signed_products = axes->kind == TWITE_POWERS ? axes->signed_products : 0;
     self->offset = array.offset;
-    self->row_bytes = tw_axes_numbers(axes) * array.type.number_bytes;
+    self->value_bits = (size_t)8 * array.type.parts * array.type.number_bytes;
     self->decode = decode;
     self->state = tw_arena_array(&self->arena, 1, sizeof array.type);
     if (!self->state)
         return TWITE_ERROR_MEMORY;
     memcpy(self->state, &array.type, sizeof array.type);
-    uint64_t held = (self->file.size - array.offset) / self->row_bytes;
+    uint64_t held = (self->file.size - array.offset) / tw_stored_row_bytes(self);
     axes->expected_spectra = held < array.shape[0] ? held : array.shape[0];
     if (held < array.shape[0])
         tw_note(&self->notes, "%s: is cut short, with %" PRIu64 " of its %" PRIu64 " spectra", name,

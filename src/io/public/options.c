@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/sized.h"
+#include "io/write/axes.h"
 #include "twite/channelizer.h"
 
 twite_status tw_read_output_options(twite_output_options *options,
@@ -24,13 +25,18 @@ twite_status tw_read_output_options(twite_output_options *options,
           isfinite(options->dm + options->period + options->subint)))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "`dm`, `period` and `subint` must be finite, and not negative");
+    if (!(options->band[0] <= options->band[1] && isfinite(options->band[0] + options->band[1])))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "`band` must be two frequencies, with the lower first");
     if (options->kind == TWITE_PROFILES
             ? options->integrate || options->tsamp > 0 || options->blank_dc || options->mask ||
-                  options->align || options->bits || options->gain != 0
+                  options->align || tw_has_band(options->band) || options->bits ||
+                  options->gain != 0
             : options->period > 0 || options->polyco || options->bins || options->subint > 0)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "folding takes `period` or `polyco`, `bins` and `subint`, in place of "
-                       "`integrate`, `tsamp`, `blank_dc`, `mask`, `align`, `bits` and `gain`");
+        return TW_FAIL(
+            TWITE_ERROR_ARGUMENT,
+            "folding takes `period` or `polyco`, `bins` and `subint`, in place of "
+            "`integrate`, `tsamp`, `blank_dc`, `mask`, `align`, `band`, `bits` and `gain`");
     if (options->gain != 0 && !(options->gain >= TWITE_MIN_GAIN && options->gain <= TWITE_MAX_GAIN))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "gain is %g; it must be from %g to %g", options->gain,
                        TWITE_MIN_GAIN, TWITE_MAX_GAIN);

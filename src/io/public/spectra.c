@@ -9,10 +9,14 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "core/reverse.h"
 #include "io/file/scope.h"
 #include "io/write/axes.h"
 
-enum { MOST_PRODUCTS = 1024, READ_BYTES = 1 << 20 };
+enum { MOST_PRODUCTS = 1024, READ_BYTES = 1 << 20, MARK_BYTES = 16 };
+
+/* A shorter row is read whole, since a read for each would cost more. */
+enum { LONG_ROW_BYTES = 8 << 10 };
 
 twite_status tw_spectra_set_shape(twite_spectra *self, uint64_t products, uint64_t channels) {
     if (products == 0 || products > MOST_PRODUCTS || channels == 0 ||
@@ -48,6 +52,23 @@ twite_status tw_spectra_open_beside(twite_spectra *self, const char *suffix, tw_
     return access(name, F_OK) == 0 ? tw_input_open_at_once(side, name) : TWITE_OK;
 }
 
+/* NULL if its first bytes are those of no format. */
+static const char *format_of(const tw_input_file *file) {
+    static const struct {
+        const char *name, *mark;
+        size_t bytes;
+    } formats[] = {{"fil", "\x0c\0\0\0HEADER_START", 16},
+                   {"npy", "\x93NUMPY", 6},
+                   {"h5", "\x89HDF\r\n\x1a\n", 8},
+                   {"fits", "SIMPLE  =", 9}};
+    for (size_t i = 0; i < TW_COUNT(formats); i++) {
+        if (file->buffered >= formats[i].bytes &&
+            memcmp(file->buffer, formats[i].mark, formats[i].bytes) == 0)
+            return formats[i].name;
+    }
+    return NULL;
+}
+
 static twite_status open_spectra(twite_spectra *self, const char *path) {
     tw_input_file *file = &self->file;
     self->axes = (twite_axes){.size = sizeof self->axes,
@@ -69,15 +90,29 @@ static twite_status open_spectra(twite_spectra *self, const char *path) {
     TW_TRY(tw_input_open_at_once(file, name));
     if (!file->seekable)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: is empty, or is no file", file->name);
-    TW_TRY(tw_input_peek(file, 16));
-    if (file->buffered >= 16 && memcmp(file->buffer, "\x0c\0\0\0HEADER_START", 16) == 0)
+    TW_TRY(tw_input_peek(file, MARK_BYTES));
+    self->format = format_of(file);
+    if (!self->format)
+        return TW_FAIL(
+            TWITE_ERROR_DATA,
+            "%s: is not a SIGPROC filterbank, FBH5, PSRFITS or a .npy; a file of samples is "
+            "opened as a recording",
+            file->name);
+    if (strcmp(self->format, "fil") == 0)
         return tw_open_filterbank(self);
-    if (file->buffered >= 6 && memcmp(file->buffer, "\x93NUMPY", 6) == 0)
+    if (strcmp(self->format, "npy") == 0)
         return tw_open_npy_spectra(self);
-    return TW_FAIL(TWITE_ERROR_DATA,
-                   "%s: is neither a SIGPROC filterbank nor a .npy; a file of samples is opened as "
-                   "a recording",
-                   file->name);
+    return tw_open_container(self, strcmp(self->format, "h5") == 0 ? "hdf5" : "fits");
+}
+
+bool tw_holds_spectra(const char *path) {
+    tw_input_file file = {0};
+    struct stat found;
+    bool holds = stat(path, &found) == 0 && S_ISREG(found.st_mode) &&
+                 tw_input_open_at_once(&file, path) == TWITE_OK &&
+                 tw_input_peek(&file, MARK_BYTES) == TWITE_OK && format_of(&file);
+    tw_input_close(&file);
+    return holds;
 }
 
 twite_status twite_spectra_open(const char *path, twite_spectra **opened) {
@@ -104,6 +139,8 @@ twite_status twite_spectra_open(const char *path, twite_spectra **opened) {
 void twite_spectra_close(twite_spectra *spectra) {
     if (!spectra)
         return;
+    if (spectra->module)
+        spectra->module->close(spectra->state);
     tw_input_close(&spectra->file);
     tw_arena_free(&spectra->arena);
     free(spectra);
@@ -117,31 +154,79 @@ const char *twite_spectra_note(const twite_spectra *spectra, size_t index) {
     return spectra && index < spectra->notes.count ? spectra->notes.lines[index] : NULL;
 }
 
-twite_status twite_spectra_read(twite_spectra *spectra, uint64_t first, size_t count,
-                                void *values) {
-    if (!spectra || (!values && count > 0))
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL", spectra ? "values" : "spectra");
-    uint64_t held = spectra->axes.expected_spectra;
-    if (first > held || count > held - first)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has only %" PRIu64 " spectra", spectra->file.name,
-                       held);
-    if (count == 0)
-        return TWITE_OK;
-    size_t row_bytes = spectra->row_bytes;
-    size_t value_bytes = tw_axes_numbers(&spectra->axes) * (spectra->axes.bits / 8);
-    size_t most = tw_clamp(READ_BYTES / row_bytes, 1, count);
-    char *rows = malloc(most * row_bytes);
-    if (!rows)
-        return TW_OUT_OF_MEMORY();
-    twite_status status = TWITE_OK;
-    for (size_t done = 0; done < count && status == TWITE_OK; done += most) {
-        most = tw_min(most, count - done);
-        status = tw_input_read_at(&spectra->file, spectra->offset + (first + done) * row_bytes,
-                                  most * row_bytes, rows);
-        for (size_t i = 0; i < most && status == TWITE_OK; i++)
-            spectra->decode(spectra, first + done + i, rows + i * row_bytes,
-                            (char *)values + (done + i) * value_bytes);
+static size_t value_bytes(const twite_axes *axes) {
+    return (axes->kind == TWITE_VOLTAGES ? 2 : 1) * axes->bits / 8;
+}
+
+/* `rows` has the whole rows of the part or, if `are_long`, room for one product's share of one. */
+static twite_status decode_rows(twite_spectra *self, tw_stored_part part, bool are_long, char *rows,
+                                char *values) {
+    size_t row_bytes = tw_stored_row_bytes(self);
+    for (size_t i = 0; i < part.count * self->axes.products; i++) {
+        size_t row = i / self->axes.products;
+        size_t place = i % self->axes.products * self->axes.channels + part.first_channel;
+        size_t byte = place * self->value_bits / 8;
+        if (are_long)
+            TW_TRY(tw_input_read_at(
+                &self->file, self->offset + (part.first + row) * row_bytes + byte,
+                tw_divide_up((place + part.channels) * self->value_bits, 8) - byte, rows));
+        self->decode(self, part.first + row, place, part.channels,
+                     are_long ? rows : rows + row * row_bytes + byte,
+                     values + i * part.channels * value_bytes(&self->axes));
+    }
+    return TWITE_OK;
+}
+
+static twite_status read_rows(twite_spectra *self, tw_stored_part part, char *values) {
+    size_t row_bytes = tw_stored_row_bytes(self);
+    bool are_long =
+        row_bytes >= (part.channels < self->axes.channels ? LONG_ROW_BYTES : READ_BYTES);
+    size_t most = are_long ? part.count : tw_min(READ_BYTES / row_bytes, part.count);
+    char *rows = malloc(are_long ? part.channels * self->value_bits / 8 + 2 : most * row_bytes);
+    twite_status status = rows ? TWITE_OK : TW_OUT_OF_MEMORY();
+    for (uint64_t end = part.first + part.count; part.first < end && status == TWITE_OK;
+         part.first += part.count) {
+        part.count = tw_at_most(most, end - part.first);
+        if (!are_long)
+            status = tw_input_read_at(&self->file, self->offset + part.first * row_bytes,
+                                      part.count * row_bytes, rows);
+        if (status == TWITE_OK)
+            status = decode_rows(self, part, are_long, rows, values);
+        values += part.count * self->axes.products * part.channels * value_bytes(&self->axes);
     }
     free(rows);
     return status;
+}
+
+twite_status twite_spectra_read_channels(twite_spectra *spectra, uint64_t first, size_t count,
+                                         size_t first_channel, size_t channels, void *values) {
+    if (!spectra || (!values && count > 0))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s is NULL", spectra ? "values" : "spectra");
+    const twite_axes *axes = &spectra->axes;
+    if (first > axes->expected_spectra || count > axes->expected_spectra - first)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has only %" PRIu64 " spectra", spectra->file.name,
+                       axes->expected_spectra);
+    if (first_channel > axes->channels || channels > axes->channels - first_channel)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: has only %zu channels", spectra->file.name,
+                       axes->channels);
+    if (count == 0 || channels == 0)
+        return TWITE_OK;
+    tw_stored_part part = {
+        first, count, spectra->falls ? axes->channels - first_channel - channels : first_channel,
+        channels};
+    const char *cause =
+        spectra->module ? spectra->module->read(spectra->state, part, values) : NULL;
+    if (cause)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: cannot read: %s", spectra->file.name, cause);
+    if (!spectra->module)
+        TW_TRY(read_rows(spectra, part, values));
+    for (size_t i = 0; spectra->falls && i < count * axes->products; i++)
+        tw_reverse((float *)values + i * channels, channels);
+    return TWITE_OK;
+}
+
+twite_status twite_spectra_read(twite_spectra *spectra, uint64_t first, size_t count,
+                                void *values) {
+    return twite_spectra_read_channels(spectra, first, count, 0,
+                                       spectra ? spectra->axes.channels : 0, values);
 }

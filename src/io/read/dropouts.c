@@ -239,7 +239,7 @@ static twite_status judge_zeros(const lane *own, const twite_planes *planes, siz
         TW_TRY(look_beyond(own, planes, true, &steps));
     if (steps >= own->least_steps && own->file->format->check_dropout)
         TW_TRY(own->file->format->check_dropout(own->file, planes->first + first));
-    if (steps >= own->least_steps && own->channels == own->dropouts->channels)
+    if (steps >= own->least_steps && own->channels == planes->channels)
         planes->lose(planes, own->stream, planes->first + first, *step - first);
     else if (steps >= own->least_steps)
         planes->lose_channel(planes, own->stream, own->first_channel, planes->first + first,
@@ -269,15 +269,17 @@ twite_status tw_dropouts_report(const tw_dropouts *self, const tw_radio_file *fi
     for (size_t stream = 0; self->noisy_inputs > 0 && stream < self->streams; stream++) {
         lane own = {self,   file, stretch, stream, planes->first_channel, 1, self->least_steps,
                     numbers};
+        size_t noisy = 0;
         for (; own.first_channel < planes->first_channel + planes->channels; own.first_channel++) {
-            if (is_noisy(self, stream, own.first_channel))
-                TW_TRY(scan(&own, planes));
+            if (!is_noisy(self, stream, own.first_channel))
+                continue;
+            noisy += numbers;
+            TW_TRY(scan(&own, planes));
         }
         /* A format that is fetched by channel loses its packets by channel too. */
-        size_t noisy = self->noisy_channels[stream] * numbers;
-        if (self->channels > 1 && file->source_channels == 0 && noisy > 0)
-            TW_TRY(scan(&(lane){self, file, stretch, stream, 0, self->channels,
-                                tw_divide_up(DROPOUT_NUMBERS, noisy), noisy},
+        if (planes->channels > 1 && file->source_channels == 0 && noisy > 0)
+            TW_TRY(scan(&(lane){self, file, stretch, stream, planes->first_channel,
+                                planes->channels, tw_divide_up(DROPOUT_NUMBERS, noisy), noisy},
                         planes));
     }
     return TWITE_OK;

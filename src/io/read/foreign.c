@@ -10,9 +10,15 @@ static const struct {
     const char *mark; /* Too long for samples to spell by chance; or NULL. */
     size_t within;    /* It ends within this many bytes of the start. */
 } known[] = {
-    {"numpy", "npy", "\x93NUMPY", 6}, {"SIGPROC filterbank", "fil", "HEADER_START", 16},
-    {"CSV", "csv", NULL, 0},          {"compressed", "gz", NULL, 0},
-    {"compressed", "xz", NULL, 0},    {"compressed", "zip", NULL, 0},
+    {"numpy", "npy", "\x93NUMPY", 6},
+    {"SIGPROC filterbank", "fil", "HEADER_START", 16},
+    {"HDF5", "h5", "\x89HDF\r\n\x1a\n", 8},
+    {"FITS", "fits", "SIMPLE  =       ", 16},
+    {"FITS", "sf", NULL, 0},
+    {"CSV", "csv", NULL, 0},
+    {"compressed", "gz", NULL, 0},
+    {"compressed", "xz", NULL, 0},
+    {"compressed", "zip", NULL, 0},
     {"compressed", "zst", NULL, 0},
 };
 

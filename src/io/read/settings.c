@@ -67,7 +67,7 @@ static twite_status parse_select(const char *text, void *field) {
                    TW_MOST_STREAMS);
 }
 
-static twite_status parse_skip(const char *text, void *field) {
+twite_status tw_parse_skip(const char *text, void *field) {
     double *seconds = field;
     if (tw_parse_seconds(text, seconds) && *seconds >= 0)
         return TWITE_OK;
@@ -79,7 +79,7 @@ static twite_status parse_skip(const char *text, void *field) {
 const tw_option tw_reading_options[] = {
     {"select", "IDS", parse_select, FIELD(reading.select),
      .help = "only these streams or threads, as 4,5 or 0-3"},
-    {"skip", "SECONDS", parse_skip, FIELD(skip), .help = "start this far into the recording"},
+    {"skip", "SECONDS", tw_parse_skip, FIELD(skip), .help = "start this far into the recording"},
     {"duration", "SECONDS", tw_parse_duration, FIELD(duration), .help = "read no more than this"},
     {"order", "tpf|tfp", tw_parse_order, FIELD(reading.order),
      .help =

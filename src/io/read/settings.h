@@ -16,6 +16,7 @@ extern const tw_option tw_recording_options[];
  * the request. */
 const tw_option *tw_find_setting(const char *name, tw_reader_request *request, void **field);
 
+tw_value_parser tw_parse_skip;  /* double, from 0 */
 tw_value_parser tw_parse_order; /* twite_order */
 
 #endif

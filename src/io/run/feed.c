@@ -32,6 +32,34 @@ static int fetch(void *context, const twite_planes *planes) {
     return status != TWITE_OK;
 }
 
+typedef struct cut_source {
+    tw_feed *feed;
+    size_t first_channel;
+} cut_source;
+
+/* The owner of planes that count all coarse channels is the engine's own planes. */
+static void lose_steps(const twite_planes *planes, size_t stream, uint64_t first, size_t count) {
+    const twite_planes *own = planes->owner;
+    own->lose(own, stream, first, count);
+}
+
+static void lose_channel(const twite_planes *planes, size_t stream, size_t channel, uint64_t first,
+                         size_t count) {
+    const twite_planes *own = planes->owner;
+    own->lose_channel(own, stream, channel - planes->first_channel + own->first_channel, first,
+                      count);
+}
+
+static int fetch_cut(void *context, const twite_planes *planes) {
+    const cut_source *source = context;
+    twite_planes whole = *planes;
+    whole.first_channel += source->first_channel;
+    whole.owner = (void *)planes;
+    whole.lose = lose_steps;
+    whole.lose_channel = lose_channel;
+    return fetch(source->feed, &whole);
+}
+
 static twite_status push_window(void *context, const char *samples) {
     tw_feed *self = context;
     twite_engine *engine = self->engines[0];
@@ -66,9 +94,14 @@ static twite_status map_window(tw_feed *self, const tw_stretch *stretch) {
 }
 
 /* A cancellation may shorten the stretch. */
-static twite_status add_stretch(tw_feed *self, twite_engine *engine, tw_stretch *stretch) {
+static twite_status add_stretch(tw_feed *self, size_t index, tw_stretch *stretch) {
+    twite_engine *engine = self->engines[index];
     if (stretch->lost)
         return twite_engine_skip(engine, stretch->count);
+    if (self->cuts[index].is_cut)
+        return (stretch->buffered ? twite_engine_push_from : twite_engine_read_from)(
+            engine, fetch_cut, &(cut_source){self, self->cuts[index].first}, stretch->first,
+            stretch->count);
     if (stretch->buffered && stretch->plain)
         return twite_engine_push(engine, stretch->samples, (size_t)stretch->count);
     if (stretch->buffered)
@@ -103,7 +136,8 @@ static twite_status start(tw_feed *self) {
     self->piece = tw_max(info->threads * frames * info->frame_steps, info->batch_steps);
     self->window_steps = WINDOW_BYTES / info->step_bytes;
     self->reader->must_buffer = self->count > 1;
-    if (self->map && self->count == 1 && info->threads == 1 && frame_bytes <= MAPPED_FRAME_BYTES)
+    if (self->map && self->count == 1 && !self->cuts->is_cut && info->threads == 1 &&
+        frame_bytes <= MAPPED_FRAME_BYTES)
         self->mapping_credit = WINDOW_BYTES / least_mapping_speed;
     return TWITE_OK;
 }
@@ -141,7 +175,7 @@ static twite_status advance(tw_feed *self, uint64_t steps) {
         if (!stretch.ended)
             TW_TRY(read_stretch(self, most < steps ? most : steps, &stretch));
         for (size_t i = 0; i < self->count && stretch.count > 0; i++)
-            TW_TRY(add_stretch(self, self->engines[i], &stretch));
+            TW_TRY(add_stretch(self, i, &stretch));
         self->steps += stretch.count;
         steps -= stretch.count;
         self->ended = stretch.ended;

@@ -18,12 +18,19 @@ typedef twite_status tw_window_user(void *context, const char *data);
 typedef twite_status tw_window_mapper(const tw_input_file *file, uint64_t offset, size_t bytes,
                                       tw_window_user *use, void *context);
 
-/* The caller sets the first four, and the rest to zeros. */
+/* An engine may take only some of the coarse channels, from `first` on. */
+typedef struct tw_coarse_cut {
+    bool is_cut;
+    size_t first;
+} tw_coarse_cut;
+
+/* The caller sets the first five, and the rest to zeros. */
 typedef struct tw_feed {
     tw_reader *reader;
     twite_engine *const *engines;
     size_t count;
-    tw_window_mapper *map; /* Or NULL. */
+    tw_window_mapper *map;     /* Or NULL. */
+    const tw_coarse_cut *cuts; /* For each engine. */
 
     uint64_t steps; /* Fed so far. */
     bool ended, retuned;

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/file/scope.h"
+#include "io/run/band.h"
 
 static twite_status check_mask(const twite_output_options *options) {
     if (options->mask && options->kurtosis == 0)
@@ -187,7 +189,7 @@ twite_status tw_output_check_bands(const tw_output *self) {
 
 twite_status tw_output_disperse(tw_output *self, double dm) {
     const tw_reader *reader = self->run->reader;
-    const tw_recording *recording = &reader->recording;
+    const tw_recording *recording = &self->recording;
     if (!recording->origins.rate || (dm > 0 && !recording->origins.centre))
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: %s needs %s", reader->name,
                        dm > 0 ? "dedispersion" : "folding",
@@ -205,13 +207,28 @@ twite_status tw_output_disperse(tw_output *self, double dm) {
                        reader->name);
     self->dispersion = (twite_dispersion){sizeof self->dispersion, dm,
                                           recording->centre,       recording->rate,
-                                          recording->bandwidth,    self->options.align};
+                                          recording->bandwidth,    self->options.align,
+                                          recording->centre};
+    twite_axes axes = {0};
+    tw_set_frequencies(self, &axes);
+    if (self->is_cut)
+        self->dispersion.reference =
+            axes.frequency_start + (double)(axes.channels - 1) / 2 * axes.frequency_step;
     return TWITE_OK;
 }
 
 static twite_status make_engine(tw_output *self) {
     twite_engine_destroy(self->engine);
     self->engine = NULL;
+    self->planned_centre = self->run->reader->recording.centre;
+    TW_TRY(tw_choose_band(self));
+    free(self->cut_room);
+    /* No stream has more than two floats and a flag in a channel. */
+    self->cut_room = self->is_cut
+                         ? calloc(self->recording.streams * self->kept.count, 2 * sizeof(float) + 1)
+                         : NULL;
+    if (self->is_cut && !self->cut_room)
+        return TW_OUT_OF_MEMORY();
     if (self->options.dm > 0)
         TW_TRY(tw_output_disperse(self, self->options.dm));
     TW_TRY(self->kind->plan(self));
@@ -247,13 +264,6 @@ static twite_axes axes_of_frames(const tw_output *self) {
     const tw_recording *recording = &self->run->recording;
     const tw_origins *origins = &recording->origins;
     const tw_frame_shape *shape = &self->shape;
-    size_t channels = recording->coarse_channels * shape->channels;
-    double width = recording->bandwidth / (double)channels;
-    /* The first bin is centred on an edge of the band: the top one, in a lower sideband. But an odd
-     * number of complex bins lie evenly around the centre, and so does a band that is not cut. */
-    bool centred =
-        shape->channels == 1 || self->dispersion.size || (!shape->real && shape->channels % 2);
-    double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
     double frame_seconds = (double)tw_block_steps(shape) / recording->rate;
     /* A filter bank's frame is centred on the middle of its taps. */
     tw_utc start = recording->start;
@@ -265,34 +275,31 @@ static twite_axes axes_of_frames(const tw_output *self) {
     if (self->dispersion.size && origins->start)
         tw_utc_add(&start, lead * frame_seconds);
     bool is_measured = reader->steps != TWITE_UNKNOWN_STEPS && reader->retunes == 0;
-    return (twite_axes){.size = sizeof(twite_axes),
-                        .kind = self->options.kind,
-                        .products = recording->streams,
-                        .channels = channels,
-                        .product_names = self->stream_names,
-                        .streams = reader->streams.count,
-                        .stream_ids = reader->streams.ids,
-                        .frequency_start =
-                            recording->centre - recording->bandwidth / 2 + inset * width,
-                        .frequency_step = width,
-                        .bandwidth = recording->bandwidth,
-                        .is_baseband = !origins->centre,
-                        .has_start = origins->start != NULL,
-                        .start = start,
-                        .time_step = frame_seconds,
-                        .integrate = 1,
-                        .expected_spectra = is_measured ? tw_output_frames(self, reader->steps) : 0,
-                        .window = tw_window_names[shape->window - TWITE_WINDOW_RECT],
-                        .taps = shape->taps,
-                        .input = reader->name,
-                        .source = recording->source,
-                        .telescope = recording->telescope,
-                        .ra_hours = origins->position ? recording->right_ascension : (double)NAN,
-                        .dec_degrees = origins->position ? recording->declination : (double)NAN,
-                        .bits = 32,
-                        .gain = 1,
-                        .dm = self->dispersion.dm,
-                        .reference_freq = self->dispersion.align ? self->dispersion.freq : 0};
+    twite_axes axes = {.size = sizeof(twite_axes),
+                       .kind = self->options.kind,
+                       .products = recording->streams,
+                       .product_names = self->stream_names,
+                       .streams = reader->streams.count,
+                       .stream_ids = reader->streams.ids,
+                       .is_baseband = !origins->centre,
+                       .has_start = origins->start != NULL,
+                       .start = start,
+                       .time_step = frame_seconds,
+                       .integrate = 1,
+                       .expected_spectra = is_measured ? tw_output_frames(self, reader->steps) : 0,
+                       .window = tw_window_names[shape->window - TWITE_WINDOW_RECT],
+                       .taps = shape->taps,
+                       .input = reader->name,
+                       .source = recording->source,
+                       .telescope = recording->telescope,
+                       .ra_hours = origins->position ? recording->right_ascension : (double)NAN,
+                       .dec_degrees = origins->position ? recording->declination : (double)NAN,
+                       .bits = 32,
+                       .gain = 1,
+                       .dm = self->dispersion.dm,
+                       .reference_freq = self->dispersion.align ? self->dispersion.reference : 0};
+    tw_set_frequencies(self, &axes);
+    return axes;
 }
 
 static void abandon(tw_outlet *outlet, bool is_worthless) {
@@ -331,8 +338,8 @@ void tw_output_fail(tw_output *self, twite_status status) {
 
 twite_status tw_output_begin(tw_output *self) {
     const tw_recording *recording = &self->run->recording;
-    if (self->dispersion.size &&
-        (self->dispersion.freq != recording->centre || self->dispersion.rate != recording->rate))
+    if ((self->dispersion.size || tw_has_band(self->options.band)) &&
+        (self->planned_centre != recording->centre || self->recording.rate != recording->rate))
         TW_TRY(tw_output_plan(self));
     self->spectra = 0;
     self->any_valid = false;

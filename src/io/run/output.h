@@ -4,6 +4,7 @@
 #ifndef TW_IO_RUN_OUTPUT_H
 #define TW_IO_RUN_OUTPUT_H
 
+#include "io/run/feed.h"
 #include "io/run/rotation.h"
 
 typedef struct tw_outlet {
@@ -23,6 +24,14 @@ typedef struct tw_output {
     tw_outlet *outlets; /* The file and the mask, if there are any, and then the caller's sinks. */
     size_t outlet_count;
     tw_frame_shape shape;
+    /* What the engine was planned for: the reader's recording, but for the coarse channels that lie
+     * outside the band. */
+    tw_recording recording;
+    tw_coarse_cut coarse;
+    tw_channel_range kept; /* Among the channels of the whole recording. */
+    bool is_cut;           /* They are fewer than the engine's. */
+    void *cut_room;        /* If so, for one spectrum of them and then its flags. */
+    double planned_centre; /* The reader's. */
     twite_engine *engine;
     twite_dispersion dispersion; /* All zeros for a plain transform. */
     twite_engine_info timing;

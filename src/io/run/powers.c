@@ -7,6 +7,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "io/run/band.h"
 #include "io/run/fixed_noise.h"
 #include "io/run/output.h"
 #include "io/write/gap_filler.h"
@@ -89,7 +90,7 @@ static float weight_of(const twite_spectrum *spectrum) {
 
 /* It also tells the output whether there has been a valid frame. */
 static void add_to_tally(tally *self, tw_output *output, const twite_spectrum *spectrum) {
-    const tw_recording *recording = &output->run->recording;
+    const tw_recording *recording = &output->recording;
     const uint64_t *valid = spectrum->valid_frames;
     bool gapped = false;
     for (size_t stream = 0; stream < recording->streams; stream++) {
@@ -103,14 +104,23 @@ static void add_to_tally(tally *self, tw_output *output, const twite_spectrum *s
     }
     self->gapped_spectra += gapped;
     self->lost_frames += spectrum->lost_frames;
-    uint64_t flags = 0;
-    for (size_t i = 0; spectrum->flags && i < recording->streams * spectrum->channels; i++)
-        flags += spectrum->flags[i];
-    self->flags_raised += flags;
     size_t planes =
         (spectrum->products - output->axes.signed_products) * recording->coarse_channels;
     if (output->shape.precision == TWITE_Q15)
         tw_fixed_noise_add(&self->fixed_noise, &output->shape, spectrum, planes);
+}
+
+static twite_spectrum within_band(const tw_output *output, const twite_spectrum *whole) {
+    twite_spectrum kept = *whole;
+    if (!output->is_cut)
+        return kept;
+    float *room = output->cut_room;
+    kept.channels = output->kept.count;
+    kept.values = tw_cut_band(output, whole->values, whole->products, sizeof(float), room);
+    if (whole->flags)
+        kept.flags = tw_cut_band(output, whole->flags, output->recording.streams, 1,
+                                 room + whole->products * kept.channels);
+    return kept;
 }
 
 static void pass_on(powers *self, const twite_spectrum *spectrum) {
@@ -122,15 +132,21 @@ static void pass_on(powers *self, const twite_spectrum *spectrum) {
         deliver(self, spectrum->values, NULL, weight);
 }
 
-static int receive(void *context, const twite_spectrum *spectrum) {
+static int receive(void *context, const twite_spectrum *whole) {
     powers *self = context;
-    add_to_tally(&self->tally, &self->output, spectrum);
-    tw_output_count_loss(&self->output, spectrum->index, spectrum->lost_frames);
-    pass_on(self, spectrum);
-    if (spectrum->flags)
-        tw_output_deliver(&self->output, TWITE_FLAGS,
-                          (twite_block){spectrum->index, 1, .values = spectrum->flags});
-    return self->output.run->working == 0;
+    tw_output *output = &self->output;
+    twite_spectrum spectrum = within_band(output, whole);
+    add_to_tally(&self->tally, output, whole);
+    tw_output_count_loss(output, spectrum.index, spectrum.lost_frames);
+    pass_on(self, &spectrum);
+    uint64_t flags = 0;
+    for (size_t i = 0; spectrum.flags && i < output->recording.streams * spectrum.channels; i++)
+        flags += spectrum.flags[i];
+    self->tally.flags_raised += flags;
+    if (spectrum.flags)
+        tw_output_deliver(output, TWITE_FLAGS,
+                          (twite_block){spectrum.index, 1, .values = spectrum.flags});
+    return output->run->working == 0;
 }
 
 static void empty_filler(powers *self) {
@@ -145,7 +161,8 @@ static int receive_preview(void *context, const twite_spectrum *spectrum) {
     tw_gap_filler own = self->filler;
     self->filler = (tw_gap_filler){0};
     if (weight_of(spectrum) > 0 && start_filler(self) == TWITE_OK) {
-        pass_on(self, spectrum);
+        twite_spectrum kept = within_band(&self->output, spectrum);
+        pass_on(self, &kept);
         empty_filler(self);
     }
     tw_gap_filler_free(&self->filler);
@@ -225,7 +242,7 @@ static twite_status plan(tw_output *output) {
     powers *self = (powers *)output;
     const twite_output_options *given = &output->options;
     const tw_reader *reader = output->run->reader;
-    const tw_recording *recording = &reader->recording;
+    const tw_recording *recording = &output->recording;
     TW_TRY(tw_output_check_oversampling(output));
     TW_TRY(tw_output_check_bands(output));
     if (given->tsamp > 0)
@@ -344,7 +361,7 @@ static void conclude(tw_output *output, twite_result *result, const char *name) 
     const tw_run_context *run = output->run;
     uint64_t frames = output->axes.integrate;
     result->lost_samples = self->tally.lost_frames * tw_block_steps(&output->shape);
-    result->fewest_frames = fewest_frames(self, &run->recording);
+    result->fewest_frames = fewest_frames(self, &output->recording);
     if (output->options.kurtosis > 0)
         result->flagged_share = (double)self->tally.flags_raised / (double)result->spectra /
                                 (double)tw_axes_numbers(&output->flag_axes);

@@ -86,6 +86,7 @@ twite_status tw_run_plan(twite_run *run) {
         run->engines[i] = NULL;
         TW_TRY(tw_output_plan(run->outputs[i]));
         run->engines[i] = run->outputs[i]->engine;
+        run->cuts[i] = run->outputs[i]->coarse;
     }
     run->is_planned = true;
     return TWITE_OK;
@@ -94,12 +95,14 @@ twite_status tw_run_plan(twite_run *run) {
 static twite_status begin_tuning(twite_run *run) {
     tw_run_context *context = &run->context;
     context->recording = context->reader->recording;
-    run->feed = (tw_feed){context->reader, run->engines, context->outputs, .map = run->map};
+    run->feed = (tw_feed){context->reader, run->engines, context->outputs, .map = run->map,
+                          .cuts = run->cuts};
     run->is_in_tuning = true;
     context->rotations = 0;
     for (size_t i = 0; i < context->outputs; i++) {
         twite_status status = tw_output_begin(run->outputs[i]);
         run->engines[i] = run->outputs[i]->engine;
+        run->cuts[i] = run->outputs[i]->coarse;
         TW_TRY(status);
     }
     return TWITE_OK;
@@ -261,6 +264,7 @@ void twite_run_destroy(twite_run *run) {
     tw_scope_leave(before);
     for (size_t i = 0; i < run->context.outputs; i++) {
         twite_engine_destroy(run->outputs[i]->engine);
+        free(run->outputs[i]->cut_room);
         tw_rotation_free(&run->outputs[i]->file_rotation);
         if (run->outputs[i]->kind->release)
             run->outputs[i]->kind->release(run->outputs[i]);

@@ -20,6 +20,7 @@ struct twite_run {
     tw_arena arena;
     tw_output *outputs[TWITE_RUN_MAX_OUTPUTS];
     twite_engine *engines[TWITE_RUN_MAX_OUTPUTS];
+    tw_coarse_cut cuts[TWITE_RUN_MAX_OUTPUTS];
     tw_feed feed;
     tw_window_mapper *map; /* The caller may set it, */
     tw_feeder feeder;      /* and this. */

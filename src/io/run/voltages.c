@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "io/file/scope.h"
-#include "io/run/output.h"
+#include "io/run/band.h"
 #include "twite/channelizer.h"
 
 /* Noise at the automatic gain stays far below it. */
@@ -23,9 +23,19 @@ static int receive(void *context, const twite_voltages *frames) {
     output->axes.gain = frames->gain;
     for (size_t i = 0; output->run->rotate > 0 && i < frames->frames; i++)
         tw_output_count_loss(output, frames->index + i, frames->lost[i]);
-    return tw_output_deliver(
-        output, TWITE_VOLTAGES,
-        (twite_block){frames->index, frames->frames, .values = frames->values});
+    size_t pair_bytes = output->axes.bits / 4;
+    size_t count = output->is_cut ? 1 : frames->frames;
+    int must_stop = 0;
+    for (size_t i = 0; i < frames->frames && !must_stop; i += count) {
+        const char *values =
+            (const char *)frames->values + i * frames->streams * frames->channels * pair_bytes;
+        must_stop =
+            tw_output_deliver(output, TWITE_VOLTAGES,
+                              (twite_block){frames->index + i, count,
+                                            .values = tw_cut_band(output, values, frames->streams,
+                                                                  pair_bytes, output->cut_room)});
+    }
+    return must_stop;
 }
 
 /* A trial that fails is done again, which a pipe at either end does not allow. */
@@ -47,7 +57,7 @@ static bool can_try_bytes(const tw_output *output) {
 static twite_status plan(tw_output *output) {
     voltages *self = (voltages *)output;
     const twite_output_options *given = &output->options;
-    const tw_recording *recording = &output->run->reader->recording;
+    const tw_recording *recording = &output->recording;
     if (recording->oversampling > 0)
         return TW_FAIL(
             TWITE_ERROR_UNSUPPORTED,

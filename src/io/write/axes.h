@@ -2,6 +2,8 @@
 #ifndef TW_IO_WRITE_AXES_H
 #define TW_IO_WRITE_AXES_H
 
+#include <stdbool.h>
+
 #include "twite/io.h"
 
 /* From TWITE_WINDOW_RECT on, and by twite_products. Each ends with NULL. */
@@ -12,6 +14,23 @@ void tw_name_stream(const uint16_t *ids, size_t count, size_t index, char name[8
 
 /* Turns axes that have a product for each stream into those of these products. */
 void tw_name_products(twite_axes *axes, twite_products products);
+
+/* Some channels in a row. */
+typedef struct tw_channel_range {
+    size_t first, count;
+} tw_channel_range;
+
+static inline bool tw_has_band(const double band[2]) {
+    return band[0] != 0 || band[1] != 0;
+}
+
+/* Finds the channels whose centres lie in the band, which may be zeros for all. It fails if there
+ * is none. `name` is for the message. */
+twite_status tw_find_band(const twite_axes *axes, const double band[2], const char *name,
+                          tw_channel_range *range);
+
+/* Makes the axes those of these channels alone. */
+void tw_narrow_axes(twite_axes *axes, tw_channel_range range);
 
 /* In one spectrum. A complex value is two. */
 static inline size_t tw_axes_numbers(const twite_axes *axes) {

@@ -16,6 +16,8 @@ static bool has_units(const tw_spectra_writer *writer) {
 
 static twite_status write_header(tw_spectra_writer *writer) {
     TW_TRY(put(writer, has_units(writer) ? "time_s,frequency_hz" : "spectrum,channel"));
+    if (writer->axes->velocity_step != 0)
+        TW_TRY(put(writer, ",velocity_m_s"));
     for (size_t i = 0; i < writer->axes->products; i++) {
         TW_TRY(put(writer, ","));
         TW_TRY(put(writer, writer->axes->product_names[i]));
@@ -38,6 +40,11 @@ static twite_status write_row(tw_spectra_writer *writer, const void *row, const 
                  units ? axes->frequency_start + place * axes->frequency_step : place);
         TW_TRY(put(writer, time));
         TW_TRY(put(writer, field));
+        if (axes->velocity_step != 0) {
+            snprintf(field, sizeof field, ",%.12g",
+                     axes->velocity_start + place * axes->velocity_step);
+            TW_TRY(put(writer, field));
+        }
         for (size_t product = 0; product < axes->products; product++) {
             /* Nine digits give back the same float. A NaN loses its sign. */
             float value = values[product * axes->channels + channel];

@@ -1,5 +1,6 @@
 /* Spectra as a numpy array of (time, product, channel), with its axes in NAME.npy.json. The
  * products of voltages and of flags are their streams, and profiles have a last axis of bins. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,18 @@ static json_object *axes_as_json(const tw_spectra_writer *writer) {
         tw_json_set(object, "dm", tw_json_number(axes->dm));
         tw_json_set(object, "reference_frequency_hz",
                     axes->reference_freq > 0 ? tw_json_number(axes->reference_freq) : NULL);
+    }
+    if (!isnan(axes->ra_hours)) {
+        tw_json_set(object, "ra_deg", tw_json_number(15 * axes->ra_hours));
+        tw_json_set(object, "dec_deg", tw_json_number(axes->dec_degrees));
+    }
+    if (axes->is_baseband)
+        tw_json_set(object, "baseband", tw_json_boolean(true));
+    if (axes->unit)
+        tw_json_set(object, "unit", tw_json_text(axes->unit));
+    if (axes->velocity_step != 0) {
+        tw_json_set(object, "velocity_start_m_s", tw_json_number(axes->velocity_start));
+        tw_json_set(object, "velocity_step_m_s", tw_json_number(axes->velocity_step));
     }
     if (axes->kind == TWITE_PROFILES)
         tw_json_set(object, "period_s", tw_json_number(axes->period));

@@ -1,5 +1,7 @@
 /* SIGPROC filterbank files. A value carries no type, so a reader dies on a keyword that it does not
  * know: only those that PRESTO knows are written. */
+#include "io/write/sigproc.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +10,6 @@
 #include "io/text/utc.h"
 #include "io/write/byte_powers.h"
 #include "io/write/telescopes.h"
-
-/* PRESTO reads a string into 80 bytes, its NUL included. */
-enum { STRING_BYTES = 80 };
 
 /* Noise at a scale that suits it stays below these, but for the long tail of a few frames. */
 static const double notable_clipped_share = 1e-4;
@@ -44,17 +43,22 @@ static void put_double(header *to, const char *key, double value) {
     put(to, &value, sizeof value);
 }
 
-/* Readers decode ASCII alone, and PRESTO cannot read an empty string. */
-static void put_name(header *to, const char *key, const char *name) {
-    char clean[2 * STRING_BYTES];
-    char ascii[STRING_BYTES] = "";
+const char *tw_sigproc_name(char ascii[TW_SIGPROC_NAME_BYTES], const char *name) {
+    char clean[2 * TW_SIGPROC_NAME_BYTES];
     size_t length = 0;
     for (const char *at = tw_clean_text(clean, sizeof clean, name);
-         *at && length + 1 < sizeof ascii; at++) {
+         *at && length + 1 < TW_SIGPROC_NAME_BYTES; at++) {
         if ((*at & 0xC0) != 0x80)
             ascii[length++] = (char)(*at & 0x80 ? '?' : *at);
     }
-    if (length > 0) {
+    ascii[length] = '\0';
+    return ascii;
+}
+
+/* PRESTO cannot read an empty string. */
+static void put_name(header *to, const char *key, const char *name) {
+    char ascii[TW_SIGPROC_NAME_BYTES];
+    if (*tw_sigproc_name(ascii, name)) {
         put_string(to, key);
         put_string(to, ascii);
     }
@@ -119,8 +123,8 @@ static twite_status write_header(tw_spectra_writer *writer) {
     return tw_output_write(&writer->file, to.bytes, to.used);
 }
 
-static const float *reversed(const twite_axes *axes, const float *restrict values,
-                             float *restrict row) {
+const float *tw_reverse_channels(const twite_axes *axes, const float *restrict values,
+                                 float *restrict row) {
     size_t channels = axes->channels;
     for (size_t first = 0; first < axes->products * channels; first += channels) {
         for (size_t i = 0; i < channels; i++)
@@ -131,13 +135,14 @@ static const float *reversed(const twite_axes *axes, const float *restrict value
 
 static twite_status write_row(tw_spectra_writer *writer, const void *values, const float *filled) {
     const twite_axes *axes = writer->axes;
-    const float *row = reversed(axes, filled, writer->row);
+    const float *row = tw_reverse_channels(axes, filled, writer->row);
     if (writer->storage.bits == 32)
         return tw_output_write(&writer->file, row, tw_spectra_row_bytes(writer));
     if (writer->storage.gain > 0)
         return tw_write_at_gain(writer, row);
     return tw_write_scaled(
-        writer, values == filled ? row : reversed(axes, values, writer->marked_row), row);
+        writer, values == filled ? row : tw_reverse_channels(axes, values, writer->marked_row),
+        row);
 }
 
 static void note_bytes(const tw_spectra_writer *writer, const twite_result *result,

@@ -16,14 +16,14 @@ static twite_status find_format(const twite_output_options *options,
                                 const tw_spectra_format **format) {
     /* The first format is that of streams. */
     static const struct {
-        const tw_spectra_format *formats[4];
+        const tw_spectra_format *formats[5];
         size_t count;
         const char *names, *extensions;
     } kinds[] = {[TWITE_POWERS] = {{&tw_sigproc_format, &tw_npy_spectra_format,
-                                    &tw_csv_spectra_format, &tw_psrfits_format},
-                                   4,
-                                   "fil, fits, npy or csv",
-                                   ".fil, .fits, .sf, .npy or .csv"},
+                                    &tw_csv_spectra_format, &tw_psrfits_format, &tw_fbh5_format},
+                                   5,
+                                   "fil, h5, fits, npy or csv",
+                                   ".fil, .h5, .fits, .sf, .npy or .csv"},
                  [TWITE_PROFILES] = {{&tw_npy_spectra_format, &tw_psrfits_format},
                                      2,
                                      "fits or npy",
@@ -160,8 +160,6 @@ void tw_note_unknown_axes(const twite_axes *axes, const char *name, tw_notes *no
 static twite_status flush(void *context) {
     tw_spectra_writer *self = context;
     TW_TRY(tw_output_flush(&self->file));
-    if (self->state && self->storage.format->flush)
-        TW_TRY(self->storage.format->flush(self));
     if (self->spectra > 0 && self->storage.format->counts_rows)
         TW_TRY(self->storage.format->write_header(self));
     return self->side_file.name && self->described != self->spectra ? describe(self) : TWITE_OK;

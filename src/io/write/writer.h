@@ -60,11 +60,10 @@ typedef struct tw_spectra_format {
     const char *other_extension; /* Or NULL. */
     /* A library writes NAME.part by itself. `finish_rows` closes it, and frees the `state`. */
     bool owns_file;
-    twite_status (*flush)(tw_spectra_writer *writer); /* Optional, for such a format. */
 } tw_spectra_format;
 
 extern const tw_spectra_format tw_sigproc_format, tw_npy_spectra_format, tw_csv_spectra_format;
-extern const tw_spectra_format tw_dada_voltages_format, tw_psrfits_format;
+extern const tw_spectra_format tw_dada_voltages_format, tw_psrfits_format, tw_fbh5_format;
 
 /* By the options' file. It refuses the bits, gain or order that its format does not take. */
 twite_status tw_choose_storage(const twite_output_options *options, tw_storage *storage);

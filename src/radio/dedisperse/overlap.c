@@ -37,10 +37,10 @@ static double lowest_centre(const tw_overlap *self) {
     return centre_of(self, self->lower_sideband ? last_channel(self) : 0);
 }
 
-/* In frames, behind the band's centre. */
+/* In frames, behind the reference. */
 static double delay_of(const tw_overlap *self, size_t channel) {
     return self->medium.align ? self->frame_rate * (seconds_late(self, centre_of(self, channel)) -
-                                                    seconds_late(self, self->medium.freq))
+                                                    seconds_late(self, self->medium.reference))
                               : 0;
 }
 
@@ -96,7 +96,7 @@ static twite_status refuse_length(const tw_overlap *self) {
 
 static twite_status read_medium(tw_overlap *self, const twite_spectrometer_options *options) {
     twite_dispersion *medium = &self->medium;
-    TW_TRY(tw_sized_read(medium, sizeof *medium, TW_SIZE_THROUGH(twite_dispersion, align),
+    TW_TRY(tw_sized_read(medium, sizeof *medium, TW_SIZE_THROUGH(twite_dispersion, reference),
                          options->dispersion, "dispersion"));
     if (options->taps > 1 || options->window > TWITE_WINDOW_RECT || options->precision != TWITE_F32)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
@@ -111,6 +111,11 @@ static twite_status read_medium(tw_overlap *self, const twite_spectrometer_optio
     set_channels(self, options->channels);
     if (medium->bandwidth == 0)
         medium->bandwidth = self->frame_rate * (double)(last_channel(self) + 1);
+    medium->reference = medium->reference == 0 ? medium->freq : medium->reference;
+    if (!(fabs(medium->reference - medium->freq) <=
+          medium->freq - lowest_centre(self) + 1e-3 * self->frame_rate))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "a dispersion's reference must lie among the channels' centres");
     if (medium->dm > 0 && !(lowest_centre(self) - self->frame_rate / 2 > 0))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "the band reaches 0 Hz, where dispersion has no end; give its centre on the "

@@ -24,7 +24,7 @@ typedef struct tw_overlap {
     double frame_rate;         /* Also a channel's width, in Hz. */
     size_t length, lead, kept; /* In frames. The first `lead` of a transform are dropped. */
     size_t stride;
-    double least_delay; /* Of any channel behind the band's centre, in whole frames; */
+    double least_delay; /* Of any channel behind the reference, in whole frames; */
     uint64_t sweep;     /* and how much more the greatest is. Both are 0 unless it aligns. */
     tw_geometry geometry;
 } tw_overlap;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/reverse.h"
+
 /* More values than this replace their means: fresh memory would cost more than a further copy. */
 enum { MOST_VALUES_APART = 1 << 19 };
 
@@ -39,16 +41,6 @@ static void blank_dc(const tw_backend *backend, float *means) {
     float above = means[backend->places[end < shape->channels ? end : first - 1]];
     for (size_t channel = first; channel < end; channel++)
         means[backend->places[channel]] = below / 2 + above / 2;
-}
-
-static void reverse(float *values, size_t count) {
-    float *restrict low = values;
-    float *restrict high = values + count - count / 2;
-    for (size_t i = 0; i < count / 2; i++) {
-        float held = low[i];
-        low[i] = high[count / 2 - 1 - i];
-        high[count / 2 - 1 - i] = held;
-    }
 }
 
 static bool is_in_place(const tw_layout *layout) {
@@ -110,6 +102,6 @@ const float *tw_make_products(const tw_backend *backend, float *means, float *ro
     float *values = put_in_order(backend, means, room);
     size_t width = options->coarse_channels * options->channels;
     for (size_t product = 0; product < layout->products && options->lower_sideband; product++)
-        reverse(values + product * width, width);
+        tw_reverse(values + product * width, width);
     return values;
 }

@@ -96,6 +96,12 @@ def test_a_tone_is_drawn_where_it_belongs_down_to_its_own_channel(browser, addre
     page.wait_for_function("seconds => average.seconds < seconds", arg=seconds)
     page.click("#whole")
     page.wait_for_function(f"() => average.count === {CHANNELS}")
+    page.click("#flatten")
+    # The noise is at 24 dB, and the strongest of a column's channels is a little above it.
+    page.wait_for_function("() => Math.abs(average.values[20] - 1.5) < 1.5")
+    assert page.evaluate("() => average.plain[20] - average.values[20]") == pytest.approx(
+        24.1, abs=0.2
+    )
     assert faults == []
     assert all(url.startswith(address) for url in requests)
     page.close()
