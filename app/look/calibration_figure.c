@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "app/look/figure.h"
-#include "app/look/overview.h"
+#include "app/look/flattened.h"
 #include "core/error.h"
 
 /* The mean of the products, and of the channels in a column: their noise would hide a weak line. */
@@ -32,8 +32,10 @@ static twite_status draw(tw_output_file *file, tw_figure_format format, const tw
                          ? (tw_axis){edge + (double)axes->channels * axes->velocity_step / 1e3,
                                      edge, "Radio velocity, LSRK (km/s)", .whole_ticks = false}
                          : tw_frequency_axis(axes);
+    bool is_clipped = tw_clip_spikes(means, tw_all_columns(axes->channels).count, true);
     char facts[128];
-    snprintf(facts, sizeof facts, "%zu channels%s%s", axes->channels,
+    snprintf(facts, sizeof facts, "%zu channels%s%s%s", axes->channels,
+             is_clipped ? ", spikes clipped" : "",
              axes->channels > TW_WATERFALL_COLUMNS ? ", drawn as 1024" : "",
              axes->products > 1 ? ", the mean of the products" : "");
     tw_box box = {TW_FIGURE_LEFT, TW_FIGURE_TOP, TW_WATERFALL_COLUMNS, 440};

@@ -7,16 +7,15 @@
 #include "io/fit/bandpass.h"
 
 /* The strongest of a few channels says little more than their mean. */
-enum { FEWEST_CHANNELS_FOR_PEAKS = 4, FEWEST_ROWS_FOR_MEDIANS = 8 };
+enum { FEWEST_CHANNELS_FOR_PEAKS = 4, FEWEST_ROWS_FOR_MEDIANS = 8, NEIGHBOURS = 15 };
 
 /* In standard deviations. The strongest of many noise powers has a long tail. */
-static const double significant_peak = 10, significant_line = 3;
+static const double significant_peak = 10, visible_line = 2;
 
 typedef struct work {
     const tw_digest *digest;
     double bandpass[TW_WATERFALL_COLUMNS];
     double scales[TW_WATERFALL_COLUMNS]; /* What the noise is in proportion to. */
-    double scatter; /* Of the mean spectrum about the bandpass, over the scale. */
     double *peaks, *room;
 } work;
 
@@ -44,9 +43,7 @@ static void find_bandpass(work *self, tw_flattened *flat) {
     for (size_t i = 0; i < digest->columns; i++) {
         self->bandpass[i] = is_linear ? self->bandpass[i] : exp(self->bandpass[i]);
         self->scales[i] = is_linear ? 1 : self->bandpass[i];
-        self->room[i] = (digest->levels[i] - self->bandpass[i]) / self->scales[i];
     }
-    self->scatter = tw_robust_sigma(self->room, digest->columns);
 }
 
 static bool has_peaks(const tw_digest *digest) {
@@ -59,23 +56,27 @@ static int rising(const void *first, const void *second) {
     return (*a > *b) - (*a < *b);
 }
 
-/* The scale is for what is wider than a hundredth of the band, and not for the band's edges. */
-static void clip(const work *self, tw_flattened *flat) {
-    size_t count = 0;
-    for (size_t i = 0; i < self->digest->columns; i++) {
-        if (isfinite(flat->excess[i]))
-            self->room[count++] = flat->excess[i];
+bool tw_clip_spikes(double *values, size_t count, bool keeps_dips) {
+    enum { LEAST_SIGMAS = 20 };
+    double sorted[TW_WATERFALL_COLUMNS];
+    size_t finite = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (isfinite(values[i]))
+            sorted[finite++] = values[i];
     }
-    if (count == 0 || !(self->scatter > 0))
-        return;
-    qsort(self->room, count, sizeof(double), rising);
-    double high = fmax(100 * 20 * self->scatter, 2 * self->room[count - 1 - count / 100]);
-    double low = fmax(-high / 2, fmin(-100 * 6 * self->scatter, 2 * self->room[count / 100]));
-    flat->is_clipped = self->room[0] < low || self->room[count - 1] > high;
-    for (size_t i = 0; i < self->digest->columns; i++)
-        flat->excess[i] = flat->excess[i] < low    ? low
-                          : flat->excess[i] > high ? high
-                                                   : flat->excess[i];
+    if (finite == 0)
+        return false;
+    qsort(sorted, finite, sizeof *sorted, rising);
+    double middle = sorted[finite / 2];
+    double sigma = (sorted[finite - 1 - finite / 4] - sorted[finite / 4]) / 1.349;
+    double reach = fmax(LEAST_SIGMAS * sigma, 2 * (sorted[finite - 1 - finite / 100] - middle));
+    reach = fmax(reach, keeps_dips ? 2 * (middle - sorted[finite / 100]) : 0);
+    if (!(sigma > 0) || fmax(middle - sorted[0], sorted[finite - 1] - middle) <= reach)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        values[i] = fabs(values[i] - middle) > reach ? middle + copysign(reach, values[i] - middle)
+                                                     : values[i];
+    return true;
 }
 
 static void flatten_mean(const work *self, tw_flattened *flat) {
@@ -88,34 +89,52 @@ static void flatten_mean(const work *self, tw_flattened *flat) {
         double value = stands_out ? digest->strongest[i] : digest->levels[i];
         flat->excess[i] = flat->has_no_bandpass ? value : 100 * (value / self->bandpass[i] - 1);
     }
-    if (!flat->has_no_bandpass)
-        clip(self, flat);
+    /* A receiver's edges are wide dips. */
+    flat->is_clipped = tw_clip_spikes(flat->excess, digest->columns, flat->has_no_bandpass);
 }
 
-/* A column's own median takes out ripples too, but a steady line must stay. */
-static double usual_level(const work *self, size_t column) {
+static double median_of_column(const work *self, size_t column) {
     const tw_digest *digest = self->digest;
     for (size_t row = 0; row < digest->rows; row++)
         self->room[row] = (double)digest->cells[row * digest->columns + column].level;
-    double median = tw_finite_median(self->room, digest->rows);
-    bool is_line =
-        median - self->bandpass[column] > significant_line * self->scatter * self->scales[column];
-    return is_line || digest->rows < FEWEST_ROWS_FOR_MEDIANS ? self->bandpass[column] : median;
+    return tw_finite_median(self->room, digest->rows);
+}
+
+/* A median follows steep edges and ripples, which a smooth curve would turn into stripes. */
+static double median_around(const double *usual, size_t columns, size_t column) {
+    double near[NEIGHBOURS];
+    size_t reach = tw_min(NEIGHBOURS / 2, tw_min(column, columns - 1 - column));
+    memcpy(near, usual + column - reach, (2 * reach + 1) * sizeof *near);
+    return tw_finite_median(near, 2 * reach + 1);
 }
 
 static void flatten_cells(const work *self, tw_flattened *flat) {
     const tw_digest *digest = self->digest;
     size_t count = digest->rows * digest->columns;
+    double usual[TW_WATERFALL_COLUMNS];
+    double scales[TW_WATERFALL_COLUMNS];
     for (size_t column = 0; column < digest->columns; column++) {
-        double usual = usual_level(self, column);
-        double scale = flat->has_no_bandpass || !(usual > 0) ? self->scales[column] : usual;
+        usual[column] = digest->rows < FEWEST_ROWS_FOR_MEDIANS ? self->bandpass[column]
+                                                               : median_of_column(self, column);
+        scales[column] =
+            flat->has_no_bandpass || !(usual[column] > 0) ? self->scales[column] : usual[column];
         for (size_t i = column; i < count; i += digest->columns) {
             tw_digest_cell cell = digest->cells[i];
-            flat->sigmas[i] = ((double)cell.level - usual) / scale * sqrt((double)cell.values);
-            self->peaks[i] = (double)(cell.strongest - cell.level) / scale;
+            flat->sigmas[i] =
+                ((double)cell.level - usual[column]) / scales[column] * sqrt((double)cell.values);
+            self->peaks[i] = (double)(cell.strongest - cell.level) / scales[column];
         }
     }
-    standardise(flat->sigmas, count, self->room);
+    double sigma = standardise(flat->sigmas, count, self->room);
+    /* A narrow line that is steady has gone with its column's median, and is put back. */
+    for (size_t column = 0; column < digest->columns; column++) {
+        double around = median_around(usual, digest->columns, column);
+        double line = (usual[column] - around) / (flat->has_no_bandpass ? 1 : around) / sigma;
+        for (size_t i = column; i < count && isfinite(line); i += digest->columns) {
+            double own = line * sqrt((double)digest->cells[i].values);
+            flat->sigmas[i] += fabs(own) > visible_line ? own : 0;
+        }
+    }
     standardise(self->peaks, count, self->room);
     for (size_t i = 0; i < count && has_peaks(digest); i++) {
         /* A last row of fewer spectra is noisier. */

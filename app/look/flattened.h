@@ -14,6 +14,10 @@ typedef struct tw_flattened {
     double *sigmas;  /* For each cell, in standard deviations of the noise. */
 } tw_flattened;
 
+/* Cuts short what is far out, and narrower than a hundredth of up to 1024 values. It cuts wider
+ * dips too, unless it `keeps_dips`. Returns whether it has cut any. */
+bool tw_clip_spikes(double *values, size_t count, bool keeps_dips);
+
 /* It lives in the digest's arena. */
 twite_status tw_flatten(tw_digest *digest, bool is_calibrated, tw_flattened *flat);
 

@@ -158,9 +158,10 @@ static void draw_powers(cairo_t *cairo, tw_box box, const tw_digest *digest,
 }
 
 static void draw_excess(cairo_t *cairo, tw_box box, const figure *self) {
-    const char *label = self->flat->has_no_bandpass ? tw_value_label(self->axes)
-                        : self->flat->is_clipped    ? "Above the bandpass (%, clipped)"
-                                                    : "Above the bandpass (%)";
+    char label[64];
+    snprintf(label, sizeof label, "%s%s",
+             self->flat->has_no_bandpass ? tw_value_label(self->axes) : "Above the bandpass (%)",
+             self->flat->is_clipped ? ", clipped" : "");
     tw_axis frequency = tw_frequency_axis(self->axes);
     tw_draw_series(cairo, box, self->flat->excess, self->digest->columns, &frequency, label);
 }

@@ -102,7 +102,9 @@ static twite_status run(arguments *self, tw_console *console) {
     tw_selection *selection = &self->selection;
     tw_figure_format format = TW_FIGURE_PNG;
     TW_TRY(tw_figure_format_for(self->output, &format));
-    *selection = (tw_selection){.name = self->input, .observer = tw_console_observer(console)};
+    *selection = (tw_selection){.name = self->input,
+                                .finds_gaps = self->flattens,
+                                .observer = tw_console_observer(console)};
     TW_TRY(tw_open_spectra(self->input, console, &selection->file));
     TW_TRY(tw_select(selection, &self->request));
     TW_TRY(tw_output_open(&self->file, self->output, (tw_output_rules){.force = self->force}));
@@ -111,6 +113,11 @@ static twite_status run(arguments *self, tw_console *console) {
         TW_TRY(tw_draw_spectrum_figure(&self->file, format, &self->digest, &selection->axes,
                                        (tw_spectrum_view){self->flattens, selection->first}));
     } else {
+        if (selection->axes.reference_freq > 0)
+            tw_note(&console->notes,
+                    "%s: says that its channels are aligned for DM %.9g, so only the rest of `dm` "
+                    "is removed",
+                    self->input, selection->axes.dm);
         TW_TRY(tw_search_for_pulse(selection, self->dm, &self->search));
         TW_TRY(tw_draw_pulse_figure(&self->file, format, &self->search, &selection->axes));
     }

@@ -10,8 +10,9 @@
 
 enum { MOST_VALUES = 1 << 20, MOST_SWEEP = 1 << 22, SHORTEST_SERIES = 32 };
 
-/* The series is searched a block at a time, each with its own baseline and noise. */
-enum { BLOCK = 16384, WIDEST = 256, BOXCARS_FOR_NOISE = 16 };
+/* The series is searched a block at a time, each with its own noise. The baseline runs through the
+ * medians of its segments. */
+enum { BLOCK = 16384, SEGMENT = 1024, WIDEST = 256, BOXCARS_FOR_NOISE = 16 };
 
 typedef struct channel {
     double sum, squares, count;
@@ -25,7 +26,9 @@ typedef struct dedisperser {
     tw_arena arena;
     channel *channels;
     size_t sweep;
-    float *ring; /* The sums that are still open, at their index's low bits. */
+    struct open_sum {
+        float sum, channels;
+    } * ring; /* The sums that are still open, at their index's low bits. */
     size_t ring_mask;
     double *series, *sums, *room; /* Up to two blocks, so that the last is never short. */
     size_t held;
@@ -73,15 +76,33 @@ static double noise_of(const dedisperser *self, size_t count, size_t width) {
     return tw_robust_sigma(self->room, kept);
 }
 
+/* Sets the running sums of the series, less its baseline. */
+static void sum_deviations(dedisperser *self, size_t count) {
+    double medians[2 * BLOCK / SEGMENT];
+    size_t segments = tw_max(count / SEGMENT, 1);
+    for (size_t i = 0; i < count; i++)
+        self->room[i] = self->series[i] != 0 ? self->series[i] : (double)NAN;
+    for (size_t i = 0; i < segments; i++) {
+        size_t first = i * count / segments;
+        medians[i] = tw_finite_median(self->room + first, (i + 1) * count / segments - first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        double place = ((double)i + 0.5) * (double)segments / (double)count - 0.5;
+        size_t left = (size_t)fmax(fmin(place, (double)segments - 2), 0);
+        double slope = segments > 1 ? medians[left + 1] - medians[left] : 0;
+        double baseline = isnan(slope) ? medians[i * segments / count]
+                                       : medians[left] + slope * (place - (double)left);
+        self->sums[i + 1] =
+            self->sums[i] +
+            (self->series[i] != 0 && !isnan(baseline) ? self->series[i] - baseline : 0);
+    }
+}
+
 /* Tries the boxcars that start in the first `starts` of the series that is held. */
 static void search_block(dedisperser *self, size_t starts) {
     tw_pulse_search *search = self->search;
     size_t count = tw_min(starts + WIDEST, self->held);
-    for (size_t i = 0; i < count; i++)
-        self->room[i] = self->series[i] != 0 ? self->series[i] : (double)NAN;
-    double baseline = tw_finite_median(self->room, count);
-    for (size_t i = 0; i < count; i++)
-        self->sums[i + 1] = self->sums[i] + (self->series[i] != 0 ? self->series[i] - baseline : 0);
+    sum_deviations(self, count);
     double white = noise_of(self, count, 1);
     for (size_t width = 1; width <= tw_min(WIDEST, count / BOXCARS_FOR_NOISE);
          width += 1 + width / 4) {
@@ -106,13 +127,16 @@ static void search_block(dedisperser *self, size_t starts) {
 
 static void dedisperse(void *context, uint64_t index, const float *values) {
     dedisperser *self = context;
-    for (size_t i = 0; i < self->selection->axes.channels; i++)
-        self->ring[(index - self->channels[i].delay) & self->ring_mask] +=
-            standard_value(self, values, i);
-    float *whole = &self->ring[(index - self->sweep) & self->ring_mask];
+    for (size_t i = 0; i < self->selection->axes.channels; i++) {
+        struct open_sum *own = &self->ring[(index - self->channels[i].delay) & self->ring_mask];
+        float value = standard_value(self, values, i);
+        *own = (struct open_sum){own->sum + value, own->channels + (value != 0 ? 1.0F : 0)};
+    }
+    /* The noise is then the same however many channels are lost. */
+    struct open_sum *whole = &self->ring[(index - self->sweep) & self->ring_mask];
     if (index >= self->sweep)
-        self->series[self->held++] = (double)*whole;
-    *whole = 0;
+        self->series[self->held++] = (double)(whole->sum / sqrtf(fmaxf(whole->channels, 1)));
+    *whole = (struct open_sum){0, 0};
     if (self->held == (size_t)2 * BLOCK)
         search_block(self, BLOCK);
 }
@@ -151,6 +175,13 @@ static twite_status look_closely(dedisperser *self) {
     TW_TRY(tw_scan(selection, first, tw_at_most(count, selection->spectra - first),
                    (tw_channel_range){0, selection->axes.channels},
                    (tw_visitor){add_to_window, self}));
+    for (size_t band = 0; band < search->subbands; band++) {
+        for (size_t bin = 0; bin < TW_PULSE_BINS; bin++)
+            self->room[bin] = search->cells[band][bin] / self->counts[band][bin];
+        double level = tw_finite_median(self->room, TW_PULSE_BINS);
+        for (size_t bin = 0; bin < TW_PULSE_BINS && !isnan(level); bin++)
+            search->cells[band][bin] -= level * self->counts[band][bin];
+    }
     for (size_t bin = 0; bin < TW_PULSE_BINS; bin++) {
         double all = 0;
         for (size_t band = 0; band < search->subbands; band++) {
@@ -185,6 +216,9 @@ static twite_status set_delays(dedisperser *self) {
             (size_t)(rint(scale * (pow(hertz, -2) - pow(top, -2))) - fmin(lowest, 0));
     }
     self->search->first = (double)selection->first - fmin(lowest, 0);
+    if (axes->reference_freq > 0)
+        self->search->first -= TWITE_DISPERSION_CONSTANT * 1e12 * axes->dm / axes->time_step *
+                               (pow(axes->reference_freq, -2) - pow(top, -2));
     self->search->length = (double)(selection->spectra - self->sweep);
     self->search->columns = tw_at_most(TW_SERIES_COLUMNS, selection->spectra - self->sweep);
     return TWITE_OK;
@@ -208,7 +242,7 @@ static twite_status prepare(dedisperser *self) {
         return TWITE_ERROR_MEMORY;
     TW_TRY(set_delays(self));
     self->ring_mask = ((size_t)2 << tw_log2(self->sweep + 1)) - 1;
-    self->ring = tw_arena_array(&self->arena, self->ring_mask + 1, sizeof(float));
+    self->ring = tw_arena_array(&self->arena, self->ring_mask + 1, sizeof *self->ring);
     double **arrays[] = {&self->series, &self->sums, &self->room};
     for (size_t i = 0; i < TW_COUNT(arrays); i++)
         *arrays[i] = tw_arena_array(&self->arena, 2 * BLOCK + 1, sizeof(double));

@@ -19,12 +19,14 @@ typedef struct tw_selection {
     twite_axes axes; /* Of the channels, but of the file's start. The input is the file's name. */
     size_t first_channel;
     uint64_t first, spectra;
+    bool finds_gaps; /* Values that stay the same, and spectra of zeros, become NaN. */
     tw_observer observer;
     double started, reported;
     uint64_t read, to_read; /* Values, for the observer. The caller says how many it will read. */
 } tw_selection;
 
-/* The caller has set `file`, `name` and `observer`. It fails if nothing is selected. */
+/* The caller has set `file`, `name`, `finds_gaps` and `observer`. It fails if nothing is selected.
+ */
 twite_status tw_select(tw_selection *self, const tw_selection_request *request);
 
 typedef struct tw_visitor {

@@ -91,7 +91,7 @@ def test_other_programs_filterbanks(rng, bits, signed, foff):
     ("content", "words"),
     [
         (b"", "is empty"),
-        (b"HEADER DADA\n" * 9, "neither"),
+        (b"HEADER DADA\n" * 9, "not a SIGPROC filterbank"),
         (fil_header(**KEYS, nbits=32)[:-9], "no end"),
         (fil_header(**KEYS, nbits=12), "nbits is 12"),
         (fil_header(**KEYS), "nbits is 0"),
@@ -107,13 +107,14 @@ def test_a_bad_filterbank_is_refused(content, words):
         twite.load("in.fil")
 
 
-@pytest.mark.parametrize("key", [{"barycentric": 1}, {"refdm": 26.8}])
-def test_shifted_times_are_not_saved_as_the_telescopes(key):
-    Path("in.fil").write_bytes(fil_header(**KEYS | key, nbits=32) + bytes(256))
-    spectra = twite.load("in.fil")
-    assert any("barycentred or dedispersed" in note for note in spectra.notes)
-    with pytest.raises(ValueError, match="barycentred or dedispersed"):
-        spectra.save("out.fil")
+def test_shifted_times_are_not_saved_as_the_telescopes():
+    for name, key in ("moved.fil", {"barycentric": 1}), ("aligned.fil", {"refdm": 26.8}):
+        Path(name).write_bytes(fil_header(**KEYS | key, nbits=32) + bytes(256))
+        assert any("barycentred or dedispersed" in note for note in twite.load(name).notes)
+    with pytest.raises(ValueError, match="barycentred"):
+        twite.load("moved.fil").save("out.fil")
+    twite.load("aligned.fil").save("out.fil")
+    assert twite.load("out.fil").dm == 26.8
 
 
 def test_the_scales_of_another_file_are_refused(recording):

@@ -87,7 +87,7 @@ static twite_status check_match(const twite_spectra *first, const twite_spectra 
     return TWITE_OK;
 }
 
-/* Over time, of the values that are finite. */
+/* Over time, of the values that are finite. A power of exactly 0 is a dropout or a dead channel. */
 static twite_status take_means(twite_spectra *file, tw_arena *arena, double **means) {
     size_t width = tw_axes_numbers(&file->axes);
     size_t most = tw_max(READ_VALUES / width, 1);
@@ -101,8 +101,9 @@ static twite_status take_means(twite_spectra *file, tw_arena *arena, double **me
         TW_TRY(twite_spectra_read(file, first, count, rows));
         for (const float *row = rows; row < rows + count * width; row += width) {
             for (size_t i = 0; i < width; i++) {
-                sums[i] += isfinite(row[i]) ? (double)row[i] : 0;
-                counts[i] += isfinite(row[i]) ? 1 : 0;
+                bool is_valid = isfinite(row[i]) && row[i] != 0;
+                sums[i] += is_valid ? (double)row[i] : 0;
+                counts[i] += is_valid ? 1 : 0;
             }
         }
     }

@@ -115,6 +115,26 @@ bool tw_holds_spectra(const char *path) {
     return holds;
 }
 
+/* Four products without names are four streams, two with their cross product, or Stokes parameters.
+ * Only those that are no powers go below 0. */
+static twite_status count_signed_products(twite_spectra *self) {
+    enum { MOST_CHANNELS = 256 };
+    twite_axes *axes = &self->axes;
+    if (axes->signed_products == 0 || strcmp(*axes->product_names, "IF0") != 0 ||
+        self->has_bare_integers || axes->kind != TWITE_POWERS || axes->expected_spectra == 0)
+        return TWITE_OK;
+    float values[4 * MOST_CHANNELS];
+    size_t count = tw_min(axes->channels, MOST_CHANNELS);
+    TW_TRY(twite_spectra_read_channels(self, axes->expected_spectra / 2, 1,
+                                       (axes->channels - count) / 2, count, values));
+    size_t positive = 0;
+    while (positive < 4 * count && values[positive] >= 0)
+        positive++;
+    /* Q is positive throughout where one polarisation is the stronger, and then passes for QQ. */
+    axes->signed_products = positive == 4 * count ? 0 : positive >= 2 * count ? 2 : 3;
+    return TWITE_OK;
+}
+
 twite_status twite_spectra_open(const char *path, twite_spectra **opened) {
     if (!opened)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "opened is NULL");
@@ -126,6 +146,8 @@ twite_status twite_spectra_open(const char *path, twite_spectra **opened) {
         return TW_OUT_OF_MEMORY();
     tw_scope before = tw_scope_enter(NULL);
     twite_status status = open_spectra(self, path);
+    if (status == TWITE_OK)
+        status = count_signed_products(self);
     tw_scope_leave(before);
     if (status == TWITE_OK && self->arena.failed)
         status = TW_OUT_OF_MEMORY();

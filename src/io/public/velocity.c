@@ -50,6 +50,12 @@ twite_status tw_set_velocities(twite_axes *axes, const twite_calibration_options
     if (options->rest_freq == 0)
         return TWITE_OK;
     TW_TRY(check_axes(axes, name));
+    double ratio = options->rest_freq / axes->frequency_start;
+    if (ratio < 0.25 || ratio > 100)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s: `rest_freq` is %.9g Hz, and the band is at %.9g Hz; give its unit, as "
+                       "1420.405752M",
+                       name, options->rest_freq, axes->frequency_start);
     tw_utc middle = axes->start;
     eraASTROM place;
     const double *site = options->site;

@@ -1,6 +1,8 @@
-#include "io/run/band.h"
-
+/* The part of a recording's band that an output keeps. Its engine takes only the coarse channels
+ * that the part touches, and the rest is cut from each spectrum. */
 #include <string.h>
+
+#include "io/run/output.h"
 
 static void set_whole_band(const tw_output *self, const tw_recording *recording, twite_axes *axes) {
     const tw_frame_shape *shape = &self->shape;
@@ -16,6 +18,12 @@ static void set_whole_band(const tw_output *self, const tw_recording *recording,
     double inset = centred ? 0.5 : recording->lower_sideband ? 1 : 0;
     axes->frequency_start =
         recording->centre - recording->bandwidth / 2 + inset * axes->frequency_step;
+}
+
+twite_status tw_check_band(const tw_output *self) {
+    twite_axes axes = {0};
+    set_whole_band(self, &self->run->reader->recording, &axes);
+    return tw_find_band(&axes, self->options.band, self->run->reader->name, &(tw_channel_range){0});
 }
 
 twite_status tw_choose_band(tw_output *self) {

@@ -9,7 +9,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/file/scope.h"
-#include "io/run/band.h"
+#include "io/text/number.h"
 
 static twite_status check_mask(const twite_output_options *options) {
     if (options->mask && options->kurtosis == 0)
@@ -338,7 +338,8 @@ void tw_output_fail(tw_output *self, twite_status status) {
 
 twite_status tw_output_begin(tw_output *self) {
     const tw_recording *recording = &self->run->recording;
-    if ((self->dispersion.size || tw_has_band(self->options.band)) &&
+    self->is_outside_band = self->run->naming.steps_before > 0 && tw_check_band(self) != TWITE_OK;
+    if (!self->is_outside_band && (self->dispersion.size || tw_has_band(self->options.band)) &&
         (self->planned_centre != recording->centre || self->recording.rate != recording->rate))
         TW_TRY(tw_output_plan(self));
     self->spectra = 0;
@@ -347,7 +348,7 @@ twite_status tw_output_begin(tw_output *self) {
     TW_TRY(self->kind->begin(self));
     for (tw_outlet *outlet = self->outlets; outlet < self->outlets + self->outlet_count; outlet++) {
         const twite_sink *sink = &outlet->sink;
-        outlet->is_open = !outlet->has_failed;
+        outlet->is_open = !outlet->has_failed && !self->is_outside_band;
         outlet->next_draft = tw_clock() + tw_draft_seconds(sink);
         if (!outlet->is_open || !sink->begin)
             continue;
@@ -395,6 +396,9 @@ const char *tw_output_loss_cause(const tw_output *self) {
 
 twite_status tw_output_check_worth(const tw_output *self) {
     const char *name = self->run->reader->name;
+    if (self->is_outside_band)
+        return TW_FAIL(TWITE_ERROR_DATA, "%s: is retuned to %s, where no channel lies in `band`",
+                       name, tw_with_prefix(self->run->recording.centre, 12, "Hz").text);
     TW_TRY(check_length(self, self->run->steps));
     if (self->any_valid)
         return TWITE_OK;

@@ -42,6 +42,7 @@ typedef struct tw_output {
     twite_axes axes, flag_axes;
     uint64_t spectra;
     bool any_valid;
+    bool is_outside_band;     /* A later tuning is, so its sinks get nothing. */
     const tw_outlet *drafted; /* The one that the draft on its way is for. */
     bool gives_way;           /* It has changed its options, and the run must start again. */
 } tw_output;
@@ -127,5 +128,21 @@ static inline uint64_t tw_frames_in(const tw_frame_shape *shape, uint64_t steps)
     uint64_t blocks = steps / tw_block_steps(shape);
     return blocks < shape->taps ? 0 : blocks - shape->taps + 1;
 }
+
+/* The band, in band.c */
+
+/* Fails unless the reader's tuning has a channel in it. */
+twite_status tw_check_band(const tw_output *self);
+
+/* Sets the output's `recording`, `coarse`, `kept` and `is_cut`, for the reader's tuning. */
+twite_status tw_choose_band(tw_output *self);
+
+/* Sets the frequencies of the channels that are kept. */
+void tw_set_frequencies(const tw_output *self, twite_axes *axes);
+
+/* Copies the kept channels of `rows` whole rows, whose values have so many bytes. If all are kept,
+ * it returns `values` and copies nothing. */
+const void *tw_cut_band(const tw_output *self, const void *values, size_t rows, size_t value_bytes,
+                        void *room);
 
 #endif

@@ -7,7 +7,6 @@
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "io/run/band.h"
 #include "io/run/fixed_noise.h"
 #include "io/run/output.h"
 #include "io/write/gap_filler.h"

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "io/file/scope.h"
-#include "io/run/band.h"
+#include "io/run/output.h"
 #include "twite/channelizer.h"
 
 /* Noise at the automatic gain stays far below it. */

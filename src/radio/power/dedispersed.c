@@ -1,9 +1,13 @@
-#include "radio/power/dedispersed.h"
-
+/* The spectrometer's operator where it has a dispersion.
+ *
+ * A transform's frames are summed into cells: one for its part of each integration that it touches.
+ * A cell is laid out as the partial of a plain unit, so the same combiner makes the spectra.
+ */
 #include <string.h>
 
 #include "core/error.h"
 #include "radio/power/aligner.h"
+#include "radio/power/spectrometer.h"
 
 /* The cells of a unit take no more than this, unless those of one transform do. */
 enum { MOST_PARTIAL_BYTES = 8 << 20, MOST_UNIT_STEPS = 4 << 20 };

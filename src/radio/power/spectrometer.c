@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/sized.h"
-#include "radio/power/dedispersed.h"
 
 static tw_unit_place add(const void *context, const tw_frames *frames, char *scratch) {
     return tw_backend_add(&((const twite_spectrometer *)context)->backend, frames, NULL, scratch);

@@ -23,6 +23,9 @@ struct twite_spectrometer {
  * `computes` is as for tw_backend_init(). */
 twite_status tw_spectrometer_plan(twite_spectrometer *self, bool computes);
 
+/* In its place where there is a dispersion; see dedispersed.c. */
+twite_status tw_dedispersed_plan(twite_spectrometer *self);
+
 /* Ends a create call, whose result so far is `status`. */
 twite_status tw_spectrometer_start(twite_spectrometer *self, twite_status status,
                                    twite_spectrometer **created);

@@ -54,6 +54,17 @@ def test_the_ratio_is_of_the_means_of_what_is_there(rng):
     np.testing.assert_allclose(table[:, 2:].T, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("powers", [1, 2, 4])
+def test_of_four_products_every_power_is_kept_and_dropouts_are_not(rng, powers):
+    off = rng.gamma(9, size=(7, 4, 64))
+    off[:, powers:] -= 9
+    off[5] = 0
+    on = 1.5 * off
+    on[5] = on.sum(axis=0) / 6
+    twite(f"calibrate {write_fil('on.fil', on)} {write_fil('off.fil', off)} -o out.npy")
+    np.testing.assert_allclose(np.load("out.npy"), np.full((1, powers, 64), 0.5), rtol=1e-5)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_velocities_are_astropys(rng):
     observe(rng, "on.fil", BANDPASS, tsamp=300.0)
@@ -89,6 +100,7 @@ VELOCITY = "--rest-freq 1420M --site 52,6,25"
         ({"tstart": 0.0}, {}, VELOCITY, 2, "its time is unknown; give --start"),
         ({"src_raj": None, "src_dej": None}, {}, VELOCITY, 2, "give --ra and --dec"),
         ({"barycentric": 1}, {}, VELOCITY, 2, "barycentred already"),
+        ({}, {}, "--rest-freq 1420.4 --site 52,6,25", 2, "give its unit"),
         ({}, {}, "--rest-freq 1420M", 2, "both --rest-freq and --site"),
         ({}, {}, "--rest-freq 1420M --site 52,6", 2, "LAT,LON,HEIGHT"),
         ({}, {}, "--rest-freq 1420M --site 152,6,0", 2, "latitude"),

@@ -30,11 +30,48 @@ def test_a_line_of_five_percent_shows_on_a_sloping_band(rng, channels):
     values *= 1 + 0.05 * np.exp(-0.5 * ((places + 0.4) / 0.03) ** 2)
     values[4] = np.nan
     twite(f"plot {write_fil('in.fil', values)} -o out.png")
-    columns = np.median(brightness("out.png"), axis=0)
-    assert columns[300:314].mean() > 1.3 * np.percentile(np.delete(columns, np.s_[260:355]), 99)
     picture = np.array(Image.open("out.png").convert("RGB")).astype(int)
     is_trace = np.ptp(picture[264:500, LEFT : LEFT + WIDTH], axis=-1) > 80
     assert is_trace[is_trace.any(axis=1)][0].argmax() == pytest.approx(307, abs=12)
+
+
+def test_the_waterfall_has_narrow_lines_and_gaps_but_not_the_bands_shape(rng):
+    values, places = sloping_noise(rng, 60, 1024, 5000)
+    values *= (1 + 0.03 * np.sin(20 * places)) / (1 + (places / 0.85) ** 30)
+    values[:, :, 300] *= 1.1
+    values[:, :, 700] *= 0.7
+    values[30:33] = 0
+    twite(f"plot {write_fil('in.fil', values)} -o out.png")
+    columns = np.median(brightness("out.png"), axis=0)[2:-2]
+    usual = np.median(columns)
+    assert list(np.nonzero(columns > 1.4 * usual)[0] + 2) == [300]
+    assert list(np.nonzero(columns < 0.5 * usual)[0] + 2) == [700]
+    assert (brightness("out.png")[186, 2:-2] == 3 * 0xA0).all()
+
+
+@pytest.mark.parametrize("filler", [0, 1, np.nan])
+def test_gaps_make_no_pulse_and_a_drifting_gain_hides_none(rng, filler):
+    values = rng.gamma(400, 1 / 400, (20000, 1, 64))
+    gaps = values.copy()
+    gaps[3000:13000] = gaps[15000:, :, 8:] = filler
+    write_fil("gaps.fil", gaps, low=400.0, step=0.25, tsamp=1e-3)
+    assert report("plot gaps.fil -o gaps.png --dm 20")["snr"] < 6
+    values[7000:7004] *= 1 + 15 / np.sqrt(400 * 64 * 4)
+    values *= 1 + 0.05 * np.sin(np.arange(20000) / 3000)[:, None, None]
+    summary = report(f"plot {write_fil('drift.fil', values)} -o drift.png --dm 0")
+    assert (summary["snr"], summary["pulse_time_s"]) == (pytest.approx(15, abs=3), 7002)
+
+
+def test_an_aligned_file_gives_the_time_at_the_top_of_the_band():
+    twite(
+        "synth -o in.dada --dtype ci8 --rate 8M --freq 400M --duration 0.5 --pulsar 0.5:50:16:0.002"
+    )
+    twite("spectrum in.dada -o out.fil --channels 64 --dm 50 --align --tsamp 256us")
+    found = report("plot out.fil -o out.png --dm 50")["pulse_time_s"]
+    found += float(report("info out.fil")["start_utc"][17:-1])
+    assert found == pytest.approx(
+        0.25 - seconds_late(50, 400e6) + seconds_late(50, 403.9375e6), abs=3e-4
+    )
 
 
 def test_a_drifting_tone_shows_among_many_channels_and_in_a_band(rng):

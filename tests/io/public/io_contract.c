@@ -298,7 +298,7 @@ TEST(bad_settings_and_options_are_named) {
         const char *words;
     } outputs[] = {
         {{.channels = 8}, "no file and no sink"},
-        {{.output = "a.fil", .bits = 4}, "bits"},
+        {{.output = "a.fil", .bits = 3}, "bits"},
         {{.output = "a.fil", .tsamp = -1}, "tsamp"},
         {{.output = "a.txt"}, "`output_format`"},
         {{.output = "a.npy", .kind = TWITE_VOLTAGES, .integrate = 2}, "voltages take no"},

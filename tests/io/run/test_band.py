@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from command import assert_refused, report, twite
 from guppi_files import record, save
+from inputs import integers, write_sigmf
 from on_ranks import assert_same_as_one_thread, both_kinds
 from oracle import read_axes, read_fil, relative_error, write_dada
 
@@ -97,6 +98,20 @@ def test_each_further_output_has_its_own_settings(rng):
         assert Path(name).read_bytes() == Path("alone.fil").read_bytes()
     header = read_fil("a,b:c.fil")[0]
     assert (header["nifs"], header["nbits"], header["nchans"]) == (4, 8, 17)
+
+
+def test_a_tuning_outside_a_band_costs_only_that_file(rng):
+    captures = [
+        {"sample_start": 256 * i, "frequency": hertz} for i, hertz in enumerate([1e8, 2e8, 1e8])
+    ]
+    write_sigmf("in", integers(rng, (768, 1)), captures)
+    said = twite(
+        "spectrum in.sigmf-meta -o all.npy --channels 8 --also part.npy:8:all,band=100M:101M"
+    )
+    assert "retuned to 200 MHz, where no channel lies in --band" in said.stderr
+    assert len(list(Path().glob("all*.npy"))) == 3
+    assert sorted(path.name for path in Path().glob("part*.npy")) == ["part.npy", "part_0002.npy"]
+    np.testing.assert_array_equal(np.load("part_0002.npy"), np.load("all_0002.npy")[..., 4:])
 
 
 def test_a_baseband_has_negative_frequencies(rng):

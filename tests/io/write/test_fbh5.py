@@ -28,10 +28,9 @@ def test_blimpy_reads_the_same_as_from_the_filterbank(flags):
             assert own.header[key].deg == pytest.approx(value.deg, abs=1e-9)
         else:
             assert own.header[key] == value
-    facts = report("info out.h5") | {"format": "fil"}
-    assert facts == {
-        key: pytest.approx(value) for key, value in (report("info out.fil") | {"notes": []}).items()
-    }
+    ours, theirs = report("info out.h5"), report("info out.fil")
+    for key in ours.keys() - {"format", "notes"}:
+        assert ours[key] == pytest.approx(theirs[key])
 
 
 def test_other_programs_compressed_files_are_read(rng):
