@@ -10,7 +10,7 @@ DEVICE = opencl
 ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_EXE_LINKER_FLAGS=-static
 
-.PHONY: all cluster opencl gpu-check fpga-sim fpga-report deb wheel demo test test-all test-build \
+.PHONY: all cluster opencl gpu-check fpga-sim fpga-route deb wheel demo test test-all test-build \
         test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
         bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
         bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars bench-lines soapy demo-live
@@ -44,10 +44,10 @@ fpga-sim:
 	scripts/install-packages build fpga
 	scripts/build build -DTWITE_FPGA=ON
 
-fpga-report: fpga-sim
-	scripts/install-packages yosys
-	scripts/install-python bench/requirements.txt
-	$(PYTHON) bench/fpga_report.py $(REPORT_OPTIONS)
+fpga-route:
+	scripts/install-packages python
+	scripts/install-python bench/fpga-requirements.txt
+	$(PYTHON) bench/fpga_route.py $(ROUTE_OPTIONS)
 
 deb: all
 	scripts/install-packages deb

@@ -1,44 +1,58 @@
-// A floating-point multiplier with a latency of 3 enabled clocks. Subnormal numbers count as zero.
+// A floating-point multiplier with a latency of 6 clocks. Subnormal numbers count as zero.
 module twite_fp_multiply #(
     parameter EXPONENT_BITS = 8,
     parameter FRACTION_BITS = 23
 ) (
     input  wire                                 clock,
-    input  wire                                 enable,
     input  wire [EXPONENT_BITS+FRACTION_BITS:0] a,
     input  wire [EXPONENT_BITS+FRACTION_BITS:0] b,
-    output reg  [EXPONENT_BITS+FRACTION_BITS:0] product
+    output wire [EXPONENT_BITS+FRACTION_BITS:0] product
 );
     localparam E = EXPONENT_BITS, F = FRACTION_BITS;
     localparam [E+1:0] BIAS = (1 << (E - 1)) - 1;
+    generate
+        if (!(E >= 3 && E <= 15 && F >= 2 && F <= (1 << E) - 5)) begin : unsupported
+            twite_fp_multiply_takes_EXPONENT_BITS_3_to_15_and_FRACTION_BITS_2_to_their_range_less_5 refusal ();
+        end
+    endgenerate
 
-    wire [E-1:0] a_exponent = a[E+F-1:F], b_exponent = b[E+F-1:F];
-    wire any_zero    = a_exponent == 0 || b_exponent == 0;
-    wire any_special = &a_exponent || &b_exponent;
-    wire any_nan     = (&a_exponent && |a[F-1:0]) || (&b_exponent && |b[F-1:0]);
+    // 1 to 4: multiply the significands, and meanwhile work out the rest.
+    wire [2*F+1:0] product_4;
+    twite_wide_multiply #(F + 1) significands (
+        .clock(clock), .a({1'b1, a[F-1:0]}), .b({1'b1, b[F-1:0]}), .product(product_4));
 
-    // The significands have registers before and after their product, as DSP blocks do.
-    reg [F:0]     a_1, b_1;
-    reg [2*F+1:0] product_2;
-    reg [E+1:0]   exponent_1, exponent_2;
-    reg           sign_1, zero_1, infinite_1, nan_1, sign_2, zero_2, infinite_2, nan_2;
-    always @(posedge clock) if (enable) begin
-        a_1        <= {1'b1, a[F-1:0]};
-        b_1        <= {1'b1, b[F-1:0]};
-        exponent_1 <= {2'b0, a_exponent} + {2'b0, b_exponent} - BIAS;
-        sign_1     <= a[E+F] != b[E+F];
-        {zero_1, infinite_1, nan_1} <= {any_zero, any_special, any_nan || (any_zero && any_special)};
+    reg [E+F:0] a_1, b_1;
+    always @(posedge clock) {a_1, b_1} <= {a, b};
 
-        product_2  <= a_1 * b_1;
-        {exponent_2, sign_2, zero_2, infinite_2, nan_2} <= {exponent_1, sign_1, zero_1, infinite_1, nan_1};
+    wire [E-1:0] a_exponent = a_1[E+F-1:F], b_exponent = b_1[E+F-1:F];
+    reg  [E+1:0] exponent_2, exponent_3, exponent_4;
+    reg          sign_2, zero_2, special_2, nan_2, sign_3, zero_3, infinite_3, nan_3, sign_4, zero_4, infinite_4, nan_4;
+    always @(posedge clock) begin
+        exponent_2 <= {2'b0, a_exponent} + {2'b0, b_exponent};
+        sign_2     <= a_1[E+F] != b_1[E+F];
+        zero_2     <= a_exponent == 0 || b_exponent == 0;
+        special_2  <= &a_exponent || &b_exponent;
+        nan_2      <= (&a_exponent && |a_1[F-1:0]) || (&b_exponent && |b_1[F-1:0]);
+
+        exponent_3 <= exponent_2 - BIAS;
+        {sign_3, zero_3, infinite_3, nan_3} <= {sign_2, zero_2, special_2, nan_2 || (zero_2 && special_2)};
+        {exponent_4, sign_4, zero_4, infinite_4, nan_4} <= {exponent_3, sign_3, zero_3, infinite_3, nan_3};
     end
 
-    wire         carries = product_2[2*F+1];
-    wire [2*F:0] bits    = carries ? product_2[2*F:0] : {product_2[2*F-1:0], 1'b0};
-    wire [E+F:0] rounded;
+    // 5: normalise.
+    wire         carries = product_4[2*F+1];
+    reg  [F:0]   bits_5;
+    reg  [E+1:0] exponent_5;
+    reg          sticky_5, sign_5, zero_5, infinite_5, nan_5;
+    always @(posedge clock) begin
+        bits_5     <= carries ? product_4[2*F:F] : product_4[2*F-1:F-1];
+        sticky_5   <= |product_4[F-2:0] || (carries && product_4[F-1]);
+        exponent_5 <= exponent_4 + {{(E + 1){1'b0}}, carries};
+        {sign_5, zero_5, infinite_5, nan_5} <= {sign_4, zero_4, infinite_4, nan_4};
+    end
+
+    // 6: round.
     twite_fp_round #(E, F) round (
-        .sign(sign_2), .exponent(exponent_2 + {{(E + 1){1'b0}}, carries}), .fraction(bits[2*F:F+1]),
-        .guard(bits[F]), .sticky(|bits[F-1:0]),
-        .is_zero(zero_2), .is_infinite(infinite_2), .is_nan(nan_2), .number(rounded));
-    always @(posedge clock) if (enable) product <= rounded;
+        .clock(clock), .sign(sign_5), .exponent(exponent_5), .fraction(bits_5[F:1]), .guard(bits_5[0]),
+        .sticky(sticky_5), .is_zero(zero_5), .is_infinite(infinite_5), .is_nan(nan_5), .number(product));
 endmodule

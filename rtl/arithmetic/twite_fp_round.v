@@ -1,10 +1,11 @@
-// Rounds a normalised number to nearest even, and packs it. It has no registers.
+// Rounds a normalised number to nearest even, and packs it, in one clock.
 //
 // What is below the least normal number after rounding becomes zero, as on x86 with flush-to-zero.
 module twite_fp_round #(
     parameter EXPONENT_BITS = 8,
     parameter FRACTION_BITS = 23
 ) (
+    input  wire                                 clock,
     input  wire                                 sign,
     input  wire [EXPONENT_BITS+1:0]             exponent,  // Biased, in two's complement.
     input  wire [FRACTION_BITS-1:0]             fraction,
@@ -14,18 +15,23 @@ module twite_fp_round #(
     input  wire                                 is_zero,
     input  wire                                 is_infinite,
     input  wire                                 is_nan,
-    output wire [EXPONENT_BITS+FRACTION_BITS:0] number
+    output reg  [EXPONENT_BITS+FRACTION_BITS:0] number
 );
     localparam E = EXPONENT_BITS, F = FRACTION_BITS;
+    generate
+        if (!(E >= 3 && E <= 15 && F >= 2 && F <= (1 << E) - 5)) begin : unsupported
+            twite_fp_round_takes_EXPONENT_BITS_3_to_15_and_FRACTION_BITS_2_to_their_range_less_5 refusal ();
+        end
+    endgenerate
 
-    wire         rounds_up = guard && (sticky || fraction[0]);
-    wire [E+F+1:0] rounded = {exponent, fraction} + {{(E + F + 1){1'b0}}, rounds_up};
-    wire         negative  = rounded[E+F+1];
-    wire         too_small = negative || rounded[E+F:F] == 0;
-    wire         too_large = !negative && (rounded[E+F] || &rounded[E+F-1:F]);
+    // The range is judged beside the carry, not after it. A carry out of the largest number makes
+    // infinity by itself.
+    wire           rounds_up = guard && (sticky || fraction[0]);
+    wire [E+F-1:0] rounded   = {exponent[E-1:0], fraction} + {{(E + F - 1){1'b0}}, rounds_up};
+    wire           too_small = is_zero || exponent[E+1] || (exponent[E:0] == 0 && !(guard && &fraction));
+    wire           too_large = !is_zero && !exponent[E+1] && (exponent[E] || &exponent[E-1:0]);
+    wire           special   = is_nan || is_infinite || too_large;
 
-    assign number = is_nan                                 ? {1'b0, {(E + 1){1'b1}}, {(F - 1){1'b0}}}
-                  : is_infinite || (too_large && !is_zero) ? {sign, {E{1'b1}}, {F{1'b0}}}
-                  : is_zero || too_small                   ? {sign, {(E + F){1'b0}}}
-                  :                                          {sign, rounded[E+F-1:0]};
+    always @(posedge clock)
+        number <= {sign && !is_nan, special || too_small ? {{E{special}}, is_nan, {(F - 1){1'b0}}} : rounded};
 endmodule

@@ -22,6 +22,13 @@ module twite_fft #(
     output wire                       m_axis_tlast
 );
     localparam LANES = 1 << LOG_LANES, BITS = 64 * LANES, BEAT_BITS = LOG_POINTS - LOG_LANES;
+    // A frame holds its place in the last ring for three frames' time and the arithmetic's latency.
+    localparam RING_BITS = BEAT_BITS < 8 ? 9 : BEAT_BITS + 2;
+    generate
+        if (!((LOG_LANES == 1 || LOG_LANES == 2) && LOG_POINTS >= 6 && LOG_POINTS <= 12)) begin : unsupported
+            twite_fft_takes_LOG_LANES_1_or_2_and_LOG_POINTS_6_to_12 refusal ();
+        end
+    endgenerate
 
     // The inverse is the forward transform with the two parts swapped, before and after.
     function [63:0] swapped(input [63:0] sample, input swaps);
@@ -39,13 +46,24 @@ module twite_fft #(
         for (i = 0; i < BEAT_BITS; i = i + 1) reversed[i] = beat[BEAT_BITS-1-i];
     endfunction
 
-    // The pipeline stands still only while the last RAM is full.
-    wire                        enable, spread_valid, spectrum_valid;
-    wire [BITS-1:0]             samples, spread, spectrum, scaled;
+    // The settings are first needed a whole frame after they may have changed.
+    reg [3:0]           length, log_beats, skipped, power;
+    reg                 swaps;
+    reg [RING_BITS-4:0] most_frames;
+    always @(posedge clock) begin
+        {length, power, swaps} <= {log_length, shift, inverse};
+        {log_beats, skipped}   <= {length - LOG_LANES[3:0], LOG_POINTS[3:0] - length};
+        most_frames            <= {1'b1, {(RING_BITS - 4){1'b0}}} >> (log_beats - 4'd4);
+    end
+
+    wire                        spread_valid, spectrum_valid, result_valid, result_last, has_room, has_left;
+    wire [BITS-1:0]             spread, spectrum, result;
+    reg  [BITS-1:0]             entering, scaled;
+    reg                         entering_valid, scaled_valid;
     wire [BEAT_BITS-1:0]        sample_beat, spread_beat, bin_beat, result_beat;
     wire [LANES*LOG_POINTS-1:0] sample_indexes, spread_indexes, bin_indexes, result_indexes;
 
-    wire [BEAT_BITS-1:0] middle_bits = reversed(bin_beat) >> (LOG_POINTS[3:0] - log_length);
+    wire [BEAT_BITS-1:0] middle_bits = reversed(bin_beat) >> skipped;
 
     genvar lane;
     generate
@@ -53,35 +71,61 @@ module twite_fft #(
             localparam [LOG_POINTS-1:0] LANE = lane;
             localparam AT = LOG_POINTS * lane;
             assign sample_indexes[AT +: LOG_POINTS] = {sample_beat, LANE[LOG_LANES-1:0]};
-            assign spread_indexes[AT +: LOG_POINTS] =
-                LANE << (log_length - LOG_LANES[3:0]) | {{LOG_LANES{1'b0}}, spread_beat};
+            assign spread_indexes[AT +: LOG_POINTS] = LANE << log_beats | {{LOG_LANES{1'b0}}, spread_beat};
             assign bin_indexes[AT +: LOG_POINTS] =
-                (LANE & 1) << (log_length - 1'b1) | {{LOG_LANES{1'b0}}, middle_bits} << (LOG_LANES - 1) | LANE >> 1;
+                (LANE & 1) << (LOG_POINTS - 1) >> skipped | {{LOG_LANES{1'b0}}, middle_bits} << (LOG_LANES - 1) | LANE >> 1;
             assign result_indexes[AT +: LOG_POINTS] = {result_beat, LANE[LOG_LANES-1:0]};
 
-            assign samples[64*lane +: 64] = swapped(s_axis_tdata[64*lane +: 64], inverse);
-            assign scaled[64*lane +: 64] =
-                swapped({divided(spectrum[64*lane+32 +: 32], shift), divided(spectrum[64*lane +: 32], shift)}, inverse);
+            always @(posedge clock) begin
+                entering[64*lane +: 64] <= swapped(spread[64*lane +: 64], swaps);
+                scaled[64*lane +: 64] <=
+                    swapped({divided(spectrum[64*lane+32 +: 32], power), divided(spectrum[64*lane +: 32], power)}, swaps);
+            end
         end
     endgenerate
 
+    // The pipeline never stalls, so a frame enters it only with a place in the last ring.
+    /* verilator lint_off UNUSEDSIGNAL */
+    wire [BEAT_BITS-3:0] waiting;  // 2 at most.
+    /* verilator lint_on UNUSEDSIGNAL */
+    wire [RING_BITS-4:0] finished;
+    reg  [RING_BITS-4:0] inside_frames;
+    reg                  may_enter, is_entering, has_entered, had_left;
+    wire                 has_gone;
+    wire                 spreads = is_entering || (waiting[1:0] != 0 && may_enter);
+    wire                 gives   = finished != 0 && has_room;
+    assign s_axis_tready = !waiting[1];
+
+    always @(posedge clock)
+        if (reset) begin
+            {inside_frames, may_enter, is_entering, has_entered, had_left, entering_valid, scaled_valid} <= 0;
+        end else begin
+            {is_entering, has_entered, had_left} <= {spreads && !has_gone, spreads && !is_entering, has_left};
+            if (has_entered != had_left) inside_frames <= inside_frames + {{(RING_BITS - 4){had_left}}, 1'b1};
+            may_enter <= inside_frames < most_frames;
+            {entering_valid, scaled_valid} <= {spread_valid, spectrum_valid};
+        end
+
     /* verilator lint_off PINCONNECTEMPTY */
-    twite_permuter #(LOG_LANES, LOG_POINTS) into_lanes (
-        .clock(clock), .reset(reset), .log_length(log_length),
-        .in_valid(s_axis_tvalid), .in_ready(s_axis_tready), .in(samples),
-        .in_beat(sample_beat), .in_indexes(sample_indexes),
-        .out_valid(spread_valid), .out_ready(enable), .out(spread), .out_last(),
-        .out_beat(spread_beat), .out_indexes(spread_indexes));
+    twite_permuter #(LOG_LANES, LOG_POINTS, BEAT_BITS + 1) into_lanes (
+        .clock(clock), .reset(reset), .log_length(log_length), .whole_frames(waiting),
+        .writes(s_axis_tvalid && s_axis_tready), .in(s_axis_tdata), .in_beat(sample_beat), .in_indexes(sample_indexes),
+        .reads(spreads), .empties(has_gone), .out_beat(spread_beat), .out_indexes(spread_indexes),
+        .out_valid(spread_valid), .out_last(), .out(spread));
     /* verilator lint_on PINCONNECTEMPTY */
 
     twite_fft_pipeline #(LOG_LANES, LOG_POINTS) pipeline (
-        .clock(clock), .reset(reset), .enable(enable), .log_length(log_length),
-        .in_valid(spread_valid), .in(spread), .out_valid(spectrum_valid), .out(spectrum));
+        .clock(clock), .reset(reset), .log_length(length),
+        .in_valid(entering_valid), .in(entering), .out_valid(spectrum_valid), .out(spectrum));
 
-    twite_permuter #(LOG_LANES, LOG_POINTS) into_order (
-        .clock(clock), .reset(reset), .log_length(log_length),
-        .in_valid(spectrum_valid), .in_ready(enable), .in(scaled),
-        .in_beat(bin_beat), .in_indexes(bin_indexes),
-        .out_valid(m_axis_tvalid), .out_ready(m_axis_tready), .out(m_axis_tdata),
-        .out_last(m_axis_tlast), .out_beat(result_beat), .out_indexes(result_indexes));
+    twite_permuter #(LOG_LANES, LOG_POINTS, RING_BITS) into_order (
+        .clock(clock), .reset(reset), .log_length(length), .whole_frames(finished),
+        .writes(scaled_valid), .in(scaled), .in_beat(bin_beat), .in_indexes(bin_indexes),
+        .reads(gives), .empties(has_left), .out_beat(result_beat), .out_indexes(result_indexes),
+        .out_valid(result_valid), .out_last(result_last), .out(result));
+
+    twite_outlet #(BITS + 1, 4) outlet (
+        .clock(clock), .reset(reset), .has_room(has_room), .reserves(gives),
+        .in_valid(result_valid), .in({result_last, result}),
+        .out_valid(m_axis_tvalid), .out_ready(m_axis_tready), .out({m_axis_tlast, m_axis_tdata}));
 endmodule

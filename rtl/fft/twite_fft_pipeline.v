@@ -12,7 +12,6 @@ module twite_fft_pipeline #(
 ) (
     input  wire                       clock,
     input  wire                       reset,
-    input  wire                       enable,
     input  wire [3:0]                 log_length,
     input  wire                       in_valid,
     input  wire [(64<<LOG_LANES)-1:0] in,
@@ -20,6 +19,11 @@ module twite_fft_pipeline #(
     output wire [(64<<LOG_LANES)-1:0] out
 );
     localparam BITS = 64 << LOG_LANES, BEAT_BITS = LOG_POINTS - LOG_LANES;
+    generate
+        if (!((LOG_LANES == 1 || LOG_LANES == 2) && LOG_POINTS >= 6 && LOG_POINTS <= 12)) begin : unsupported
+            twite_fft_pipeline_takes_LOG_LANES_1_or_2_and_LOG_POINTS_6_to_12 refusal ();
+        end
+    endgenerate
 
     // Entry n is the output of the stage for bit n of the longest frame.
     wire [BITS-1:0] data  [0:LOG_POINTS];
@@ -29,29 +33,35 @@ module twite_fft_pipeline #(
     assign out               = data[0];
     assign out_valid         = valid[0];
 
-    wire [3:0] skip      = LOG_POINTS[3:0] - log_length;
-    wire [3:0] log_beats = log_length - LOG_LANES[3:0];
+    reg [3:0] skip, log_beats;
+    always @(posedge clock) {skip, log_beats} <= {LOG_POINTS[3:0] - log_length, log_length - LOG_LANES[3:0]};
 
     genvar n;
     generate
         for (n = BEAT_BITS; n < LOG_POINTS; n = n + 1) begin : across_lanes
             twite_fft_stage #(LOG_LANES, n - BEAT_BITS, n) stage (
-                .clock(clock), .reset(reset), .enable(enable), .skip(skip),
+                .clock(clock), .reset(reset), .skip(skip),
                 .in_valid(valid[n+1]), .in(data[n+1]), .out_valid(valid[n]), .out(data[n]));
         end
 
         for (n = 0; n < BEAT_BITS; n = n + 1) begin : across_beats
             // The shortest frame has 64 points.
-            wire            is_first = n + 1 + LOG_LANES >= 6 && log_beats == n + 1;
-            wire            is_fed   = is_first ? valid[BEAT_BITS] : valid[n+1] && n + 1 < BEAT_BITS;
-            wire            paired_valid;
-            wire [BITS-1:0] paired;
+            localparam MAY_BE_FIRST = n + 1 + LOG_LANES >= 6;
+            reg is_first;
+            always @(posedge clock) is_first <= MAY_BE_FIRST && log_beats == n + 1;
+
+            wire            is_fed, paired_valid;
+            wire [BITS-1:0] fed, paired;
+            reg             was_fed;
+            wire            feeds = is_first ? valid[BEAT_BITS] : valid[n+1] && n + 1 < BEAT_BITS;
+            always @(posedge clock) was_fed <= feeds && !reset;
+            assign is_fed = MAY_BE_FIRST ? was_fed : feeds;
+            twite_delay #(BITS, MAY_BE_FIRST ? 1 : 0) entry (
+                .clock(clock), .in(is_first ? data[BEAT_BITS] : data[n+1]), .out(fed));
             twite_commutator #(LOG_LANES, n) commutator (
-                .clock(clock), .reset(reset), .enable(enable),
-                .in_valid(is_fed), .in(is_first ? data[BEAT_BITS] : data[n+1]),
-                .out_valid(paired_valid), .out(paired));
+                .clock(clock), .reset(reset), .in_valid(is_fed), .in(fed), .out_valid(paired_valid), .out(paired));
             twite_fft_stage #(LOG_LANES, 0, n) stage (
-                .clock(clock), .reset(reset), .enable(enable), .skip(4'd0),
+                .clock(clock), .reset(reset), .skip(4'd0),
                 .in_valid(paired_valid), .in(paired), .out_valid(valid[n]), .out(data[n]));
         end
     endgenerate

@@ -20,7 +20,6 @@ module twite_sequencer #(
     output wire [56:0]            read_line,
     output wire [31:0]            read_lines,
     output wire                   stops_reader,
-    input  wire [31:0]            asked,
     input  wire                   all_asked,
     input  wire                   read_error,
     input  wire                   read_valid,
@@ -37,8 +36,11 @@ module twite_sequencer #(
     output wire [DATA_BITS/8-1:0] write_strobes,
 
     output wire [127:0]           arguments,
-    input  wire                   supported,   // The kernel takes these arguments,
+    output wire [31:0]            lines,
+    input  wire                   supported,   // The kernel takes these, as it says within 2 clocks,
     input  wire [7:0]             frame_mask,  // in frames of this many lines plus one.
+    input  wire [31:0]            lines_due,   // What it gives for all that has been asked for.
+    output wire                   streams,
     output wire                   kernel_in_valid,
     input  wire                   kernel_in_ready,
     input  wire                   kernel_out_valid,
@@ -47,8 +49,13 @@ module twite_sequencer #(
 );
     localparam [31:0] MAGIC = 32'h3144_5754;  // "TWD1"
     localparam [2:0] DONE = 1, BAD_DESCRIPTOR = 2, UNSUPPORTED = 3, READ_ERROR = 4, WRITE_ERROR = 5;
-    localparam [2:0] IDLE = 0, FETCH = 1, CHECK = 2, STREAM = 3, REPORT = 4, END = 5;
+    localparam [2:0] IDLE = 0, FETCH = 1, JUDGE = 2, CHECK = 3, STREAM = 4, REPORT = 5, END = 6;
     localparam BEATS = 1024 / DATA_BITS, BEAT_BITS = $clog2(BEATS), STATUS_BEAT = 256 / DATA_BITS;
+    generate
+        if (!(DATA_BITS == 32 || DATA_BITS == 64 || DATA_BITS == 128 || DATA_BITS == 256)) begin : unsupported
+            twite_sequencer_takes_DATA_BITS_32_64_128_or_256 refusal ();
+        end
+    endgenerate
 
     reg [2:0]         phase;
     reg [BEAT_BITS:0] beat;  // Of the descriptor's line.
@@ -58,18 +65,22 @@ module twite_sequencer #(
 
     wire [31:0] magic = descriptor[0 +: 32], flags = descriptor[32 +: 32];
     wire [63:0] source = descriptor[64 +: 64], target = descriptor[128 +: 64], bytes = descriptor[192 +: 64];
-    wire [31:0] lines = bytes[38:7];
-    assign arguments = descriptor[384 +: 128];
+    assign {arguments, lines} = {descriptor[384 +: 128], bytes[38:7]};
 
     wire failed      = status != DONE;
-    wire is_readable = !failed && magic == MAGIC;
-    wire is_sound    = flags[31:1] == 0 && descriptor[256 +: 128] == 0 && bytes[63:39] == 0
-                    && (source[6:0] | target[6:0] | bytes[6:0]) == 0;
-    wire whole       = (lines[7:0] & frame_mask) == 0;
-    wire may_run     = is_readable && is_sound && supported && whole;
-    wire streamed    = phase == STREAM && all_asked && answered == asked;
-    wire reports     = streamed || (phase == CHECK && is_readable && !may_run);
+    reg  is_readable, is_sound, is_supported, is_whole, may_run, streamed;
+    wire reports = streamed || (phase == CHECK && is_readable && !may_run);
+    always @(posedge clock) begin
+        is_readable  <= !failed && magic == MAGIC;
+        is_sound     <= flags[31:1] == 0 && descriptor[256 +: 128] == 0 && bytes[63:39] == 0
+                     && (source[6:0] | target[6:0] | bytes[6:0]) == 0;
+        is_supported <= supported;
+        is_whole     <= (lines[7:0] & frame_mask) == 0;
+        may_run      <= is_readable && is_sound && is_supported && is_whole;
+        streamed     <= streams && all_asked && answered == lines_due && !streamed && !reset;
+    end
 
+    assign streams          = phase == STREAM;
     assign busy             = phase != IDLE;
     assign is_ending        = phase == REPORT || phase == END;
     assign raises_interrupt = phase == END && (flags[0] || !is_trusted);
@@ -108,11 +119,16 @@ module twite_sequencer #(
                 FETCH: if (read_valid) begin
                     if (!beat[BEAT_BITS-1]) descriptor <= {read_data, descriptor[511:DATA_BITS]};
                     beat <= beat + 1'b1;
-                    if (&beat[BEAT_BITS-1:0]) phase <= CHECK;
+                    if (&beat[BEAT_BITS-1:0]) phase <= JUDGE;
+                end
+                // The checks take 4 clocks.
+                JUDGE: begin
+                    beat <= beat + 1'b1;
+                    if (&beat[1:0]) phase <= CHECK;
                 end
                 CHECK: begin
                     if (!failed && !may_run)
-                        status <= is_readable && is_sound && !supported ? UNSUPPORTED : BAD_DESCRIPTOR;
+                        status <= is_readable && is_sound && !is_supported ? UNSUPPORTED : BAD_DESCRIPTOR;
                     is_trusted <= is_readable;
                     beat       <= 0;
                     phase      <= may_run ? STREAM : reports ? REPORT : END;

@@ -57,7 +57,10 @@ static double error_of(const tw_problem *problem, const void *got, const void *r
     return errors == 0 ? 0 : sqrt(errors) / fmax(sqrt(squares), least);
 }
 
-static twite_status compare(const tw_problem *problem, const char *got, const char *right) {
+static twite_status compare(const tw_problem *problem, const char *got, const char *right,
+                            double unit_error) {
+    double most =
+        fmax(most_errors[problem->doubles], problem->kind == TW_PROBLEM_UNITS ? unit_error : 0);
     size_t count = problem->target_row_bytes / (problem->doubles ? sizeof(double) : sizeof(float));
     /* A unit's squares are of another scale than its sums, and 1 at most. */
     size_t squares = problem->kind == TW_PROBLEM_UNITS ? problem->format.squares : 0;
@@ -70,7 +73,7 @@ static twite_status compare(const tw_problem *problem, const char *got, const ch
                            error_of(problem, got, right, (row + 1) * count - squares,
                                     checks_squares ? squares : 0, 1)};
         for (size_t i = 0; i < TW_COUNT(errors); i++) {
-            if (!(errors[i] <= most_errors[problem->doubles]))
+            if (!(errors[i] <= most))
                 return TW_FAIL(
                     TWITE_ERROR_DEVICE,
                     "fails the known-answer check, with an error of %.2g in row %zu; its compiler "
@@ -114,7 +117,7 @@ static twite_status try_kernel(twite_device *device, tw_problem problem, void *k
     if (!right)
         return TWITE_ERROR_MEMORY;
     TW_TRY(run_on_cpu(&problem, source, right));
-    return tw_device_blame(device, compare(&problem, target, right));
+    return tw_device_blame(device, compare(&problem, target, right, device->driver.unit_error));
 }
 
 /* In the device's own memory, which takes the way that most jobs will. */

@@ -44,6 +44,7 @@ typedef struct tw_driver {
     size_t depth;       /* Pieces that may be in flight. */
     size_t piece_bytes; /* The larger side of a piece should be no more. */
     bool is_reference;  /* It is the CPU's own code, so it needs no check and takes any memory. */
+    double unit_error;  /* Of a spectrometer in fixed point, as a share of its sums; or 0. */
     _Atomic uint64_t cycles; /* A simulator counts them here. */
 } tw_driver;
 

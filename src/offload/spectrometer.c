@@ -16,6 +16,9 @@
  * share of the device's memory, before it gets fewer frames. */
 enum { BATCH_BYTES = 32 << 20, MEMORY_SHARE = 32, MOST_UNITS = 1 << 14 };
 
+/* A whole batch is computed however few its frames, and a simulator is slow. */
+enum { SIMULATED_BYTES = 512 << 10 };
+
 /* Each thread fills a batch, and these others are on the device or wait for a thread. */
 enum { SPARE_BATCHES = 3 };
 
@@ -175,6 +178,7 @@ static size_t choose_sizes(offloaded *self, tw_layout *layout) {
     tw_geometry *geometry = &layout->geometry;
     uint64_t memory = self->device->driver.info.memory_bytes;
     size_t most = tw_at_most((size_t)2 * BATCH_BYTES, memory ? memory / MEMORY_SHARE : UINT64_MAX);
+    most = self->device->driver.info.simulated_hz > 0 ? SIMULATED_BYTES : most;
     size_t frame_bytes = layout->inputs * geometry->shape.channels * 2 * sizeof(float);
     geometry->source_channels = geometry->coarse_channels;
     tw_geometry_set_unit(geometry, tw_clamp(most / frame_bytes, 1, geometry->unit_frames));

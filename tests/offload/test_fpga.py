@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import BUILD, ROOT, assert_refused, report, twite
-from oracle import write_dada
 from test_devices import assert_transforms, signal_of
 
 pytestmark = pytest.mark.unsanitized
@@ -26,9 +25,39 @@ def elaborate(top, settings, then):
     subprocess.run(["yosys", "-q", "-p", script, *SOURCES], check=True, timeout=600)
 
 
-@pytest.mark.parametrize("settings", ["-set LOG_POINTS 6", "-set KERNEL 2 -set LINKS 2"])
+@pytest.mark.parametrize(
+    "settings",
+    ["-set LOG_POINTS 6", "-set KERNEL 2 -set LINKS 2", "-set KERNEL 3 -set LOG_POINTS 7"],
+)
 def test_yosys_finds_no_latch_and_no_loop(settings):
     elaborate("twite_accelerator", settings, "select -assert-none t:$*latch*; check -assert")
+
+
+UNSUPPORTED = """
+    accelerator KERNEL 4; accelerator DATA_BITS 64; accelerator ID_BITS 0; chain LINKS 0;
+    chain EXPONENT_BITS 4; fp_add FRACTION_BITS 1; fp_multiply EXPONENT_BITS 2;
+    fp_round FRACTION_BITS 252; wide_multiply BITS 0; fft LOG_LANES 3; fft LOG_LANES 0;
+    fft LOG_POINTS 13; fft LOG_POINTS 5; fft_pipeline LOG_LANES 3; fft_stage PAIR_BIT 1;
+    commutator LOG_LANES 0; permuter RING_BITS 9; twiddles FIRST 1; delay BITS 0;
+    outlet LOG_PLACES 0; reader DATA_BITS 512; writer DATA_BITS 48; sequencer DATA_BITS 16;
+    fixed_fft LOG_POINTS 15; fixed_fft LOG_LANES 5;
+    fixed_pairer BITS 0; fixed_butterfly TURNS 2; spectrometer TAPS 17; spectrometer LOG_POINTS 5;
+    filter_bank TAPS 0; integrator LOG_POINTS 15; spectrometer_job TAPS 17
+"""
+
+
+@pytest.mark.parametrize("case", UNSUPPORTED.split(";"), ids=str.strip)
+def test_unsupported_parameters_stop_both_tools(case):
+    module, name, value = case.split()
+    top = f"twite_{module}"
+    files = " ".join(map(str, SOURCES))
+    script = f"read_verilog -defer {files}; chparam -set {name} {value} {top}; "
+    script += f"hierarchy -check -top {top}"
+    verilator = ["verilator", "--lint-only", "-Wno-fatal", "--top-module", top, f"-G{name}={value}"]
+    for command in ["yosys", "-q", "-p", script], [*verilator, *SOURCES]:
+        result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        assert result.returncode != 0
+        assert "_takes_" in result.stdout + result.stderr
 
 
 def test_yosys_computes_the_same_twiddles():
@@ -70,11 +99,6 @@ def test_what_it_cannot_do_is_refused(rng, length, dtype, flags, status, phrase)
     assert_refused(f"fft in.npy -o out.npy --device {flags}", status, "fpga-sim", phrase)
 
 
-def test_it_has_no_spectrometer():
-    write_dada("in.dada", bytes(100_000))
-    assert_refused("spectrum in.dada -o out.npy --device fpga-sim", 1, "no spectrometer")
-
-
 @pytest.mark.slow
 def test_its_roofline_follows_from_one_number_a_clock():
     result = report("roofline --device fpga-sim:mhz=200 --sysfs-root sys --plot roofs.png")
@@ -92,7 +116,9 @@ def test_the_benchmark_follows_the_clock_and_the_link():
     assert fft["batch_cycles"] - fft["latency_cycles"] == 31 * 1024
     assert fft["latency_us"]["median"] == pytest.approx(fft["latency_cycles"] / 100)
     assert fft["batch_gflops"] == pytest.approx(32 * 5 * 4096 * 12 * 0.1 / fft["batch_cycles"])
-    _, slow = report(f"bench offload --device fpga-sim:gbs=3.04,latency_ns=1000 {flags}")["devices"]
+    _, slow = report(f"bench offload --device fpga-sim:mhz=250,gbs=3.04,latency_ns=1000 {flags}")[
+        "devices"
+    ]
     assert 20 < slow["ffts"][1]["batch_gflops"] < 22.8
     assert slow["empty_job_us"]["median"] == pytest.approx(
         1 + row["empty_job_us"]["median"] / 2.5, 0.05

@@ -9,3 +9,7 @@ twite_add_design(narrow_fft -GKERNEL=0 -GLOG_LANES=1 -GLOG_POINTS=12)
 add_executable(rtl_accelerator accelerator.c)
 target_link_libraries(rtl_accelerator PRIVATE test_support PkgConfig::CMOCKA twite_board design_fft
                       design_narrow_fft design_chain_f32 design_chain_f64)
+
+twite_verilate(fixed fixed ${CMAKE_CURRENT_SOURCE_DIR}/fixed.v)
+add_executable(rtl_fixed fixed.cpp)
+target_link_libraries(rtl_fixed PRIVATE verilated_fixed)

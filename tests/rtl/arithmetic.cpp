@@ -11,7 +11,7 @@
 namespace {
 
 constexpr size_t operand_pairs = 10'000'000;
-constexpr size_t add_clocks = 4, multiply_clocks = 3;
+constexpr size_t add_clocks = 7, multiply_clocks = 6;
 
 std::mt19937_64 random_bits{10};
 
@@ -101,17 +101,14 @@ int main() {
     Varithmetic top;
     precision<float, uint32_t> floats;
     precision<double, uint64_t> doubles;
-    for (size_t count = 0; count < operand_pairs + add_clocks; count += top.enable) {
+    for (size_t count = 0; count < operand_pairs + add_clocks; count++) {
         auto narrow = floats.make_pair();
         auto wide = doubles.make_pair();
         top.a32 = narrow[0], top.b32 = narrow[1], top.a64 = wide[0], top.b64 = wide[1];
-        top.enable = random_bits() % 16 != 0;
         top.clock = 0;
         top.eval();
         top.clock = 1;
         top.eval();
-        if (!top.enable)
-            continue;
         floats.history[count % add_clocks] = narrow;
         doubles.history[count % add_clocks] = wide;
         if (count >= add_clocks) {

@@ -3,11 +3,16 @@
 /* No pipeline is so long that its bus rests for this many clocks. */
 enum { PATIENCE = 1 << 16 };
 
+/* The shell clears a RAM after a reset, which would otherwise count as the first job's time. */
+enum { WAKING_CLOCKS = TW_MOST_BURSTS + 4 };
+
 bool tw_board_open(tw_board *self, const tw_design *design, tw_link link) {
     *self = (tw_board){design, design->create(), {.reset = true}, {.link = link}};
     if (self->model)
         design->tick(self->model, &self->pins);
     self->pins = (tw_pins){0};
+    for (size_t i = 0; self->model && i < WAKING_CLOCKS; i++)
+        design->tick(self->model, &self->pins);
     return self->model;
 }
 

@@ -51,9 +51,10 @@ typedef struct tw_design {
     void (*tick)(void *model, tw_pins *pins);
 } tw_design;
 
-/* The FFT with 4 lanes and with 2, and the chains. A program has those that it links. */
+/* The FFT with 4 lanes and with 2, the chains, and the spectrometer. A program has those that it
+ * links. */
 extern const tw_design tw_design_fft, tw_design_narrow_fft, tw_design_chain_f32,
-    tw_design_chain_f64;
+    tw_design_chain_f64, tw_design_spectrometer;
 
 #ifdef __cplusplus
 }

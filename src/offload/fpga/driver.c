@@ -1,4 +1,4 @@
-/* The device "fpga-sim": a piece is one descriptor, for whichever of three designs it needs. */
+/* The device "fpga-sim": a piece goes to whichever of four designs it needs. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,16 +7,17 @@
 #include "offload/fpga/board.h"
 #include "offload/fpga/rows.h"
 #include "offload/fpga/settings.h"
+#include "offload/fpga/units.h"
 #include "offload/module.h"
 
 /* About a second of simulation, so that a close does not wait long. */
 enum { PIECE_BYTES = 4 << 20 };
 
-typedef enum design_kind { FFT, CHAIN_F32, CHAIN_F64, DESIGNS } design_kind;
+typedef enum design_kind { FFT, CHAIN_F32, CHAIN_F64, SPECTROMETER, DESIGNS } design_kind;
 
 typedef struct simulator {
     tw_board boards[DESIGNS];
-    uint32_t limits[DESIGNS]; /* The most that a descriptor's `size` may be. */
+    uint32_t limits[DESIGNS]; /* The top half of each one's register. */
     _Atomic uint64_t *cycles;
 } simulator;
 
@@ -24,7 +25,8 @@ typedef struct kernel {
     tw_problem problem;
     design_kind design;
     tw_descriptor descriptor; /* But for its addresses. */
-    char *bounce;             /* For real rows, and arrays that do not start on a line. */
+    tw_fpga_units units;
+    char *bounce; /* For real rows, and arrays that do not start on a line. */
 } kernel;
 
 static twite_device_info describe(tw_fpga_settings settings) {
@@ -60,7 +62,7 @@ static twite_status open_device(const char *variant, tw_driver *driver) {
     if (!self)
         return TW_OUT_OF_MEMORY();
     const tw_design *const designs[DESIGNS] = {&tw_design_fft, &tw_design_chain_f32,
-                                               &tw_design_chain_f64};
+                                               &tw_design_chain_f64, &tw_design_spectrometer};
     tw_link link = {(unsigned)lround(settings.latency_ns * settings.megahertz / 1e3),
                     .bytes_per_clock = 1e3 * settings.gbs / settings.megahertz};
     for (size_t i = 0; i < DESIGNS; i++) {
@@ -70,7 +72,8 @@ static twite_status open_device(const char *variant, tw_driver *driver) {
         }
         self->limits[i] = tw_board_read(&self->boards[i], TW_REGISTER_DESIGN) >> 16;
     }
-    *driver = (tw_driver){self, describe(settings), 1, .piece_bytes = PIECE_BYTES};
+    *driver =
+        (tw_driver){self, describe(settings), 1, .piece_bytes = PIECE_BYTES, .unit_error = 2e-3};
     self->cycles = &driver->cycles;
     return TWITE_OK;
 }
@@ -124,26 +127,30 @@ static twite_status describe_chain(const simulator *device, kernel *self) {
 }
 
 static twite_status build(void *state, const tw_problem *problem, void **built) {
-    if (problem->kind == TW_PROBLEM_UNITS)
-        return TW_FAIL(TWITE_ERROR_UNSUPPORTED, "has no spectrometer; use it for fft and roofline");
     kernel *self = *built = aligned_alloc(TW_LINE_BYTES, sizeof *self);
     if (!self)
         return TW_OUT_OF_MEMORY();
     *self = (kernel){*problem, .descriptor = {.magic = TW_DESCRIPTOR_MAGIC}};
+    if (problem->kind == TW_PROBLEM_UNITS)
+        return tw_fpga_units_init(&self->units, problem,
+                                  ((simulator *)state)->limits[SPECTROMETER]);
     TW_TRY((problem->kind == TW_PROBLEM_FFT ? describe_fft : describe_chain)(state, self));
     self->bounce = aligned_alloc(TW_LINE_BYTES, (size_t)self->descriptor.bytes);
     return self->bounce ? TWITE_OK : TW_OUT_OF_MEMORY();
 }
 
 static void drop(void *built) {
-    if (built)
-        free(((kernel *)built)->bounce);
-    free(built);
+    kernel *self = built;
+    if (!self)
+        return;
+    tw_fpga_units_free(&self->units);
+    free(self->bounce);
+    free(self);
 }
 
 /* A job's time ends when the host sees its status word. */
-static twite_status run(simulator *self, design_kind design, const tw_descriptor *model,
-                        const char *source, char *target) {
+static twite_status run_to(simulator *self, design_kind design, const tw_descriptor *model,
+                           const char *source, char *target, size_t target_bytes) {
     tw_board *board = &self->boards[design];
     tw_memory *memory = &board->memory;
     tw_descriptor descriptor = *model;
@@ -151,7 +158,7 @@ static twite_status run(simulator *self, design_kind design, const tw_descriptor
     descriptor.target = (uintptr_t)target;
     memory->windows[0] = (tw_memory_window){&descriptor, sizeof descriptor, true};
     memory->windows[1] = (tw_memory_window){source, (size_t)descriptor.bytes, false};
-    memory->windows[2] = (tw_memory_window){target, (size_t)descriptor.bytes, true};
+    memory->windows[2] = (tw_memory_window){target, target_bytes, true};
     uint64_t start = memory->clocks;
     bool ended = tw_board_start(board, &descriptor) && tw_board_watch(board, &descriptor.status);
     *self->cycles += memory->clocks - start;
@@ -165,11 +172,35 @@ static twite_status run(simulator *self, design_kind design, const tw_descriptor
                    memory->violation ? memory->violation : "it stands still");
 }
 
+static twite_status run(simulator *self, design_kind design, const tw_descriptor *model,
+                        const char *source, char *target) {
+    return run_to(self, design, model, source, target, (size_t)model->bytes);
+}
+
+static twite_status run_spectrometer(void *self, const tw_descriptor *job, const char *source,
+                                     char *target, size_t target_bytes) {
+    return run_to(self, SPECTROMETER, job, source, target, target_bytes);
+}
+
+/* Another plan may have left its own weights in the core. */
+static twite_status make_units(simulator *device, const kernel *self, const tw_piece *piece) {
+    const tw_problem *problem = &self->problem;
+    tw_job_runner runner = {run_spectrometer, device};
+    TW_TRY(tw_fpga_load_weights(&self->units, runner));
+    for (size_t row = 0; row < problem->rows; row++)
+        TW_TRY(
+            tw_fpga_make_unit(&self->units, runner, piece->source + row * problem->source_row_bytes,
+                              (float *)(void *)(piece->target + row * problem->target_row_bytes)));
+    return TWITE_OK;
+}
+
 static twite_status start(void *state, const tw_piece *piece) {
     const kernel *self = piece->kernel;
     if (!self)
         return run(state, CHAIN_F32, &(tw_descriptor){.magic = TW_DESCRIPTOR_MAGIC}, NULL, NULL);
     const tw_problem *problem = &self->problem;
+    if (problem->kind == TW_PROBLEM_UNITS)
+        return make_units(state, self, piece);
     bool real = problem->fft.real;
     if (!real && ((uintptr_t)piece->source | (uintptr_t)piece->target) % TW_LINE_BYTES == 0)
         return run(state, self->design, &self->descriptor, piece->source, piece->target);

@@ -27,7 +27,7 @@ static const char *parse_decimal(const char *text, double *value) {
 }
 
 twite_status tw_fpga_settings_parse(const char *text, tw_fpga_settings *settings) {
-    *settings = (tw_fpga_settings){.megahertz = 250, .latency_ns = 600};
+    *settings = (tw_fpga_settings){.megahertz = 100, .latency_ns = 600};
     while (text) {
         size_t i = 0;
         while (i < TW_COUNT(keys) && strncasecmp(text, keys[i].key, strlen(keys[i].key)) != 0)
@@ -36,7 +36,7 @@ twite_status tw_fpga_settings_parse(const char *text, tw_fpga_settings *settings
         text = i < TW_COUNT(keys) ? parse_decimal(text + strlen(keys[i].key), &value) : NULL;
         if (!text || (*text && *text != ','))
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                           "its settings are not as in fpga-sim:mhz=250,latency_ns=600,gbs=3.04");
+                           "its settings are not as in fpga-sim:mhz=100,latency_ns=600,gbs=3.04");
         if (value < keys[i].least || value > keys[i].most)
             return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s takes a number from %g to %g", keys[i].key,
                            keys[i].least, keys[i].most);
