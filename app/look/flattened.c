@@ -59,6 +59,10 @@ static int rising(const void *first, const void *second) {
 bool tw_clip_spikes(double *values, size_t count, bool keeps_dips) {
     enum { LEAST_SIGMAS = 20 };
     double sorted[TW_WATERFALL_COLUMNS];
+    /* From differences, so that ripples and edges do not count as noise. */
+    for (size_t i = 1; i < count; i++)
+        sorted[i - 1] = values[i] - values[i - 1];
+    double sigma = M_SQRT1_2 * tw_robust_sigma(sorted, count - 1);
     size_t finite = 0;
     for (size_t i = 0; i < count; i++) {
         if (isfinite(values[i]))
@@ -68,7 +72,6 @@ bool tw_clip_spikes(double *values, size_t count, bool keeps_dips) {
         return false;
     qsort(sorted, finite, sizeof *sorted, rising);
     double middle = sorted[finite / 2];
-    double sigma = (sorted[finite - 1 - finite / 4] - sorted[finite / 4]) / 1.349;
     double reach = fmax(LEAST_SIGMAS * sigma, 2 * (sorted[finite - 1 - finite / 100] - middle));
     reach = fmax(reach, keeps_dips ? 2 * (middle - sorted[finite / 100]) : 0);
     if (!(sigma > 0) || fmax(middle - sorted[0], sorted[finite - 1] - middle) <= reach)

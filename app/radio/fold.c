@@ -14,6 +14,8 @@ typedef struct arguments {
     size_t ranks;
     tw_radio_job job;
     tw_fold_look look;
+    twite_sink look_sink;
+    const twite_sink *sinks[1];
 } arguments;
 
 static twite_status parse_dm(const char *text, void *field) {
@@ -94,9 +96,10 @@ static void print_pulse(const void *context, const twite_result *file, FILE *str
 
 static twite_status run(arguments *parsed, tw_console *console) {
     tw_radio_request *request = &parsed->request;
-    twite_sink sink = tw_fold_look_sink(&parsed->look);
+    parsed->look_sink = tw_fold_look_sink(&parsed->look);
+    parsed->sinks[0] = &parsed->look_sink;
     parsed->look.run = &parsed->job.run;
-    request->outputs->sinks = (const twite_sink *const[]){&sink};
+    request->outputs->sinks = parsed->sinks;
     request->outputs->sink_count = parsed->look.plot != NULL;
     if (parsed->look.plot)
         TW_TRY(tw_figure_format_for(parsed->look.plot, &(tw_figure_format){0}));

@@ -2,7 +2,7 @@
 // of 2^LOG_LANES samples in every clock, with no gap between frames.
 //
 // A sample is {imaginary, real}, and the earliest is in the low bits. `log_length`, `inverse` and
-// `shift` must not change while frames are inside.
+// `shift` must not change while frames are inside, nor `log_length` in the clock before the first.
 module twite_fft #(
     parameter LOG_LANES  = 1,  // 1 or 2.
     parameter LOG_POINTS = 10  // Of the longest frame: 6 to 12.
@@ -46,7 +46,7 @@ module twite_fft #(
         for (i = 0; i < BEAT_BITS; i = i + 1) reversed[i] = beat[BEAT_BITS-1-i];
     endfunction
 
-    // The settings are first needed a whole frame after they may have changed.
+    // These are first needed a whole frame after they may have changed.
     reg [3:0]           length, log_beats, skipped, power;
     reg                 swaps;
     reg [RING_BITS-4:0] most_frames;

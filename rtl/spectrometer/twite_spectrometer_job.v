@@ -39,7 +39,7 @@ module twite_spectrometer_job #(
         half_lines     <= (loads ? 32'd4 : ({16'b0, frames} + {27'b0, taps} - 1'b1) << !is_real) << (log_length - 4'd6);
         spectrum_lines <= (is_real ? 32'd2 : 32'd4) << (log_length - 4'd6);
         is_in_range    <= size >= 6 && size <= LOG_POINTS && (size > 6 || !is_real) && options[7:3] == 0 && options[15:13] == 0
-                       && taps >= 1 && taps <= TAPS[4:0] && (loads || frames != 0) && factor[63:32] >> LOG_POINTS == 0;
+                       && taps >= 1 && taps <= TAPS[4:0] && (loads || frames != 0) && factor[63:32] >> log_length == 0;
         supported      <= is_in_range && {lines, 1'b0} == {1'b0, half_lines};
     end
     assign lines_due = loads ? asked : spectrum_lines;

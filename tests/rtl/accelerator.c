@@ -271,6 +271,47 @@ TEST(a_registers_ready_does_not_follow_valid_within_the_clock) {
     assert_true(board.pins.lite.written);
 }
 
+/* One tap of 256, which is a gain of 1, and 3 frames of a constant in 64 complex samples. */
+TEST(the_spectrometer_refuses_bad_jobs_and_outlasts_bus_errors) {
+    enum {
+        POINTS = 64,
+        LOADS = 1,
+        ONE_TAP = 1 << 8,
+        JOB = 3 << 16 | ONE_TAP,
+        BYTES = 3 * 2 * POINTS
+    };
+    static const struct {
+        uint32_t bytes, size, options;
+        uint64_t factor;
+        size_t source_bytes, target_bytes;
+        tw_shell_status status;
+    } jobs[] = {{BYTES + 128, 6, JOB, 0, 512, 512, TW_SHELL_UNSUPPORTED},
+                {BYTES, 15, JOB, 0, 512, 512, TW_SHELL_UNSUPPORTED},
+                {BYTES, 6, 3 << 16, 0, 512, 512, TW_SHELL_UNSUPPORTED},
+                {BYTES, 6, JOB, (uint64_t)POINTS << 32, 512, 512, TW_SHELL_UNSUPPORTED},
+                {BYTES, 6, JOB, 0, 128, 512, TW_SHELL_READ_ERROR},
+                {BYTES, 6, JOB, 0, 512, 128, TW_SHELL_WRITE_ERROR},
+                {BYTES, 6, JOB, 2, 512, 512, TW_SHELL_DONE}};
+    open_board(&tw_design_spectrometer, rough);
+    prepare(POINTS * sizeof(int32_t), 6, LOADS | ONE_TAP);
+    for (size_t i = 0; i < POINTS; i++)
+        memcpy(&source[i], &(int32_t){256}, sizeof(int32_t));
+    run_job();
+    for (size_t i = 0; i < TW_COUNT(jobs); i++) {
+        prepare(jobs[i].bytes, jobs[i].size, jobs[i].options);
+        memset(source, 5, jobs[i].bytes);
+        descriptor.factor = jobs[i].factor;
+        board.memory.windows[1].bytes = jobs[i].source_bytes;
+        board.memory.windows[2].bytes = jobs[i].target_bytes;
+        assert_true(tw_board_start(&board, &descriptor) &&
+                    tw_board_watch(&board, &descriptor.status));
+        assert_int_equal(finish(), jobs[i].status);
+    }
+    /* The second frame is left out, and each part of the middle channel is 5 x 64. */
+    const uint64_t right[POINTS] = {[POINTS / 2] = (uint64_t)2 * 2 * 320 * 320};
+    assert_memory_equal(target, right, sizeof right);
+}
+
 int main(void) {
     seed_random(10);
     const struct CMUnitTest tests[] = {
@@ -283,6 +324,7 @@ int main(void) {
         cmocka_unit_test(each_fault_gives_its_status_and_leaves_the_shell_ready),
         cmocka_unit_test(the_registers_tell_the_design_and_a_job_may_interrupt),
         cmocka_unit_test(the_next_job_may_start_as_soon_as_the_status_word_is_seen),
+        cmocka_unit_test(the_spectrometer_refuses_bad_jobs_and_outlasts_bus_errors),
         cmocka_unit_test(a_registers_ready_does_not_follow_valid_within_the_clock),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

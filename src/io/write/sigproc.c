@@ -88,7 +88,7 @@ static twite_status prepare(tw_spectra_writer *writer, const char *path) {
             "%s: %zu channels of %zu bits do not fill whole bytes; change `channels` or `bits`",
             writer->file.name, axes->channels, writer->storage.bits);
     writer->marked_row = calloc(axes->products * axes->channels, sizeof(float));
-    writer->bytes = calloc(tw_axes_numbers(axes), sizeof(uint16_t));
+    writer->bytes = calloc(tw_axes_numbers(axes), 2);
     if (!writer->marked_row || !writer->bytes)
         return TW_OUT_OF_MEMORY();
     return writer->storage.gain > 0 ? TWITE_OK : tw_spectra_open_side_file(writer, path);

@@ -66,9 +66,11 @@ static void add_cell(tw_aligner *self, uint64_t number, char *cell) {
             self->waiting + (newest - back + (newest < back ? self->depth : 0)) * self->value_count;
         for (size_t i = channel; i < self->sum_count; i += width)
             row[i] += (double)sums.sums[i];
-        for (size_t i = channel; self->sum_count + i < self->value_count; i += width)
+        for (size_t i = channel; sums.squares && self->sum_count + i < self->value_count;
+             i += width)
             row[self->sum_count + i] += ((const double *)sums.squares)[i];
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): its sums are in it.
     memset(cell, 0, self->combiner->backend->partial_bytes);
 }
 
@@ -97,6 +99,7 @@ static uint64_t even_out(tw_aligner *self, size_t input, const tw_sums *sums) {
         all += self->counts[i] = frames - (frames_lost_before(self, input, start + frames) -
                                            frames_lost_before(self, input, start));
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is always a channel.
     sums->valid_frames[input] = (uint32_t)((all + channels - 1) / channels);
     for (size_t i = 0; i < channels && all > 0; i++) {
         double scale =
@@ -122,6 +125,7 @@ static twite_status deliver_next(tw_aligner *self) {
     memset(row, 0, self->value_count * sizeof(double));
     uint64_t most_lost = 0;
     for (size_t input = 0; input < layout_of(self)->inputs; input++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a cell has every count.
         sums.valid_frames[input] = (uint32_t)frames;
         if (frames_lost_before(self, input, self->next * frames) ==
             frames_lost_before(self, input, (self->next + 1) * frames + self->overlap->sweep))

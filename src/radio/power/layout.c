@@ -61,7 +61,7 @@ twite_status tw_layout_init(tw_layout *layout, const twite_spectrometer_options 
     layout->planes = layout->crossed ? 2 * layout->inputs : layout->inputs;
     layout->products =
         options->products == TWITE_PRODUCTS_I ? 1 : layout->planes / options->coarse_channels;
-    tw_geometry_set_unit(&layout->geometry, tw_clamp(UNIT_CHANNELS / options->channels,
+    tw_geometry_set_unit(&layout->geometry, tw_clamp(UNIT_CHANNELS / tw_max(options->channels, 1),
                                                      FEWEST_UNIT_FRAMES, TW_MOST_UNIT_FRAMES));
     return TWITE_OK;
 }

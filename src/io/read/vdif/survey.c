@@ -177,7 +177,7 @@ static double stated_rate(const survey *self) {
 static bool can_settle_rate(const survey *self, double stated) {
     double bytes = stated / 2 / (double)self->vdif->packet_steps *
                    (double)(self->vdif->packet_bytes * self->vdif->threads);
-    return self->file->input.seekable || bytes < TW_VDIF_PIPE_SEARCH_BYTES / 2;
+    return self->file->input.seekable || 2 * bytes < TW_VDIF_PIPE_SEARCH_BYTES;
 }
 
 static twite_status find_rate(survey *self) {
