@@ -87,6 +87,17 @@ def test_the_examples_build_with_find_package(manual, prefix):
     assert run("made/convolve") == "1 5 10 10 5 1\n"
 
 
+def test_fftws_names_are_installed_apart_and_lead_to_the_drop_in(prefix, libraries):
+    own = libraries / "twite-fftw"
+    assert all(
+        own in path.parents
+        for path in prefix.rglob("*")
+        if path.name.startswith(("fftw3", "libfftw3"))
+    )
+    assert (own / "lib/libfftw3f.so").resolve() == (libraries / "libtwite_fftw3.so").resolve()
+    assert (own / "include/fftw3.h").exists()
+
+
 def test_the_examples_of_a_source_and_a_sink(prefix):
     build_with_cmake(next(prefix.glob("**/examples")), f"-DCMAKE_PREFIX_PATH={prefix}")
     assert run("made/own_source", "tone.fil") == "100 spectra, 163840 samples lost\n"

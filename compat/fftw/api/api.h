@@ -1,4 +1,4 @@
-/* FFTW's C interface in one precision, as its manual describes it. Programs keep using fftw3.h:
+/* FFTW's C interface in one precision, as its manual describes it. Programs use an fftw3.h:
  * these declarations only agree with it in how arguments are passed. */
 #ifndef TW_FFTW_API_H
 #define TW_FFTW_API_H
