@@ -69,6 +69,14 @@ def test_it_leaves_to_scipy_what_it_does_not_offer(call):
     assert np.array_equal(result, call())
 
 
+def test_as_the_global_backend_it_breaks_no_other_function():
+    script = (
+        "import scipy.fft as f, twite.fft; f.set_global_backend(twite.fft); print(f.dct([1, 1]))"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"[4. 0.]\n"
+
+
 @pytest.mark.parametrize("rest", [(), (None, -1, None, False, None)])
 def test_it_follows_set_workers(rest):
     spy = mock.patch.object(twite._core, "fft_plan", wraps=twite._core.fft_plan)

@@ -1,5 +1,6 @@
 """Serves scipy.fft's calls, and leaves to SciPy those that Twite does not offer."""
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -17,15 +18,22 @@ _OFFERED = {
 _WORKERS_POSITION = 5
 
 
+@functools.cache
+def _left_to_scipy() -> Any:
+    """A global backend takes SciPy's own place, so that has to be registered to be tried next."""
+    sys.modules["scipy.fft"].register_backend("scipy")
+    return NotImplemented
+
+
 def serve(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     function = _OFFERED.get(method.__name__)
     if function is None or not isinstance(kwargs.get("plan"), Plan | None):
-        return NotImplemented
+        return _left_to_scipy()
     x = args[0] if args else kwargs.get("x")
     # An array of another library may be on a GPU, and should come back as its own kind.
     is_foreign = hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
     if is_foreign or is_long_double(np.asarray(x).dtype):
-        return NotImplemented
+        return _left_to_scipy()
     default_workers = sys.modules["scipy.fft"].get_workers()
     if len(args) <= _WORKERS_POSITION and kwargs.get("workers") is None:
         kwargs = {**kwargs, "workers": default_workers}
