@@ -5,6 +5,7 @@ They are routed out of context, so paths from and to their ports are not timed.
 
 import argparse
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -78,8 +79,8 @@ def route(design: Design, folder: Path, seed: int) -> Routed:
     path = next(
         own["path"] for own in report["critical_paths"] if own["from"] == own["to"] != "<async>"
     )
-    nets = [step["net"].split("_")[0:3] for step in path if "net" in step]
-    ends = " to ".join("_".join(words).split("$")[0] for words in (nets[0], nets[-1]))
+    # A cell is named after its register, and then its kind in capitals.
+    ends = " to ".join(re.sub(r"_[A-Z].*", "", step["to"]["cell"]) for step in (path[0], path[-1]))
     wires = sum(step["delay"] for step in path if step["type"] == "routing")
     total = sum(step["delay"] for step in path)
     cells = [report["utilization"][name]["used"] for name in CELLS]

@@ -242,7 +242,8 @@ def test_memory_is_small_and_does_not_grow(source):
         subprocess.run(f"{script} --threads 1", shell=True, check=True, capture_output=True)
         peaks.append(int(Path("peak").read_text()) * 1024)
     assert peaks[1] < 64e6
-    assert peaks[1] - peaks[0] < 3e6
+    # A run that is slow enough to save a draft takes about 3 MB more, once.
+    assert peaks[1] - peaks[0] < 6e6
 
 
 @pytest.mark.unsanitized
