@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "io/text/utc.h"
+#include "io/write/axes.h"
 
 twite_status tw_open_plot(tw_output_file *file, const char *path, const tw_naming *naming) {
     char *name = NULL;
@@ -49,7 +50,7 @@ void tw_draw_titles(cairo_t *cairo, const twite_axes *axes, const char *facts) {
 }
 
 const char *tw_value_label(const twite_axes *axes) {
-    return !axes->unit                    ? "Mean value"
+    return !tw_is_calibrated(axes)        ? "Mean value"
            : strcmp(axes->unit, "K") == 0 ? "Antenna temperature (K)"
                                           : "(ON - OFF) / OFF";
 }

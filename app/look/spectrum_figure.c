@@ -9,6 +9,7 @@
 #include "app/look/flattened.h"
 #include "app/report/heat_map.h"
 #include "core/error.h"
+#include "io/write/axes.h"
 
 /* Below this, float transforms hold rounding errors or exact zeros. */
 static const double deepest_decibels = 160;
@@ -170,7 +171,7 @@ twite_status tw_draw_spectrum_figure(tw_output_file *file, tw_figure_format form
                                      tw_digest *digest, const twite_axes *axes,
                                      tw_spectrum_view view) {
     tw_flattened flat;
-    TW_TRY(tw_flatten(digest, axes->unit != NULL, &flat));
+    TW_TRY(tw_flatten(digest, tw_is_calibrated(axes), &flat));
     /* Decibels cannot show what is below 0. */
     bool has_values = flat.has_no_bandpass || power_axis(digest, &(tw_axis){0});
     bool flattens = flat.has_no_bandpass || (view.flattens && has_values);

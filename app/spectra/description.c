@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "io/public/spectra.h"
 #include "io/text/utc.h"
+#include "io/write/axes.h"
 
 static const char *const kinds[] = {
     [TWITE_POWERS] = "powers", [TWITE_VOLTAGES] = "voltages", [TWITE_FLAGS] = "flags"};
@@ -48,7 +49,7 @@ static void print(FILE *stream, const twite_spectra *file) {
     const twite_axes *axes = &file->axes;
     char text[TW_NOTE_BYTES] = "";
     tw_print_line(stream, "%-16s %s, of %s", "format", file->format,
-                  axes->unit ? "calibrated values" : kinds[axes->kind]);
+                  tw_is_calibrated(axes) ? "calibrated values" : kinds[axes->kind]);
     tw_print_line(stream, "%-16s %" PRIu64, "spectra", axes->expected_spectra);
     tw_print_line(stream, "%-16s %zu", "channels", axes->channels);
     for (size_t i = 0, used = 0; i < axes->products && used < sizeof text; i++)

@@ -185,7 +185,9 @@ typedef struct twite_axes {
     size_t bins;          /**< Of profiles. Bin 0 starts at phase 0. */
     double period;        /**< Of profiles: the apparent one at the start, in seconds. */
     size_t fine_channels; /**< In each coarse channel, if the spectra have only whole ones; or 0. */
-    const char *unit;     /**< Of calibrated values, "K" or "ratio"; or NULL. */
+    /** "K" or "ratio" for calibrated values, "counts" for a file's integers that have no scales to
+     * make them powers, and NULL otherwise. */
+    const char *unit;
     /** The LSRK radio velocity of channel 0 and its step, in m/s; or zeros. */
     double velocity_start, velocity_step;
 } twite_axes;

@@ -134,7 +134,7 @@ class Spectra(OnAxes):
 
     @property
     def unit(self) -> str | None:
-        """Of calibrated values, "K" or "ratio"."""
+        """It is "K" or "ratio" after `calibrate`, and "counts" for integers without scales."""
         return self._axes["unit"]
 
     @property

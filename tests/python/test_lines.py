@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from command import twite as command
 from pulsar_files import LOUD, read_search
 
@@ -68,3 +69,25 @@ def test_calibration_is_the_commands(recording):
     assert Path("line.png").exists()
     with pytest.raises(ValueError, match=r"^on and off differ in their channels"):
         twite.calibrate(spectra, recording.spectrum(64))
+
+
+def without_scales(name):
+    if name.endswith(".fil"):
+        Path(f"{name}.scales.npy").unlink()
+        return
+    with fits.open(name, mode="update") as file:
+        file["SUBINT"].data["DAT_SCL"][:] = 1
+        file["SUBINT"].data["DAT_OFFS"][:] = 0
+
+
+@pytest.mark.parametrize("name", ["x.fil", "x.fits"])
+def test_integers_without_scales_are_never_calibrated(recording, name):
+    recording.spectrum(64, 20, output=name, bits=8)
+    assert twite.load(name).unit is None
+    without_scales(name)
+    counts = twite.load(name)
+    counts.save("again.npy")
+    assert counts.unit == "counts"
+    for given in name, counts, "again.npy":
+        with pytest.raises(ValueError, match="not true powers"):
+            twite.calibrate(given, given)

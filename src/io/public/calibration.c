@@ -38,12 +38,12 @@ static twite_status check_options(const twite_calibration_options *options) {
 
 static twite_status check_file(const twite_spectra *file) {
     const twite_axes *axes = &file->axes;
-    const char *fault = axes->kind != TWITE_POWERS    ? "holds no powers"
+    const char *fault = axes->kind != TWITE_POWERS ? "holds no powers"
+                        : tw_is_in_counts(axes)
+                            ? "has integers with no scales, which are not true powers; write floats"
                         : axes->unit                  ? "is calibrated already"
                         : axes->expected_spectra == 0 ? "has no spectrum"
-                        : file->has_bare_integers
-                            ? "has integers with no scales, which are not true powers; write floats"
-                            : NULL;
+                                                      : NULL;
     return fault ? TW_FAIL(TWITE_ERROR_DATA, "%s: %s", file->file.name, fault) : TWITE_OK;
 }
 

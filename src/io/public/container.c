@@ -47,7 +47,7 @@ void tw_spectra_describe(twite_spectra *self, const tw_stored_spectra *found) {
     twite_axes *axes = &self->axes;
     double last = found->first_megahertz + found->step_megahertz * (double)(axes->channels - 1);
     self->falls = found->step_megahertz < 0;
-    self->has_bare_integers = found->has_bare_integers;
+    axes->unit = found->has_bare_integers ? TW_COUNTS : NULL;
     axes->frequency_start = 1e6 * (self->falls ? last : found->first_megahertz);
     axes->frequency_step = 1e6 * fabs(found->step_megahertz);
     axes->bandwidth = axes->frequency_step * (double)axes->channels;

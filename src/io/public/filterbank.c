@@ -203,7 +203,7 @@ static twite_status find_scales(twite_spectra *self, filterbank *own) {
     else if (own->bits < 32)
         tw_note(&self->notes, "%s: has no scales beside it, so the values are its %zu-bit integers",
                 self->file.name, own->bits);
-    self->has_bare_integers = own->bits < 32 && !own->own;
+    self->axes.unit = own->bits < 32 && !own->own ? TW_COUNTS : NULL;
     tw_input_close(&side);
     return status;
 }

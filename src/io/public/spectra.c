@@ -121,7 +121,7 @@ static twite_status count_signed_products(twite_spectra *self) {
     enum { MOST_CHANNELS = 256 };
     twite_axes *axes = &self->axes;
     if (axes->signed_products == 0 || strcmp(*axes->product_names, "IF0") != 0 ||
-        self->has_bare_integers || axes->kind != TWITE_POWERS || axes->expected_spectra == 0)
+        tw_is_in_counts(axes) || axes->kind != TWITE_POWERS || axes->expected_spectra == 0)
         return TWITE_OK;
     float values[4 * MOST_CHANNELS];
     size_t count = tw_min(axes->channels, MOST_CHANNELS);

@@ -6,14 +6,14 @@
 #include "io/container/reading.h"
 #include "io/file/npy.h"
 #include "io/text/text.h"
+#include "io/write/axes.h"
 #include "twite/io.h"
 
 struct twite_spectra {
     tw_input_file file;
     twite_axes axes;
-    const char *format;     /* As "fil". */
-    bool falls;             /* The file's channels go down in frequency. */
-    bool has_bare_integers; /* Nothing says which powers they stand for. */
+    const char *format; /* As "fil". */
+    bool falls;         /* The file's channels go down in frequency. */
     /* Of a format whose rows follow a header. */
     uint64_t offset;   /* Of the first spectrum. */
     size_t value_bits; /* Of both parts, if it is complex. */

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include <string.h>
+
 #include "twite/io.h"
 
 /* From TWITE_WINDOW_RECT on, and by twite_products. Each ends with NULL. */
@@ -38,6 +40,17 @@ static inline size_t tw_axes_numbers(const twite_axes *axes) {
            (axes->kind == TWITE_VOLTAGES   ? 2
             : axes->kind == TWITE_PROFILES ? axes->bins
                                            : 1);
+}
+
+/* The unit of a file's integers when it has no scales to turn them into powers. */
+#define TW_COUNTS "counts"
+
+static inline bool tw_is_in_counts(const twite_axes *axes) {
+    return axes->unit && strcmp(axes->unit, TW_COUNTS) == 0;
+}
+
+static inline bool tw_is_calibrated(const twite_axes *axes) {
+    return axes->unit && !tw_is_in_counts(axes);
 }
 
 #endif

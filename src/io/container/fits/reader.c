@@ -143,6 +143,22 @@ static const char *read_axes(psrfits *self, long long rows, tw_stored_spectra *f
     return NULL;
 }
 
+/* Whether the first row's scales and offsets leave every number as it is stored. */
+static bool has_no_scales(psrfits *self) {
+    for (size_t table = OFFSETS; table <= SCALES; table++) {
+        float *values = self->tables[table];
+        if (!values)
+            continue;
+        fits_read_col_flt(self->file, self->columns[table], 1, 1, (LONGLONG)self->lengths[table], 0,
+                          values, NULL, &self->status);
+        for (size_t i = 0; i < self->lengths[table]; i++) {
+            if (values[i] != (table == SCALES ? 1.0f : 0.0f))
+                return false;
+        }
+    }
+    return true;
+}
+
 static const char *open_psrfits(const char *path, tw_stored_spectra *found, void **file) {
     psrfits *self = *file = calloc(1, sizeof *self);
     if (!self)
@@ -159,6 +175,7 @@ static const char *open_psrfits(const char *path, tw_stored_spectra *found, void
     if ((cause = read_layout(self)) || (cause = read_axes(self, rows, found)))
         return cause;
     text_of(self, "POL_TYPE", found->polarisation);
+    found->has_bare_integers = self->bits < 32 && has_no_scales(self);
     found->products = self->products;
     found->channels = self->channels;
     found->reference_megahertz = number_of(self, "REFFREQ", NAN);

@@ -34,8 +34,12 @@ static hid_t create_data(const tw_dataset *self, const tw_fbh5_header *header) {
     hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(layout, 3, (hsize_t[]){header->chunk_spectra, 1, header->chunk_channels});
     H5Pset_obj_track_times(layout, false); /* The same run then gives the same bytes. */
-    hid_t data =
-        H5Dcreate2(self->file, "data", H5T_IEEE_F32LE, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+    /* Each value is written once, so it goes straight to the file: no chunk is filled or cached. */
+    H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, 0, 0, 1);
+    hid_t data = H5Dcreate2(self->file, "data", H5T_IEEE_F32LE, space, H5P_DEFAULT, layout, access);
+    H5Pclose(access);
     H5Pclose(layout);
     H5Sclose(space);
     return data;
