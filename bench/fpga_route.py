@@ -34,11 +34,12 @@ def chain(links: int, is_double: bool = False, placer: str = "heap") -> Design:
 
 
 # One more link than the longest chains have would need more DSP blocks than the part has.
+# The usual placer packs those chains too densely to route.
 DESIGNS = {
     "f32-8": chain(8),
-    "f32-52": chain(52, placer="static"),  # The usual placer is stuck on it.
+    "f32-52": chain(52, placer="static"),
     "f64-4": chain(4, is_double=True),
-    "f64-17": chain(17, is_double=True),
+    "f64-17": chain(17, is_double=True, placer="static"),
     "spectrometer": Design("twite_spectrometer", {"LOG_POINTS": 11, "TAPS": 4}, "45k"),
     "fft-shell": Design("twite_accelerator", {"LOG_LANES": 1, "LOG_POINTS": 10}, megahertz=100),
 }
