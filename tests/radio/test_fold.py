@@ -271,3 +271,16 @@ def test_the_plot_has_the_pulse_upright_in_all_three_panels():
     for row in [*range(340, 580, 20), *range(690, 900, 20)]:
         assert abs(picture[row, 5:-5].sum(axis=1).argmax() + 5 - 512) < 40
     assert read_axes("out.npy")["axes"] == ["time", "product", "channel", "bin"]
+
+
+def test_a_last_part_of_a_turn_puts_no_step_into_the_profile():
+    signal = "--dtype ci8 --rate 1M --freq 400M --duration 1.32 --noise 2 --pulsar 0.714:5:30:0.01"
+    twite(f"synth -o slow.dada {signal}")
+    twite("fold slow.dada -o slow.fits --period 0.714 --dm 5 --channels 16 --bins 256")
+    with fits.open("slow.fits") as file:
+        rows = file["SUBINT"].data
+        weights = rows["DAT_WTS"]
+        profiles = rows["DATA"][:, 0] * rows["DAT_SCL"][..., None] + rows["DAT_OFFS"][..., None]
+    assert len(weights) == 2
+    total = np.einsum("tc,tcb->b", weights, profiles)
+    assert np.quantile(total, 0.85) < 1.2 * np.median(total)

@@ -30,7 +30,8 @@ twite_status tw_check_output(const twite_output_options *options) {
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "`align` removes the delays of `dm`; give that too");
     if (options->kind == TWITE_PROFILES && (options->period > 0) == (options->polyco != NULL))
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "folding needs `period` or `polyco`; give one of them");
+                       "folding needs `period` or `polyco`; give one of them%s",
+                       options->polyco ? ", not both" : "");
     if (options->output)
         TW_TRY(tw_choose_storage(options, &(tw_storage){0}));
     return check_mask(options);

@@ -74,6 +74,15 @@ static void align_channels(profiles *self, const twite_profiles *folded, double 
     }
 }
 
+/* Whatever stands in for a run of empty bins makes a step, which looks like a part of the pulse. */
+static bool lacks_part_of_turn(const float *profile, size_t bins) {
+    size_t longest = tw_max(bins / 64, 2);
+    size_t run = 0;
+    for (size_t i = 0; i < bins + longest && run <= longest; i++)
+        run = isnan(profile[i < bins ? i : (i - bins) % bins]) ? run + 1 : 0;
+    return run > longest;
+}
+
 static void deliver(profiles *self, const twite_profiles *folded, double start,
                     twite_subint subint) {
     tw_output *output = &self->output;
@@ -83,7 +92,10 @@ static void deliver(profiles *self, const twite_profiles *folded, double start,
     for (size_t channel = 0; channel < folded->channels; channel++) {
         double hits = tw_mean_of_profile(folded->hits + channel * self->bins, self->bins) *
                       (double)self->bins;
-        self->weights[channel] = (float)fmin(hits / (double)folded->frames, 1);
+        /* The first subintegration may be all that there is. */
+        bool misleads = folded->index > 0 &&
+                        lacks_part_of_turn(folded->values + channel * self->bins, self->bins);
+        self->weights[channel] = misleads ? 0 : (float)fmin(hits / (double)folded->frames, 1);
         output->any_valid |= hits > 0 || folded->flagged_share > 0;
         self->summed_frames += tw_add_relative_profile(&output->axes, &block, channel, self->sum);
     }
