@@ -12,7 +12,7 @@ ARM = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 
 .PHONY: all cluster opencl gpu-check fpga-sim fpga-route deb wheel demo test test-all test-build \
         test-sanitized test-sanitized-all test-neon test-wheel fuzz lint lint-all clean bench \
-        bench-spectrum bench-inputs bench-fft bench-fixed bench-image bench-meters bench-roofline \
+        bench-spectrum bench-inputs bench-fft bench-cosine bench-fixed bench-image bench-meters bench-roofline \
         bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars bench-lines soapy demo-live
 .NOTPARALLEL:
 .SILENT:
@@ -115,10 +115,10 @@ lint lint-all:
 	scripts/build build $(EVERYTHING) -DTWITE_BENCH=ON -DTWITE_WERROR=ON
 	scripts/lint $(if $(filter lint-all,$@),--all)
 
-bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-image bench-meters \
+bench: bench-spectrum bench-inputs bench-fixed bench-fft bench-cosine bench-image bench-meters \
        bench-roofline bench-mpi bench-offload bench-python bench-options bench-live bench-pulsars bench-lines
 
-bench-spectrum bench-inputs bench-fixed bench-fft:
+bench-spectrum bench-inputs bench-fixed bench-fft bench-cosine:
 	scripts/install-packages build bench
 	scripts/install-python bench/requirements.txt
 	scripts/build build -DTWITE_BENCH=ON

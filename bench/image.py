@@ -82,6 +82,14 @@ def ratios(times: Times, above: str, below: str) -> list[float]:
     return [a / b for a, b in zip(times[above], times[below], strict=True)]
 
 
+def gray(photograph: Image) -> Image:
+    return cv2.cvtColor(photograph, cv2.COLOR_BGR2GRAY)
+
+
+def pixels_of(image: Image) -> int:
+    return int(image.shape[0] * image.shape[1])
+
+
 def tiled(photograph: Image, shape: tuple[int, int], dtype: str) -> Image:
     rows, columns = (np.arange(n) % m for n, m in zip(shape, photograph.shape, strict=True))
     return np.ascontiguousarray(photograph[rows][:, columns], dtype)
@@ -129,8 +137,8 @@ def race(operator: Operator, image: Image, rounds: int) -> dict[str, float]:
         contenders["memcpy"] = Contender(partial(np.copyto, target, image))
     times = take_turns(contenders, rounds)
     figures = {
-        "Mpixel/s": image.size / statistics.median(times["one"]) / 1e6,
-        "OpenCV": image.size / statistics.median(times["OpenCV"]) / 1e6,
+        "Mpixel/s": pixels_of(image) / statistics.median(times["one"]) / 1e6,
+        "OpenCV": pixels_of(image) / statistics.median(times["OpenCV"]) / 1e6,
         "error": error,
     }
     for column, pair in RATIOS.items():
@@ -147,7 +155,9 @@ def gain_of_two_threads(operator: Operator, image: Image, rounds: int) -> float:
 
 
 def race_on_all(operator: Operator, photographs: list[Image], rounds: int) -> list[str]:
-    images = [photograph.astype(operator.dtype) for photograph in photographs]
+    images = [
+        (each if operator.in_colour else gray(each)).astype(operator.dtype) for each in photographs
+    ]
     races = [race(operator, image, rounds) for image in images]
 
     def mean(column: str, digits: int) -> str:
@@ -170,7 +180,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
 
 
 def print_races(photographs: list[Image], operators: list[Operator], rounds: int) -> None:
-    sizes = [photograph.size / 1e6 for photograph in photographs]
+    sizes = [pixels_of(photograph) / 1e6 for photograph in photographs]
     title = f"{len(photographs)} photographs of {min(sizes):.2g} to {max(sizes):.2g} Mpixel"
     header = [title, "Mpixel/s", "OpenCV", *RATIOS, "gain of two threads", "error"]
     print_table(header, [race_on_all(each, photographs, rounds) for each in operators])
@@ -232,7 +242,7 @@ def run_afresh(operator: Step, image: Image, target: Image | None) -> None:
 
 def print_memory(photograph: Image) -> None:
     rows = []
-    for operator in OPERATORS:
+    for operator in (each for each in OPERATORS if not each.in_colour):
         image = tiled(photograph, (8192, 8192), operator.dtype)
         result = run(image, operator.step)
         ours = partial(run_afresh, operator.step, image, result if result.ndim == 2 else None)
@@ -250,7 +260,7 @@ def default_folders() -> list[Path]:
 def read_photographs(place: Path) -> list[Image]:
     photographs: list[Image] = []
     for path in sorted(place.iterdir()) if place.is_dir() else [place]:
-        photograph = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        photograph = cv2.imread(str(path), cv2.IMREAD_COLOR)
         if photograph is None:
             sys.exit(f"{path} is no image")
         photographs.append(photograph)
@@ -277,9 +287,9 @@ def main() -> None:
         print_races(photographs, chosen, options.rounds)
     if not options.only:
         # These tables have sizes of their own, to which one picture is cut or repeated.
-        print_paper(collections[-1][0], options.rounds)
+        print_paper(gray(collections[-1][0]), options.rounds)
         print_spirals(options.rounds)
-        print_memory(collections[-1][0])
+        print_memory(gray(collections[-1][0]))
 
 
 if __name__ == "__main__":

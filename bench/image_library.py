@@ -45,6 +45,9 @@ class Step(ctypes.Structure):
         *fields(c_int, "gaussian_window"),
         *fields(c_double, "quality distance"),
         *fields(c_size_t, "max_corners"),
+        *fields(c_double, "full_scale sigma_y"),
+        *fields(c_size_t, "taps taps_y"),
+        *fields(c_int, "border"),
     )
 
 
@@ -53,7 +56,7 @@ class Options(ctypes.Structure):
         *fields(c_size_t, "size width height"),
         *fields(c_int, "type"),
         *fields(c_void_p, "steps"),
-        *fields(c_size_t, "step_count threads"),
+        *fields(c_size_t, "step_count threads channels"),
     )
 
 
@@ -83,8 +86,8 @@ def step(operation: str, dtype: str | None = None, measure: str = "harris", **mo
 
 
 def view(image: Image) -> View:
-    height, width = image.shape
-    return View(image.ctypes.data, width, height, TYPES.index(image.dtype.name), *image.strides)
+    height, width = image.shape[:2]
+    return View(image.ctypes.data, width, height, TYPES.index(image.dtype.name), *image.strides[:2])
 
 
 class Pipeline:
@@ -95,7 +98,7 @@ class Pipeline:
         shape = view(model)
         options = Options(ctypes.sizeof(Options), shape.width, shape.height, shape.type)
         options.steps, options.step_count = ctypes.addressof(array), len(steps)
-        options.threads = threads
+        options.threads, options.channels = threads, model[0, 0].size
         self.handle = c_void_p()
         self.destroy = library().twite_pipeline_destroy
         check(library().twite_pipeline_create(byref(options), byref(self.handle)))

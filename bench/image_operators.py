@@ -20,6 +20,7 @@ class Operator:
     peers: Callable[[Image], list[Peer]]
     tolerance: float = 0  # A share of the peak.
     moves_memory: bool = False  # It is also compared with memcpy.
+    in_colour: bool = False
 
 
 def like(image: Image, dtype: str | None = None) -> Image:
@@ -54,6 +55,15 @@ def gaussian(sigma: float) -> Callable[[Image], list[Peer]]:
         return [lambda: cv2.GaussianBlur(image, size, sigma, blurred)]
 
     return peers
+
+
+def colour_blur(size: int) -> Operator:
+    def peers(image: Image) -> list[Peer]:
+        blurred = like(image)
+        return [lambda: cv2.GaussianBlur(image, (size, size), 0, blurred)]
+
+    label = f"Gaussian {size} x {size}, RGB u8"
+    return Operator(label, "u1", step("gaussian", taps=size), peers, 0, True, in_colour=True)
 
 
 def sobel_of_bytes(image: Image) -> list[Peer]:
@@ -107,6 +117,7 @@ OPERATORS = [
     Operator("Gaussian 3 x 3, u8", "u1", step("gaussian"), gaussian(0), 0, True),
     Operator("Gaussian, sigma 1.4, u8", "u1", step("gaussian", sigma=1.4), gaussian(1.4)),
     Operator("Gaussian, sigma 5, u8", "u1", step("gaussian", sigma=5), gaussian(5)),
+    *map(colour_blur, (3, 5, 7)),
     Operator("Gaussian 3 x 3, f32", "f4", step("gaussian"), gaussian(0), 1e-6, True),
     Operator("Sobel L1, u8", "u1", step("sobel"), sobel_of_bytes, 0, True),
     Operator("Sobel L2, f32", "f4", step("sobel", l2=1), sobel_of_floats, 1e-6, True),

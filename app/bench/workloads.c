@@ -158,9 +158,9 @@ static twite_status start_pipeline(tw_instance *self, size_t threads) {
     twite_image source = view_of(self->workload, self->input);
     source.row_stride = (ptrdiff_t)(source.width * tw_pixel_bytes(source.type));
     tw_draw_scene(&source, 0, 0);
-    twite_pipeline_options options = {sizeof options, source.width,          source.height,
-                                      source.type,    &self->workload->step, 1,
-                                      threads};
+    twite_pipeline_options options = {sizeof options,    source.width,          source.height,
+                                      source.type,       &self->workload->step, 1,
+                                      .threads = threads};
     return twite_pipeline_create(&options, &self->pipeline);
 }
 

@@ -20,7 +20,8 @@ static const tw_option options[] = {
     {"input-format", "NAME", tw_parse_text, FIELD(input_format), .help = TW_IMAGE_FORMAT_NAMES},
     {"output", "FILE", tw_parse_text, FIELD(output), "in place of OUT", 'o'},
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
-     .help = "one of those, or csv or json for corners;\nfor - the default is pnm, or csv"},
+     .help = "one of those, or csv or json for corners;\nfor - the default is pnm, y4m for video, "
+             "or csv"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {"ranks", "N", tw_parse_ranks, FIELD(ranks),
@@ -30,12 +31,17 @@ static const tw_option options[] = {
     {0}};
 
 static const char description[] =
-    "Turns an image to gray, takes it through the steps, and writes it. With no step, it\n"
-    "converts. IN and OUT are PNG, JPEG, TIFF, FITS, PNM or .npy, or - for a pipe, through\n"
-    "which any number of PNM frames may come.\n"
+    "Takes an image through the steps, and writes it. With no step, it converts. Colour is\n"
+    "kept through gaussian; any other step makes the image gray as it is read. IN and OUT are\n"
+    "PNG, JPEG, TIFF, FITS, PNM, Y4M or .npy, or - for a pipe. PNM and Y4M may have many frames.\n"
     "\n"
     "Steps, with their defaults:\n"
-    "  gaussian:sigma=0           blur; 0 is the 3 x 3 kernel\n"
+    "  gray                       drop the colour\n"
+    "  gaussian:sigma=0,size=0,sigma_y=0,size_y=0,border=reflect_101\n"
+    "                             blur; sigma and size follow each other, and 0 for both is 3 x "
+    "3;\n"
+    "                             also border=reflect, replicate or constant, as for the next "
+    "three\n"
     "  sobel:l2=0,wide=0          magnitude of the gradient; wide=1 does not saturate at 255\n"
     "  gx, gy                     the gradient rightwards or downwards\n"
     "  canny:low=50,high=150,l2=0,blur=0,hop=0\n"
@@ -52,8 +58,8 @@ static const char examples[] =
     "  twite image photo.jpg edges.png gaussian canny:low=50,high=150\n"
     "  twite image board.png corners.csv harris corners:max=100\n"
     "  twite image m13.fits stars.fits highpass:sigma=8\n"
-    "  ffmpeg -i in.mp4 -f image2pipe -c:v pgm - | twite image - - canny |\n"
-    "    ffmpeg -f image2pipe -c:v pgm -i - edges.mp4";
+    "  twite image photo.jpg soft.jpg gaussian:size=5\n"
+    "  ffmpeg -i in.mp4 -f yuv4mpegpipe - | twite image - - canny | ffmpeg -i - edges.mp4";
 
 enum { MOST_KEYS = 5 };
 
@@ -65,7 +71,7 @@ enum { MOST_KEYS = 5 };
 typedef struct values {
     double lowest, highest;
     const char *expected;
-    const char *words[4];
+    const char *words[5];
 } values;
 
 static const values flag = {.words = {"0", "1"}};
@@ -73,6 +79,11 @@ static const values window = {.words = {"box", "gaussian"}};
 static const values measure = {.words = {[TWITE_CORNER_HARRIS] = "harris",
                                          [TWITE_CORNER_EIGEN] = "eigen",
                                          [TWITE_CORNER_NOBLE] = "noble"}};
+static const values border = {.words = {[TWITE_BORDER_REFLECT_101] = "reflect_101",
+                                        [TWITE_BORDER_REFLECT] = "reflect",
+                                        [TWITE_BORDER_REPLICATE] = "replicate",
+                                        [TWITE_BORDER_CONSTANT] = "constant"}};
+static const values taps = {0, .highest = TWITE_IMAGE_MAX_TAPS};
 static const values number = {-DBL_MAX, DBL_MAX, .expected = "a number"};
 static const values blur_sigma = {
     0, TWITE_IMAGE_MAX_SIGMA,
@@ -108,12 +119,20 @@ static const struct kind {
     twite_image_step defaults;
     key keys[MOST_KEYS];
 } kinds[] = {
-    {"gaussian", {.operation = TWITE_IMAGE_GAUSSIAN}, {{"sigma", &blur_sigma, SETTING(sigma)}}},
+    {"gaussian",
+     {.operation = TWITE_IMAGE_GAUSSIAN},
+     {{"sigma", &blur_sigma, SETTING(sigma)},
+      {"size", &taps, SETTING(taps)},
+      {"sigma_y", &blur_sigma, SETTING(sigma_y)},
+      {"size_y", &taps, SETTING(taps_y)},
+      {"border", &border, SETTING(border)}}},
     {"sobel",
      {.operation = TWITE_IMAGE_SOBEL},
-     {{"l2", &flag, SETTING(l2)}, {"wide", &flag, SETTING(type)}}},
-    {"gx", {.operation = TWITE_IMAGE_GRADIENT_X}, {{0}}},
-    {"gy", {.operation = TWITE_IMAGE_GRADIENT_Y}, {{0}}},
+     {{"l2", &flag, SETTING(l2)},
+      {"wide", &flag, SETTING(type)},
+      {"border", &border, SETTING(border)}}},
+    {"gx", {.operation = TWITE_IMAGE_GRADIENT_X}, {{"border", &border, SETTING(border)}}},
+    {"gy", {.operation = TWITE_IMAGE_GRADIENT_Y}, {{"border", &border, SETTING(border)}}},
     {"canny",
      {.operation = TWITE_IMAGE_CANNY, .low = (double)NAN, .high = (double)NAN},
      {{"low", &number, SETTING(low)},
@@ -133,7 +152,8 @@ static const struct kind {
       {"quality", &quality, SETTING(quality)},
       {"distance", &distance, SETTING(distance)}}},
     {"highpass", {.operation = TWITE_IMAGE_HIGHPASS}, {{"sigma", &filter_sigma, SETTING(sigma)}}},
-    {"lowpass", {.operation = TWITE_IMAGE_LOWPASS}, {{"sigma", &filter_sigma, SETTING(sigma)}}}};
+    {"lowpass", {.operation = TWITE_IMAGE_LOWPASS}, {{"sigma", &filter_sigma, SETTING(sigma)}}},
+    {"gray", {0}, {{0}}}};
 
 /* `*seen` has a bit for each key. */
 static twite_status parse_setting(const struct kind *kind, char *setting, twite_image_step *step,
@@ -179,6 +199,9 @@ static twite_status parse_step(char *text, twite_image_step *step) {
     if (kind->keys[0].values == &filter_sigma && step->sigma == 0)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: needs a sigma in pixels, as in %s:sigma=8",
                        kind->name, kind->name);
+    if ((step->taps && step->taps % 2 == 0) || (step->taps_y && step->taps_y % 2 == 0))
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s: a size must be odd, as in %s:size=5", kind->name,
+                       kind->name);
     /* The key `wide` has left its flag there. */
     step->type = step->type ? TWITE_PIXEL_U16 : TWITE_PIXEL_DEFAULT;
     /* To the library, a k of 0 is the default. */
@@ -205,8 +228,10 @@ static twite_status check_thresholds(const twite_image_step *steps, size_t count
     return TWITE_OK;
 }
 
-/* Each word is NAME or NAME:KEY=VALUE,KEY=VALUE. `steps` has room for TWITE_IMAGE_MAX_STEPS. */
-static twite_status parse_steps(const char *const *words, size_t count, twite_image_step *steps) {
+/* Each word is NAME or NAME:KEY=VALUE,KEY=VALUE. `gray` is the reader's work, so it has no
+ * operation and takes no place among the request's steps. */
+static twite_status parse_steps(const char *const *words, size_t count, tw_image_request *request) {
+    twite_image_step *steps = request->steps;
     if (count > TWITE_IMAGE_MAX_STEPS)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "image: has %zu steps, and the limit is %d", count,
                        TWITE_IMAGE_MAX_STEPS);
@@ -214,14 +239,17 @@ static twite_status parse_steps(const char *const *words, size_t count, twite_im
         char *text = strdup(words[i]);
         if (!text)
             return TW_OUT_OF_MEMORY();
-        twite_status status = parse_step(text, &steps[i]);
+        twite_image_step *step = &steps[request->step_count];
+        twite_status status = parse_step(text, step);
         free(text);
         TW_TRY(status);
-        if (i > 0 && steps[i - 1].operation == TWITE_IMAGE_CORNERS)
+        if (step > steps && step[-1].operation == TWITE_IMAGE_CORNERS)
             return TW_FAIL(TWITE_ERROR_ARGUMENT,
                            "corners: gives a list, so it must be the last step");
+        request->to_gray = request->to_gray || !step->operation;
+        request->step_count += step->operation != 0;
     }
-    return check_thresholds(steps, count);
+    return check_thresholds(steps, request->step_count);
 }
 
 static const char *type_name(twite_pixel_type type) {
@@ -233,6 +261,7 @@ static json_object *summary_as_json(const tw_image_request *request,
     return TW_JSON_OBJECT({
         {"width", tw_json_count(result->input.width)},
         {"height", tw_json_count(result->input.height)},
+        {"channels", tw_json_count(result->input.channels)},
         {"frames", tw_json_count(result->output.frames)},
         {"input_format", tw_json_text(result->input_format)},
         {"input_dtype", tw_json_text(type_name(result->input.type))},
@@ -259,8 +288,9 @@ static void print_summary(FILE *stream, const char *output, const tw_image_resul
     if (result->output.frames > 1)
         snprintf(frames, sizeof frames, "%" PRIu64 " frames, the last of ", result->output.frames);
     const char *type = type_name(result->output.type);
-    tw_print_line(stream, "%s: %s%s%zu x %zu %s, in %.3f s", output, corners, frames,
-                  result->input.width, result->input.height, type ? type : "pixels",
+    tw_print_line(stream, "%s: %s%s%zu x %zu %s%s, in %.3f s", output, corners, frames,
+                  result->input.width, result->input.height,
+                  result->input.channels > 1 ? "colour " : "", type ? type : "pixels",
                   result->seconds);
 }
 
@@ -279,8 +309,7 @@ twite_status tw_image_command(int argc, char **argv, tw_console *console) {
     request.input = operands[0];
     if (!request.output)
         request.output = operands[1];
-    request.step_count = count - files;
-    TW_TRY(parse_steps(operands + files, request.step_count, request.steps));
+    TW_TRY(parse_steps(operands + files, count - files, &request));
 
     console->no_bar = console->data_on_stdout = tw_output_is_standard(request.output);
     console->counts_pixels = true;

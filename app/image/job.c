@@ -180,7 +180,8 @@ static twite_status make_pipeline(job *self) {
                                       .type = shape.type,
                                       .steps = steps,
                                       .step_count = self->request->step_count,
-                                      .threads = self->request->threads};
+                                      .threads = self->request->threads,
+                                      .channels = shape.channels};
     twite_status status = twite_pipeline_create(&options, &self->pipeline);
     if (status != TWITE_OK)
         return TW_FAIL(status, "%s: these steps on %zu x %zu pixels: %s",
@@ -193,7 +194,7 @@ static twite_status make_pipeline(job *self) {
     self->info.strip_rows = tw_clamp(self->info.strip_rows, 1, shape.height);
     self->source = tw_arena_array(&self->arena, self->info.strip_rows, tw_row_bytes(shape));
     self->target = tw_arena_array(&self->arena, self->info.strip_rows,
-                                  shape.width * tw_pixel_bytes(self->info.type));
+                                  shape.width * shape.channels * tw_pixel_bytes(self->info.type));
     return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
 
@@ -235,7 +236,8 @@ static twite_status pull_ready_rows(job *self) {
 static twite_status pass_rows(job *self, char *pixels, size_t rows) {
     tw_image_shape shape = self->shape;
     tw_clip_view(&(twite_image){pixels, shape.width, rows, shape.type,
-                                .row_stride = (ptrdiff_t)tw_row_bytes(shape)},
+                                (ptrdiff_t)tw_row_bytes(shape),
+                                (ptrdiff_t)tw_whole_pixel_bytes(shape)},
                  limits_to_clip(self));
     if (self->output->corners)
         TW_TRY(tw_image_output_add(self->output, pixels, rows));
@@ -297,8 +299,7 @@ static tw_range take_ranges(void *context, const tw_image_ranges *ranges, twite_
 
 static twite_status pass_frame(job *self) {
     tw_image_shape shape = self->reader.shape;
-    bool is_new = shape.width != self->shape.width || shape.height != self->shape.height ||
-                  shape.type != self->shape.type;
+    bool is_new = !tw_same_shape(shape, self->shape);
     self->shape = shape;
     self->limits = no_range;
     if (is_new)
@@ -343,9 +344,10 @@ static twite_status pass_frames(job *self) {
         if (!looks_ahead)
             TW_TRY(tw_image_next_frame(reader, &more));
         if (more && !tw_image_output_takes_frames(self->output))
-            return TW_FAIL(TWITE_ERROR_DATA,
-                           "%s: has several frames, and a %s file holds one; write them as .pgm",
-                           reader->source.file.name, self->output->format->title);
+            return TW_FAIL(
+                TWITE_ERROR_DATA,
+                "%s: has several frames, and a %s file holds one; write them as .pnm or .y4m",
+                reader->source.file.name, self->output->format->title);
     }
     return TWITE_OK;
 }
@@ -392,13 +394,33 @@ static void note_span(const job *self, tw_notes *notes) {
                 self->span, step.full_scale);
 }
 
+static bool keeps_colour(const tw_image_request *request, const tw_image_output *output) {
+    for (size_t i = 0; i < request->step_count; i++) {
+        if (request->steps[i].operation != TWITE_IMAGE_GAUSSIAN)
+            return false;
+    }
+    return output->holds_colour && !request->to_gray;
+}
+
+/* Zeros are black in RGB, but green in a video's own channels. */
+static bool needs_black(const tw_image_request *request) {
+    for (size_t i = 0; i < request->step_count; i++) {
+        if (request->steps[i].border == TWITE_BORDER_CONSTANT)
+            return true;
+    }
+    return false;
+}
+
 static twite_status run(job *self, tw_notes *notes) {
     const tw_image_request *request = self->request;
     tw_image_output *output = self->output;
     bool corners = request->step_count > 0 &&
                    request->steps[request->step_count - 1].operation == TWITE_IMAGE_CORNERS;
     TW_TRY(tw_image_output_choose(output, request->output, request->output_format, corners));
-    TW_TRY(tw_image_open(&self->reader, request->input, request->input_format, notes));
+    TW_TRY(tw_image_open(&self->reader, request->input, request->input_format,
+                         keeps_colour(request, output), notes));
+    tw_image_output_follow(output, self->reader.format);
+    self->reader.keeps_luma = output->has_luma = output->takes_cards && !needs_black(request);
     self->result->input_format = self->reader.format->extensions[0];
     TW_TRY(tw_claims_add(&self->claims, &self->reader.source.file.identity, false));
     TW_TRY(tw_image_output_open(output, request->output,

@@ -40,6 +40,7 @@ typedef struct tw_image_request {
      * quality of 0. */
     twite_image_step steps[TWITE_IMAGE_MAX_STEPS];
     size_t step_count;
+    bool to_gray;   /* Colour is otherwise kept, if every step is a Gaussian. */
     size_t threads; /* 0 for the CPUs allowed. */
     size_t ranks;   /* 0 without them. */
     tw_observer observer;

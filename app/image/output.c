@@ -9,13 +9,15 @@
 #include "io/text/text.h"
 
 static const char *const list_names[] = {"csv", "json", NULL};
+static const char *const gray_names[] = {"pgm", "pbm", NULL};
 
 twite_status tw_image_output_choose(tw_image_output *output, const char *path,
                                     const char *format_name, bool corners) {
     *output = (tw_image_output){.corners = corners, .black = NAN, .white = NAN};
     const char *dot = strrchr(tw_base_name(path), '.');
     const char *name = format_name ? format_name : dot ? dot + 1 : "";
-    if (!format_name && !dot && tw_output_is_direct(path))
+    output->is_default = !format_name && !dot && tw_output_is_direct(path);
+    if (output->is_default)
         name = corners ? "csv" : "pnm";
     int list = tw_find_word(list_names, name);
     output->format = tw_image_format_named(name);
@@ -35,7 +37,17 @@ twite_status tw_image_output_choose(tw_image_output *output, const char *path,
                        path, list_names[list]);
     output->format_name = output->format ? output->format->extensions[0] : list_names[list];
     output->json = list == 1;
+    output->holds_colour =
+        output->format && !output->format->encoder.only_gray && tw_find_word(gray_names, name) < 0;
     return TWITE_OK;
+}
+
+void tw_image_output_follow(tw_image_output *output, const tw_image_format *input) {
+    if (output->is_default && output->format && input == &tw_y4m_format) {
+        output->format = input;
+        output->format_name = input->extensions[0];
+    }
+    output->takes_cards = output->format == input;
 }
 
 twite_status tw_image_output_open(tw_image_output *output, const char *path,
@@ -70,8 +82,20 @@ twite_status tw_image_output_begin(tw_image_output *output, tw_image_shape shape
     output->waits = !held || output->corners;
     if (output->waits)
         TW_TRY(tw_view_open(&output->view, shape));
-    output->writer = (tw_image_writer){
-        &output->file, output->format, {shape.width, shape.height, output->type}, .cards = cards};
+    shape.type = output->type;
+    if (output->frames == 0)
+        output->first_shape = shape;
+    if (output->format->encoder.has_one_shape && !tw_same_shape(shape, output->first_shape))
+        return TW_FAIL(TWITE_ERROR_DATA,
+                       "%s: frame %" PRIu64 " differs from the first in its size or colour, which "
+                       "%s cannot hold; write them as .pnm",
+                       output->file.name, output->frames, output->format->title);
+    output->writer = (tw_image_writer){&output->file,
+                                       output->format,
+                                       shape,
+                                       output->takes_cards ? cards : NULL,
+                                       output->frames > 0,
+                                       .has_luma = output->has_luma};
     return tw_image_begin(&output->writer);
 }
 

@@ -9,10 +9,15 @@ typedef struct tw_image_output {
     const char *format_name;
     const tw_image_format *format; /* NULL for a list. */
     bool corners;                  /* They are listed, or drawn on the image. */
+    bool holds_colour;
+    bool is_default;  /* Nothing named the format. */
+    bool takes_cards; /* The input has the same format. */
+    bool has_luma;    /* As for a writer. The caller sets it. */
     tw_output_file file;
     bool json;           /* A list is JSON, or else CSV. */
     bool numbers_frames; /* A list gives each corner's frame. The caller sets it. */
 
+    tw_image_shape first_shape;
     tw_image_writer writer;
     tw_image_view view;
     bool waits; /* Rows go to the view. */
@@ -26,6 +31,10 @@ typedef struct tw_image_output {
 /* Opens nothing, so that bad usage is found before the input is read. `format_name` may be NULL. */
 twite_status tw_image_output_choose(tw_image_output *output, const char *path,
                                     const char *format_name, bool corners);
+
+/* Once the input's format is known. By default, video stays video. */
+void tw_image_output_follow(tw_image_output *output, const tw_image_format *input);
+
 twite_status tw_image_output_open(tw_image_output *output, const char *path, tw_output_rules rules);
 void tw_image_output_close(tw_image_output *output);
 

@@ -35,9 +35,18 @@ typedef struct survey {
     tw_image_ranges *ranges;
     bool counts_octaves;
     size_t rows;   /* That it has seen. */
-    float *values; /* The last two of them, each with a NaN before it and after it. */
+    float *values; /* The last two of them, each with a pixel of NaN before it and after it. */
     tw_arena arena;
 } survey;
+
+/* The channels of colour share one range. */
+static size_t channels_of(const twite_image *view) {
+    return tw_max((size_t)view->pixel_stride / tw_pixel_bytes(view->type), 1);
+}
+
+static size_t numbers_in_row(const twite_image *view) {
+    return view->width * channels_of(view);
+}
 
 void tw_sample_start(tw_image_sample *self, tw_image_shape shape) {
     self->shape = shape;
@@ -53,12 +62,13 @@ static size_t place_of(size_t number, size_t length) {
 static void take_row(tw_image_sample *self, size_t first, size_t side, const char *row,
                      tw_rectangle area) {
     twite_pixel_type type = self->shape.type;
+    size_t channels = self->shape.channels;
     for (size_t i = first; i < first + PAIRS_IN_ROW; i++) {
         size_t x = place_of(i, self->shape.width) + side * PAIR_STEP;
         float value = NAN;
         if (x >= area.x && x - area.x < area.width)
-            tw_npy_convert(row + (x - area.x) * tw_pixel_bytes(type), tw_pixel_number(type), 1,
-                           &value, tw_pixel_number(TWITE_PIXEL_F32));
+            tw_npy_convert(row + ((x - area.x) * channels + i % channels) * tw_pixel_bytes(type),
+                           tw_pixel_number(type), 1, &value, tw_pixel_number(TWITE_PIXEL_F32));
         if (isfinite(value))
             self->pixels[i][side] = value;
     }
@@ -158,14 +168,15 @@ static void add_pixel(tw_image_ranges *self, float value, const float neighbours
 
 /* Each pair of neighbours is seen once, from the later of the two. A pixel inside the shared range
  * can widen no range. */
-static void add_row(tw_image_ranges *self, const float *above, const float *row, size_t width) {
+static void add_row(tw_image_ranges *self, const float *above, const float *row, size_t count,
+                    size_t step) {
     int widens = 0; /* Few rows do, and this loop is one that compilers turn into vectors. */
-    for (size_t x = 1; x <= width; x++)
+    for (size_t x = step; x < step + count; x++)
         widens |= (row[x] < self->shared.low) | (row[x] > self->shared.high);
-    for (size_t x = 1; widens && x <= width; x++) {
+    for (size_t x = step; widens && x < step + count; x++) {
         if (row[x] < self->shared.low || row[x] > self->shared.high)
             add_pixel(self, row[x],
-                      (const float[]){row[x - 1], above[x - 1], above[x], above[x + 1]});
+                      (const float[]){row[x - step], above[x - step], above[x], above[x + step]});
     }
 }
 
@@ -176,16 +187,19 @@ static bool lies_within(const twite_image *strip, tw_range range) {
     uint16_t low = (uint16_t)range.low;
     uint16_t span = (uint16_t)(range.high - range.low);
     uint16_t beyond = 0;
+    size_t count = numbers_in_row(strip);
     for (size_t y = 0; y < strip->height; y++) {
         const uint16_t *row = (const void *)tw_view_row(strip, y);
-        for (size_t x = 0; x < strip->width; x++)
+        for (size_t x = 0; x < count; x++)
             beyond |= (uint16_t)(row[x] - low) > span;
     }
     return !beyond;
 }
 
 static twite_status add_strip(survey *self, const twite_image *strip) {
-    size_t pitch = strip->width + 2;
+    size_t step = channels_of(strip);
+    size_t count = numbers_in_row(strip);
+    size_t pitch = count + 2 * step;
     if (!self->values) {
         self->values = tw_arena_array(&self->arena, 2 * pitch, sizeof(float));
         if (!self->values)
@@ -199,10 +213,10 @@ static twite_status add_strip(survey *self, const twite_image *strip) {
     self->rows += first;
     for (size_t y = first; y < strip->height; y++, self->rows++) {
         float *row = self->values + self->rows % 2 * pitch;
-        tw_npy_convert(tw_view_row(strip, y), tw_pixel_number(strip->type), strip->width, row + 1,
+        tw_npy_convert(tw_view_row(strip, y), tw_pixel_number(strip->type), count, row + step,
                        tw_pixel_number(TWITE_PIXEL_F32));
-        add_row(self->ranges, self->values + (self->rows + 1) % 2 * pitch, row, strip->width);
-        for (size_t x = 1; self->counts_octaves && x <= strip->width; x++) {
+        add_row(self->ranges, self->values + (self->rows + 1) % 2 * pitch, row, count, step);
+        for (size_t x = step; self->counts_octaves && x < step + count; x++) {
             if (is_present(row[x]))
                 count_pixel(&self->ranges->octaves, row[x]);
         }
@@ -215,7 +229,8 @@ static twite_status read_strips(survey *self, tw_image_reader *reader) {
     size_t row_bytes = tw_row_bytes(shape);
     size_t most_rows = tw_clamp(STRIP_BYTES / row_bytes, 1, shape.height);
     twite_image strip = {tw_arena_array(&self->arena, most_rows, row_bytes), shape.width,
-                         .type = shape.type, .row_stride = (ptrdiff_t)row_bytes};
+                         .type = shape.type, .row_stride = (ptrdiff_t)row_bytes,
+                         .pixel_stride = (ptrdiff_t)tw_whole_pixel_bytes(shape)};
     if (!strip.pixels)
         return TWITE_ERROR_MEMORY;
     while (reader->row < shape.height) {
@@ -303,7 +318,7 @@ static float clip(float value, tw_range limits) {
 void tw_clip_view(const twite_image *view, tw_range limits) {
     for (size_t y = 0; y < view->height && limits.low < limits.high; y++) {
         void *row = tw_view_row(view, y);
-        for (size_t x = 0; x < view->width; x++) {
+        for (size_t x = 0, count = numbers_in_row(view); x < count; x++) {
             if (view->type == TWITE_PIXEL_U16)
                 ((uint16_t *)row)[x] = (uint16_t)clip(((uint16_t *)row)[x], limits);
             else if (view->type == TWITE_PIXEL_I16)

@@ -48,7 +48,7 @@ typedef struct tw_image_ranges {
  * time, and only the span needs them. */
 twite_status tw_ranges_of_reader(tw_image_reader *reader, bool for_span, tw_image_ranges *ranges);
 
-/* The view may be empty. Its pixels are packed, and its `row_stride` is set. The sample is left
+/* The view may be empty. Its pixels are packed, and its strides are set. The sample is left
  * to the caller, who knows where the view lies. */
 twite_status tw_ranges_of_view(const twite_image *view, tw_image_ranges *ranges);
 

@@ -11,6 +11,8 @@
 enum { WHITE_FROM = 8, BLACK_FROM = 18, BLACK_TO = 29, REACH = 5 };
 
 twite_status tw_view_open(tw_image_view *view, tw_image_shape shape) {
+    /* All channels share one scale, so they can pass for pixels. Rings are drawn only on gray. */
+    shape = (tw_image_shape){shape.width * shape.channels, shape.height, shape.type, 1};
     *view = (tw_image_view){.shape = shape, .low = INFINITY, .high = -INFINITY};
     view->row = tw_arena_array(&view->arena, 1, tw_row_bytes(shape));
     view->values = tw_arena_array(&view->arena, shape.width, sizeof(float));

@@ -8,7 +8,6 @@ add_library(twite_fftw3_common OBJECT
   engine/plan.c
   engine/planning.c
   engine/problem.c
-  engine/r2r.c
   engine/staged.c
   wisdom/store.c
   wisdom/text.c)
@@ -23,8 +22,7 @@ foreach(bits 32 64)
     api/planners.c
     api/plans.c
     api/support.c
-    api/wisdom.c
-    engine/r2r_lines.c)
+    api/wisdom.c)
   target_compile_definitions(twite_fftw3_f${bits} PRIVATE TW_FFTW_BITS=${bits})
   target_include_directories(twite_fftw3_f${bits} PRIVATE .)
   target_link_libraries(twite_fftw3_f${bits} PRIVATE tw_core)

@@ -1,5 +1,5 @@
 /** Fourier transforms of any length, in any number of dimensions, in float or double, and of
- * powers of two in 16-bit fixed point.
+ * powers of two in 16-bit fixed point. Cosine, sine and Hartley transforms use the same plans.
  *
  * Forward: X[k] = sum over n of x[n] exp(-2 pi i k n / N). The inverse has the opposite sign.
  * Results are in natural order. A complex element is a real part, then an imaginary part.
@@ -36,6 +36,25 @@ typedef enum twite_fft_norm {
     TWITE_FFT_NORM_NONE = 3      /**< Neither, as in FFTW. */
 } twite_fft_norm;
 
+/** The transforms from real numbers to real numbers, as SciPy and FFTW define them. For the norm, n
+ * numbers count as N = 2 n points in a cosine or sine transform, except that N is 2 (n - 1) in DCT
+ * 1 and 2 (n + 1) in DST 1. */
+typedef enum twite_fft_kind {
+    TWITE_FFT_DCT_1 = 1, /**< It needs a length of 2 or more. */
+    TWITE_FFT_DCT_2 = 2, /**< The usual DCT: X[k] = 2 sum of x[j] cos(pi k (2 j + 1) / 2 n). */
+    TWITE_FFT_DCT_3 = 3,
+    TWITE_FFT_DCT_4 = 4,
+    TWITE_FFT_DST_1 = 5,
+    TWITE_FFT_DST_2 = 6,
+    TWITE_FFT_DST_3 = 7,
+    TWITE_FFT_DST_4 = 8,
+    TWITE_FFT_HARTLEY = 9,
+    /** The real parts of bins 0 to n / 2, then the imaginary parts of bins (n - 1) / 2 down to 1.
+     */
+    TWITE_FFT_TO_HALF_COMPLEX = 10,
+    TWITE_FFT_FROM_HALF_COMPLEX = 11
+} twite_fft_kind;
+
 /** Start from `{.size = sizeof options}`, and give either `length` or `rank` and `shape`.
  * Zero is the default of every other field. The arrays are not needed after planning. */
 typedef struct twite_fft_options {
@@ -66,6 +85,14 @@ typedef struct twite_fft_options {
      * last dimension of a real transform has stride 1 in both. */
     int in_place;
     int int8_input; /**< Nonzero, with TWITE_Q15: the input is int8_t, so never in place. */
+
+    /** NULL for a Fourier transform. Otherwise it has a kind for each transformed dimension, and
+     * both arrays are real and of the same shape. `inverse` undoes those kinds. */
+    const twite_fft_kind *kinds;
+    /** Whether the first and last numbers of DCT 1 to 3 and DST 2 and 3 are scaled by the square
+     * root of 2, so that the transform is orthogonal. Above 0 they are, and below 0 they are not.
+     * By default they are with TWITE_FFT_NORM_ORTHO alone, as in SciPy. */
+    int orthogonalize;
 } twite_fft_options;
 
 /** What a plan's options came to. The caller sets `size`. */

@@ -1,4 +1,5 @@
-/** Filters, edges and corners of gray images, with the results of OpenCV.
+/** Filters of gray and colour images, and edges and corners of gray ones, with the results of
+ * OpenCV.
  *
  * A pipeline chains steps through a few rolling rows. So an image is read once and written once,
  * may be its own target, and need not be in memory as a whole.
@@ -23,7 +24,9 @@ extern "C" {
 #define TWITE_IMAGE_MAX_PIXELS ((uint64_t)1 << 36)
 #define TWITE_IMAGE_MAX_STEPS 64
 #define TWITE_IMAGE_MAX_SIGMA 1000 /**< Of TWITE_IMAGE_GAUSSIAN; the FFT filters take any. */
+#define TWITE_IMAGE_MAX_TAPS 8001
 #define TWITE_IMAGE_MAX_BLOCK 255
+#define TWITE_IMAGE_MAX_CHANNELS 64
 
 typedef enum twite_pixel_type {
     TWITE_PIXEL_DEFAULT = 0, /**< Only for the result of a step. */
@@ -38,18 +41,20 @@ typedef struct twite_image {
     void *pixels; /**< The top left one. */
     size_t width, height;
     twite_pixel_type type;
-    /** In bytes, of either sign. 0 means packed. Packed pixels are the quickest. */
+    /** In bytes, of either sign. 0 means packed. Packed pixels are the quickest, and those of
+     * several channels must be packed. */
     ptrdiff_t row_stride, pixel_stride;
 } twite_image;
 
 /** Each names the fields of twite_image_step that it reads, and the default type of its result. */
 typedef enum twite_image_operation {
-    /** `sigma`, or 0 for the weights (1 2 1) x (1 2 1) / 16. The input's type. */
+    /** `sigma`, `sigma_y`, `taps`, `taps_y`, `border`. Without them, its weights are (1 2 1) x
+     * (1 2 1) / 16. The input's type. */
     TWITE_IMAGE_GAUSSIAN = 1,
-    /** The 3 x 3 Sobel gradients, unscaled. I16 from U8, otherwise F32. */
+    /** `border`. The 3 x 3 Sobel gradients, unscaled. I16 from U8, otherwise F32. */
     TWITE_IMAGE_GRADIENT_X = 2,
     TWITE_IMAGE_GRADIENT_Y = 3,
-    /** `l2`. Their magnitude. U8, saturated, for the L1 norm of U8; otherwise F32. */
+    /** `l2`, `border`. Their magnitude. U8, saturated, for the L1 norm of U8; otherwise F32. */
     TWITE_IMAGE_SOBEL = 4,
     /** `low`, `high`, `l2`, `blur`, `one_hop`. Its gradients repeat the border's pixels. U8: 255 on
      * edges and 0 elsewhere. */
@@ -75,6 +80,14 @@ typedef enum twite_corner_measure {
     TWITE_CORNER_NOBLE = 2,      /**< determinant / trace, or 0 where the trace is. */
     TWITE_CORNER_DETERMINANT = 3 /**< Harris with k = 0. */
 } twite_corner_measure;
+
+/** What stands outside the row `abcd`. The names are OpenCV's. */
+typedef enum twite_border {
+    TWITE_BORDER_REFLECT_101 = 0, /**< cb|abcd|cb */
+    TWITE_BORDER_REFLECT = 1,     /**< ba|abcd|dc */
+    TWITE_BORDER_REPLICATE = 2,   /**< aa|abcd|dd */
+    TWITE_BORDER_CONSTANT = 3     /**< 00|abcd|00 */
+} twite_border;
 
 /** Start from `{.size = sizeof step, .operation = ...}`: zero is the default of every other field.
  */
@@ -107,6 +120,12 @@ typedef struct twite_image_step {
     /** Corner measures divide the pixels by this, so that their fourth powers fit a float. From
      * 1e-36 to 1e36. Default: the largest value of an integer type, or 1 for F32. */
     double full_scale;
+
+    double sigma_y; /**< Downwards. Default: `sigma`. */
+    /** The Gaussian's width and height, which are odd. By default `taps` follows the sigma, and
+     * `taps_y` is `taps`. With no sigma, they choose one as in OpenCV. */
+    size_t taps, taps_y;
+    twite_border border;
 } twite_image_step;
 
 typedef struct twite_corner {
@@ -114,8 +133,8 @@ typedef struct twite_corner {
     float score;
 } twite_corner;
 
-/** One step, on the calling thread, by a pipeline that is made for this call. The result has the
- * target's type. */
+/** One step on a gray image, on the calling thread, by a pipeline that is made for this call. The
+ * result has the target's type. */
 TWITE_API twite_status twite_image_apply(const twite_image *source, const twite_image *target,
                                          const twite_image_step *step);
 
@@ -129,6 +148,9 @@ typedef struct twite_pipeline_options {
     /** Default: the CPUs allowed, but for a very wide image as many as take about 12 MiB. An image
      * too small to gain gets fewer in any case. */
     size_t threads;
+    /** The numbers in a pixel, as 3 for RGB; default 1. Each is filtered apart, by the Gaussian,
+     * the gradients and Sobel alone. The limits on the size count the numbers, not the pixels. */
+    size_t channels;
 } twite_pipeline_options;
 
 /** What a pipeline's options came to. The caller sets `size`. */
@@ -184,6 +206,11 @@ TWITE_API twite_status twite_pipeline_reset(twite_pipeline *pipeline);
  * list is the pipeline's, and lasts until its next run or push. */
 TWITE_API twite_status twite_pipeline_corners(const twite_pipeline *pipeline,
                                               const twite_corner **corners, size_t *count);
+
+/** From the next image on, corners are sought only where this U8 image is not 0, and their quality
+ * is relative to the best score there. It is read with each image, so it must last. NULL ends that.
+ */
+TWITE_API twite_status twite_pipeline_mask(twite_pipeline *pipeline, const twite_image *mask);
 
 /** The bit planes of a Canny step. The caller sets `size`. Pixel (x, y) is bit x % 64 of word
  * y x row_words + x / 64. The caller may change the bits of pixels, and no others. */

@@ -105,7 +105,8 @@ static PyObject *plan_in_order(twite_fft_options options, size_t threads, const 
     options.input_strides = input_strides;
     options.output_strides = output_strides;
     options.real = signal->itemsize < bins->itemsize;
-    options.precision = bins->itemsize == 2 * sizeof(double) ? TWITE_F64 : TWITE_F32;
+    size_t number_bytes = (size_t)bins->itemsize / (options.kinds ? 1 : 2);
+    options.precision = number_bytes == sizeof(double) ? TWITE_F64 : TWITE_F32;
     return create(&options, threads, source, target);
 }
 
@@ -115,10 +116,14 @@ static PyObject *fft_plan(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_buffer target;
     PyObject *order = NULL;
     Py_ssize_t threads = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&Snpin", tw_strided_source, &source, tw_strided_target,
+    twite_fft_kind kinds[TWITE_FFT_MAX_RANK];
+    if (!PyArg_ParseTuple(arguments, "O&O&Snpiiin", tw_strided_source, &source, tw_strided_target,
                           &target, &order, &options.batch_rank, &options.inverse, &options.norm,
-                          &threads))
+                          kinds, &options.orthogonalize, &threads))
         return NULL;
+    for (size_t i = 1; i < TWITE_FFT_MAX_RANK; i++)
+        kinds[i] = kinds[0];
+    options.kinds = kinds[0] ? kinds : NULL;
     options.rank = (size_t)PyBytes_Size(order);
     PyObject *capsule = plan_in_order(options, (size_t)threads, &source, &target,
                                       (const unsigned char *)PyBytes_AsString(order));

@@ -1,5 +1,3 @@
-from typing import overload
-
 from twite._arguments import Array, Handle
 
 version: str
@@ -12,6 +10,8 @@ def fft_plan(
     batch_rank: int,
     inverse: bool,
     norm: int,
+    kind: int,
+    orthogonalize: int,
     threads: int,
     /,
 ) -> Handle: ...
@@ -39,16 +39,12 @@ def fft_execute(
 
 # Also gives the result's type, and the bytes that it takes.
 def pipeline_create(
-    height: int, width: int, type: int, threads: int, /, *steps: tuple[float, ...]
+    height: int, width: int, channels: int, type: int, threads: int, /, *steps: tuple[float, ...]
 ) -> tuple[Handle, int, int]: ...
-@overload
 def pipeline_run(
     pipeline: Handle, source: Array, source_type: int, target: Array, target_type: int, /
 ) -> None: ...
-@overload
-def pipeline_run(
-    pipeline: Handle, source: Array, source_type: int, target: None, target_type: int, /
-) -> bytes: ...
+def pipeline_corners(pipeline: Handle, source: Array, type: int, mask: Array = ..., /) -> bytes: ...
 
 # Takes the fields of twite_spectrometer_options. Also gives a frame's steps, products and threads.
 def spectrometer_create(**options: float) -> tuple[Handle, int, int, int]: ...

@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/integer.h"
 #include "core/sized.h"
+#include "fft/kinds.h"
 #include "fft/passes/pass.h"
 
 /* No memory is as large. It leaves room for the padding and scratch of any strategy. */
@@ -43,8 +45,29 @@ static twite_status read_shape(tw_fft_layout *layout, const twite_fft_options *o
     return TWITE_OK;
 }
 
+static twite_status read_kinds(tw_fft_layout *layout, const twite_fft_options *options) {
+    layout->real_to_real = options->kinds != NULL;
+    layout->orthogonal =
+        options->orthogonalize ? options->orthogonalize > 0 : options->norm == TWITE_FFT_NORM_ORTHO;
+    memset(layout->kinds, 0, sizeof layout->kinds);
+    if (!options->kinds)
+        return TWITE_OK;
+    if (options->real || options->precision == TWITE_Q15)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "kinds go with neither real nor TWITE_Q15");
+    for (size_t i = layout->batch_rank; i < layout->rank; i++) {
+        twite_fft_kind kind = options->kinds[i - layout->batch_rank];
+        if (kind < TWITE_FFT_DCT_1 || kind > TWITE_FFT_FROM_HALF_COMPLEX)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "kinds[%zu] is %d; it must be a twite_fft_kind",
+                           i - layout->batch_rank, (int)kind);
+        if (kind == TWITE_FFT_DCT_1 && layout->shape[i] < 2)
+            return TW_FAIL(TWITE_ERROR_ARGUMENT, "a DCT of type 1 needs a length of 2 or more");
+        layout->kinds[i] = options->inverse ? tw_kind_inverse(kind) : kind;
+    }
+    return TWITE_OK;
+}
+
 static twite_status check_lengths(tw_fft_layout *layout, size_t pair_bytes) {
-    size_t bytes = pair_bytes;
+    size_t bytes = layout->real_to_real ? pair_bytes / 2 : pair_bytes;
     for (size_t i = 0; i < layout->rank; i++) {
         size_t length = layout->shape[i];
         if (i >= layout->batch_rank && length > TWITE_FFT_MAX_LENGTH)
@@ -82,7 +105,7 @@ static twite_status place_array(tw_fft_array *array, const tw_fft_layout *layout
             array->span.low -= (ptrdiff_t)reach;
         else
             array->span.high += (ptrdiff_t)reach;
-        packed *= real && padded && i == last ? 2 * bins : length;
+        packed *= layout->real && real && padded && i == last ? 2 * bins : length;
     }
     return TWITE_OK;
 }
@@ -128,8 +151,10 @@ static const char *why_not_in_place(const tw_fft_layout *layout) {
 
 static double scale_of(const tw_fft_layout *layout, twite_fft_norm norm) {
     double points = 1;
-    for (size_t i = layout->batch_rank; i < layout->rank; i++)
-        points *= (double)layout->shape[i];
+    for (size_t i = layout->batch_rank; i < layout->rank; i++) {
+        size_t length = layout->shape[i];
+        points *= (double)(layout->kinds[i] ? tw_kind_period(layout->kinds[i], length) : length);
+    }
     if (norm == TWITE_FFT_NORM_ORTHO)
         return (double)(1 / sqrtl(points));
     twite_fft_norm divides = layout->inverse ? TWITE_FFT_NORM_BACKWARD : TWITE_FFT_NORM_FORWARD;
@@ -159,12 +184,14 @@ twite_status tw_fft_layout_init(tw_fft_layout *layout, const twite_fft_options *
     static const size_t pair_sizes[] = {[TWITE_F32] = 8, [TWITE_F64] = 16, [TWITE_Q15] = 4};
     size_t pair_bytes = pair_sizes[options.precision];
     TW_TRY(read_shape(layout, &options));
+    TW_TRY(read_kinds(layout, &options));
     TW_TRY(check_lengths(layout, pair_bytes));
     TW_TRY(place_array(&layout->input, layout, layout->int8_input ? 2 : pair_bytes,
-                       layout->real && !layout->inverse, options.in_place, options.input_strides,
-                       "input_strides"));
-    TW_TRY(place_array(&layout->output, layout, pair_bytes, layout->real && layout->inverse,
-                       options.in_place, options.output_strides, "output_strides"));
+                       layout->real_to_real || (layout->real && !layout->inverse), options.in_place,
+                       options.input_strides, "input_strides"));
+    TW_TRY(place_array(&layout->output, layout, pair_bytes,
+                       layout->real_to_real || (layout->real && layout->inverse), options.in_place,
+                       options.output_strides, "output_strides"));
     layout->not_in_place = why_not_in_place(layout);
     if (options.in_place && layout->not_in_place)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "in place, %s", layout->not_in_place);

@@ -23,8 +23,13 @@ typedef struct tw_fft_layout {
     bool real, inverse, int8_input;
     size_t rank, batch_rank;
     size_t shape[TWITE_FFT_MAX_RANK];
+    /* A real-to-real transform is not `real`, since no dimension is halved. Its kinds are those to
+     * be run, so an inverse has the inverse ones. They are 0 for other dimensions and transforms.
+     */
+    bool real_to_real, orthogonal;
+    twite_fft_kind kinds[TWITE_FFT_MAX_RANK];
     tw_fft_array input, output;
-    size_t complex_bytes; /* Of the complex array, were it packed. */
+    size_t complex_bytes; /* Of the complex array, or else of the output, were it packed. */
     double scale;
     const char *not_in_place; /* Why it cannot work in place, or NULL. */
 } tw_fft_layout;

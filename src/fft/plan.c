@@ -2,13 +2,14 @@
 
 #include "core/error.h"
 
-/* The last dimension comes first, or last in a real inverse. Others of length 1 need no sweep. */
+/* The last dimension comes first, or last in a real inverse. Others of length 1 need no sweep,
+ * unless they have a kind, which may scale a single number. */
 static size_t order_dimensions(const tw_fft_layout *layout, size_t *order) {
     size_t last = layout->rank - 1;
     bool ends_real = layout->real && layout->inverse;
     size_t count = 0;
     for (size_t i = layout->rank; i-- > layout->batch_rank;) {
-        if (i == last && layout->real ? !ends_real : layout->shape[i] > 1)
+        if (i == last && layout->real ? !ends_real : layout->shape[i] > 1 || layout->kinds[i])
             order[count++] = i;
     }
     if (ends_real || count == 0)
@@ -17,9 +18,10 @@ static size_t order_dimensions(const tw_fft_layout *layout, size_t *order) {
 }
 
 static void describe(tw_planner *planner, const tw_fft_layout *layout, tw_isa isa) {
-    const char *kind = !layout->real     ? "complex"
-                       : layout->inverse ? "complex-to-real"
-                                         : "real-to-complex";
+    const char *kind = layout->real_to_real ? "real-to-real"
+                       : !layout->real      ? "complex"
+                       : layout->inverse    ? "complex-to-real"
+                                            : "real-to-complex";
     static const char *const precisions[] = {"float", "double", "16-bit fixed point"};
     tw_planner_say(planner, "%s %s transform in %s, on %s", layout->inverse ? "inverse" : "forward",
                    kind, precisions[layout->precision], tw_isa_name(isa));
@@ -68,8 +70,10 @@ static twite_status plan_sweeps(twite_fft_plan *plan, tw_planner *planner,
         for (size_t i = 0; i < layout->rank; i++)
             axes[i] = (tw_axis){shape[i], from[i], to[i]};
         size_t along = order[step];
-        tw_line_problem line = {layout->shape[along], layout->real && along + 1 == layout->rank,
-                                layout->inverse, step == 0 ? layout->scale : 1};
+        bool real = layout->real_to_real || (layout->real && along + 1 == layout->rank);
+        tw_line_problem line = {layout->shape[along], real,
+                                layout->inverse,      step == 0 ? layout->scale : 1,
+                                layout->kinds[along], layout->orthogonal};
         TW_TRY(tw_sweep_init(&plan->sweeps[step], planner, line, axes, layout->rank, along,
                              &plan->sizes));
     }

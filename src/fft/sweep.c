@@ -56,8 +56,8 @@ twite_status tw_sweep_init(tw_sweep *sweep, tw_planner *planner, tw_line_problem
     tw_planner_say(planner, "dimension %zu, %zu line%s:", along, lines, lines == 1 ? "" : "s");
 
     /* The quickest first. The last takes any problem. */
-    static tw_pass_strategy *const strategies[] = {tw_plan_columns, tw_plan_gathered_columns,
-                                                   tw_plan_rows};
+    static tw_pass_strategy *const strategies[] = {tw_plan_products, tw_plan_columns,
+                                                   tw_plan_gathered_columns, tw_plan_rows};
     tw_pass_problem problem = {line, axes[along].input, axes[along].output, loops[0]};
     const tw_pass *pass = NULL;
     planner->depth++;
@@ -108,6 +108,11 @@ static void run_items(const void *context, size_t first, size_t end, const tw_sc
 
 void tw_sweep_run(const tw_sweep *sweep, const char *input, char *output,
                   const tw_scratch *scratch) {
+    /* A small array would feel the divisions that find an item's place. */
+    if (sweep->items == 1) {
+        sweep->pass->run(sweep->pass, input, output, 0, 1, scratch);
+        return;
+    }
     job work = {sweep, input, output};
     bool few = sweep->items < 4 * tw_crew_threads(scratch->crew);
     if (!sweep->shared || (sweep->pass->shares && few))

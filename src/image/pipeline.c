@@ -57,8 +57,15 @@ static twite_status build(twite_pipeline *self, const twite_pipeline_options *gi
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "threads is %zu; the limit is %d", options.threads,
                        TWITE_MAX_THREADS);
     tw_image_plan *plan = &self->plan;
+    size_t channels = tw_max(options.channels, 1);
+    if (channels > TWITE_IMAGE_MAX_CHANNELS)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "channels is %zu; the limit is %d", channels,
+                       TWITE_IMAGE_MAX_CHANNELS);
+    size_t width = options.width * channels;
+    TW_TRY(tw_check_image_shape(width, options.height, options.type,
+                                "the image, with its channels side by side,"));
     plan->size =
-        (tw_image_size){options.width, options.height, (options.width - 1) / TW_BLOCK * TW_BLOCK};
+        (tw_image_size){width, options.height, (width - 1) / TW_BLOCK * TW_BLOCK, channels};
     plan->most_threads =
         options.threads ? options.threads : tw_min(tw_cpus_allowed(), TWITE_MAX_THREADS);
     plan->type = options.type;
@@ -188,15 +195,38 @@ static twite_status empty_barrier(twite_pipeline *self, const twite_image *targe
     return TWITE_OK;
 }
 
+/* As tw_view_read(), but each channel of a pixel becomes a pixel of the view. */
+static twite_status read_view(const twite_pipeline *self, twite_image *view,
+                              const twite_image *given, bool written, const char *name) {
+    tw_image_size size = self->plan.size;
+    twite_pixel_type type = written ? self->plan.type : self->ring.type;
+    if (size.channels == 1 || !given)
+        return tw_view_read(view, given, size.width, type, written, name);
+    size_t pixel_bytes = size.channels * tw_pixel_bytes(given->type);
+    if (given->width != size.width / size.channels)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s.width is %zu, not %zu", name, given->width,
+                       size.width / size.channels);
+    if (given->width > 1 && given->pixel_stride && given->pixel_stride != (ptrdiff_t)pixel_bytes)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "%s.pixel_stride is %td; with %zu channels it must be 0 or %zu", name,
+                       given->pixel_stride, size.channels, pixel_bytes);
+    twite_image numbers = {given->pixels, size.width, given->height, given->type,
+                           .row_stride = given->row_stride};
+    return tw_view_read(view, &numbers, size.width, type, written, name);
+}
+
+static twite_status check_height(const twite_pipeline *self, const twite_image *view,
+                                 const char *name) {
+    if (view->height != self->plan.size.height)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s.height is %zu, not %zu", name, view->height,
+                       self->plan.size.height);
+    return TWITE_OK;
+}
+
 static twite_status read_whole(const twite_pipeline *self, twite_image *view,
                                const twite_image *given, bool written, const char *name) {
-    tw_image_size size = self->plan.size;
-    TW_TRY(tw_view_read(view, given, size.width, written ? self->plan.type : self->ring.type,
-                        written, name));
-    if (view->height != size.height)
-        return TW_FAIL(TWITE_ERROR_ARGUMENT, "%s.height is %zu, not %zu", name, view->height,
-                       size.height);
-    return TWITE_OK;
+    TW_TRY(read_view(self, view, given, written, name));
+    return check_height(self, view, name);
 }
 
 static twite_status run_whole(twite_pipeline *self, const twite_image *source,
@@ -259,7 +289,7 @@ twite_status twite_pipeline_push(twite_pipeline *pipeline, const twite_image *st
     const twite_image *ring = &pipeline->ring;
     size_t height = pipeline->plan.size.height;
     twite_image view;
-    TW_TRY(tw_view_read(&view, strip, ring->width, ring->type, false, "strip"));
+    TW_TRY(read_view(pipeline, &view, strip, false, "strip"));
     if (pipeline->pulled == height)
         twite_pipeline_reset(pipeline);
     /* Before a barrier, a whole image needs no ring. */
@@ -291,7 +321,7 @@ twite_status twite_pipeline_pull(twite_pipeline *pipeline, const twite_image *st
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "a list of corners has no rows; call twite_pipeline_corners");
     twite_image view;
-    TW_TRY(tw_view_read(&view, strip, plan->size.width, plan->type, true, "strip"));
+    TW_TRY(read_view(pipeline, &view, strip, true, "strip"));
     bool waits = plan->chains->barrier && pipeline->pushed < plan->size.height;
     size_t rows = waits ? 0 : tw_min(view.height, ready_rows(pipeline) - pipeline->pulled);
     if (rows > 0 && plan->chains->barrier)
@@ -314,6 +344,21 @@ twite_status twite_pipeline_corners(const twite_pipeline *pipeline, const twite_
                        pipeline->plan.corners ? "the image is not complete"
                                               : "the last step is not TWITE_IMAGE_CORNERS");
     *corners = tw_corners_list(pipeline->plan.corners, count);
+    return TWITE_OK;
+}
+
+twite_status twite_pipeline_mask(twite_pipeline *pipeline, const twite_image *mask) {
+    TW_TRY(require(pipeline, "pipeline"));
+    if (!pipeline->plan.corners)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "a mask needs the last step TWITE_IMAGE_CORNERS");
+    if (pipeline->pushed > 0 && pipeline->pushed < pipeline->plan.size.height)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT, "the mask cannot change within an image");
+    twite_image view = {0};
+    if (mask) {
+        TW_TRY(tw_view_read(&view, mask, pipeline->plan.size.width, TWITE_PIXEL_U8, false, "mask"));
+        TW_TRY(check_height(pipeline, &view, "mask"));
+    }
+    tw_corners_mask(pipeline->plan.corners, view);
     return TWITE_OK;
 }
 
@@ -358,7 +403,7 @@ twite_status twite_image_apply(const twite_image *source, const twite_image *tar
     read.size = sizeof read;
     read.type = target->type;
     twite_pipeline_options options = {
-        sizeof options, source->width, source->height, source->type, &read, 1, 1};
+        sizeof options, source->width, source->height, source->type, &read, 1, .threads = 1};
     twite_pipeline *pipeline = NULL;
     TW_TRY(twite_pipeline_create(&options, &pipeline));
     twite_status status = twite_pipeline_run(pipeline, source, target);

@@ -24,6 +24,7 @@ void tw_plan_stage(tw_image_plan *plan, tw_stage *stage, twite_pixel_type type) 
             tw_plan_reserve(plan, tw_padded_width(plan->size) * stage->previous->pixel_bytes);
     chain->last = stage;
     chain->reach += stage->reach;
+    chain->halo += tw_max(stage->reach, stage->reach_across);
     plan->type = type;
 }
 

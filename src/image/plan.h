@@ -16,9 +16,12 @@
 #include "image/kernels/block.h"
 #include "image/view.h"
 
+/* Stages take each number of a row for a pixel, so a row of 100 RGB pixels has a width of 300. Only
+ * those that look sideways need to know that its neighbours are `channels` apart. */
 typedef struct tw_image_size {
     size_t width, height;
     size_t last_block; /* Its first pixel. */
+    size_t channels;
 } tw_image_size;
 
 static inline size_t tw_padded_width(tw_image_size size) {
@@ -58,6 +61,7 @@ struct tw_stage {
     void (*give)(const tw_stage *stage, char *state, const tw_row_task *task);
     /* May be NULL. Takes and gives as many rows as suit it, perhaps none, and returns how many. */
     size_t (*give_rows)(const tw_stage *stage, char *state, const tw_rows_task *task);
+    size_t reach_across; /* In whole pixels. It matters only where it is more than `reach`. */
 
     /* The plan sets these. Offsets are in a thread's memory. */
     tw_image_size size;
@@ -83,6 +87,7 @@ struct tw_barrier {
 typedef struct tw_chain {
     const tw_stage *last; /* NULL for a copy. */
     size_t reach;         /* Of all its stages together. */
+    size_t halo;          /* The same in any direction. */
     tw_barrier *barrier;  /* NULL where the result goes to the caller. */
 } tw_chain;
 
@@ -117,14 +122,19 @@ void tw_plan_barrier(tw_image_plan *plan, tw_barrier *barrier, tw_stage *reader,
 
 void tw_plan_free(tw_image_plan *plan);
 
-/* The pixel that stands for any place of a line, with mirrors at both of its ends. */
-static inline size_t tw_mirror(ptrdiff_t place, size_t length) {
-    size_t distance = (size_t)(place < 0 ? -place : place);
-    if (distance < length)
-        return distance;
-    size_t period = tw_max(2 * length - 2, 1);
-    distance %= period;
-    return tw_min(distance, period - distance);
+/* The pixel that stands for any place of a line; or `length`, for a place that holds 0. */
+static inline size_t tw_border_place(twite_border border, ptrdiff_t place, size_t length) {
+    if ((size_t)place < length)
+        return (size_t)place;
+    if (border == TWITE_BORDER_CONSTANT)
+        return length;
+    if (border == TWITE_BORDER_REPLICATE)
+        return place < 0 ? 0 : length - 1;
+    size_t repeats_end = border == TWITE_BORDER_REFLECT;
+    size_t distance = place < 0 ? (size_t)-place - repeats_end : (size_t)place;
+    size_t period = tw_max(2 * (length - 1 + repeats_end), 1);
+    distance = distance < period ? distance : distance % period;
+    return tw_min(distance, period - repeats_end - distance);
 }
 
 #endif

@@ -28,17 +28,34 @@ static twite_status check_full_scale(const twite_image_step *step, const char *n
     return TWITE_OK;
 }
 
+static twite_status check_border(const twite_image_step *step, const char *name) {
+    REQUIRE(border, (unsigned)step->border <= TWITE_BORDER_CONSTANT, "a twite_border");
+    return TWITE_OK;
+}
+
+static bool is_tap_count(size_t taps) {
+    return taps == 0 || (taps % 2 == 1 && taps <= TWITE_IMAGE_MAX_TAPS);
+}
+
+static twite_status check_gaussian(const twite_image_step *step, const char *name) {
+    REQUIRE(sigma, step->sigma >= 0 && step->sigma <= TWITE_IMAGE_MAX_SIGMA,
+            UP_TO(TWITE_IMAGE_MAX_SIGMA));
+    REQUIRE(sigma_y, step->sigma_y >= 0 && step->sigma_y <= TWITE_IMAGE_MAX_SIGMA,
+            UP_TO(TWITE_IMAGE_MAX_SIGMA));
+    REQUIRE(taps, is_tap_count(step->taps), "0 or odd, and " UP_TO(TWITE_IMAGE_MAX_TAPS));
+    REQUIRE(taps_y, is_tap_count(step->taps_y), "0 or odd, and " UP_TO(TWITE_IMAGE_MAX_TAPS));
+    return check_border(step, name);
+}
+
 static twite_status check_step(const twite_image_step *step, const char *name) {
     REQUIRE(type, (unsigned)step->type <= TWITE_PIXEL_F32, "a twite_pixel_type");
     switch (step->operation) {
     case TWITE_IMAGE_GAUSSIAN:
-        REQUIRE(sigma, step->sigma >= 0 && step->sigma <= TWITE_IMAGE_MAX_SIGMA,
-                UP_TO(TWITE_IMAGE_MAX_SIGMA));
-        return TWITE_OK;
+        return check_gaussian(step, name);
     case TWITE_IMAGE_GRADIENT_X:
     case TWITE_IMAGE_GRADIENT_Y:
     case TWITE_IMAGE_SOBEL:
-        return TWITE_OK;
+        return check_border(step, name);
     case TWITE_IMAGE_CANNY:
         REQUIRE(low, !isnan(step->low), "a number");
         REQUIRE(high, !isnan(step->high), "a number");
@@ -66,18 +83,31 @@ twite_status tw_step_read(twite_image_step *step, const void *given, const char 
                          name));
     TW_TRY(check_step(step, name));
     step->block = step->block ? step->block : DEFAULT_BLOCK;
+    step->sigma_y = step->sigma_y != 0 ? step->sigma_y : step->sigma;
+    step->taps_y = step->taps_y ? step->taps_y : step->taps;
     step->k = step->k != 0 ? step->k : 0.04;
     step->quality = step->quality != 0 ? step->quality : 0.01;
     return TWITE_OK;
 }
 
+/* The rolling kernels are the quickest, but know only gray pixels and the default border. */
+static bool can_roll(const tw_image_plan *plan, const twite_image_step *step) {
+    return plan->size.channels == 1 && step->border == TWITE_BORDER_REFLECT_101;
+}
+
+static bool is_plain_3_by_3(const twite_image_step *step) {
+    return step->sigma == 0 && step->sigma_y == 0 && (step->taps == 0 || step->taps == 3) &&
+           (step->taps_y == 0 || step->taps_y == 3);
+}
+
 /* Only bytes to bytes has kernels in integers. */
-static twite_status plan_gaussian(tw_image_plan *plan, double sigma, twite_pixel_type type) {
-    type = type ? type : plan->type;
+static twite_status plan_gaussian(tw_image_plan *plan, const twite_image_step *step) {
+    twite_pixel_type type = step->type ? step->type : plan->type;
     if (plan->type != TWITE_PIXEL_U8 || type != TWITE_PIXEL_U8)
         TW_TRY(tw_plan_conversion(plan, TWITE_PIXEL_F32));
-    TW_TRY(sigma > 0 ? tw_plan_wide_gaussian(plan, sigma)
-                     : tw_plan_rolling(plan, TW_ROLLING_GAUSSIAN, 1, plan->type));
+    TW_TRY(can_roll(plan, step) && is_plain_3_by_3(step)
+               ? tw_plan_rolling(plan, TW_ROLLING_GAUSSIAN, 1, plan->type)
+               : tw_plan_separable_gaussian(plan, step));
     return tw_plan_conversion(plan, type);
 }
 
@@ -90,9 +120,27 @@ static twite_status plan_sobel(tw_image_plan *plan, const twite_image_step *step
                            step->type == TWITE_PIXEL_I16 ? TWITE_PIXEL_I16 : TWITE_PIXEL_U16);
 }
 
+static twite_status plan_gradient(tw_image_plan *plan, const twite_image_step *step) {
+    bool bytes = plan->type == TWITE_PIXEL_U8;
+    bool is_sobel = step->operation == TWITE_IMAGE_SOBEL;
+    bool across = step->operation == TWITE_IMAGE_GRADIENT_X;
+    twite_pixel_type usual = !bytes || (is_sobel && step->l2) ? TWITE_PIXEL_F32
+                             : is_sobel                       ? TWITE_PIXEL_U8
+                                                              : TWITE_PIXEL_I16;
+    if (can_roll(plan, step))
+        return is_sobel
+                   ? plan_sobel(plan, step)
+                   : tw_plan_rolling(plan, across ? TW_ROLLING_GRADIENT_X : TW_ROLLING_GRADIENT_Y,
+                                     1, usual);
+    tw_gradient_result result = is_sobel ? (step->l2 ? TW_GRADIENT_L2 : TW_GRADIENT_L1)
+                                         : (across ? TW_GRADIENT_X : TW_GRADIENT_Y);
+    TW_TRY(tw_plan_padded_gradient(plan, result, step->border));
+    return tw_plan_conversion(plan, step->type ? step->type : usual);
+}
+
 static twite_status plan_canny(tw_image_plan *plan, const twite_image_step *step) {
     if (step->blur)
-        TW_TRY(plan_gaussian(plan, 0, TWITE_PIXEL_DEFAULT));
+        TW_TRY(plan_gaussian(plan, &(twite_image_step){0}));
     TW_TRY(tw_plan_thinning(plan, step));
     return step->one_hop ? tw_plan_one_hop(plan) : tw_plan_hysteresis(plan);
 }
@@ -106,16 +154,18 @@ static twite_status plan_corners(tw_image_plan *plan, const twite_image_step *st
 }
 
 static twite_status plan_step(tw_image_plan *plan, const twite_image_step *step, bool scored) {
-    twite_pixel_type signed_type = plan->type == TWITE_PIXEL_U8 ? TWITE_PIXEL_I16 : TWITE_PIXEL_F32;
+    if (plan->size.channels > 1 && step->operation > TWITE_IMAGE_SOBEL)
+        return TW_FAIL(TWITE_ERROR_ARGUMENT,
+                       "edges, corners and FFT filters take one channel, not %zu; give a gray "
+                       "image, or a view of one channel",
+                       plan->size.channels);
     switch (step->operation) {
     case TWITE_IMAGE_GAUSSIAN:
-        return plan_gaussian(plan, step->sigma, step->type);
+        return plan_gaussian(plan, step);
     case TWITE_IMAGE_GRADIENT_X:
-        return tw_plan_rolling(plan, TW_ROLLING_GRADIENT_X, 1, signed_type);
     case TWITE_IMAGE_GRADIENT_Y:
-        return tw_plan_rolling(plan, TW_ROLLING_GRADIENT_Y, 1, signed_type);
     case TWITE_IMAGE_SOBEL:
-        return plan_sobel(plan, step);
+        return plan_gradient(plan, step);
     case TWITE_IMAGE_CANNY:
         return plan_canny(plan, step);
     case TWITE_IMAGE_HARRIS:

@@ -14,6 +14,9 @@
  *                         adds (a + b) w for each unsigned byte, in the order that q_order_cells()
  *                         mends. `w` is from q_weight(), and at most 64.
  *   q_order_cells(two)    takes the cells of 16 bytes of two vectors in turn, as after q_weave()
+ *   q_write_ordered(to, two)
+ *                         writes the two vectors as q_order_cells() would leave them
+ *   q_pack_words(a, b)    undoes the order of q_weave(), for 32-bit lanes that fit 16 bits
  *   vec_sum_of_three(carry, x, after)
  *                         each lane of x and its two neighbours, in a row of vectors. Each call
  *                         leaves in `*carry` what the next needs of the vector before.
@@ -221,6 +224,28 @@ INLINE void q_order_cells(const qvec *sums) {
 }
 
 #endif
+
+INLINE void q_write_ordered(char *to, qvec *two) {
+#if defined(TW_SIMD_AVX2)
+    /* Stores of halves take no shuffle. */
+    _mm256_storeu2_m128i((void *)(to + 32), (void *)to, (__m256i)two[0]);
+    _mm256_storeu2_m128i((void *)(to + 48), (void *)(to + 16), (__m256i)two[1]);
+#else
+    q_order_cells(two);
+    q_write(to, two[0]);
+    q_write(to + sizeof(qvec), two[1]);
+#endif
+}
+
+INLINE qvec q_pack_words(vec_bits a, vec_bits b) {
+#if VECTOR_BYTES > 16
+    return ON_INTEGERS(packs_epi32, a, b);
+#else
+    qvec low = (qvec)a;
+    qvec high = (qvec)b;
+    return (qvec){low[0], low[2], low[4], low[6], high[0], high[2], high[4], high[6]};
+#endif
+}
 
 INLINE qvec q_blend(qvec mask, qvec where_set, qvec elsewhere) {
 #if defined(TW_SIMD_AVX2)

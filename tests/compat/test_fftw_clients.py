@@ -69,7 +69,7 @@ def test_sndfile_spectrogram_draws_the_same_picture(rng):
     wavfile.write("chirp.wav", 44100, sound.astype(np.float32))
     command = "sndfile-spectrogram", "chirp.wav", "640", "480"
     assert traced(*command, "theirs.png", preload=False)[1] == []
-    assert re.fullmatch(r"double r2r \d+ r2hc, by lines", *traced(*command, "ours.png")[1])
+    assert re.fullmatch(r"double r2r \d+ r2hc, direct", *traced(*command, "ours.png")[1])
     theirs, ours = (np.asarray(Image.open(name), int) for name in ("theirs.png", "ours.png"))
     assert np.abs(ours - theirs).max() <= 1
 

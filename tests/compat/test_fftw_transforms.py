@@ -89,7 +89,7 @@ def test_basic_interface(fftw, rng, family, in_place):
             route = fftw.run(family, rank, case.lengths, x, y, *case.options)
         fftw.assert_close(y, case.y, case.points)
         assert in_place or np.array_equal(x, case.x)
-        assert family == "r2r" or case.points == 1 or route.endswith("direct")
+        assert case.points == 1 or route.endswith("direct")
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -268,7 +268,7 @@ TEST(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks) {
         memset(&pixels[y][y], 255, 20);
     const twite_image_step steps[] = {image_steps[0], image_steps[3], image_steps[4],
                                       image_steps[5]};
-    twite_pipeline_options chosen = {sizeof chosen, 70, 40, TWITE_PIXEL_U8, steps, 4, 1};
+    twite_pipeline_options chosen = {sizeof chosen, 70, 40, TWITE_PIXEL_U8, steps, 4, .threads = 1};
     twite_status status = TWITE_ERROR_MEMORY;
     for (failing_attempt = 1; status != TWITE_OK; failing_attempt++) {
         attempts = live = 0;
@@ -288,7 +288,8 @@ TEST(any_allocation_of_a_pipeline_or_its_corners_may_fail_and_nothing_leaks) {
 
 TEST(an_image_allocates_nothing) {
     twite_image image = packed_image(600, 400, TWITE_PIXEL_F32);
-    twite_pipeline_options chosen = {sizeof chosen, 600, 400, image.type, image_steps, 5, 2};
+    twite_pipeline_options chosen = {sizeof chosen, 600, 400,         image.type,
+                                     image_steps,   5,   .threads = 2};
     twite_pipeline *pipeline = NULL;
     assert_ok(twite_pipeline_create(&chosen, &pipeline));
     attempts = 0;
@@ -302,7 +303,8 @@ TEST(local_operators_take_2_mb_at_8192_pixels_a_side_and_canny_24) {
     for (size_t i = 0; i < 8; i++) {
         const twite_image_step *step = &image_steps[i / 2];
         twite_pipeline_options chosen = {
-            sizeof chosen, 8192, 8192, i % 2 ? TWITE_PIXEL_F32 : TWITE_PIXEL_U8, step, 1, 1};
+            sizeof chosen, 8192, 8192,        i % 2 ? TWITE_PIXEL_F32 : TWITE_PIXEL_U8,
+            step,          1,    .threads = 1};
         twite_pipeline *pipeline = NULL;
         twite_pipeline_info info = {.size = sizeof info};
         bytes_asked = 0;

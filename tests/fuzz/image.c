@@ -31,8 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static tw_notes notes;
     notes.count = 0;
     tw_image_reader reader;
-    bool more =
-        tw_image_open(&reader, offer("input", size % 2, data, size), FORMAT, &notes) == TWITE_OK;
+    bool more = tw_image_open(&reader, offer("input", size % 2, data, size), FORMAT, size / 2 % 2,
+                              &notes) == TWITE_OK;
     while (more && reader.frame < MOST_FRAMES) {
         tw_image_shape shape = reader.shape;
         REQUIRE(shape.width >= 1 && shape.width <= TWITE_IMAGE_MAX_SIDE && shape.height >= 1 &&

@@ -191,6 +191,11 @@ def image_pnm():
     return [*frames, b"\n".join(frames), b"\n".join(frames) + b"\n"]
 
 
+def image_y4m():
+    for tags, size in (b"", 27), (b" C422", 33), (b" Cmono XCOLORRANGE=LIMITED", 15):
+        yield b"YUV4MPEG2 W5 H3 F25:1" + tags + b"\n" + 2 * (b"FRAME\n" + SAMPLES[:size])
+
+
 def meter_logs():
     """The first byte chooses the flags."""
     logs = [
@@ -287,6 +292,7 @@ SEEDS = {
     "wav": wav,
     "image-npy": image_npy,
     "image-pnm": image_pnm,
+    "image-y4m": image_y4m,
     "meter-log": meter_logs,
     "npy": npy,
     "spectra": spectra,

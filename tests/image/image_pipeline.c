@@ -250,7 +250,7 @@ TEST(bad_options_are_named) {
                {IMAGE_STEP(CORNERS, .distance = -1), "distance"},
                {IMAGE_STEP(CORNERS, .distance = 0), "must be the last"}};
     twite_image_step steps[] = {operators[0], operators[0], operators[0]};
-    twite_pipeline_options good = {sizeof good, 8, 8, U8, steps, 3, 0};
+    twite_pipeline_options good = {sizeof good, 8, 8, U8, steps, 3, .threads = 0};
     twite_pipeline *pipeline = NULL;
     twite_pipeline_options sizes[] = {good, good, good, good, good, good};
     sizes[0].width = 0;

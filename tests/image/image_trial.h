@@ -10,8 +10,8 @@
 
 static inline twite_pipeline *pipeline_for(const twite_image *model, const twite_image_step *steps,
                                            size_t count, size_t threads) {
-    twite_pipeline_options options = {sizeof options, model->width, model->height, model->type,
-                                      steps,          count,        threads};
+    twite_pipeline_options options = {sizeof options, model->width, model->height,     model->type,
+                                      steps,          count,        .threads = threads};
     twite_pipeline *pipeline = NULL;
     assert_ok(twite_pipeline_create(&options, &pipeline));
     return pipeline;

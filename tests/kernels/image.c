@@ -157,7 +157,99 @@ static void check_groups(const tw_rolling_groups *groups, twite_image_step step)
            K(groups->run[1]), "streamed groups of rows");
 }
 
+enum { COLOURS = 3 };
+
+/* Its weights are given from the left, or from the top. */
+typedef struct taps {
+    long count;
+    int weights[7];
+} taps;
+
+static long clamped(long place, size_t length) {
+    return place < 0 ? 0 : place >= (long)length ? (long)length - 1 : place;
+}
+
+/* Of number i of an RGB image whose border is repeated. */
+static double convolved(const twite_image *image, size_t i, taps across, taps down) {
+    const uint8_t *numbers = image->pixels;
+    long x = (long)(i / COLOURS % image->width);
+    long y = (long)(i / COLOURS / image->width);
+    double sum = 0;
+    for (long row = 0; row < down.count; row++) {
+        for (long column = 0; column < across.count; column++) {
+            long pixel = clamped(y + row - down.count / 2, image->height) * (long)image->width +
+                         clamped(x + column - across.count / 2, image->width);
+            sum += down.weights[row] * across.weights[column] *
+                   numbers[pixel * COLOURS + (long)(i % COLOURS)];
+        }
+    }
+    return sum;
+}
+
+/* A Gaussian's weights add up to 256. A gradient takes those of gx. */
+static double colour_reference(const twite_image_step *step, const twite_image *image, size_t i,
+                               taps across, taps down) {
+    double gx = convolved(image, i, across, down);
+    if (step->operation == TWITE_IMAGE_GAUSSIAN)
+        return floor(gx / 65536 + 0.5);
+    double gy = convolved(image, i, down, across); // NOLINT(readability-suspicious-call-argument)
+    if (step->operation == TWITE_IMAGE_SOBEL)
+        return step->l2 ? hypot(gx, gy) : fabs(gx) + fabs(gy);
+    return step->operation == TWITE_IMAGE_GRADIENT_X ? gx : gy;
+}
+
+static bool filters_colours(twite_image_step step, taps across, taps down) {
+    static const size_t sizes[][2] = {{1, 1},  {2, 9},    {21, 2},  {22, 3},
+                                      {64, 8}, {1025, 2}, {1100, 2}};
+    step.border = TWITE_BORDER_REPLICATE;
+    bool passed = true;
+    for (size_t size = 0; size < TW_COUNT(sizes); size++) {
+        size_t width = sizes[size][0];
+        size_t height = sizes[size][1];
+        size_t count = width * height * COLOURS;
+        twite_image source = {guarded(count, 0), width, height, .type = U8};
+        twite_image target = {guarded(count * pixel_bytes(step.type), 0), width, height,
+                              .type = step.type};
+        fill(&(twite_image){source.pixels, count, 1, U8, 0, 1}, false);
+        twite_pipeline_options options = {sizeof options, width, height, U8, &step, 1, 1, COLOURS};
+        twite_pipeline *pipeline = NULL;
+        passed &= twite_pipeline_create(&options, &pipeline) == TWITE_OK &&
+                  twite_pipeline_run(pipeline, &source, &target) == TWITE_OK;
+        twite_pipeline_destroy(pipeline);
+        twite_image numbers = {target.pixels, count, 1,
+                               step.type,     0,     (ptrdiff_t)pixel_bytes(step.type)};
+        for (size_t i = 0; i < count; i++)
+            passed &= fabs(pixel_at(&numbers, i, 0) -
+                           colour_reference(&step, &source, i, across, down)) <= 2e-4;
+    }
+    return passed;
+}
+
+static void check_colours(const tw_separable_kernels *table) {
+    static const taps standard[] = {
+        {3, {64, 128, 64}}, {5, {16, 64, 96, 64, 16}}, {7, {8, 28, 56, 72, 56, 28, 8}}};
+    for (size_t i = 0; i < TW_COUNT(standard); i++) {
+        bool passed =
+            filters_colours((twite_image_step)IMAGE_STEP(GAUSSIAN, .type = U8, .taps = 3 + 2 * i),
+                            standard[i], standard[i]);
+        report(passed, K(table->short_blurs[i].down), "short blur, down");
+        report(passed, K(table->short_blurs[i].along), "short blur, along");
+    }
+    bool passed = filters_colours(
+        (twite_image_step)IMAGE_STEP(GAUSSIAN, .type = U8, .taps = 5, .taps_y = 3, .sigma_y = 100),
+        standard[1], (taps){3, {85, 86, 85}});
+    report(passed, K(table->flat_bytes_down), "flat blur, down");
+    report(passed, K(table->channels_along), "blur of channels, along");
+    const twite_image_step gradients[] = {
+        IMAGE_STEP(GRADIENT_X, .type = F32), IMAGE_STEP(GRADIENT_Y, .type = F32),
+        IMAGE_STEP(SOBEL, .type = F32), IMAGE_STEP(SOBEL, .type = F32, .l2 = 1)};
+    for (size_t i = 0; i < TW_COUNT(gradients); i++)
+        report(filters_colours(gradients[i], (taps){3, {-1, 0, 1}}, (taps){3, {1, 2, 1}}),
+               K(table->gradient[i]), "gradient of channels");
+}
+
 static void check_separable(const tw_separable_kernels *table) {
+    check_colours(table);
     check_trial(&(trial){"Gaussian of bytes", U8,
                          .step = IMAGE_STEP(GAUSSIAN, .type = U8, .sigma = 1.4),
                          .kernels = {K(table->blur_bytes.down), K(table->blur_bytes.along)}});

@@ -31,9 +31,14 @@ def pytest_collection_modifyitems(items):
     # SciPy asks for fresh processes, which would not have the backend.
     multiprocessing.set_start_method("fork", force=True)
     for module in {item.module for item in items}:
+        stand_ins = {}
         for name in set(twite.fft.__all__) & set(vars(module)) & set(scipy.fft.__all__):
             if callable(getattr(module, name)):
+                stand_ins[getattr(module, name)] = getattr(scipy.fft, name)
                 setattr(module, name, getattr(scipy.fft, name))
+        # One module keeps its tolerances by function.
+        tolerances = getattr(module, "dec_map", {})
+        tolerances.update({(stand_ins[key[0]], *key[1:]): n for key, n in tolerances.items()})
 
 
 def pytest_sessionfinish():

@@ -141,7 +141,12 @@ GRAY = np.zeros((8, 8), np.uint8)
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: image.gaussian(np.zeros((8, 8, 3), "u1")), ValueError, "one channel"),
+        (lambda: image.harris(np.zeros((8, 8, 3), "u1")), ValueError, "one channel"),
+        (lambda: image.gaussian(np.zeros((8, 8, 65), "u1")), ValueError, "at most 64 channels"),
+        (lambda: image.gaussian(GRAY, size=4), ValueError, "must be odd"),
+        (lambda: image.gaussian(GRAY, (1, 2, 3)), ValueError, "across and down"),
+        (lambda: image.gx(GRAY, border="wrap"), ValueError, "'replicate'"),
+        (lambda: image.corners(GRAY, mask=GRAY[1:]), ValueError, "mask has shape"),
         (lambda: image.gaussian(GRAY.astype("i8")), TypeError, "int64"),
         (lambda: image.gaussian(GRAY, -1), ValueError, "sigma"),
         (lambda: image.gaussian(GRAY, np.nan), ValueError, "sigma"),

@@ -19,7 +19,8 @@ import twite.fft
 def test_scipys_own_tests_pass():
     folder = Path(scipy.fft.__file__).parent
     files = [*folder.glob("**/tests/test_basic.py"), folder / "tests/test_multithreading.py"]
-    assert len(files) == 3
+    files += folder.glob("**/tests/test_real_transforms.py")
+    assert len(files) == 5
     path = os.pathsep.join([str(BUILD / "python"), str(Path(__file__).parent)])
     command = [
         sys.executable,
@@ -38,7 +39,7 @@ def test_scipys_own_tests_pass():
     )
     assert result.returncode == 0, result.stdout[-6000:] + result.stderr
     assert int(re.search(r"(\d+) passed", result.stdout)[1]) > 600
-    offered = [name for name in twite.fft.__all__ if "fft" in name]
+    offered = [name for name in twite.fft.__all__ if re.fullmatch(r".*(fft|dct|dst)[2n]?", name)]
     assert Path("served.txt").read_text().split() == offered
 
 
@@ -59,7 +60,11 @@ def test_it_serves_scipy_signal_alone():
 
 
 @pytest.mark.parametrize(
-    "call", [lambda: scipy.fft.dct([1.0, 2]), lambda: scipy.fft.fft(np.ones(3, np.longdouble))]
+    "call",
+    [
+        lambda: scipy.fft.dct(np.ones(3, np.longdouble)),
+        lambda: scipy.fft.fft(np.ones(3, np.longdouble)),
+    ],
 )
 def test_it_leaves_to_scipy_what_it_does_not_offer(call):
     with scipy.fft.set_backend(twite.fft, only=True), pytest.raises(NotImplementedError):
@@ -71,10 +76,11 @@ def test_it_leaves_to_scipy_what_it_does_not_offer(call):
 
 def test_as_the_global_backend_it_breaks_no_other_function():
     script = (
-        "import scipy.fft as f, twite.fft; f.set_global_backend(twite.fft); print(f.dct([1, 1]))"
+        "import scipy.fft as f, twite.fft; f.set_global_backend(twite.fft);"
+        "print(f.dct(f.fftfreq(2).astype('g')).size, f.fht([1.0, 2], 1, 0).size)"
     )
     environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"[4. 0.]\n"
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"2 2\n"
 
 
 @pytest.mark.parametrize("rest", [(), (None, -1, None, False, None)])

@@ -86,8 +86,9 @@ def load(path):
     return gray(pixels[..., ::-1]) if pixels.ndim == 3 else pixels
 
 
-def through(path, *steps, **options):
+def through(path, *steps, colour=False, **options):
     """The command's result, as an array."""
+    steps = steps if colour else ("gray", *steps)
     result = twite(["image", path, "-", *steps, "--output-format", "npy"], **options)
     return np.load(io.BytesIO(result.stdout))
 

@@ -81,8 +81,8 @@ static twite_status time_runs(tw_team *team, trial *self, tw_tiles *tiles) {
 }
 
 static twite_status time_tiles(tw_team *team, trial *self, tw_tiles *tiles) {
-    twite_pipeline_options options = {sizeof options, WIDTH, HEIGHT, TWITE_PIXEL_U8,
-                                      self->step,     1,     1};
+    twite_pipeline_options options = {sizeof options, WIDTH, HEIGHT,      TWITE_PIXEL_U8,
+                                      self->step,     1,     .threads = 1};
     TW_TRY(tw_tiles_open(tiles, team, &options, true));
     TW_TRY(tw_tiles_equip(tiles));
     twite_image tile = tw_patch_view(&tiles->source, tiles->grid.tile);

@@ -118,7 +118,7 @@ static twite_status choose_type(tw_image_reader *reader, decoding *self, const a
     /* Quantized floats have no more digits than a float, whatever cfitsio computes for them. */
     self->datatype = image->bits == FLOAT_IMG && self->has_nulls ? TFLOAT : datatypes[type];
     return tw_image_set_shape(reader, (uint64_t)image->lengths[0], (uint64_t)image->lengths[1],
-                              tw_pixel_number(type));
+                              tw_pixel_number(type), false);
 }
 
 static twite_status note_the_rest(tw_image_reader *reader, fitsfile *file, const axes *image) {
@@ -262,8 +262,8 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
         TW_TRY(load_band(reader, top));
     const char *pixels = (const char *)self->band->pixels + (y - top) * self->row_bytes;
     if (self->datatype == TDOUBLE)
-        tw_image_make_gray(reader, pixels, (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
-                           reader->stored.width, row);
+        tw_image_make_pixels(reader, pixels, (tw_samples){{'f', sizeof(double), 1, false}, 1, 1, 1},
+                             reader->stored.width, row);
     else
         memcpy(row, pixels, self->row_bytes);
     return TWITE_OK;
@@ -329,4 +329,8 @@ const tw_image_format tw_fits_format = {
     "FITS",
     {"fits", "fit", "fts", NULL},
     {sizeof(decoding), "SIMPLE  ", .open = open_fits, read_row, .close = close_reader},
-    {.holds_all_types = true, .begin = begin, .write_row = write_row, .end = end}};
+    {.holds_all_types = true,
+     .begin = begin,
+     .write_row = write_row,
+     .end = end,
+     .only_gray = true}};

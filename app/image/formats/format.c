@@ -3,9 +3,9 @@
 #include "core/integer.h"
 #include "io/text/text.h"
 
-static const tw_image_format *const formats[] = {&tw_png_format,  &tw_jpeg_format,
-                                                 &tw_tiff_format, &tw_fits_format,
-                                                 &tw_pnm_format,  &tw_npy_image_format};
+static const tw_image_format *const formats[] = {
+    &tw_png_format, &tw_jpeg_format, &tw_tiff_format,     &tw_fits_format,
+    &tw_pnm_format, &tw_y4m_format,  &tw_npy_image_format};
 
 const tw_image_format *tw_image_format_named(const char *name) {
     for (size_t i = 0; i < TW_COUNT(formats); i++) {

@@ -9,7 +9,7 @@
 
 #include "twite/core.h"
 
-#define TW_IMAGE_FORMAT_NAMES "png, jpeg, tiff, fits, pnm or npy"
+#define TW_IMAGE_FORMAT_NAMES "png, jpeg, tiff, fits, pnm, y4m or npy"
 
 enum { TW_IMAGE_MARK_BYTES = 8 };
 
@@ -53,6 +53,8 @@ typedef struct tw_image_encoder {
     /* These may be NULL. */
     twite_status (*end)(tw_image_writer *writer);
     void (*close)(tw_image_writer *writer);
+    bool only_gray;
+    bool has_one_shape; /* For all its frames. */
 } tw_image_encoder;
 
 typedef struct tw_image_format {
@@ -63,7 +65,7 @@ typedef struct tw_image_format {
 } tw_image_format;
 
 extern const tw_image_format tw_png_format, tw_jpeg_format, tw_tiff_format, tw_fits_format,
-    tw_pnm_format, tw_npy_image_format;
+    tw_pnm_format, tw_y4m_format, tw_npy_image_format;
 
 /* Each is NULL if there is none. An extension is also a name. */
 const tw_image_format *tw_image_format_named(const char *name);

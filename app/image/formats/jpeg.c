@@ -107,7 +107,7 @@ static twite_status open_jpeg(tw_image_reader *reader) {
     jpeg_save_markers(jpeg, EXIF_MARKER, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     TW_TRY(tw_image_set_shape(reader, jpeg->image_width, jpeg->image_height,
-                              tw_pixel_number(TWITE_PIXEL_U8)));
+                              tw_pixel_number(TWITE_PIXEL_U8), jpeg->num_components >= 3));
     reader->orientation = orientation_of(jpeg);
     uint64_t blocks = 0;
     for (int i = 0; i < jpeg->num_components; i++)
@@ -136,9 +136,9 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     jpeg_read_scanlines(&self->jpeg, &self->row, 1);
     if (self->jpeg.out_color_space == JCS_CMYK)
         inks_to_rgb(self->row, reader->stored.width, self->jpeg.saw_Adobe_marker);
-    tw_image_make_gray(reader, self->row,
-                       tw_big_endian_samples(1, (size_t)self->jpeg.output_components),
-                       reader->stored.width, row);
+    tw_image_make_pixels(reader, self->row,
+                         tw_big_endian_samples(1, (size_t)self->jpeg.output_components),
+                         reader->stored.width, row);
     return TWITE_OK;
 }
 
@@ -201,8 +201,8 @@ static twite_status begin(tw_image_writer *writer) {
     self->jpeg.dest = &self->destination;
     self->jpeg.image_width = (JDIMENSION)writer->shape.width;
     self->jpeg.image_height = (JDIMENSION)writer->shape.height;
-    self->jpeg.input_components = 1;
-    self->jpeg.in_color_space = JCS_GRAYSCALE;
+    self->jpeg.input_components = (int)writer->shape.channels;
+    self->jpeg.in_color_space = writer->shape.channels > 1 ? JCS_RGB : JCS_GRAYSCALE;
     jpeg_set_defaults(&self->jpeg);
     jpeg_set_quality(&self->jpeg, QUALITY, TRUE);
     jpeg_start_compress(&self->jpeg, TRUE);
@@ -229,4 +229,4 @@ const tw_image_format tw_jpeg_format = {
     "JPEG",
     {"jpeg", "jpg", "jpe", "jfif", NULL},
     {sizeof(decoding), "\xff\xd8\xff", .open = open_jpeg, read_row, finish, .close = close_reader},
-    {sizeof(encoding), .begin = begin, write_row, end, close_writer}};
+    {sizeof(encoding), .begin = begin, write_row, end, .close = close_writer}};

@@ -27,7 +27,7 @@ static twite_status open_npy(tw_image_reader *reader) {
     if (array->type.parts > 1)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: holds complex numbers; save abs(array) or array.real",
                        file->name);
-    TW_TRY(tw_image_set_shape(reader, array->shape[1], array->shape[0], array->type));
+    TW_TRY(tw_image_set_shape(reader, array->shape[1], array->shape[0], array->type, channels > 1));
     TW_TRY(tw_source_check_size(&reader->source, array->offset + array->bytes));
 
     size_t height = reader->stored.height;
@@ -53,17 +53,18 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     if (!self->loaded)
         TW_TRY(tw_source_read(&reader->source, self->piece, self->piece_bytes));
     self->loaded = whole;
-    tw_image_make_gray(reader, self->piece + (whole ? y * self->array.type.number_bytes : 0),
-                       self->samples, reader->stored.width, row);
+    tw_image_make_pixels(reader, self->piece + (whole ? y * self->array.type.number_bytes : 0),
+                         self->samples, reader->stored.width, row);
     return TWITE_OK;
 }
 
 static twite_status begin(tw_image_writer *writer) {
     char header[TW_NPY_HEADER_BYTES];
     char code[TW_NPY_CODE_BYTES];
-    size_t bytes =
-        tw_npy_header(header, tw_npy_type_code(tw_pixel_number(writer->shape.type), code),
-                      (uint64_t[]){writer->shape.height, writer->shape.width}, 2);
+    size_t bytes = tw_npy_header(
+        header, tw_npy_type_code(tw_pixel_number(writer->shape.type), code),
+        (uint64_t[]){writer->shape.height, writer->shape.width, writer->shape.channels},
+        writer->shape.channels > 1 ? 3 : 2);
     return tw_output_write(writer->file, header, bytes);
 }
 

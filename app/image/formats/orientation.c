@@ -33,8 +33,9 @@ static bool transposes(unsigned orientation) {
 }
 
 tw_image_shape tw_oriented_shape(tw_image_shape stored, unsigned orientation) {
-    return transposes(orientation) ? (tw_image_shape){stored.height, stored.width, stored.type}
-                                   : stored;
+    return transposes(orientation)
+               ? (tw_image_shape){stored.height, stored.width, stored.type, stored.channels}
+               : stored;
 }
 
 static inline void gather(char *to, const char *from, ptrdiff_t step, size_t count, size_t bytes) {
@@ -44,7 +45,7 @@ static inline void gather(char *to, const char *from, ptrdiff_t step, size_t cou
 
 void tw_orient_rows(const void *pixels, tw_image_shape stored, unsigned orientation, size_t first,
                     size_t count, void *to) {
-    size_t bytes = tw_pixel_bytes(stored.type);
+    size_t bytes = tw_whole_pixel_bytes(stored);
     const char *origin = pixels;
     ptrdiff_t along = (ptrdiff_t)bytes;
     ptrdiff_t down = (ptrdiff_t)tw_row_bytes(stored);
@@ -68,8 +69,12 @@ void tw_orient_rows(const void *pixels, tw_image_shape stored, unsigned orientat
                 gather(run, from, x_step, columns, 1);
             else if (bytes == 2)
                 gather(run, from, x_step, columns, 2);
-            else
+            else if (bytes == 3)
+                gather(run, from, x_step, columns, 3);
+            else if (bytes == 4)
                 gather(run, from, x_step, columns, 4);
+            else
+                gather(run, from, x_step, columns, bytes);
         }
     }
 }

@@ -113,3 +113,31 @@ bool tw_make_gray(const void *from, tw_samples samples, size_t count, void *to) 
     }
     return rounded;
 }
+
+static inline void spread(char *to, const char *from, size_t count, size_t bytes) {
+    for (size_t x = 0; x < count; x++)
+        memcpy(to + 3 * x * bytes, from + x * bytes, bytes);
+}
+
+bool tw_make_colour(const void *from, tw_samples samples, size_t count, void *to) {
+    tw_samples one = {samples.type, 1, samples.pixel_step, 1};
+    if (samples.pixel_step == 3 && samples.channel_step == 1)
+        return tw_make_gray(from, (tw_samples){samples.type, 1, 1, 1}, 3 * count, to);
+    size_t bytes = tw_pixel_bytes(tw_pixel_type_for(samples.type));
+    bool rounded = false;
+    for (size_t x = 0; x < count; x += CHUNK) {
+        size_t part = tw_min(CHUNK, count - x);
+        for (size_t channel = 0; channel < 3; channel++) {
+            _Alignas(float) char plane[CHUNK * sizeof(float)];
+            size_t first = x * samples.pixel_step + channel * samples.channel_step;
+            rounded |= tw_make_gray((const char *)from + first * samples.type.number_bytes, one,
+                                    part, plane);
+            char *place = (char *)to + (3 * x + channel) * bytes;
+            if (bytes == 1)
+                spread(place, plane, part, 1);
+            else
+                spread(place, plane, part, bytes);
+        }
+    }
+    return rounded;
+}

@@ -10,12 +10,22 @@
 typedef struct tw_image_shape {
     size_t width, height;
     twite_pixel_type type;
+    size_t channels; /* 1, or 3 for colour. */
 } tw_image_shape;
 
 tw_npy_type tw_pixel_number(twite_pixel_type type);
 
+static inline size_t tw_whole_pixel_bytes(tw_image_shape shape) {
+    return shape.channels * tw_pixel_bytes(shape.type);
+}
+
 static inline size_t tw_row_bytes(tw_image_shape shape) {
-    return shape.width * tw_pixel_bytes(shape.type);
+    return shape.width * tw_whole_pixel_bytes(shape);
+}
+
+static inline bool tw_same_shape(tw_image_shape a, tw_image_shape b) {
+    return a.width == b.width && a.height == b.height && a.type == b.type &&
+           a.channels == b.channels;
 }
 
 /* The narrowest type that holds such samples, or else F32. */
@@ -35,5 +45,8 @@ tw_samples tw_big_endian_samples(size_t bytes, size_t channels);
 /* Mixes colours as OpenCV's cvtColor does; true is 255. Returns whether a gray sample was rounded.
  */
 bool tw_make_gray(const void *from, tw_samples samples, size_t count, void *to);
+
+/* The same, but each pixel keeps its first three channels. */
+bool tw_make_colour(const void *from, tw_samples samples, size_t count, void *to);
 
 #endif

@@ -60,7 +60,8 @@ static twite_status open_png(tw_image_reader *reader) {
     uint64_t height = png_get_image_height(png, self->info);
     size_t sample_bytes = png_get_bit_depth(png, self->info) == 16 ? 2 : 1;
     TW_TRY(tw_image_set_shape(reader, png_get_image_width(png, self->info), height,
-                              tw_big_endian_samples(sample_bytes, 1).type));
+                              tw_big_endian_samples(sample_bytes, 1).type,
+                              png_get_color_type(png, self->info) & PNG_COLOR_MASK_COLOR));
     TW_TRY(tw_source_check_size(&reader->source,
                                 height * png_get_rowbytes(png, self->info) / DEFLATE_BEST_RATIO));
     reader->orientation = orientation_of(self);
@@ -89,8 +90,8 @@ static const uint8_t *decode_row(const codec *self, size_t y, size_t height) {
 
 static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     codec *self = reader->state;
-    tw_image_make_gray(reader, decode_row(self, y, reader->stored.height), self->samples,
-                       reader->stored.width, row);
+    tw_image_make_pixels(reader, decode_row(self, y, reader->stored.height), self->samples,
+                         reader->stored.width, row);
     return TWITE_OK;
 }
 
@@ -141,8 +142,8 @@ static twite_status begin(tw_image_writer *writer) {
     png_set_compression_level(self->png, COMPRESSION_LEVEL);
     png_set_IHDR(self->png, self->info, (png_uint_32)writer->shape.width,
                  (png_uint_32)writer->shape.height, writer->shape.type == TWITE_PIXEL_U8 ? 8 : 16,
-                 PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
+                 writer->shape.channels > 1 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(self->png, self->info);
     return TWITE_OK;
 }
@@ -168,4 +169,4 @@ const tw_image_format tw_png_format = {
     "PNG",
     {"png", NULL},
     {sizeof(codec), "\x89PNG", .open = open_png, read_row, finish, .close = close_reader},
-    {sizeof(codec), .holds_u16 = true, .begin = begin, write_row, end, close_writer}};
+    {sizeof(codec), .holds_u16 = true, .begin = begin, write_row, end, .close = close_writer}};

@@ -1,4 +1,4 @@
-/* PBM, PGM and PPM (P1 to P6), of which any number may follow each other. It writes P5. */
+/* PBM, PGM and PPM (P1 to P6), of which any number may follow each other. It writes P5 and P6. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -107,7 +107,8 @@ static twite_status open_pnm(tw_image_reader *reader) {
         return tw_image_damaged(reader, "its maxval is not from 1 to 65535");
     self->maxval = (uint32_t)maxval;
     self->samples = tw_big_endian_samples(maxval > UINT8_MAX ? 2 : 1, kind % 3 == 2 ? 3 : 1);
-    TW_TRY(tw_image_set_shape(reader, width, height, self->samples.type));
+    TW_TRY(
+        tw_image_set_shape(reader, width, height, self->samples.type, self->samples.channels > 1));
     TW_TRY(end_header(reader, two_byte_newlines));
 
     size_t count = reader->stored.width * self->samples.channels;
@@ -160,7 +161,7 @@ static twite_status read_row(tw_image_reader *reader, size_t y, void *row) {
     if (!is_within_maxval(self))
         return above_maxval(reader);
     if (!self->bitmap)
-        tw_image_make_gray(reader, self->row, self->samples, reader->stored.width, row);
+        tw_image_make_pixels(reader, self->row, self->samples, reader->stored.width, row);
     for (size_t x = 0; self->bitmap && x < reader->stored.width; x++) {
         bool black = self->plain ? self->row[x] : self->row[x / 8] & 0x80 >> x % 8;
         ((uint8_t *)row)[x] = black ? 0 : UINT8_MAX;
@@ -183,9 +184,10 @@ static twite_status find_frame(tw_image_reader *reader, bool *found) {
 
 static twite_status begin(tw_image_writer *writer) {
     char header[64];
-    int bytes = snprintf(header, sizeof header, "P5\n%zu %zu\n%d\n", writer->shape.width,
-                         writer->shape.height,
-                         writer->shape.type == TWITE_PIXEL_U8 ? UINT8_MAX : UINT16_MAX);
+    int bytes =
+        snprintf(header, sizeof header, "P%d\n%zu %zu\n%d\n", writer->shape.channels > 1 ? 6 : 5,
+                 writer->shape.width, writer->shape.height,
+                 writer->shape.type == TWITE_PIXEL_U8 ? UINT8_MAX : UINT16_MAX);
     return tw_output_write(writer->file, header, (size_t)bytes);
 }
 

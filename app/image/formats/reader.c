@@ -29,10 +29,14 @@ static void release_image(tw_image_reader *reader) {
         reader->format->decoder.close(reader);
     tw_arena_free(&reader->arena);
     tw_spool_close(&reader->copy);
-    *reader = (tw_image_reader){.source = reader->source,
-                                .format = reader->format,
-                                .notes = reader->notes,
-                                .frame = reader->frame};
+    tw_image_reader kept = {.source = reader->source,
+                            .format = reader->format,
+                            .notes = reader->notes,
+                            .keeps_colour = reader->keeps_colour,
+                            .keeps_luma = reader->keeps_luma,
+                            .frame = reader->frame};
+    memcpy(kept.stream_header, reader->stream_header, sizeof kept.stream_header);
+    *reader = kept;
 }
 
 static bool is_held_whole(const tw_image_reader *reader) {
@@ -53,8 +57,8 @@ static twite_status open_image(tw_image_reader *reader) {
 }
 
 twite_status tw_image_open(tw_image_reader *reader, const char *path, const char *format_name,
-                           tw_notes *notes) {
-    *reader = (tw_image_reader){.notes = notes};
+                           bool keeps_colour, tw_notes *notes) {
+    *reader = (tw_image_reader){.notes = notes, .keeps_colour = keeps_colour};
     const tw_image_format *named = format_name ? tw_image_format_named(format_name) : NULL;
     if (format_name && !named)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--input-format: '%s' is not " TW_IMAGE_FORMAT_NAMES,
@@ -100,7 +104,8 @@ twite_status tw_image_read(tw_image_reader *reader, void *pixels, size_t rows) {
         tw_orient_rows(reader->unturned, reader->stored, reader->orientation, reader->row, rows,
                        pixels);
     } else {
-        tw_image_shape one_row = {reader->stored.width, 1, reader->stored.type};
+        tw_image_shape one_row = {reader->stored.width, 1, reader->stored.type,
+                                  reader->stored.channels};
         bool mirrored = reader->orientation == TW_ORIENTATION_MIRRORED;
         for (char *row = pixels; row < (char *)pixels + rows * row_bytes; row += row_bytes) {
             TW_TRY(read_stored_row(reader, mirrored ? reader->unturned : row));
@@ -179,7 +184,7 @@ twite_status tw_image_look_for_more(tw_image_reader *reader) {
 }
 
 twite_status tw_image_set_shape(tw_image_reader *reader, uint64_t width, uint64_t height,
-                                tw_npy_type samples) {
+                                tw_npy_type samples, bool is_colour) {
     if (width == 0 || height == 0)
         return TW_FAIL(TWITE_ERROR_DATA, "%s: has no pixels: it is %" PRIu64 " x %" PRIu64,
                        reader->source.file.name, width, height);
@@ -190,7 +195,8 @@ twite_status tw_image_set_shape(tw_image_reader *reader, uint64_t width, uint64_
             "%s: claims %" PRIu64 " x %" PRIu64 " pixels, and the limit is %d a side and "
             "%" PRIu64 " in all; cut it into parts",
             reader->source.file.name, width, height, TWITE_IMAGE_MAX_SIDE, TWITE_IMAGE_MAX_PIXELS);
-    reader->stored = (tw_image_shape){(size_t)width, (size_t)height, tw_pixel_type_for(samples)};
+    reader->stored = (tw_image_shape){(size_t)width, (size_t)height, tw_pixel_type_for(samples),
+                                      is_colour && reader->keeps_colour ? 3 : 1};
     return TWITE_OK;
 }
 
@@ -218,9 +224,11 @@ void *tw_image_hold(tw_image_reader *reader, uint64_t count, uint64_t element_by
     return held;
 }
 
-void tw_image_make_gray(tw_image_reader *reader, const void *from, tw_samples samples, size_t count,
-                        void *to) {
-    if (tw_make_gray(from, samples, count, to) && !reader->rounded) {
+void tw_image_make_pixels(tw_image_reader *reader, const void *from, tw_samples samples,
+                          size_t count, void *to) {
+    bool rounds =
+        (reader->stored.channels > 1 ? tw_make_colour : tw_make_gray)(from, samples, count, to);
+    if (rounds && !reader->rounded) {
         reader->rounded = true;
         tw_note(reader->notes, "%s: its values are rounded to float32, which has 7 digits",
                 reader->source.file.name);

@@ -1,4 +1,5 @@
-/* An image file of any format as rows of gray pixels, the right way up. Errors name the file. */
+/* An image file of any format as rows of gray or RGB pixels, the right way up. Errors name the
+ * file. */
 #ifndef TW_APP_IMAGE_FORMATS_READER_H
 #define TW_APP_IMAGE_FORMATS_READER_H
 
@@ -9,12 +10,17 @@
 #include "core/memory.h"
 #include "io/text/text.h"
 
+enum { TW_STREAM_HEADER_BYTES = 512 };
+
 /* All zeros is a reader that can be closed. It must not move while it is open. */
 struct tw_image_reader {
     tw_source source;
     const tw_image_format *format;
     tw_notes *notes;
-    uint64_t frame; /* From 0. */
+    bool keeps_colour; /* Or else colour becomes gray. */
+    bool keeps_luma;   /* The colour of a video stays Y, Cb and Cr. The caller may set it. */
+    char stream_header[TW_STREAM_HEADER_BYTES]; /* The format's, for all frames. */
+    uint64_t frame;                             /* From 0. */
     tw_image_shape shape;
     size_t row; /* The next one. */
 
@@ -24,7 +30,7 @@ struct tw_image_reader {
     bool seeks;
     bool loads_all;    /* Its first row costs the whole image. */
     bool forks;        /* So no other thread may be in its library. */
-    const char *cards; /* Those of a FITS header that describe the scene; or NULL. */
+    const char *cards; /* What a writer of the same format carries over from the header; or NULL. */
     void *state;
     tw_escape escape;
     tw_arena arena;
@@ -41,7 +47,7 @@ struct tw_image_reader {
 
 /* `format_name` may be NULL. The reader must be closed even on failure. */
 twite_status tw_image_open(tw_image_reader *reader, const char *path, const char *format_name,
-                           tw_notes *notes);
+                           bool keeps_colour, tw_notes *notes);
 void tw_image_close(tw_image_reader *reader);
 
 /* Reads the next rows, which the image has, into packed pixels. With the last of them, it checks
@@ -75,11 +81,11 @@ void *tw_image_hold(tw_image_reader *reader, uint64_t count, uint64_t element_by
 
 /* Checks the limits. */
 twite_status tw_image_set_shape(tw_image_reader *reader, uint64_t width, uint64_t height,
-                                tw_npy_type samples);
+                                tw_npy_type samples, bool is_colour);
 
-/* tw_make_gray(), with a note if it rounds. */
-void tw_image_make_gray(tw_image_reader *reader, const void *from, tw_samples samples, size_t count,
-                        void *to);
+/* tw_make_gray() or tw_make_colour(), as the shape needs, with a note if it rounds. */
+void tw_image_make_pixels(tw_image_reader *reader, const void *from, tw_samples samples,
+                          size_t count, void *to);
 
 twite_status tw_image_damaged(const tw_image_reader *reader, const char *fault);
 

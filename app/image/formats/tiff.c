@@ -1,11 +1,10 @@
-/* TIFF and BigTIFF. The first page is read through libtiff. Files are written here, since libtiff
- * puts the directory last, and so cannot write to a pipe. */
+/* TIFF and BigTIFF. The first page is read through libtiff. */
 #include <stdio.h>
 #include <string.h>
 #include <tiffio.h>
 
 #include "app/image/formats/reader.h"
-#include "app/image/formats/writer.h"
+#include "app/image/formats/tiff_header.h"
 #include "core/error.h"
 #include "core/integer.h"
 
@@ -37,7 +36,7 @@ typedef struct decoding {
     size_t planes; /* That are read. */
     size_t block_width, block_height, block_row_bytes;
     uint8_t *decoded, *unpacked;
-    /* Gray rows from `band_start` to `band_end`, which is the next that libtiff decodes. */
+    /* Finished rows from `band_start` to `band_end`, which is the next that libtiff decodes. */
     char *band;
     size_t band_start, band_end;
 } decoding;
@@ -203,7 +202,8 @@ static twite_status describe_samples(tw_image_reader *reader, decoding *self) {
         space = PHOTOMETRIC_RGB;
     }
     self->planes = 1;
-    if (space > PHOTOMETRIC_PALETTE)
+    bool keeps_palette = space == PHOTOMETRIC_PALETTE && reader->keeps_colour && bits <= 8;
+    if (space > PHOTOMETRIC_PALETTE || keeps_palette)
         return begin_rgba(reader, self);
 
     bool real = format == SAMPLEFORMAT_IEEEFP;
@@ -273,7 +273,8 @@ static twite_status open_tiff(tw_image_reader *reader) {
     TW_TRY(open_file(reader, self));
     TW_TRY(describe_samples(reader, self));
     TW_TRY(tw_image_set_shape(reader, long_field(self->file, TIFFTAG_IMAGEWIDTH),
-                              long_field(self->file, TIFFTAG_IMAGELENGTH), self->samples.type));
+                              long_field(self->file, TIFFTAG_IMAGELENGTH), self->samples.type,
+                              self->samples.channels >= 3));
     TW_TRY(check_blocks(reader, self->file));
     reader->orientation = short_field(self->file, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     reader->seeks = true;
@@ -291,9 +292,9 @@ static void place_block(tw_image_reader *reader, decoding *self, size_t x, size_
         for (size_t plane = 0; self->coded && plane < self->planes; plane++)
             unpack(from + plane * self->block_height * self->block_row_bytes, self->coding,
                    columns * self->samples.pixel_step, self->unpacked + plane * unpacked_bytes);
-        tw_image_make_gray(reader, self->coded ? self->unpacked : from, self->samples, columns,
-                           self->band + y * tw_row_bytes(reader->stored) +
-                               x * tw_pixel_bytes(reader->stored.type));
+        tw_image_make_pixels(reader, self->coded ? self->unpacked : from, self->samples, columns,
+                             self->band + y * tw_row_bytes(reader->stored) +
+                                 x * tw_whole_pixel_bytes(reader->stored));
     }
 }
 
@@ -359,89 +360,8 @@ static void close_reader(tw_image_reader *reader) {
         TIFFCleanup(self->file);
 }
 
-/* The directory and its two fractions fit before the tables of the strips. */
-enum { RESOLUTION_OFFSET = 368, TABLES_OFFSET = 384, STRIP_BYTES = 256 << 10 };
-
-typedef struct entry {
-    uint16_t tag, type;
-    uint64_t count, value; /* Or the offset of the values, if they do not fit. */
-} entry;
-
-/* In this machine's byte order. */
-static char *put(char *to, uint64_t value, size_t bytes) {
-    memcpy(to, (const char *)&value + (TW_LITTLE_ENDIAN ? 0 : sizeof value - bytes), bytes);
-    return to + bytes;
-}
-
-static void put_directory(char *to, const entry *entries, size_t count, size_t word) {
-    bool big = word == sizeof(uint64_t);
-    to = put(to, TW_LITTLE_ENDIAN ? TIFF_LITTLEENDIAN : TIFF_BIGENDIAN, 2);
-    to = put(to, big ? TIFF_VERSION_BIG : TIFF_VERSION_CLASSIC, 2);
-    if (big)
-        to = put(put(to, word, 2), 0, 2);
-    to = put(to, 2 * word, word);
-    to = put(to, count, big ? word : 2);
-    for (const entry *at = entries; at < entries + count; at++, to += word) {
-        to = put(put(put(to, at->tag, 2), at->type, 2), at->count, word);
-        if (at->type == TIFF_RATIONAL && big)
-            put(put(to, 1, 4), 1, 4);
-        else
-            put(to, at->value, at->type == TIFF_SHORT ? 2 : at->type == TIFF_LONG ? 4 : word);
-    }
-}
-
-static twite_status write_word(tw_output_file *file, uint64_t value, size_t word) {
-    char bytes[sizeof value];
-    put(bytes, value, word);
-    return tw_output_write(file, bytes, word);
-}
-
-/* The file is uncompressed, and a BigTIFF where 32 bits cannot address it. Its rows follow the
- * header as they are in memory. */
-static twite_status begin(tw_image_writer *writer) {
-    tw_image_shape shape = writer->shape;
-    size_t strip_rows = tw_clamp(STRIP_BYTES / tw_row_bytes(shape), 1, shape.height);
-    uint64_t strips = tw_divide_up(shape.height, strip_rows);
-    uint64_t strip_bytes = (uint64_t)strip_rows * tw_row_bytes(shape);
-    uint64_t bytes = (uint64_t)shape.height * tw_row_bytes(shape);
-    bool big = TABLES_OFFSET + 2 * strips * sizeof(uint32_t) + bytes > UINT32_MAX;
-    size_t word = big ? sizeof(uint64_t) : sizeof(uint32_t);
-    uint16_t word_type = big ? TIFF_LONG8 : TIFF_LONG;
-    uint64_t start = TABLES_OFFSET + 2 * strips * word;
-    char kind = tw_pixel_number(shape.type).kind;
-    const entry entries[] = {
-        {TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, shape.width},
-        {TIFFTAG_IMAGELENGTH, TIFF_LONG, 1, shape.height},
-        {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 1, 8 * tw_pixel_bytes(shape.type)},
-        {TIFFTAG_COMPRESSION, TIFF_SHORT, 1, COMPRESSION_NONE},
-        {TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, PHOTOMETRIC_MINISBLACK},
-        {TIFFTAG_STRIPOFFSETS, word_type, strips, strips > 1 ? TABLES_OFFSET : start},
-        {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, 1},
-        {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, 1, strip_rows},
-        {TIFFTAG_STRIPBYTECOUNTS, word_type, strips,
-         strips > 1 ? TABLES_OFFSET + strips * word : bytes},
-        {TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET},
-        {TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET + 8},
-        {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE},
-        {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, 1,
-         kind == 'f'   ? SAMPLEFORMAT_IEEEFP
-         : kind == 'i' ? SAMPLEFORMAT_INT
-                       : SAMPLEFORMAT_UINT}};
-    char header[TABLES_OFFSET] = {0};
-    put_directory(header, entries, TW_COUNT(entries), word);
-    for (char *to = header + RESOLUTION_OFFSET; to < header + TABLES_OFFSET;)
-        to = put(to, 1, 4);
-    TW_TRY(tw_output_write(writer->file, header, sizeof header));
-    for (uint64_t i = 0; i < strips; i++)
-        TW_TRY(write_word(writer->file, start + i * strip_bytes, word));
-    for (uint64_t i = 0; i < strips; i++)
-        TW_TRY(
-            write_word(writer->file, i + 1 < strips ? strip_bytes : bytes - i * strip_bytes, word));
-    return TWITE_OK;
-}
-
 const tw_image_format tw_tiff_format = {
     "TIFF",
     {"tiff", "tif", NULL},
     {sizeof(decoding), .recognise = recognise, open_tiff, read_row, .close = close_reader},
-    {.holds_all_types = true, .begin = begin, .write_row = tw_image_write_native}};
+    {.holds_all_types = true, .begin = tw_write_tiff_header, .write_row = tw_image_write_native}};

@@ -49,7 +49,7 @@ twite_status tw_image_write_native(tw_image_writer *writer, const void *row) {
 
 const void *tw_image_big_endian(tw_image_writer *writer, const void *row) {
     size_t bytes = tw_pixel_bytes(writer->shape.type);
-    size_t width = writer->shape.width;
+    size_t width = writer->shape.width * writer->shape.channels;
     if (bytes == 1 || !TW_LITTLE_ENDIAN)
         return row;
     for (size_t x = 0; bytes == 2 && x < width; x++)

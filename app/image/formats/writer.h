@@ -1,4 +1,4 @@
-/* Rows of gray pixels into an image file. No format seeks, so each can go into a pipe. */
+/* Rows of gray or RGB pixels into an image file. No format seeks, so each can go into a pipe. */
 #ifndef TW_APP_IMAGE_FORMATS_WRITER_H
 #define TW_APP_IMAGE_FORMATS_WRITER_H
 
@@ -7,12 +7,14 @@
 #include "core/memory.h"
 #include "io/file/output_file.h"
 
-/* The caller sets the first four fields, and zeros the rest. A writer does one image. */
+/* The caller sets the first six fields, and zeros the rest. A writer does one image. */
 struct tw_image_writer {
     tw_output_file *file;
     const tw_image_format *format;
     tw_image_shape shape; /* Of a type that the format holds. */
-    const char *cards;    /* As a reader gave them, or NULL. */
+    const char *cards;    /* As a reader of this format gave them, or NULL. */
+    bool continues;       /* The file has earlier frames. */
+    bool has_luma;        /* The colour of a video comes as Y, Cb and Cr, and not as RGB. */
 
     void *state;
     tw_escape escape;

@@ -7,8 +7,12 @@
 /* A message stays in L2 between its packing and its copy. */
 enum { PACKED_BYTES = 256 << 10 };
 
+static size_t pixel_bytes_of(const tw_patch *patch) {
+    return patch->channels * tw_pixel_bytes(patch->type);
+}
+
 twite_image tw_patch_view(const tw_patch *patch, tw_rectangle part) {
-    size_t bytes = tw_pixel_bytes(patch->type);
+    size_t bytes = pixel_bytes_of(patch);
     size_t first = (part.y - patch->area.y) * patch->area.width + part.x - patch->area.x;
     return (twite_image){
         patch->pixels + first * bytes,          part.width,      part.height, patch->type,
@@ -40,8 +44,9 @@ tw_rectangle tw_grid_tile(const tw_grid *self, int rank) {
 }
 
 void tw_grid_open(tw_grid *self, tw_team *team, tw_arena *arena, size_t width, size_t height) {
-    *self = (tw_grid){team, .width = width, .height = height,
-                      .packed_bytes = tw_max(tw_max(PACKED_BYTES, width * sizeof(float)), height)};
+    *self =
+        (tw_grid){team, .width = width, .height = height,
+                  .packed_bytes = tw_max(tw_max(PACKED_BYTES, 3 * width * sizeof(float)), height)};
     MPI_Dims_create(team->size, 2, self->ranks);
     MPI_Cart_create(MPI_COMM_WORLD, 2, self->ranks, (int[]){0, 0}, 0, &self->comm);
     self->tile = tw_grid_tile(self, team->rank);
@@ -104,8 +109,7 @@ static void copy_area(const tw_patch *source, const tw_patch *target, tw_rectang
     twite_image from = tw_patch_view(source, area);
     twite_image to = tw_patch_view(target, area);
     for (size_t y = 0; y < area.height && from.pixels != to.pixels; y++)
-        memcpy(tw_view_row(&to, y), tw_view_row(&from, y),
-               area.width * tw_pixel_bytes(source->type));
+        memcpy(tw_view_row(&to, y), tw_view_row(&from, y), area.width * pixel_bytes_of(source));
 }
 
 /* Cuts the rows of the next message off `rest`. They are in the patch itself if they have no gaps
@@ -115,16 +119,15 @@ static tw_patch next_message(const tw_grid *self, const tw_patch *patch, tw_rect
     if (tw_is_empty(*rest))
         return (tw_patch){0};
     tw_rectangle part = *rest;
-    part.height =
-        tw_min(part.height, self->packed_bytes / (part.width * tw_pixel_bytes(patch->type)));
+    part.height = tw_min(part.height, self->packed_bytes / (part.width * pixel_bytes_of(patch)));
     rest->y += part.height;
     rest->height -= part.height;
     return (tw_patch){part.width == patch->area.width ? tw_patch_view(patch, part).pixels : room,
-                      part, patch->type};
+                      part, patch->type, patch->channels};
 }
 
 static size_t bytes_of(const tw_patch *patch) {
-    return patch->area.width * patch->area.height * tw_pixel_bytes(patch->type);
+    return patch->area.width * patch->area.height * pixel_bytes_of(patch);
 }
 
 typedef struct transfer {

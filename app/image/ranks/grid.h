@@ -13,6 +13,7 @@ typedef struct tw_patch {
     char *pixels;
     tw_rectangle area;
     twite_pixel_type type;
+    size_t channels;
 } tw_patch;
 
 /* `part` lies in the patch. */
@@ -31,7 +32,7 @@ typedef struct tw_grid {
     int ranks[2]; /* Along each axis. */
     tw_rectangle tile;
     char *packed[2];
-    size_t packed_bytes; /* Enough for a row of floats, or a column of bytes. */
+    size_t packed_bytes; /* Enough for a row of three floats a pixel, or a column of bytes. */
 } tw_grid;
 
 /* All ranks call both. It sets `arena->failed` if memory runs out. */

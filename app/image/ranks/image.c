@@ -54,7 +54,8 @@ static tw_patch place_strip(const rank_job *self, const tw_patch *patch, tw_rect
     tw_rectangle tile = self->tiles.grid.tile;
     bool held = tile.width == area.width && area.y >= tile.y &&
                 area.y + area.height <= tile.y + tile.height;
-    return (tw_patch){held ? tw_patch_view(patch, area).pixels : self->strip, area, patch->type};
+    return (tw_patch){held ? tw_patch_view(patch, area).pixels : self->strip, area, patch->type,
+                      patch->channels};
 }
 
 static tw_rectangle strip_of(const rank_job *self, size_t first, size_t end) {
@@ -108,13 +109,12 @@ static twite_status read_tiles(rank_job *self, tw_image_reader *reader) {
 
 static twite_status open_again(rank_job *self, tw_image_reader *reader) {
     const tw_image_request *request = self->request;
-    twite_status status =
-        tw_image_open(reader, request->input, request->input_format, &self->notes);
+    twite_status status = tw_image_open(reader, request->input, request->input_format,
+                                        self->shape.channels > 1, &self->notes);
     if (status != TWITE_OK)
         return TW_FAIL(status, "%s; every rank must see this file", twite_error_message());
-    tw_image_shape shape = reader->shape;
-    if (reader->source.file.size != self->order.file_bytes || shape.width != self->shape.width ||
-        shape.height != self->shape.height || shape.type != self->shape.type)
+    if (reader->source.file.size != self->order.file_bytes ||
+        !tw_same_shape(reader->shape, self->shape))
         return TW_FAIL(TWITE_ERROR_DATA,
                        "%s: is not the file that rank 0 has; every rank must see the same one",
                        request->input);
@@ -132,15 +132,17 @@ static twite_status load(rank_job *self) {
     tw_image_close(&own);
     TW_TRY(status);
     /* The last row takes the leader's reader to whatever follows the image. */
-    tw_patch last = {
-        self->strip, {0, self->shape.height - 1, self->shape.width, 1}, self->shape.type};
+    tw_patch last = {self->strip,
+                     {0, self->shape.height - 1, self->shape.width, 1},
+                     self->shape.type,
+                     self->shape.channels};
     return agree(self, self->frame && reader->row < self->shape.height ? read_strip(reader, &last)
                                                                        : TWITE_OK);
 }
 
 static twite_status write_tiles(rank_job *self, const tw_patch *tiles) {
     tw_image_frame *frame = self->frame;
-    tw_image_shape shape = {self->shape.width, self->shape.height, tiles->type};
+    tw_image_shape shape = {self->shape.width, self->shape.height, tiles->type, tiles->channels};
     twite_status status =
         frame ? tw_image_output_begin(frame->output, shape, frame->reader->cards) : TWITE_OK;
     bool wanted = tw_team_any(self->team, frame && frame->output->format);
@@ -191,11 +193,12 @@ static twite_status adopt_shape(rank_job *self) {
                                       shape.type,
                                       self->order.steps,
                                       self->order.step_count,
-                                      tw_max(self->request->threads, 1)};
+                                      tw_max(self->request->threads, 1),
+                                      shape.channels};
     TW_TRY(
         check_memory(self, tw_tiles_open(&self->tiles, self->team, &options, finds_corners(self))));
-    size_t pixel_bytes =
-        tw_max(tw_pixel_bytes(shape.type), tw_pixel_bytes(self->tiles.result.type));
+    size_t pixel_bytes = shape.channels * tw_max(tw_pixel_bytes(shape.type),
+                                                 tw_pixel_bytes(self->tiles.result.type));
     self->strip_rows = tw_clamp(STRIP_BYTES / (shape.width * pixel_bytes), 1, shape.height);
     self->strip = tw_arena_array(&self->arena, self->strip_rows, shape.width * pixel_bytes);
     return tw_team_agree(self->team, self->strip ? TWITE_OK : TWITE_ERROR_MEMORY);
@@ -243,8 +246,7 @@ static twite_status follow_span(rank_job *self) {
 /* A header alone must not cost much, so the pipelines are made once the pixels are there. */
 static twite_status pass_frame(rank_job *self) {
     const order *next = &self->order;
-    if (next->shape.width != self->shape.width || next->shape.height != self->shape.height ||
-        next->shape.type != self->shape.type)
+    if (!tw_same_shape(next->shape, self->shape))
         TW_TRY(adopt_shape(self));
     TW_TRY(load(self));
     if (next->follows_span)

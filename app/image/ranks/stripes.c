@@ -100,9 +100,9 @@ twite_status tw_stripes_open(tw_stripes *self, const tw_grid *grid, twite_pipeli
     size_t pixels = stripe.width * stripe.height;
     size_t source_bytes = tw_pixel_bytes(options.type);
     self->source =
-        (tw_patch){tw_arena_array(&self->arena, pixels, source_bytes), stripe, options.type};
+        (tw_patch){tw_arena_array(&self->arena, pixels, source_bytes), stripe, options.type, 1};
     self->result =
-        (tw_patch){tw_arena_array(&self->arena, pixels, sizeof(float)), stripe, TWITE_PIXEL_F32};
+        (tw_patch){tw_arena_array(&self->arena, pixels, sizeof(float)), stripe, TWITE_PIXEL_F32, 1};
     *memory += pixels * (source_bytes + sizeof(float)) + grid->height * self->lines * sizeof(float);
     if (self->arena.failed || pixels == 0)
         return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;

@@ -59,7 +59,7 @@ static twite_status measure_leg(tw_leg *leg) {
     twite_pipeline *probe = NULL;
     TW_TRY(twite_pipeline_create(&options, &probe));
     const tw_image_plan *plan = tw_pipeline_plan(probe);
-    leg->halo = leg->kind == CORNERS ? 1 : plan->chains->reach;
+    leg->halo = leg->kind == CORNERS ? 1 : plan->chains->halo;
     leg->target.type = plan->type;
     twite_pipeline_destroy(probe);
     return TWITE_OK;
@@ -92,7 +92,10 @@ static char *make_pixels(tw_tiles *self, tw_rectangle area, size_t pixel_bytes) 
 
 /* All patches have the widest halo. A leg works in place where it can: any that has read its source
  * before it writes, and local steps that keep the size of a pixel. Others go to another buffer. */
-static twite_status make_patches(tw_tiles *self, twite_pixel_type type, bool keeps_source) {
+static twite_status make_patches(tw_tiles *self, const twite_pipeline_options *options,
+                                 bool keeps_source) {
+    twite_pixel_type type = options->type;
+    size_t channels = tw_max(options->channels, 1);
     size_t halo = 1; /* Measuring the range of the source takes this much. */
     size_t pixel_bytes[3] = {tw_pixel_bytes(type)};
     size_t buffer = 0;
@@ -108,12 +111,13 @@ static twite_status make_patches(tw_tiles *self, twite_pixel_type type, bool kee
     tw_rectangle area = tw_grid_around(&self->grid, self->grid.tile, halo);
     char *pixels[TW_COUNT(pixel_bytes)];
     for (size_t i = 0; i < TW_COUNT(pixels); i++)
-        pixels[i] = make_pixels(self, area, pixel_bytes[i]);
+        pixels[i] = make_pixels(self, area, channels * pixel_bytes[i]);
     self->patch_memory = self->memory;
-    self->result = self->source = (tw_patch){pixels[0], area, type};
+    self->result = self->source = (tw_patch){pixels[0], area, type, channels};
     for (tw_leg *leg = self->legs; leg < self->legs + self->leg_count; leg++) {
         leg->source = self->result;
-        self->result = leg->target = (tw_patch){pixels[leg->buffer], area, leg->target.type};
+        self->result = leg->target =
+            (tw_patch){pixels[leg->buffer], area, leg->target.type, channels};
     }
     return self->arena.failed ? TWITE_ERROR_MEMORY : TWITE_OK;
 }
@@ -123,8 +127,8 @@ twite_status tw_tiles_open(tw_tiles *self, tw_team *team, const twite_pipeline_o
     *self = (tw_tiles){.threads = 1};
     tw_grid_open(&self->grid, team, &self->arena, options->width, options->height);
     twite_status status = cut_legs(self, *options);
-    return tw_team_agree(team, status == TWITE_OK ? make_patches(self, options->type, keeps_source)
-                                                  : status);
+    return tw_team_agree(team,
+                         status == TWITE_OK ? make_patches(self, options, keeps_source) : status);
 }
 
 static void release_legs(tw_tiles *self) {

@@ -8,7 +8,7 @@
 
 static void summarise(const tw_fftw_plan *plan, FILE *file) {
     static const char *const types[] = {"c2c", "r2c", "c2r", "r2r"};
-    static const char *const routes[] = {"nothing to do", "direct", "through a copy", "by lines"};
+    static const char *const routes[] = {"nothing to do", "direct", "through a copy"};
     static const char *const kinds[] = {"r2hc",    "hc2r",    "dht",     "redft00",
                                         "redft01", "redft10", "redft11", "rodft00",
                                         "rodft01", "rodft10", "rodft11"};
@@ -31,9 +31,9 @@ void tw_fftw_describe(const tw_fftw_plan *plan, FILE *file) {
     tw_fftw_check_plan(plan);
     fputs("twite: ", file);
     summarise(plan, file);
-    for (size_t i = 0; i < plan->lanes.transform_count; i++) {
+    if (plan->lanes.transform) {
         twite_fft_info info = {.size = sizeof info, .strategies = ""};
-        twite_fft_plan_describe(plan->lanes.transforms[i], &info);
+        twite_fft_plan_describe(plan->lanes.transform, &info);
         const char *text = info.strategies;
         size_t length = strlen(text);
         fprintf(file, "\n%.*s", (int)(length - (length && text[length - 1] == '\n')), text);

@@ -2,7 +2,6 @@
 
 #include "engine/describe.h"
 #include "engine/planning.h"
-#include "engine/r2r.h"
 #include "engine/staged.h"
 
 static inline void begin(tw_fftw_plan *plan) {
@@ -14,8 +13,7 @@ static inline void begin(tw_fftw_plan *plan) {
 /* False, with nothing written, if Twite refuses these arrays. */
 static inline bool run_direct(tw_fftw_plan *plan, const void *input, void *output) {
     tw_fftw_lane *lane = tw_fftw_lanes_take(&plan->lanes);
-    twite_status status =
-        twite_fft_execute(plan->lanes.transforms[0], lane->workspaces[0], input, output);
+    twite_status status = twite_fft_execute(plan->lanes.transform, lane->workspace, input, output);
     tw_fftw_lane_release(lane);
     return status == TWITE_OK;
 }
@@ -34,9 +32,7 @@ static void run_indirect(tw_fftw_plan *plan, const tw_fftw_arrays *arrays) {
             tw_fftw_die(twite_error_message());
     }
     tw_fftw_lane *lane = tw_fftw_lanes_take(&plan->lanes);
-    bool done = plan->route == TW_FFTW_LINES ? tw_fftw_r2r_run(plan, lane, arrays)
-                                             : tw_fftw_staged_run(plan, lane, arrays);
-    if (!done)
+    if (!tw_fftw_staged_run(plan, lane, arrays))
         tw_fftw_die(twite_error_message());
     tw_fftw_lane_release(lane);
     tw_fftw_plan_release(temporary);

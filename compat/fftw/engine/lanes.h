@@ -15,25 +15,27 @@ typedef struct tw_fftw_lane {
     _Atomic uintptr_t last_user;
     struct tw_fftw_lane *_Atomic next;
     char *buffer;
+    twite_fft_workspace *workspace;
     tw_arena arena;
     _Alignas(TW_CACHE_LINE) atomic_bool busy;
-    twite_fft_workspace *workspaces[]; /* One for each transform. */
 } tw_fftw_lane;
 
-/* Starts as all zeros. A route adds its transforms and sets `buffer_bytes`. */
+/* Starts as all zeros. A route plans its transform, if it has one, and sets `buffer_bytes`. */
 typedef struct tw_fftw_lanes {
     tw_fftw_lane *first;
-    size_t threads, buffer_bytes, transform_count;
-    twite_fft_plan *transforms[TW_FFTW_MAX_RANK];
+    size_t threads, buffer_bytes;
+    twite_fft_plan *transform;
 } tw_fftw_lanes;
 
-/* Plans one more transform, unnormalised. False if Twite refuses it. */
-bool tw_fftw_lanes_add(tw_fftw_lanes *lanes, twite_fft_options options);
+/* Plans the problem's transform, unnormalised. `options` has only what is particular to the route:
+ * the layout of its arrays, and whether it takes them backward. False if Twite refuses it. */
+bool tw_fftw_lanes_plan(tw_fftw_lanes *lanes, const tw_fftw_problem *problem,
+                        twite_fft_options options);
 
 /* Makes the first lane. False if memory ran out. */
 bool tw_fftw_lanes_open(tw_fftw_lanes *lanes, size_t threads);
 
-/* Frees the lanes and the transforms. */
+/* Frees the lanes and the transform. */
 void tw_fftw_lanes_close(tw_fftw_lanes *lanes);
 
 /* Takes a free lane or a new one. Without the memory for that, it waits for a free one. */

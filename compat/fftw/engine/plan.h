@@ -13,8 +13,7 @@
 typedef enum tw_fftw_route {
     TW_FFTW_NOTHING, /* An empty loop. */
     TW_FFTW_DIRECT,  /* One call of Twite on the caller's arrays. */
-    TW_FFTW_STAGED,  /* Through a packed copy. It serves every layout. */
-    TW_FFTW_LINES    /* r2r, one dimension after another. */
+    TW_FFTW_STAGED   /* Through a packed copy. It serves every layout. */
 } tw_fftw_route;
 
 typedef struct tw_fftw_plan {
@@ -26,7 +25,6 @@ typedef struct tw_fftw_plan {
     tw_fftw_lanes lanes;
     tw_fftw_problem problem;
     struct tw_fftw_staged *staged;
-    struct tw_fftw_r2r *r2r;
     /* A staged twin of a direct plan, for new arrays that Twite refuses. May be NULL. */
     struct tw_fftw_plan *fallback;
     tw_arena arena; /* The plan itself lies in it. */

@@ -1,6 +1,5 @@
 #include "engine/planning.h"
 
-#include "engine/r2r.h"
 #include "engine/staged.h"
 
 static tw_fftw_plan *allocate(const tw_fftw_problem *problem) {
@@ -46,10 +45,8 @@ static bool plan_direct(tw_fftw_plan *plan) {
     if (problem->split || problem->rank == problem->loop_rank ||
         (!in_place && tw_fftw_ranges_overlap(problem)))
         return false;
-    size_t shape[TW_FFTW_MAX_RANK + 1];
     ptrdiff_t strides[2][TW_FFTW_MAX_RANK + 1];
     for (size_t i = 0; i < problem->rank; i++) {
-        shape[i] = (size_t)problem->dimensions[i].length;
         for (tw_fftw_side side = TW_FFTW_INPUT; side <= TW_FFTW_OUTPUT; side++) {
             ptrdiff_t stride = tw_fftw_stride(&problem->dimensions[i], side);
             ptrdiff_t parts = tw_fftw_parts(problem->type, side);
@@ -58,16 +55,11 @@ static bool plan_direct(tw_fftw_plan *plan) {
             strides[side][i] = stride / parts;
         }
     }
-    twite_fft_options options = {.rank = problem->rank,
-                                 .shape = shape,
-                                 .batch_rank = problem->loop_rank,
-                                 .input_strides = strides[TW_FFTW_INPUT],
-                                 .output_strides = strides[TW_FFTW_OUTPUT],
-                                 .precision = problem->precision,
-                                 .real = problem->type != TW_FFTW_C2C,
-                                 .inverse = problem->backward || problem->type == TW_FFTW_C2R,
-                                 .in_place = in_place};
-    return tw_fftw_lanes_add(&plan->lanes, options);
+    return tw_fftw_lanes_plan(&plan->lanes, problem,
+                              (twite_fft_options){.input_strides = strides[TW_FFTW_INPUT],
+                                                  .output_strides = strides[TW_FFTW_OUTPUT],
+                                                  .inverse = problem->backward,
+                                                  .in_place = in_place});
 }
 
 /* FFTW's rules let new arrays lie in each other's gaps, which Twite refuses. */
@@ -81,10 +73,6 @@ static bool choose_route(tw_fftw_plan *plan) {
     if (problem->empty) {
         plan->route = TW_FFTW_NOTHING;
         return true;
-    }
-    if (problem->type == TW_FFTW_R2R) {
-        plan->route = TW_FFTW_LINES;
-        return tw_fftw_r2r_plan(plan);
     }
     bool was_split = problem->split;
     if (was_split)

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from twite.fft import _functions
+from twite.fft import _cosine, _functions, _hermitian
+from twite.fft._options import get_workers, set_workers
 from twite.fft._plan import Plan, is_long_double
 
 _OFFERED = {
-    kind + form: getattr(_functions, kind + form)
-    for kind in ("fft", "ifft", "rfft", "irfft")
-    for form in ("", "2", "n")
+    name: function
+    for module in (_functions, _hermitian, _cosine)
+    for name, function in vars(module).items()
+    if not name.startswith("_") and getattr(function, "__module__", None) == module.__name__
 }
-_WORKERS_POSITION = 5
 
 
 @functools.cache
@@ -34,9 +35,8 @@ def serve(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, A
     is_foreign = hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
     if is_foreign or is_long_double(np.asarray(x).dtype):
         return _left_to_scipy()
-    default_workers = sys.modules["scipy.fft"].get_workers()
-    if len(args) <= _WORKERS_POSITION and kwargs.get("workers") is None:
-        kwargs = {**kwargs, "workers": default_workers}
-    elif args[_WORKERS_POSITION:] == (None,):
-        args = (*args[:_WORKERS_POSITION], default_workers)
-    return function(*args, **kwargs)
+    workers = sys.modules["scipy.fft"].get_workers()
+    if workers in (1, get_workers()):  # SciPy's default leaves ours in force.
+        return function(*args, **kwargs)
+    with set_workers(workers):
+        return function(*args, **kwargs)

@@ -1,4 +1,4 @@
-"""The transforms of scipy.fft, on cached plans."""
+"""The Fourier transforms of scipy.fft."""
 
 from operator import index
 
@@ -6,17 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twite._arguments import Array
-from twite._cache import Cache
+from twite.fft._cached import cached_plan, one_length
 from twite.fft._options import Norm
 from twite.fft._plan import Integers, Plan, integers
-
-_plans = Cache[Plan]()
-
-
-def _one_length(n: int) -> tuple[int]:
-    if index(n) < 1:
-        raise ValueError(f"invalid number of data points ({n}) specified")
-    return (index(n),)
 
 
 def _transform(
@@ -31,13 +23,7 @@ def _transform(
     out: Array | None,
 ) -> Array:
     x = np.asarray(x)
-    key = kind, x.shape, x.dtype, s, axes, norm, workers
-    entry = _plans.entries.get(key)
-    if entry is None:
-        plan = Plan(kind, x.shape, x.dtype, s=s, axes=axes, norm=norm, workers=workers)
-        _plans.put(key, plan, plan._bytes)
-    else:
-        plan = entry[0]
+    plan = cached_plan(kind, x, s, axes, norm, workers)
     if given is not None:
         if not isinstance(given, Plan) or given._problem() != plan._problem():
             raise ValueError("plan is not a twite.fft.Plan for this transform and this array")
@@ -64,7 +50,7 @@ def fft(
     complex64, and other types complex128. `workers` is the number of threads: 1 by default, and -1
     for every CPU. `out` receives the result, and may be `x`.
     """
-    s = None if n is None else _one_length(n)
+    s = None if n is None else one_length(n)
     return _transform("fft", x, s, (index(axis),), norm, overwrite_x, workers, plan, out)
 
 
@@ -80,7 +66,7 @@ def ifft(
     out: Array | None = None,
 ) -> Array:
     """The inverse of `fft`, with the same arguments."""
-    s = None if n is None else _one_length(n)
+    s = None if n is None else one_length(n)
     return _transform("ifft", x, s, (index(axis),), norm, overwrite_x, workers, plan, out)
 
 
@@ -96,7 +82,7 @@ def rfft(
     out: Array | None = None,
 ) -> Array:
     """The first n // 2 + 1 bins of the `fft` of real input."""
-    s = None if n is None else _one_length(n)
+    s = None if n is None else one_length(n)
     return _transform("rfft", x, s, (index(axis),), norm, overwrite_x, workers, plan, out)
 
 
@@ -115,7 +101,7 @@ def irfft(
     x = np.asarray(x)
     if n is None and x.shape[axis] == 1:
         n = 0  # SciPy refuses a single bin here, though not in irfftn.
-    s = None if n is None else _one_length(n)
+    s = None if n is None else one_length(n)
     return _transform("irfft", x, s, (index(axis),), norm, overwrite_x, workers, plan, out)
 
 

@@ -14,7 +14,9 @@ from twite.fft._options import Norm, norm_number, worker_count
 
 Integers = SupportsIndex | Iterable[SupportsIndex] | None
 
-_KINDS = {"fft": 0, "ifft": 1, "rfft": 2, "irfft": 3}
+# The twite_fft_kind of type 1, or 0 for a Fourier transform.
+_KINDS = {"fft": 0, "ifft": 0, "rfft": 0, "irfft": 0, "dct": 1, "idct": 1, "dst": 5, "idst": 5}
+_TYPES = {1: 0, 2: 1, 3: 2, 4: 3}
 _MOST_LAYOUTS = 4
 
 
@@ -66,9 +68,10 @@ def _in_whole_elements(array: Array) -> bool:
 class Plan:
     """A transform that is made once and called many times, from any number of threads.
 
-    `kind` is "fft", "ifft", "rfft" or "irfft", and `shape` and `dtype` are the input's. The other
-    arguments are those of `fftn`, so every axis is transformed unless `s` or `axes` says otherwise.
-    Unlike the plans that the functions cache, it keeps its tables for as long as it lives.
+    `kind` is "fft", "rfft", "dct" or "dst", or one of those after an "i". `shape` and `dtype` are
+    the input's, which is real for all but "fft", "ifft" and "irfft". The other arguments are those
+    of `fftn` and `dctn`, so every axis is transformed unless `s` or `axes` says otherwise. Unlike
+    the plans that the functions cache, it keeps its tables for as long as it lives.
 
     >>> plan = Plan("rfft", (100, 4096), np.float32, axes=-1)
     >>> plan(np.zeros((100, 4096), np.float32)).shape
@@ -85,14 +88,19 @@ class Plan:
         axes: Integers = None,
         norm: Norm = None,
         workers: int | None = None,
+        type: int = 2,
+        orthogonalize: bool | None = None,
     ) -> None:
-        choice("kind", kind, _KINDS)
+        self._kind = choice("kind", kind, _KINDS)
+        if self._kind:
+            self._kind += choice("type", type, _TYPES)
+        self._orthogonalize = 0 if orthogonalize is None else 1 if orthogonalize else -1
         #: Those of the input, and of the result.
         self.shape = tuple(count("a dimension", n, 0) for n in integers("shape", shape) or ())
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         if is_long_double(self.dtype):
             raise TypeError("long double is not supported; convert to float64 or complex128")
-        if kind == "rfft" and self.dtype.kind == "c":
+        if (kind == "rfft" or self._kind) and self.dtype.kind == "c":
             raise TypeError("x must be a real sequence")
         s = integers("shape", s)
         lengths, self._axes = _lengths_and_axes(self.shape, s, integers("axes", axes))
@@ -110,8 +118,9 @@ class Plan:
         if self._real:
             bins[self._axes[-1]] = lengths[-1] // 2 + 1
         single = self.dtype.char in "efF"
-        bin_type = np.dtype("F" if single else "D")
-        signal_type = np.dtype("f" if single else "d") if self._real else bin_type
+        real_type = np.dtype("f" if single else "d")
+        bin_type = real_type if self._kind else np.dtype("F" if single else "D")
+        signal_type = real_type if self._real else bin_type
         sides: list[tuple[tuple[int, ...], np.dtype[Any]]]
         sides = [(tuple(signal), signal_type), (tuple(bins), bin_type)]
         self._source_shape, self._source_dtype = sides[self._inverse]
@@ -122,6 +131,8 @@ class Plan:
         longest = max(lengths, default=1)
         lines = max(math.prod(signal) // longest, 1)
         scratch = _scratch_in_lines(longest) * longest * min(self._threads, lines)
+        if self._kind:
+            scratch *= 4  # The FFT is complex or of twice the length, and the tables are in double.
         copy = math.prod(bins) if kind == "irfft" and len(lengths) > 1 else 0
         self._bytes = (scratch + copy) * bin_type.itemsize
         self._is_idle = not lengths or 0 in signal
@@ -142,7 +153,7 @@ class Plan:
 
     def _problem(self) -> tuple[object, ...]:
         sides = self.shape, self.dtype, self.output_shape, self.output_dtype
-        return *sides, self._axes, self._real, self._inverse, self._norm
+        return *sides, self._axes, self._real, self._inverse, self._norm, self._kind
 
     def _run(self, x: Array, out: Array | None) -> Array:
         if out is None:
@@ -190,9 +201,8 @@ class Plan:
             for axes in batch, whole:
                 axes.sort(key=lambda axis: -abs(out.strides[axis]))
             order = bytes(batch + whole + halved)
-            handle = _core.fft_plan(
-                source, out, order, len(batch), self._inverse, self._norm, self._threads
-            )
+            options = self._inverse, self._norm, self._kind, self._orthogonalize, self._threads
+            handle = _core.fft_plan(source, out, order, len(batch), *options)
             if len(self._by_strides) >= _MOST_LAYOUTS:
                 self._by_strides.clear()
             self._by_strides[key] = handle

@@ -120,9 +120,13 @@ TINY_BITS(DEFINE_TINY)
 
 #if defined(TW_SIMD_DOUBLE)
 #define TABLE ISA_NAME(tw_dft_kernels_f64)
+#define REAL_TABLE ISA_NAME(tw_r2r_kernels_f64)
 #else
 #define TABLE ISA_NAME(tw_dft_kernels_f32)
+#define REAL_TABLE ISA_NAME(tw_r2r_kernels_f32)
 #endif
+
+extern const struct tw_r2r_kernels REAL_TABLE;
 
 const tw_dft_kernels TABLE = {
     .lanes = LANES,
@@ -141,4 +145,5 @@ const tw_dft_kernels TABLE = {
     .multiply = multiply,
     .stream_copy = VECTOR_BYTES == 32 ? stream_copy : NULL,
     .end_streams = end_streams,
+    .real_to_real = &REAL_TABLE,
 };

@@ -119,6 +119,7 @@ typedef struct tw_dft_kernels {
     /* Whole points, to an aligned target. NULL where a finish is not helped by it. */
     void (*stream_copy)(char *to, const char *from, size_t bytes);
     void (*end_streams)(void); /* Other threads see streamed data only after this. */
+    const struct tw_r2r_kernels *real_to_real;
 } tw_dft_kernels;
 
 /* `isa` is available. */

@@ -1,6 +1,8 @@
 #include "fft/lines/line.h"
 
 const tw_line *tw_plan_line(tw_planner *planner, tw_line_problem problem) {
+    if (problem.kind)
+        return tw_plan_real_to_real(planner, problem);
     /* The quickest first. The last takes any length. */
     static tw_line_strategy *const complex[] = {tw_plan_tiny,
                                                 tw_plan_direct,

@@ -10,6 +10,8 @@ typedef struct tw_line_problem {
     size_t length;
     bool real, inverse;
     double scale;
+    twite_fft_kind kind; /* Of a real-to-real line, which is also `real`; or 0. */
+    bool orthogonal;
 } tw_line_problem;
 
 typedef struct tw_line tw_line;
@@ -41,7 +43,7 @@ const tw_line *tw_plan_inner_line(tw_planner *planner, tw_line_problem problem);
 /* A strategy also returns NULL to decline. line.c lists which kinds each gets. */
 typedef const tw_line *tw_line_strategy(tw_planner *planner, tw_line_problem problem);
 
-tw_line_strategy tw_plan_even_real, tw_plan_odd_real;
+tw_line_strategy tw_plan_real_to_real, tw_plan_even_real, tw_plan_odd_real;
 tw_line_strategy tw_plan_tiny, tw_plan_direct, tw_plan_three_pass, tw_plan_six_step,
     tw_plan_one_lane, tw_plan_bluestein;
 

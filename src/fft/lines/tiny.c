@@ -55,7 +55,7 @@ const tw_line *tw_plan_tiny(tw_planner *planner, tw_line_problem problem) {
     if (!self || !table || tw_roots_init(&roots, planner->arena, problem.length) != TWITE_OK)
         return NULL;
     fill_table(table, kernels, &roots,
-               (tw_line_problem){pairs, false, problem.inverse, problem.scale});
+               (tw_line_problem){pairs, false, problem.inverse, .scale = problem.scale});
     if (problem.real)
         fill_weights(table + table_pairs * planner->pair_bytes, kernels, &roots);
     size_t steps = bits < TW_DFT_LOOPED_BITS ? 1 : pairs / (4 * kernels->lanes);

@@ -35,7 +35,7 @@ struct tw_pass {
 /* A strategy returns NULL to decline, or with the planner's arena failed. */
 typedef const tw_pass *tw_pass_strategy(tw_planner *planner, const tw_pass_problem *problem);
 
-tw_pass_strategy tw_plan_columns, tw_plan_gathered_columns, tw_plan_rows;
+tw_pass_strategy tw_plan_products, tw_plan_columns, tw_plan_gathered_columns, tw_plan_rows;
 
 static inline size_t tw_magnitude(ptrdiff_t stride) {
     return stride < 0 ? -(size_t)stride : (size_t)stride;

@@ -75,7 +75,7 @@ static void run_copied(const tw_pass *pass, const char *input, char *output, siz
 
 static side describe_side(const tw_planner *planner, tw_line_problem line, bool is_input,
                           tw_steps steps) {
-    bool real = line.real && is_input != line.inverse;
+    bool real = line.kind || (line.real && is_input != line.inverse);
     size_t length = line.real && !real ? line.length / 2 + 1 : line.length;
     size_t element_bytes = planner->pair_bytes / (real ? 2 : 1);
     return (side){length, element_bytes, steps,

@@ -25,6 +25,7 @@ struct tw_corners {
     tw_image_size size;
     double quality;
     size_t most;
+    twite_image mask; /* Without pixels if there is none. */
     list *candidates; /* A thread claims one for good when it first needs it. */
     atomic_size_t claimed;
     /* A bit for each pixel that is too near to a corner, and the half-widths of the rows of the
@@ -59,6 +60,25 @@ static bool reserve(list *self, size_t count) {
     return grown;
 }
 
+static float score_at(const char *scores, size_t x) {
+    float score = 0;
+    memcpy(&score, scores + x * sizeof score, sizeof score);
+    return score;
+}
+
+static bool is_wanted(const twite_image *mask, size_t x, size_t y) {
+    return !mask->pixels || tw_view_row(mask, y)[(ptrdiff_t)x * mask->pixel_stride];
+}
+
+static float masked_peak(const twite_image *mask, size_t y, const char *scores, float peak) {
+    for (size_t x = 0; x < mask->width; x++) {
+        float score = score_at(scores, x);
+        if (score > peak && isfinite(score) && is_wanted(mask, x, y))
+            peak = score;
+    }
+    return peak;
+}
+
 /* The outermost pixels count for the peak, but are no corners. */
 static void find(const tw_window_stage *window, const char *const *rows, char *scratch,
                  const tw_row_task *task) {
@@ -68,15 +88,18 @@ static void find(const tw_window_stage *window, const char *const *rows, char *s
     if (!state->candidates)
         state->candidates = &owner->candidates[owner->claimed++];
     list *found = state->candidates;
-    size_t count = self->kernels->maxima(rows, tw_padded_width(owner->size),
-                                         tw_corner_floor(found->peak, owner->quality), &found->peak,
-                                         state->columns);
+    const twite_image *mask = &owner->mask;
+    float peak = found->peak;
+    size_t count =
+        self->kernels->maxima(rows, tw_padded_width(owner->size),
+                              tw_corner_floor(peak, owner->quality), &peak, state->columns);
+    found->peak = mask->pixels ? masked_peak(mask, task->y, rows[1], found->peak) : peak;
     if (task->y == 0 || task->y + 1 == owner->size.height || !reserve(found, found->count + count))
         return;
     for (size_t i = 0; i < count; i++) {
-        twite_corner corner = {state->columns[i], (uint32_t)task->y, 0};
-        memcpy(&corner.score, rows[1] + corner.x * sizeof(float), sizeof(float));
-        if (corner.x > 0 && corner.x + 1 < owner->size.width)
+        twite_corner corner = {state->columns[i], (uint32_t)task->y,
+                               score_at(rows[1], state->columns[i])};
+        if (corner.x > 0 && corner.x + 1 < owner->size.width && is_wanted(mask, corner.x, task->y))
             found->corners[found->count++] = corner;
     }
 }
@@ -203,6 +226,10 @@ static void release(tw_barrier *barrier) {
     free(self->sorted[1].corners);
 }
 
+void tw_corners_mask(tw_corners *self, twite_image mask) {
+    self->mask = mask;
+}
+
 const twite_corner *tw_corners_list(const tw_corners *self, size_t *count) {
     *count = self->sorted[0].count;
     return self->sorted[0].corners;
@@ -240,7 +267,7 @@ twite_status tw_plan_corners(tw_image_plan *plan, const twite_image_step *step) 
     *stage = (finder){{{.reach = 1},
                        find,
                        sizeof(float),
-                       true,
+                       TWITE_BORDER_CONSTANT,
                        .scratch_bytes = sizeof(finder_state) + plan->size.width * sizeof(uint32_t)},
                       tw_feature_kernels_for(plan->isa),
                       self};

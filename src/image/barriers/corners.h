@@ -17,6 +17,9 @@ static inline float tw_corner_floor(float peak, double quality) {
 /* In place of the barrier's own work: makes the list from maxima above the floor, in any order. */
 twite_status tw_corners_choose(tw_corners *self, const twite_corner *candidates, size_t count);
 
+/* The view has its strides, or is all zeros for no mask. */
+void tw_corners_mask(tw_corners *self, twite_image mask);
+
 /* Once the barrier has finished. */
 const twite_corner *tw_corners_list(const tw_corners *self, size_t *count);
 

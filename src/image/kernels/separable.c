@@ -1,73 +1,10 @@
 /* Compiled once per instruction set. */
 #include "image/kernels/separable.h"
 
-#include "simd/pixels.h"
+#include "image/kernels/byte_blurs.h"
 
 /* Vectors of floats that go through the taps together. */
 enum { FLOAT_GROUP = 4 };
-
-/* No weight but the middle one is above 64. */
-static void blur_bytes_down(const tw_separable_span *given) {
-    enum { VECTORS = TW_BLOCK / Q_LANES };
-    tw_separable_span span = *given;
-    const uint16_t *weights = span.weights;
-    size_t reach = span.taps / 2;
-    qvec middle_weight = q_set(weights[reach]);
-    for (size_t x = span.first; x < span.first + span.count; x += TW_BLOCK) {
-        tw_prefetch_pixels(span.newest, span.source_ahead + (ptrdiff_t)x, TW_BLOCK);
-        qvec sums[VECTORS];
-        UNROLL
-        for (size_t i = 0; i < VECTORS; i++)
-            sums[i] = q_set(0x8000);
-        for (size_t tap = 0; tap < reach; tap++) {
-            UNROLL
-            for (size_t i = 0; i < VECTORS; i += 2)
-                q_add_weighted(sums + i, span.rows[tap] + x + i * Q_LANES,
-                               span.rows[2 * reach - tap] + x + i * Q_LANES,
-                               q_weight(weights[tap]));
-        }
-        const char *middle = span.rows[reach] + x;
-        UNROLL
-        for (size_t i = 0; i < VECTORS; i++, span.sums += sizeof(qvec)) {
-            if (i % 2 == 0)
-                q_order_cells(sums + i);
-            q_write(span.sums,
-                    q_add(sums[i], q_mul_low(q_read_u8(middle + i * Q_LANES), middle_weight)));
-        }
-    }
-}
-
-/* Each two sums meet two weights for an even pixel, and the two before them for the next. The start
- * restores what the sums lack, and rounds. */
-static void blur_bytes_along(const tw_separable_span *given) {
-    enum { VECTORS = TW_BLOCK / Q_LANES < 4 ? TW_BLOCK / Q_LANES : 4 };
-    tw_separable_span span = *given;
-    for (size_t x = 0; x < span.count; x += (size_t)VECTORS * Q_LANES) {
-        tw_prefetch_pixels(span.result + x, span.result_ahead, 1);
-        const char *sums = span.sums + x * sizeof(int16_t) - (span.taps - 1);
-        vec_bits totals[VECTORS][2];
-        UNROLL
-        for (size_t i = 0; i < VECTORS; i++)
-            totals[i][0] = totals[i][1] = (vec_bits){0} + 257 * 32768;
-        for (size_t at = 0; at < span.taps * sizeof(int16_t); at += sizeof(uint32_t)) {
-            uint32_t even = 0;
-            uint32_t odd = 0;
-            memcpy(&even, (const char *)span.weights + at, sizeof even);
-            memcpy(&odd, (const char *)span.weights + at - sizeof(int16_t), sizeof odd);
-            UNROLL
-            for (size_t i = 0; i < VECTORS; i++) {
-                qvec pairs = q_pin(q_read(sums + at + i * sizeof(qvec)));
-                totals[i][0] += q_dot_pairs(pairs, q_set_twice(even));
-                totals[i][1] += q_dot_pairs(pairs, q_set_twice(odd));
-            }
-        }
-        UNROLL
-        for (size_t i = 0; i < VECTORS; i += 2)
-            q_write(span.result + x + i * Q_LANES,
-                    q_pack_bytes((qvec)(totals[i][0] >> 16 | (totals[i][1] & ~0xFFFF)),
-                                 (qvec)(totals[i + 1][0] >> 16 | (totals[i + 1][1] & ~0xFFFF))));
-    }
-}
 
 /* The weights multiply differences from the middle, so a constant comes out exactly. */
 INLINE void blur_floats(tw_separable_span span, bool down) {
@@ -89,7 +26,7 @@ INLINE void blur_floats(tw_separable_span span, bool down) {
             sums[i] = vec_set(0);
         }
         for (size_t tap = 0; tap < reach; tap++) {
-            size_t apart = (reach - tap) * sizeof(float);
+            size_t apart = (reach - tap) * span.channels * sizeof(float);
             const char *before = down ? span.rows[tap] + x * sizeof(float) : middle - apart;
             const char *after =
                 down ? span.rows[2 * reach - tap] + x * sizeof(float) : middle + apart;
@@ -113,6 +50,41 @@ static void blur_floats_down(const tw_separable_span *span) {
 static void blur_floats_along(const tw_separable_span *span) {
     blur_floats(*span, false);
 }
+
+INLINE void gradient(tw_separable_span span, tw_gradient_result result) {
+    size_t apart = span.channels * sizeof(float);
+    const char *rows[] = {span.rows[0], span.rows[1], span.rows[2]};
+    for (size_t x = 0; x < span.count; x += LANES) {
+        vec differences[3];
+        vec smoothed[3];
+        UNROLL
+        for (size_t i = 0; i < 3; i++) {
+            const char *middle = rows[i] + (span.first + x) * sizeof(float);
+            vec left = vec_read(middle - apart);
+            vec right = vec_read(middle + apart);
+            differences[i] = right - left;
+            smoothed[i] = vec_fma(vec_read(middle), vec_set(2), left + right);
+        }
+        vec gx = vec_fma(differences[1], vec_set(2), differences[0] + differences[2]);
+        vec gy = vec_sub(smoothed[2], smoothed[0]);
+        vec wanted = result == TW_GRADIENT_X ? gx : gy;
+        if (result == TW_GRADIENT_L1)
+            wanted = vec_abs(gx) + vec_abs(gy);
+        if (result == TW_GRADIENT_L2)
+            wanted = vec_sqrt(vec_fma(gx, gx, gy * gy));
+        vec_write(span.result + x * sizeof(float), wanted);
+    }
+}
+
+#define DEFINE_GRADIENT(name, result)                                                              \
+    static void name(const tw_separable_span *span) {                                              \
+        gradient(*span, result);                                                                   \
+    }
+
+DEFINE_GRADIENT(gradient_x, TW_GRADIENT_X)
+DEFINE_GRADIENT(gradient_y, TW_GRADIENT_Y)
+DEFINE_GRADIENT(gradient_l1, TW_GRADIENT_L1)
+DEFINE_GRADIENT(gradient_l2, TW_GRADIENT_L2)
 
 INLINE void add_products(vec *sums, const char *gradients, vec weight, bool weighs, bool first) {
     vec gx = vec_pin(vec_read(gradients));
@@ -220,5 +192,14 @@ DEFINE_MEASURE(eigen, TWITE_CORNER_EIGEN)
 DEFINE_MEASURE(noble, TWITE_CORNER_NOBLE)
 
 const tw_separable_kernels ISA_NAME(tw_separable_kernels) = {
-    LANES,      {blur_bytes_down, blur_bytes_along}, {blur_floats_down, blur_floats_along},
-    sum_tensor, {harris_any, eigen_any, noble_any},  {harris_box_3, eigen_box_3, noble_box_3}};
+    .lanes = LANES,
+    .blur_bytes = {blur_bytes_down, blur_bytes_along},
+    .blur_floats = {blur_floats_down, blur_floats_along},
+    .tensor = sum_tensor,
+    .measure = {harris_any, eigen_any, noble_any},
+    .measure_box_3 = {harris_box_3, eigen_box_3, noble_box_3},
+    .flat_bytes_down = flat_bytes_down,
+    .channels_along = channels_along,
+    .short_blurs = {{down_3, along_3}, {down_5, along_5}, {down_7, along_7}},
+    .gradient = {gradient_x, gradient_y, gradient_l1, gradient_l2},
+};

@@ -5,33 +5,45 @@
 #include "core/error.h"
 #include "image/kernels/separable.h"
 #include "image/stages/stages.h"
+#include "image/stages/weights.h"
 #include "image/stages/window.h"
 
-/* A row is done in chunks, so that their sums stay in L1. */
-enum { CHUNK_MARGINS = 8 };
+/* A row is done in chunks, so that their sums stay in L1. A chunk is long beside its margins. */
+enum { CHUNK_BYTES = 6 << 10, CHUNK_MARGINS = 8 };
 
 typedef struct separable {
     tw_window_stage window;
     tw_separable_pair kernels;
-    tw_separable_span span; /* What all rows share. */
+    tw_separable_span span; /* What all rows share. Its weights are those that go down. */
+    tw_weights along;
     size_t sum_bytes, planes;
+    int16_t zero_sum;     /* Of bytes: what a column of zeros gives. */
     size_t lanes;         /* Of the gradients' vectors, for a box of 3; otherwise 0. */
     size_t chunk, margin; /* In pixels, and whole blocks. The margin is more than the reach. */
 } separable;
 
-/* Gives the sums of `reach` pixels from `place` on, which are outside the image. `sums` are those
- * of pixel `x`. */
-static void mirror_sums(const separable *self, char *sums, size_t x, ptrdiff_t place) {
+/* Gives the sums of the pixels from `place` on that a row's end needs, which are outside the image.
+ * `sums` are those of number `x` of the row. */
+static void extend_sums(const separable *self, char *sums, size_t x, ptrdiff_t place) {
+    tw_image_size size = self->window.stage.size;
+    size_t pixels = size.channels == 1 ? size.width : size.width / size.channels;
     ptrdiff_t bytes = (ptrdiff_t)self->sum_bytes;
-    for (size_t i = 0; i < self->window.stage.reach; i++, place++) {
-        ptrdiff_t image = (ptrdiff_t)tw_mirror(place, self->window.stage.size.width);
-        char *to = sums + (place - (ptrdiff_t)x) * bytes;
-        const char *from = sums + (image - (ptrdiff_t)x) * bytes;
-        if (bytes == sizeof(int16_t))
-            memcpy(to, from, sizeof(int16_t));
-        for (size_t k = 0; k < self->planes && bytes == sizeof(float); k++)
-            memcpy(to + k * self->span.plane_bytes, from + k * self->span.plane_bytes,
-                   sizeof(float));
+    ptrdiff_t channels = (ptrdiff_t)size.channels;
+    for (size_t i = 0; i < self->along.taps / 2; i++, place++) {
+        size_t image = tw_border_place(self->window.border, place, pixels);
+        for (ptrdiff_t channel = 0; channel < channels; channel++) {
+            char *to = sums + (place * channels + channel - (ptrdiff_t)x) * bytes;
+            const char *from =
+                image < pixels
+                    ? sums + ((ptrdiff_t)image * channels + channel - (ptrdiff_t)x) * bytes
+                    : NULL;
+            if (bytes == sizeof(int16_t))
+                memcpy(to, from ? from : (const char *)&self->zero_sum, sizeof(int16_t));
+            for (size_t k = 0; k < self->planes && bytes == sizeof(float); k++)
+                memcpy(to + k * self->span.plane_bytes,
+                       from ? from + k * self->span.plane_bytes : (const char *)&(float){0},
+                       sizeof(float));
+        }
     }
 }
 
@@ -39,7 +51,7 @@ static void mirror_sums(const separable *self, char *sums, size_t x, ptrdiff_t p
  * before are moved. */
 static void sum_chunk(const separable *self, tw_separable_span span, size_t x) {
     tw_image_size size = self->window.stage.size;
-    size_t reach = self->window.stage.reach;
+    size_t reach = self->along.taps / 2;
     char *sums = span.sums;
     for (size_t i = 0; i < self->planes && x > 0; i++) {
         char *start = sums + i * span.plane_bytes - self->margin * self->sum_bytes;
@@ -51,9 +63,9 @@ static void sum_chunk(const separable *self, tw_separable_span span, size_t x) {
     span.sums += (span.first - x) * self->sum_bytes;
     self->kernels.down(&span);
     if (x == 0)
-        mirror_sums(self, sums, x, -(ptrdiff_t)reach);
-    if (x + self->chunk + reach > size.width)
-        mirror_sums(self, sums, x, (ptrdiff_t)size.width);
+        extend_sums(self, sums, x, -(ptrdiff_t)reach);
+    if (x + self->chunk + reach * size.channels > size.width)
+        extend_sums(self, sums, x, (ptrdiff_t)(size.width / size.channels));
 }
 
 static void make(const tw_window_stage *window, const char *const *rows, char *scratch,
@@ -66,8 +78,11 @@ static void make(const tw_window_stage *window, const char *const *rows, char *s
     span.source_ahead = task->source_ahead;
     span.result_ahead = task->result_ahead;
     span.sums = scratch + self->margin * self->sum_bytes;
+    const tw_separable_span down = span;
+    span.taps = self->along.taps;
+    span.weights = self->along.values;
     for (size_t x = 0; x <= last_block; x += self->chunk) {
-        sum_chunk(self, span, x);
+        sum_chunk(self, down, x);
         span.count = tw_min(self->chunk, last_block - x);
         span.result = task->result + x * window->stage.pixel_bytes;
         self->kernels.along(&span);
@@ -90,7 +105,9 @@ static void mirror_gradients(const tw_window_stage *window, char *row) {
     for (size_t i = 0; i < 4; i++) {
         size_t part = i % 2 * self->lanes * sizeof(float);
         memcpy(gradient_at(self, row, outside[i / 2]) + part,
-               gradient_at(self, row, (ptrdiff_t)tw_mirror(outside[i / 2], width)) + part,
+               gradient_at(self, row,
+                           (ptrdiff_t)tw_border_place(window->border, outside[i / 2], width)) +
+                   part,
                sizeof(float));
     }
 }
@@ -100,16 +117,8 @@ static void make_in_one_pass(const tw_window_stage *window, const char *const *r
                              const tw_row_task *task) {
     (void)scratch;
     const separable *self = (const separable *)window;
-    tw_separable_span span = {.rows = rows,
-                              .count = window->stage.size.last_block,
-                              .result = task->result,
-                              .result_ahead = task->result_ahead,
-                              .k = self->span.k};
-    self->kernels.along(&span);
-    span.first = span.count;
-    span.count = TW_BLOCK;
-    span.result = task->last_block;
-    self->kernels.along(&span);
+    tw_run_on_rows(self->kernels.along, (tw_separable_span){.rows = rows, .k = self->span.k},
+                   window->stage.size, task);
 }
 
 static twite_status add(tw_image_plan *plan, separable given, size_t source_bytes,
@@ -118,15 +127,19 @@ static twite_status add(tw_image_plan *plan, separable given, size_t source_byte
     if (!self)
         return TWITE_ERROR_MEMORY;
     *self = given;
-    size_t reach = self->span.taps / 2;
-    self->margin = tw_round_up(reach + 1, TW_BLOCK);
-    self->chunk = CHUNK_MARGINS * self->margin;
-    /* The mirror at the right edge may reach a second margin past the chunk. */
+    size_t reach_across = self->along.taps / 2;
+    self->margin = tw_round_up((reach_across + 1) * plan->size.channels, TW_BLOCK);
+    self->chunk =
+        tw_max(CHUNK_MARGINS * self->margin, CHUNK_BYTES / (self->planes * self->sum_bytes));
+    self->span.channels = plan->size.channels;
+    /* The border at the right edge may reach a second margin past the chunk. */
     self->span.plane_bytes = (self->chunk + 3 * self->margin) * self->sum_bytes;
-    self->window = (tw_window_stage){{reach, .pixel_bytes = tw_pixel_bytes(type)},
-                                     make,
-                                     source_bytes,
-                                     .scratch_bytes = self->planes * self->span.plane_bytes};
+    self->window =
+        (tw_window_stage){{self->span.taps / 2, tw_pixel_bytes(type), .reach_across = reach_across},
+                          make,
+                          source_bytes,
+                          given.window.border,
+                          .scratch_bytes = self->planes * self->span.plane_bytes};
     if (self->lanes) {
         self->window.make = make_in_one_pass;
         self->window.pad = mirror_gradients;
@@ -135,43 +148,36 @@ static twite_status add(tw_image_plan *plan, separable given, size_t source_byte
     return TWITE_OK;
 }
 
-static double bell(size_t distance, double sigma) {
-    return distance ? exp(-0.5 * (double)(distance * distance) / (sigma * sigma)) : 1;
-}
-
-/* OpenCV's rule: from the outermost inwards, each passes what its rounding left to the next. */
-static void round_weights(uint16_t *weights, size_t reach, double sigma, double total) {
-    double rest = 0;
-    weights[reach] = 256;
-    for (size_t i = 0; i < reach; i++) {
-        rest += 256 * bell(reach - i, sigma) / total;
-        weights[i] = weights[2 * reach - i] = (uint16_t)fabs(rint(rest));
-        weights[reach] = (uint16_t)(weights[reach] - 2 * weights[i]);
-        rest -= weights[i];
-    }
-}
-
-twite_status tw_plan_wide_gaussian(tw_image_plan *plan, double sigma) {
-    bool bytes = plan->type == TWITE_PIXEL_U8;
-    size_t reach = (size_t)rint((bytes ? 6 : 8) * sigma + 1) / 2;
-    double total = 1;
-    for (size_t distance = reach; distance > 0; distance--)
-        total += 2 * bell(distance, sigma);
+static void choose_byte_kernels(separable *blur, const tw_image_plan *plan, tw_weights down) {
     const tw_separable_kernels *kernels = tw_separable_kernels_for(plan->isa);
-    separable blur = {.kernels = bytes ? kernels->blur_bytes : kernels->blur_floats,
+    size_t reach = down.taps / 2;
+    if (down.is_standard && blur->along.is_standard && down.taps == blur->along.taps && reach > 0 &&
+        reach <= TW_COUNT(kernels->short_blurs)) {
+        blur->kernels = kernels->short_blurs[reach - 1];
+        return;
+    }
+    bool is_flat = false;
+    for (size_t i = 0; i < reach; i++)
+        is_flat = is_flat || ((const uint16_t *)down.values)[i] > TW_MOST_SIDE_WEIGHT;
+    blur->kernels = (tw_separable_pair){
+        is_flat ? kernels->flat_bytes_down : kernels->blur_bytes.down,
+        plan->size.channels > 1 ? kernels->channels_along : kernels->blur_bytes.along};
+    blur->zero_sum = INT16_MIN;
+}
+
+twite_status tw_plan_separable_gaussian(tw_image_plan *plan, const twite_image_step *step) {
+    bool bytes = plan->type == TWITE_PIXEL_U8;
+    tw_weights down = tw_gaussian_weights(plan, step->sigma_y, step->taps_y);
+    separable blur = {.window.border = step->border,
+                      .kernels = tw_separable_kernels_for(plan->isa)->blur_floats,
+                      .span = {down.taps, .weights = down.values},
+                      .along = tw_gaussian_weights(plan, step->sigma, step->taps),
                       .sum_bytes = bytes ? sizeof(int16_t) : sizeof(float),
                       .planes = 1};
-    char *padded = tw_plan_array(plan, 2 * reach + 3, blur.sum_bytes);
-    if (!padded)
+    if (!down.values || !blur.along.values)
         return TWITE_ERROR_MEMORY;
-    void *weights = padded + blur.sum_bytes;
     if (bytes)
-        round_weights(weights, reach, sigma, total);
-    for (; bytes && *(uint16_t *)weights == 0; reach--)
-        weights = (uint16_t *)weights + 1;
-    for (size_t i = 0; i <= 2 * reach && !bytes; i++)
-        ((float *)weights)[i] = (float)(bell(i < reach ? reach - i : i - reach, sigma) / total);
-    blur.span = (tw_separable_span){2 * reach + 1, .weights = weights};
+        choose_byte_kernels(&blur, plan, down);
     return add(plan, blur, tw_pixel_bytes(plan->type), plan->type);
 }
 
@@ -203,6 +209,7 @@ twite_status tw_plan_corner_measure(tw_image_plan *plan, const twite_image_step 
         .kernels = {kernels->tensor, (box_3 ? kernels->measure_box_3 : kernels->measure)[kind]},
         .lanes = box_3 ? kernels->lanes : 0,
         .span = {block, weights, .k = determinant ? 0 : (float)step->k},
+        .along = {block, .values = weights},
         .sum_bytes = sizeof(float),
         .planes = 3};
     return add(plan, measure, 2 * sizeof(float), TWITE_PIXEL_F32);

@@ -57,7 +57,7 @@ static int32_t encode_threshold(double threshold, bool from_bytes, bool l2) {
 static edge_stage *create(tw_image_plan *plan, tw_window_fn *make, size_t source_bytes) {
     edge_stage *self = tw_plan_array(plan, 1, sizeof *self);
     if (self)
-        *self = (edge_stage){{{.reach = 1}, make, source_bytes, .zero_border = true},
+        *self = (edge_stage){{{.reach = 1}, make, source_bytes, .border = TWITE_BORDER_CONSTANT},
                              .kernels = tw_feature_kernels_for(plan->isa)};
     return self;
 }

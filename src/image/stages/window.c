@@ -24,7 +24,7 @@ static void take(const tw_stage *stage, char *state, size_t y, const char *row) 
         memcpy(slot, row, bytes);
     if (self->pad)
         self->pad(self, slot);
-    else if (self->zero_border && stage->size.width % TW_BLOCK != 0)
+    else if (self->border == TWITE_BORDER_CONSTANT && stage->size.width % TW_BLOCK != 0)
         memset(slot + bytes, 0, tw_padded_width(stage->size) * self->source_bytes - bytes);
 }
 
@@ -35,9 +35,9 @@ static void give(const tw_stage *stage, char *state, const tw_row_task *task) {
     const char **rows = (const char **)(void *)(state + self->pointers_offset);
     for (size_t i = 0; i <= 2 * stage->reach; i++) {
         ptrdiff_t y = (ptrdiff_t)(task->y + i) - (ptrdiff_t)stage->reach;
-        rows[i] = self->zero_border && (size_t)y >= stage->size.height
-                      ? slot_at(self, state, self->slots)
-                      : room(stage, state, tw_mirror(y, stage->size.height));
+        size_t place = tw_border_place(self->border, y, stage->size.height);
+        rows[i] = place < stage->size.height ? room(stage, state, place)
+                                             : slot_at(self, state, self->slots);
     }
     self->make(self, rows, state + self->scratch_offset, task);
 }
@@ -51,7 +51,8 @@ void tw_plan_window(tw_image_plan *plan, tw_window_stage *window, twite_pixel_ty
     /* An odd number of lines keeps the rows in different sets. */
     window->slot_bytes =
         ((tw_divide_up(row_bytes, TW_CACHE_LINE) + (size_t)2 * MARGIN_LINES) | 1) * TW_CACHE_LINE;
-    window->pointers_offset = (window->slots + window->zero_border) * window->slot_bytes;
+    window->pointers_offset =
+        (window->slots + (window->border == TWITE_BORDER_CONSTANT)) * window->slot_bytes;
     window->scratch_offset =
         window->pointers_offset + tw_round_up(rows * sizeof(char *), TW_CACHE_LINE);
     stage->state_bytes = window->scratch_offset + window->scratch_bytes;

@@ -14,10 +14,11 @@ struct tw_window_stage {
     tw_stage stage; /* With `reach` and `pixel_bytes`. */
     tw_window_fn *make;
     size_t source_bytes; /* Of a pixel; 0 for rows of edges. */
-    bool zero_border;    /* On all four sides. Otherwise the rows are mirrored. */
+    /* It gives the rows above and below. A constant one also has zeros left and right. */
+    twite_border border;
     size_t scratch_bytes;
     /* Gives a row with a layout of its own its left and right borders; or NULL. The row has margins
-     * of 48 pixels. */
+     * of 384 bytes. */
     void (*pad)(const tw_window_stage *window, char *row);
 
     /* tw_plan_window() sets these. */

@@ -30,11 +30,11 @@ static void assert_seeks(bool backwards) {
     uint8_t whole[HEIGHT][WIDTH];
     uint8_t part[2][WIDTH];
     tw_image_reader reader;
-    assert_ok(tw_image_open(&reader, path, NULL, &notes));
+    assert_ok(tw_image_open(&reader, path, NULL, false, &notes));
     assert_ok(tw_image_read(&reader, whole, HEIGHT));
     tw_image_close(&reader);
 
-    assert_ok(tw_image_open(&reader, path, NULL, &notes));
+    assert_ok(tw_image_open(&reader, path, NULL, false, &notes));
     static const size_t rows[] = {3, 7, 31, 46, 40, 17, 16, 0};
     for (size_t i = 0; i < TW_COUNT(rows); i++) {
         if (rows[i] < reader.row && !backwards) {

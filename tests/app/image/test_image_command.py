@@ -149,7 +149,7 @@ def test_the_summary():
     assert summary.pop("seconds") > 0
     assert summary.pop("isa")
     assert summary == {
-        **{"width": 128, "height": 96, "frames": 1, "threads": 1, "ranks": None},
+        **{"width": 128, "height": 96, "channels": 1, "frames": 1, "threads": 1, "ranks": None},
         **{"input_format": "pnm", "input_dtype": "uint8"},
         **{"output": "out.tif", "output_format": "tiff", "dtype": "int16"},
         **{"corners": None, "black": None, "white": None, "interrupted": False, "notes": []},
@@ -181,7 +181,7 @@ def test_corners_of_a_stream_name_their_frame(rng):
 
 
 def test_several_frames_need_a_format_that_holds_them(pixels):
-    assert_refused("image - out.png", 1, "several frames", ".pgm", input=pgm(pixels) * 2)
+    assert_refused("image - out.png", 1, "several frames", ".pnm", input=pgm(pixels) * 2)
 
 
 def test_a_cut_stream_keeps_its_whole_frames_as_a_part(pixels):

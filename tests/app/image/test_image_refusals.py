@@ -225,7 +225,7 @@ def test_a_pipe_that_claims_more_than_memory_holds(content, steps):
         ("out.png canny:l2=2", "0 or 1"),
         ("out.png gaussian:1.4", "gaussian:sigma=1"),
         ("out.png gaussian:sigma=-1", "from 0 to 1000"),
-        ("out.png gx:l2=1", "no settings"),
+        ("out.png gray:l2=1", "no settings"),
         ("out.png harris:block=0", "from 1 to 255"),
         ("out.png harris:measure=shi", "harris, eigen or noble"),
         ("out.png highpass", "highpass:sigma=8"),
