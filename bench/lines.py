@@ -38,6 +38,9 @@ def write_guppi() -> None:
 
 
 def seconds_for(flags: str) -> float:
+    """The last run's output goes first, so that no run pays for freeing another's."""
+    for earlier in WORK.glob("out.*"):
+        earlier.unlink()
     command = f"{TWITE} spectrum in.raw --force --threads 1 {flags}".split()
     start = time.perf_counter()
     subprocess.run(command, cwd=WORK, capture_output=True, check=True)

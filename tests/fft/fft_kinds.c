@@ -105,7 +105,7 @@ static void check_lines(twite_fft_kind kind, twite_precision precision, size_t n
 }
 
 TEST(every_kind_is_its_definition_in_any_layout) {
-    static const size_t lengths[] = {1, 2, 3, 4, 7, 8, 9, 16, 19, 32, 33, 64, 67};
+    static const size_t lengths[] = {1, 2, 3, 4, 7, 8, 9, 14, 16, 19, 32, 33, 64, 67};
     static const size_t line_counts[] = {1, 5, 19};
     for (twite_fft_kind kind = TWITE_FFT_DCT_1; kind <= TWITE_FFT_FROM_HALF_COMPLEX; kind++) {
         for (size_t i = kind == TWITE_FFT_DCT_1; i < sizeof lengths / sizeof *lengths; i++) {

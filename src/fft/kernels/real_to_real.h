@@ -30,12 +30,22 @@ typedef struct tw_r2r_line {
 /* From the caller's line to the FFT's input, or from its output to the caller's line. */
 typedef void tw_r2r_step_fn(const tw_r2r_line *line, const void *from, void *to);
 
+/* At an even length, type 2 needs only the sums and differences of mirrored inputs, and type 3
+ * gives mirrored outputs as the sum and the difference of two halves. Either spares half the
+ * products. */
+typedef enum tw_r2r_symmetry {
+    TW_R2R_PLAIN,
+    TW_R2R_MIRRORED_INPUTS,
+    TW_R2R_MIRRORED_OUTPUTS
+} tw_r2r_symmetry;
+
 /* Row j of the matrix has what input j adds to each output, and is TW_R2R_MAX_PRODUCT numbers long.
  * The strides are in bytes: along a line, and from one line to the next. */
 typedef struct tw_r2r_product {
     const void *matrix;
     size_t length;
     ptrdiff_t input_stride, output_stride, input_pitch, output_pitch;
+    tw_r2r_symmetry symmetry;
 } tw_r2r_product;
 
 /* Each line's output is its input, or lies apart from every input. */

@@ -49,6 +49,15 @@ static const void *make_matrix(tw_planner *planner, tw_line_problem line) {
     return matrix;
 }
 
+static tw_r2r_symmetry symmetry_of(tw_line_problem line) {
+    if (line.length % 2)
+        return TW_R2R_PLAIN;
+    if (line.kind == TWITE_FFT_DCT_2 || line.kind == TWITE_FFT_DST_2)
+        return TW_R2R_MIRRORED_INPUTS;
+    return line.kind == TWITE_FFT_DCT_3 || line.kind == TWITE_FFT_DST_3 ? TW_R2R_MIRRORED_OUTPUTS
+                                                                        : TW_R2R_PLAIN;
+}
+
 const tw_pass *tw_plan_products(tw_planner *planner, const tw_pass_problem *problem) {
     tw_line_problem line = problem->line;
     tw_axis across = problem->across;
@@ -67,7 +76,7 @@ const tw_pass *tw_plan_products(tw_planner *planner, const tw_pass_problem *prob
                             side_by_side ? tier->real_to_real->side_by_side
                                          : tier->real_to_real->contiguous,
                             {matrix, line.length, problem->input_stride, problem->output_stride,
-                             across.input, across.output},
+                             across.input, across.output, symmetry_of(line)},
                             across.length};
     tw_planner_say(planner, "%zu points, %s, by a matrix on %zu lanes", line.length,
                    tw_kind_name(line.kind), tier->lanes);

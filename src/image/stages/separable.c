@@ -31,18 +31,17 @@ static void extend_sums(const separable *self, char *sums, size_t x, ptrdiff_t p
     ptrdiff_t channels = (ptrdiff_t)size.channels;
     for (size_t i = 0; i < self->along.taps / 2; i++, place++) {
         size_t image = tw_border_place(self->window.border, place, pixels);
+        bool is_zero = image == pixels;
         for (ptrdiff_t channel = 0; channel < channels; channel++) {
             char *to = sums + (place * channels + channel - (ptrdiff_t)x) * bytes;
-            const char *from =
-                image < pixels
-                    ? sums + ((ptrdiff_t)image * channels + channel - (ptrdiff_t)x) * bytes
-                    : NULL;
+            const char *from = is_zero ? to : to + ((ptrdiff_t)image - place) * channels * bytes;
             if (bytes == sizeof(int16_t))
-                memcpy(to, from ? from : (const char *)&self->zero_sum, sizeof(int16_t));
-            for (size_t k = 0; k < self->planes && bytes == sizeof(float); k++)
-                memcpy(to + k * self->span.plane_bytes,
-                       from ? from + k * self->span.plane_bytes : (const char *)&(float){0},
+                memcpy(to, is_zero ? (const char *)&self->zero_sum : from, sizeof(int16_t));
+            for (size_t k = 0; k < self->planes && bytes == sizeof(float); k++) {
+                size_t plane = k * self->span.plane_bytes;
+                memcpy(to + plane, is_zero ? (const char *)&(float){0} : from + plane,
                        sizeof(float));
+            }
         }
     }
 }

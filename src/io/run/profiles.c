@@ -78,8 +78,8 @@ static void align_channels(profiles *self, const twite_profiles *folded, double 
 static bool lacks_part_of_turn(const float *profile, size_t bins) {
     size_t longest = tw_max(bins / 64, 2);
     size_t run = 0;
-    for (size_t i = 0; i < bins + longest && run <= longest; i++)
-        run = isnan(profile[i < bins ? i : (i - bins) % bins]) ? run + 1 : 0;
+    for (size_t i = 0; i < 2 * bins && run <= longest; i++)
+        run = isnan(profile[i < bins ? i : i - bins]) ? run + 1 : 0;
     return run > longest;
 }
 

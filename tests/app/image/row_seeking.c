@@ -54,7 +54,7 @@ TEST(every_format_seeks_forwards_and_most_backwards) {
         tw_output_file file;
         tw_image_writer writer = {.file = &file,
                                   .format = tw_image_format_named(names[i]),
-                                  .shape = {WIDTH, HEIGHT, TWITE_PIXEL_U8}};
+                                  .shape = {WIDTH, HEIGHT, TWITE_PIXEL_U8, 1}};
         assert_ok(tw_output_open(&file, path, (tw_output_rules){.force = true}));
         assert_ok(tw_image_begin(&writer));
         assert_ok(tw_image_write(&writer, pixels, HEIGHT));

@@ -152,7 +152,7 @@ static bool has_no_scales(psrfits *self) {
         fits_read_col_flt(self->file, self->columns[table], 1, 1, (LONGLONG)self->lengths[table], 0,
                           values, NULL, &self->status);
         for (size_t i = 0; i < self->lengths[table]; i++) {
-            if (values[i] != (table == SCALES ? 1.0f : 0.0f))
+            if (values[i] != (table == SCALES ? 1.0F : 0.0F))
                 return false;
         }
     }
