@@ -27,6 +27,8 @@ def test_every_public_name_has_a_docstring_whose_examples_hold(module):
     for name in module.__all__:
         thing = getattr(module, name)
         assert inspect.getdoc(thing), name
+        if thing is getattr(np.fft, name, None):  # Its examples are numpy's to keep.
+            continue
         for test in doctest.DocTestFinder(recurse=False).find(thing, globs={"np": np, name: thing}):
             assert runner.run(test).failed == 0
 
