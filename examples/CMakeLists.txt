@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.16)
 project(twite_examples LANGUAGES C)
 
 if(NOT TARGET twite::twite)
-  find_package(twite 0.1 REQUIRED)
+  find_package(twite 0.2 REQUIRED)
 endif()
 
 foreach(example convolve strongest_line)

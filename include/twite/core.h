@@ -5,7 +5,7 @@
 #ifndef TWITE_CORE_H
 #define TWITE_CORE_H
 
-#define TWITE_VERSION "0.1.0"
+#define TWITE_VERSION "0.2.0"
 #define TWITE_MAX_THREADS 1024
 
 #if defined(__GNUC__)
