@@ -21,6 +21,7 @@ from machine import cpu_name
 
 GIB = 1 << 30
 OTHER_SHAPES = [(1000,), (1920,), (44100,), (3240000,), (10007,), (1024, 1024), (1080, 1920)]
+ODD_LENGTHS = [315, 1001, 2187, 11025, 59049, 531441, 10007]
 
 
 def print_row(*cells: object) -> None:
@@ -76,6 +77,26 @@ def print_batches(twite: Twite, rounds: int) -> None:
         speeds = (f"{GIB / statistics.median(times) / 1e9:.1f}" for times in seconds.values())
         shares = [100 * ratio for ratio in Race(problem, seconds).ratios("memcpy")]
         print_row(f"{length} points", *speeds, with_range(shares, 0))
+
+
+def print_odd_lengths(twite: Twite, rounds: int) -> None:
+    print_head("a real length's time over a complex one's", *map(str, ODD_LENGTHS))
+    for double in False, True:
+        cells = []
+        for length in ODD_LENGTHS:
+            calls, kept = {}, []
+            for name in "real", "complex":
+                problem = Problem((length,), name == "real", double)
+                source, target = problem.arrays()
+                fill_with_noise(source)
+                calls[name] = twite.plan(problem, source, target)
+                check_result(twite.name, calls[name], problem, source, target)
+                kept.append((source, target))
+            seconds = take_turns(calls, rounds)
+            for call in calls.values():
+                call.close()
+            cells.append(f"{np.median(np.divide(seconds['real'], seconds['complex'])):.2f}")
+        print_row("double" if double else "float", *cells)
 
 
 def planning_seconds(plan: Callable[..., Call], *arguments: object) -> float:
@@ -140,6 +161,7 @@ def main() -> None:
     others = run_table("float, complex", problems, libraries, options.rounds)
     both = {p: curves[f"{p}, complex"] + curves[f"{p}, real"] for p in ("float", "double")}
     print_summary({**curves, **both, "other sizes": others}, system.name)
+    print_odd_lengths(twite, options.rounds)
     print_batches(twite, options.rounds)
     print_planning(twite, system)
     print_threads(options.rounds)

@@ -4,8 +4,9 @@ find_package(Threads REQUIRED)
 twite_add_layer(core EXCEPT shared_error.c)
 twite_add_layer(simd USES core)
 twite_add_layer(fft USES simd
-                KERNELS kernels/kernels.c kernels/real_kernels.c q15/kernels.c scrambled/kernels.c
-                DOUBLE kernels/kernels.c kernels/real_kernels.c)
+                KERNELS kernels/kernels.c kernels/real_kernels.c kernels/residue_kernels.c q15/kernels.c
+                        scrambled/kernels.c
+                DOUBLE kernels/kernels.c kernels/real_kernels.c kernels/residue_kernels.c)
 twite_add_layer(image USES fft
                 KERNELS kernels/features.c kernels/pointwise.c kernels/rolling.c kernels/separable.c)
 twite_add_layer(measure USES simd KERNELS roofline/chain_kernels.c DOUBLE roofline/chain_kernels.c)

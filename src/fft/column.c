@@ -34,17 +34,6 @@ static twite_status make_stage(tw_dft_stage *stage, tw_planner *planner,
     return TWITE_OK;
 }
 
-/* Block b of a stage's input is the transform of the rows that are b modulo its radix. */
-static void reverse_digits(uint32_t *places, const tw_radices *radices, size_t length) {
-    size_t done = 1;
-    for (size_t i = radices->count - 1; i > 0; i--) {
-        length /= radices->radix[i];
-        for (size_t j = done; j < done * radices->radix[i]; j++)
-            places[j] = places[j - done] + (uint32_t)length;
-        done *= radices->radix[i];
-    }
-}
-
 static size_t block_length(const tw_dft_step *step) {
     return step->stage.radix * step->stage.leg;
 }
@@ -80,7 +69,7 @@ twite_status tw_dft_column_init(tw_dft_column *column, tw_planner *planner,
     column->steps = tw_arena_array(planner->arena, column->step_count, sizeof *column->steps);
     if (!places || !column->steps)
         return TWITE_ERROR_MEMORY;
-    reverse_digits(places, &radices, options.length);
+    tw_reverse_digits(places, &radices, options.length);
     column->places = places;
     tw_planner_go_on(planner, "radix %zu", leg);
     for (size_t i = 0; i < column->step_count; i++) {

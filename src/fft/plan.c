@@ -73,7 +73,7 @@ static twite_status plan_sweeps(twite_fft_plan *plan, tw_planner *planner,
         bool real = layout->real_to_real || (layout->real && along + 1 == layout->rank);
         tw_line_problem line = {layout->shape[along], real,
                                 layout->inverse,      step == 0 ? layout->scale : 1,
-                                layout->kinds[along], layout->orthogonal};
+                                layout->kinds[along], .orthogonal = layout->orthogonal};
         TW_TRY(tw_sweep_init(&plan->sweeps[step], planner, line, axes, layout->rank, along,
                              &plan->sizes));
     }

@@ -51,7 +51,7 @@ void tw_put_point(const tw_dft_kernels *kernels, void *table, size_t index, cons
                   size_t first, size_t step, double scale) {
     size_t lanes = kernels->lanes;
     for (size_t lane = 0; lane < lanes; lane++) {
-        tw_complex root = tw_root_at(roots, (first + kernels->pair_in_lane[lane]) * step);
+        tw_complex root = tw_root_at(roots, first + kernels->pair_in_lane[lane] * step);
         tw_put_scalar(kernels, table, 2 * index * lanes + lane, root.re * scale);
         tw_put_scalar(kernels, table, (2 * index + 1) * lanes + lane, root.im * scale);
     }

@@ -47,7 +47,7 @@ static inline void tw_put_pair(const tw_dft_kernels *kernels, void *table, size_
     tw_put_scalar(kernels, table, 2 * index + 1, value.im);
 }
 
-/* Point `index` gets `scale` times the roots of power (first + p) step, for each pair p of a row.
+/* Point `index` gets `scale` times the roots of power first + p step, for each pair p of a row.
  * The powers are below the order. */
 void tw_put_point(const tw_dft_kernels *kernels, void *table, size_t index, const tw_roots *roots,
                   size_t first, size_t step, double scale);

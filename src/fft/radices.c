@@ -66,7 +66,9 @@ tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool 
     static const size_t entries[] = {8, 16, 10, 9, 7, 6, 5, 4, 3, 2, 1};
     tw_radices best = {.cost = SIZE_MAX};
     for (size_t i = 0; i < TW_COUNT(entries); i++) {
-        if (length % entries[i] != 0)
+        /* These powers of two take the radices of kernels/residues.h, and so get its bits. */
+        bool as_residues = kernels->residues && !exits && length > 16 && tw_is_power_of_two(length);
+        if (length % entries[i] != 0 || (as_residues && entries[i] != 8))
             continue;
         tw_radices list = {0};
         append(&list, entries[i]);
@@ -80,4 +82,15 @@ tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool 
             best = list;
     }
     return best;
+}
+
+/* Block b of a stage's input is the transform of the rows that are b modulo its radix. */
+void tw_reverse_digits(uint32_t *places, const tw_radices *radices, size_t length) {
+    size_t done = 1;
+    for (size_t i = radices->count - 1; i > 0; i--) {
+        length /= radices->radix[i];
+        for (size_t j = done; j < done * radices->radix[i]; j++)
+            places[j] = places[j - done] + (uint32_t)length;
+        done *= radices->radix[i];
+    }
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "fft/kernels/kernels.h"
 
@@ -21,5 +22,9 @@ bool tw_is_smooth(size_t length, size_t largest);
 /* `length` is below 2^32, with no prime factor above TW_DFT_MAX_PRIME. With `exits`, the last
  * radix is one that has an exit kernel. */
 tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool exits);
+
+/* For each butterfly of the entry of a column of `length` points, the point from which it writes.
+ * `places` starts as zeros. */
+void tw_reverse_digits(uint32_t *places, const tw_radices *radices, size_t length);
 
 #endif

@@ -45,6 +45,25 @@ TEST(a_row_has_the_same_bits_at_every_position_of_a_batch) {
     }
 }
 
+/* A large batch is planned for main memory. Ranks cut an image into batches of any size. */
+TEST(and_in_a_batch_of_any_size) {
+    seed_random(6);
+    for (size_t length = 64; length <= SCALED(1 << 17, 256); length *= 2) {
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            problem alone = of_kind(rows_of(1, length), kind);
+            problem many = of_kind(rows_of((1 << 20) / length, length), kind);
+            double complex *input = random_input(&many);
+            double complex *row = run_with(&alone, (setting){.threads = 1}, input);
+            double complex *rows =
+                run_with(&many, (setting){.threads = 1, .at_start = true}, input);
+            assert_same_bits(&alone, rows, row, count_of(&alone, OUTPUT));
+            free(rows);
+            free(row);
+            free(input);
+        }
+    }
+}
+
 TEST(so_has_a_transform_of_any_layout) {
     seed_random(2);
     for (size_t round = 0; round < SCALED(150, 20); round++) {
@@ -324,6 +343,7 @@ int main(void) {
         cmocka_unit_test(sixteen_threads_plan_at_once),
         cmocka_unit_test(sixteen_threads_share_a_plan),
         cmocka_unit_test(a_row_has_the_same_bits_at_every_position_of_a_batch),
+        cmocka_unit_test(and_in_a_batch_of_any_size),
         cmocka_unit_test(so_has_a_transform_of_any_layout),
         cmocka_unit_test(threads_inside_one_transform_change_no_bit),
         cmocka_unit_test(a_transform_that_no_cache_holds),

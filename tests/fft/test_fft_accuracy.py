@@ -120,8 +120,8 @@ def test_the_error_is_within_its_bound(group, dtype):
 
 
 @pytest.mark.parametrize("dtype", WIDER)
-@pytest.mark.parametrize("length", [512, 1024, 1920, 3072, 4096, 16384])
-@pytest.mark.parametrize("name", ["fft", "ifft", "irfft"])
+@pytest.mark.parametrize("length", [128, 512, 1024, 1155, 1920, 3072, 4096, 16384])
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
 @pytest.mark.sampled
 def test_a_batch_that_is_streamed_past_the_caches_is_right(name, length, dtype):
     rows = 2**21 // length + 3
@@ -129,15 +129,17 @@ def test_a_batch_that_is_streamed_past_the_caches_is_right(name, length, dtype):
     given = noise.view(complex_of(dtype))
     if name == "irfft":
         given = np.ascontiguousarray(given[:, : length // 2 + 1])
-    exact = getattr(scipy.fft, name)(given.astype(complex_of(WIDER[dtype])))
+    if name == "rfft":
+        given = np.ascontiguousarray(given.real)
+    exact = getattr(scipy.fft, name)(given.astype(np.result_type(given, WIDER[dtype])), length)
     # Only a result that starts on a cache line is streamed.
     numbers = exact.view(WIDER[dtype])
     room = np.empty(numbers.size + 64, dtype)
     aligned = room[-room.ctypes.data % 64 // room.itemsize :][: numbers.size].reshape(rows, -1)
-    result = aligned if name == "irfft" else aligned.view(given.dtype)
+    result = aligned if name == "irfft" else aligned.view(complex_of(dtype))
     for isa in instruction_sets():
         aligned.fill(np.nan)
-        transform(given, result, length, isa, inverse=name != "fft")
+        transform(given, result, length, isa, inverse=name.startswith("i"))
         error = np.linalg.norm(aligned - numbers) / np.linalg.norm(numbers)
         assert error <= bound(length, dtype), isa
 

@@ -43,30 +43,57 @@ static void check_finish(dft_table kernels, bool turned, bool streams, bool inve
            streams ? ", streaming" : "", inverse ? ", inverse" : "");
 }
 
-static void check_turn(dft_table kernels) {
+/* Bin `point` of what a turn takes from a lane: the column itself for part 0, or twice the
+ * transform of its real or its imaginary part. */
+static double complex part_at(dft_table kernels, const char *column, size_t length, size_t point,
+                              size_t lane, int part) {
+    double complex near = lane_at(kernels, column, point, lane);
+    double complex far = conj(lane_at(kernels, column, (length - point) % length, lane));
+    return part == 0 ? near : part == 1 ? near + far : (near - far) / (double complex)I;
+}
+
+static void check_turn(dft_table kernels, int part) {
     size_t lanes = kernels->lanes;
     error_sum sum = {0};
     for (size_t length = lanes; length <= TILES * lanes; length++) {
         size_t tiles = tw_divide_up(length, lanes);
-        const char *column = random_points(kernels, length);
+        size_t points = part ? 2 * length - 1 : length;
+        const char *column = random_points(kernels, points);
         tw_dft_twists twists = {random_points(kernels, lanes), random_points(kernels, tiles),
                                 random_pairs(kernels, tiles, 0)};
         char *rows = random_pairs(kernels, lanes * length, length % 3);
-        kernels->turn(column, length, &twists, rows, length * tw_dft_pair_bytes(kernels));
+        size_t pitch = length * tw_dft_pair_bytes(kernels);
+        if (part)
+            kernels->real_turn(column, points, part == 2, &twists, rows, pitch);
+        else
+            kernels->turn(column, points, &twists, rows, pitch);
         for (size_t j = 0; j < length * lanes; j++) {
             size_t point = j / lanes;
             size_t lane = j % lanes;
             size_t tile = point + lanes >= length ? tiles - 1 : point / lanes;
             size_t i = point - tw_min(tile * lanes, length - lanes);
             add_error(&sum, pair_at(kernels, rows, kernels->pair_in_lane[lane] * length + point),
-                      lane_at(kernels, column, point, lane) *
+                      part_at(kernels, column, points, point, lane, part) *
                           lane_at(kernels, twists.far, tile, lane) *
                           pair_at(kernels, twists.corners, tile) *
                           (i ? lane_at(kernels, twists.near, i, lane) : 1));
         }
     }
-    report(close_enough(kernels, sum, 1), (any_kernel *)kernels->turn, "%s turn",
-           precision_of(kernels));
+    report(close_enough(kernels, sum, 1),
+           part ? (any_kernel *)kernels->real_turn : (any_kernel *)kernels->turn,
+           "%s turn of part %d", precision_of(kernels), part);
+}
+
+static void check_mirror(dft_table kernels) {
+    bool equal = true;
+    for (size_t count = kernels->lanes / 2; count <= 2 * kernels->lanes; count++) {
+        const char *input = random_pairs(kernels, count, count % 2 ? AT_START : 0);
+        char *output = random_pairs(kernels, count, count % 3);
+        kernels->mirror(input, output, count);
+        for (size_t i = 0; i < count; i++)
+            equal &= pair_at(kernels, output, i) == conj(pair_at(kernels, input, count - 1 - i));
+    }
+    report(equal, (any_kernel *)kernels->mirror, "%s mirror", precision_of(kernels));
 }
 
 static void check_untangle(dft_table kernels) {
@@ -123,7 +150,9 @@ void check_dft_kernels(tw_isa isa) {
         check_dft_stages(kernels);
         for (unsigned kind = 0; kind < 8; kind++)
             check_finish(kernels, kind & 4, kind & 2, kind & 1);
-        check_turn(kernels);
+        for (int part = 0; part < 3; part++)
+            check_turn(kernels, part);
+        check_mirror(kernels);
         check_untangle(kernels);
         check_multiply(kernels);
         if (kernels->stream_copy)

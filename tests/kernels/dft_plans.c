@@ -1,5 +1,6 @@
 /* The kernels together, through the public calls: a length for each strategy. This also checks the
  * tiny kernels, which are whole transforms. */
+#include "fft/kernels/residues.h"
 #include "kernels/dft.h"
 
 static void compare(dft_table kernels, error_sum *sum, size_t length, bool real, bool inverse) {
@@ -44,8 +45,33 @@ static void check_length(dft_table kernels, size_t length, bool real, any_kernel
            precision_of(kernels), length, real ? "real" : "complex");
 }
 
+/* Each kernel, through the shortest column that takes it. */
+static void check_residues(dft_table kernels) {
+    const tw_residue_kernels *table = kernels->residues;
+    size_t split = kernels->lanes << (TW_RESIDUE_WHOLE_BITS + 1);
+    for (size_t kind = 0; kind < TW_RESIDUE_KINDS; kind++) {
+        bool real = kind == TW_RESIDUE_REAL;
+        for (size_t bits = 0; bits <= TW_RESIDUE_WHOLE_BITS; bits++) {
+            if (table->whole[bits][kind])
+                check_length(kernels, kernels->lanes << (bits + real), real,
+                             (any_kernel *)table->whole[bits][kind]);
+        }
+        check_length(kernels, split << real, real, (any_kernel *)table->entry[kind]);
+        check_length(kernels, split << real, real, (any_kernel *)table->finish[kind]);
+    }
+    for (size_t bits = 0; bits <= TW_RESIDUE_BLOCK_BITS; bits++) {
+        if (table->block[bits])
+            check_length(kernels, TW_RESIDUES * kernels->lanes << bits, false,
+                         (any_kernel *)table->block[bits]);
+    }
+    check_length(kernels, 2 * split, true, (any_kernel *)table->untangle);
+    report_coverage("residue", table->whole, &table->untangle);
+}
+
 void check_dft_plans(dft_table kernels) {
-    static const size_t others[] = {1, 3, 13, 30, 67, 121, 192, 315, 360};
+    static const size_t others[] = {1, 3, 13, 30, 67, 121, 192, 315, 360, 1155, 2187};
+    if (kernels->residues)
+        check_residues(kernels);
     for (unsigned real = 0; real < 2; real++) {
         for (size_t bits = 0; bits <= 16; bits++)
             check_length(kernels, (size_t)1 << (bits + real), real,

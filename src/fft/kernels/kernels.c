@@ -52,6 +52,11 @@ ENTRY_RADICES(DEFINE_ENTRIES)
 STAGE_RADICES(DEFINE_STAGE)
 EXIT_RADICES(DEFINE_EXITS)
 
+static void prime_stage(const tw_dft_stage *stage, char *column, size_t blocks,
+                        tw_prefetch *prefetch) {
+    prime_stage_template(stage, column, blocks, prefetch);
+}
+
 #define DEFINE_FINISH(name, inverse, turned, store)                                                \
     static void name(const tw_dft_join *join, const char *column, char *rows,                      \
                      tw_prefetch *prefetch) {                                                      \
@@ -116,17 +121,22 @@ TINY_BITS(DEFINE_TINY)
 #define LIST_STREAMING_ENTRIES(radix) [radix][1] = STREAMING(entry_##radix),
 #define LIST_STAGE(radix) [radix] = stage_##radix,
 #define LIST_EXITS(radix) [radix] = BOTH_WAYS(exit_##radix),
-#define LIST_TINY(bits) [bits] = {tiny_##bits, tiny_real_##bits},
+/* Real columns of 8 points or more go by residues, where there are kernels for that. */
+#define REAL_IS_TINY(bits) (VECTOR_BYTES != 32 || 1 << (bits) < 8 * LANES)
+#define LIST_TINY(bits) [bits] = {tiny_##bits, REAL_IS_TINY(bits) ? tiny_real_##bits : NULL},
 
 #if defined(TW_SIMD_DOUBLE)
 #define TABLE ISA_NAME(tw_dft_kernels_f64)
 #define REAL_TABLE ISA_NAME(tw_r2r_kernels_f64)
+#define RESIDUE_TABLE ISA_NAME(tw_residue_kernels_f64)
 #else
 #define TABLE ISA_NAME(tw_dft_kernels_f32)
 #define REAL_TABLE ISA_NAME(tw_r2r_kernels_f32)
+#define RESIDUE_TABLE ISA_NAME(tw_residue_kernels_f32)
 #endif
 
 extern const struct tw_r2r_kernels REAL_TABLE;
+extern const struct tw_residue_kernels RESIDUE_TABLE;
 
 const tw_dft_kernels TABLE = {
     .lanes = LANES,
@@ -139,6 +149,8 @@ const tw_dft_kernels TABLE = {
     .finish = {{BOTH_WAYS(finish), STREAMING(finish)},
                {BOTH_WAYS(turned_finish), STREAMING(turned_finish)}},
     .turn = turn,
+    .real_turn = real_turn,
+    .mirror = mirror_pairs,
     .tiny = {TINY_BITS(LIST_TINY)[TW_DFT_LOOPED_BITS] = {VECTOR_BYTES == 64 ? looped_transform
                                                                             : NULL}},
     .untangle = untangle,
@@ -146,4 +158,7 @@ const tw_dft_kernels TABLE = {
     .stream_copy = VECTOR_BYTES == 32 ? stream_copy : NULL,
     .end_streams = end_streams,
     .real_to_real = &REAL_TABLE,
+#if VECTOR_BYTES == 32
+    .residues = &RESIDUE_TABLE,
+#endif
 };

@@ -14,6 +14,7 @@
 #ifndef TW_FFT_KERNELS_KERNELS_H
 #define TW_FFT_KERNELS_KERNELS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -87,6 +88,16 @@ typedef struct tw_dft_twists {
 typedef void tw_dft_turn_fn(const char *column, size_t length, const tw_dft_twists *twists,
                             char *rows, size_t row_pitch);
 
+/* The same where each pair that the entry read is two real signals, of odd `length`. It writes
+ * twice the bins 0 to length / 2, which are `lanes` or more, of the first signals or of the second.
+ */
+typedef void tw_dft_real_turn_fn(const char *column, size_t length, bool second,
+                                 const tw_dft_twists *twists, char *rows, size_t row_pitch);
+
+/* Writes the conjugates of `count` pairs, lanes / 2 or more, in reverse order and apart from them.
+ */
+typedef void tw_dft_mirror_fn(const char *input, char *output, size_t count);
+
 /* A whole transform; see tiny.h for the table. `flow` may be NULL. Its cursor is stepped once or,
  * at TW_DFT_LOOPED_BITS, once for every eight vectors of pairs. */
 typedef void tw_dft_tiny_fn(const void *table, const char *input, char *output,
@@ -113,6 +124,8 @@ typedef struct tw_dft_kernels {
     tw_dft_stage_fn *prime_stage;                  /* Any odd radix up to TW_DFT_MAX_PRIME. */
     tw_dft_finish_fn *finish[2][2][2];             /* [takes turns][streams][inverse] */
     tw_dft_turn_fn *turn;
+    tw_dft_real_turn_fn *real_turn;
+    tw_dft_mirror_fn *mirror;
     tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1][2]; /* [log2 of the pairs][real and forward] */
     tw_dft_untangle_fn *untangle;
     tw_dft_multiply_fn *multiply;
@@ -120,6 +133,7 @@ typedef struct tw_dft_kernels {
     void (*stream_copy)(char *to, const char *from, size_t bytes);
     void (*end_streams)(void); /* Other threads see streamed data only after this. */
     const struct tw_r2r_kernels *real_to_real;
+    const struct tw_residue_kernels *residues; /* Or NULL. */
 } tw_dft_kernels;
 
 /* `isa` is available. */

@@ -70,6 +70,15 @@ static void untangle(const char *input, char *output, size_t mirror, size_t firs
         untangle_template(false, input, output, mirror, first, end, weights, NULL);
 }
 
+static void mirror_pairs(const char *input, char *output, size_t count) {
+    size_t last = count * PAIR_BYTES - VECTOR_BYTES;
+    for (size_t next = 0; next < last + VECTOR_BYTES; next += VECTOR_BYTES) {
+        size_t at = next < last ? next : last;
+        vec_write(output + at,
+                  vec_mul(pairs_reverse(vec_read(input + last - at)), -pairs_minus_plus()));
+    }
+}
+
 static void multiply(const char *input, const void *factors, char *output, size_t count) {
     const char *by = factors;
     size_t bytes = count * PAIR_BYTES;

@@ -132,7 +132,7 @@ INLINE void store_half_complex(ptrdiff_t n, const scalar *from, number *y) {
         y[n - k] = from[2 * k + 1];
 }
 
-INLINE void store_hartley(ptrdiff_t n, const scalar *from, number *y) {
+INLINE void store_hartley(ptrdiff_t n, const number *from, number *y) {
     y[0] = from[0];
     for (ptrdiff_t k = 1; k <= n / 2; k++) {
         y[k] = from[2 * k] - from[2 * k + 1];

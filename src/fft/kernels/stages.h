@@ -4,6 +4,7 @@
 
 #include "core/prefetch.h"
 #include "fft/kernels/kernels.h"
+#include "fft/kernels/lean_eight.h"
 #include "fft/kernels/mixed_radix.h"
 #include "simd/shuffles.h"
 
@@ -157,6 +158,16 @@ INLINE void entry_template(size_t radix, bool inverse, store_fn *store, const tw
     }
 }
 
+INLINE void butterfly_in_place(size_t radix, point_legs *legs) {
+#if VECTOR_BYTES == 32
+    if (radix == 8) {
+        lean_butterfly_8((void *)legs->first, legs->leg / SCALAR_BYTES, legs->twiddles);
+        return;
+    }
+#endif
+    any_butterfly(radix, load_twiddled_point, legs, store_point, legs);
+}
+
 INLINE void stage_template(size_t radix, const tw_dft_stage *stage, char *column, size_t blocks,
                            tw_prefetch *prefetch) {
     size_t leg = stage->leg * POINT_BYTES;
@@ -167,7 +178,7 @@ INLINE void stage_template(size_t radix, const tw_dft_stage *stage, char *column
         point_legs legs = {.first = column, .leg = leg, .twiddles = twiddles};
         do {
             tw_prefetch_step(&ahead);
-            any_butterfly(radix, load_twiddled_point, &legs, store_point, &legs);
+            butterfly_in_place(radix, &legs);
             legs.first += POINT_BYTES;
             legs.twiddles += 2 * (radix - 1);
         } while (legs.first != column + span);
@@ -223,8 +234,8 @@ INLINE void prime_butterfly(size_t radix, const scalar *roots, point_legs *legs)
     }
 }
 
-static void prime_stage(const tw_dft_stage *stage, char *column, size_t blocks,
-                        tw_prefetch *prefetch) {
+INLINE void prime_stage_template(const tw_dft_stage *stage, char *column, size_t blocks,
+                                 tw_prefetch *prefetch) {
     size_t radix = stage->radix;
     size_t leg = stage->leg * POINT_BYTES;
     const scalar *roots = stage->roots;

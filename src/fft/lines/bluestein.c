@@ -12,7 +12,7 @@ typedef struct bluestein_line {
     tw_line line;
     const tw_dft_kernels *kernels;
     const tw_line *inner;
-    size_t length, padded_length, own_stack;
+    size_t length, outputs, padded_length, own_stack;
     char *chirp;    /* Conjugated. */
     char *response; /* The transform of the reversed chirp, with all scales. */
 } bluestein_line;
@@ -28,7 +28,7 @@ static void run(const tw_line *line, const char *input, char *output, const tw_s
     self->inner->run(self->inner, padded, padded, &rest);
     self->kernels->multiply(padded, self->response, padded, self->padded_length);
     self->inner->run(self->inner, padded, padded, &rest);
-    self->kernels->multiply(padded, self->chirp, output, self->length);
+    self->kernels->multiply(padded, self->chirp, output, self->outputs);
 }
 
 /* The least power of two times a small odd number that holds `least` points. */
@@ -55,7 +55,7 @@ static twite_status make_tables(bluestein_line *self, tw_arena *temporary,
     TW_TRY(tw_roots_init(&roots, temporary, 2 * length));
     double scale = problem.scale / (double)self->padded_length;
     size_t square = 0; /* m^2 modulo 2 length */
-    for (size_t m = 0; m < 2 * length - 1; m++) {
+    for (size_t m = 0; m < length + self->outputs - 1; m++) {
         tw_complex chirp = tw_conjugate_if(problem.inverse, tw_root_at(&roots, square));
         if (m < length)
             tw_put_pair(self->kernels, self->chirp, m, tw_conjugate_if(true, chirp));
@@ -70,7 +70,8 @@ static twite_status make_tables(bluestein_line *self, tw_arena *temporary,
 
 const tw_line *tw_plan_bluestein(tw_planner *planner, tw_line_problem problem) {
     const tw_dft_kernels *kernels = planner->tiers[0];
-    size_t padded_length = convenient_length(2 * problem.length - 1, kernels->lanes);
+    size_t outputs = problem.half_wanted ? problem.length / 2 + 1 : problem.length;
+    size_t padded_length = convenient_length(problem.length + outputs - 1, kernels->lanes);
     bluestein_line *self = tw_arena_array(planner->arena, 1, sizeof *self);
     char *chirp = tw_arena_array(planner->arena, problem.length, planner->pair_bytes);
     char *response = tw_arena_array(planner->arena, padded_length, planner->pair_bytes);
@@ -86,6 +87,7 @@ const tw_line *tw_plan_bluestein(tw_planner *planner, tw_line_problem problem) {
                              kernels,
                              inner,
                              problem.length,
+                             outputs,
                              padded_length,
                              own_stack,
                              chirp,

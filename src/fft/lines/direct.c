@@ -3,8 +3,6 @@
 #include "fft/column.h"
 #include "fft/lines/line.h"
 
-enum { MOST_BYTES = 256 << 10 };
-
 /* A Zen 3 streams at half its speed when it takes turns between rows that lie a multiple of this
  * apart. Such rows are finished in the buffer, this much of each at a time, and streamed from
  * there. */
@@ -65,7 +63,7 @@ static const tw_dft_kernels *choose_kernels(const tw_planner *planner, size_t le
 
 const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
     const tw_dft_kernels *kernels = choose_kernels(planner, problem.length);
-    if (!kernels || problem.length > MOST_BYTES / planner->pair_bytes ||
+    if (!kernels || problem.length > TW_DIRECT_BYTES / planner->pair_bytes ||
         !tw_is_smooth(problem.length, TW_DFT_MAX_PRIME))
         return NULL;
     size_t lanes = kernels->lanes;
@@ -78,8 +76,8 @@ const tw_line *tw_plan_direct(tw_planner *planner, tw_line_problem problem) {
         return NULL;
     for (size_t tile = 0; tile < tiles; tile++) {
         for (size_t leg = 1; leg < lanes; leg++)
-            tw_put_point(kernels, twiddles, tile * (lanes - 1) + leg - 1, &roots, tile * lanes, leg,
-                         problem.scale);
+            tw_put_point(kernels, twiddles, tile * (lanes - 1) + leg - 1, &roots,
+                         tile * lanes * leg, leg, problem.scale);
     }
     *self = (direct_line){
         .line = {run, .buffer_bytes = problem.length * planner->pair_bytes},

@@ -121,7 +121,8 @@ const tw_line *tw_plan_even_real(tw_planner *planner, tw_line_problem problem) {
     tw_planner_say(planner, "%zu real points, as pairs:", problem.length);
     /* Tangling halves the spectrum. */
     tw_line_problem pairs = {half, false, problem.inverse,
-                             .scale = problem.scale * (problem.inverse ? 2 : 1)};
+                             .scale = problem.scale * (problem.inverse ? 2 : 1),
+                             .flows = problem.flows};
     const tw_line *inner = tw_plan_inner_line(planner, pairs);
     even_real_line *self = inner ? tw_arena_array(planner->arena, 1, sizeof *self) : NULL;
     if (!self)

@@ -6,12 +6,16 @@
 #include "fft/crew.h"
 #include "fft/planner.h"
 
+enum { TW_DIRECT_BYTES = 256 << 10 }; /* The longest line that direct.c takes. */
+
 typedef struct tw_line_problem {
     size_t length;
     bool real, inverse;
     double scale;
     twite_fft_kind kind; /* Of a real-to-real line, which is also `real`; or 0. */
     bool orthogonal;
+    bool flows;       /* It is one of many that come from main memory, and may get a tw_flow. */
+    bool half_wanted; /* Of a complex line: the outputs past length / 2 may be left out. */
 } tw_line_problem;
 
 typedef struct tw_line tw_line;
@@ -43,9 +47,10 @@ const tw_line *tw_plan_inner_line(tw_planner *planner, tw_line_problem problem);
 /* A strategy also returns NULL to decline. line.c lists which kinds each gets. */
 typedef const tw_line *tw_line_strategy(tw_planner *planner, tw_line_problem problem);
 
-tw_line_strategy tw_plan_real_to_real, tw_plan_even_real, tw_plan_odd_real;
-tw_line_strategy tw_plan_tiny, tw_plan_direct, tw_plan_three_pass, tw_plan_six_step,
-    tw_plan_one_lane, tw_plan_bluestein;
+tw_line_strategy tw_plan_real_to_real, tw_plan_even_real, tw_plan_odd_inverse,
+    tw_plan_real_as_complex;
+tw_line_strategy tw_plan_by_residues, tw_plan_tiny, tw_plan_direct, tw_plan_three_pass,
+    tw_plan_six_step, tw_plan_one_lane, tw_plan_bluestein;
 
 /* The stack that `count` pairs take. A page and a few lines keep signals of the same power of two
  * out of each other's sets. */

@@ -1,69 +1,71 @@
-/* A real signal of odd length, as a complex one with no imaginary part. */
+/* Real signals of odd length, apart from the forward transforms that six_step.c takes. */
 #include <string.h>
 
 #include "fft/copy.h"
+#include "fft/kernels/real_to_real.h"
 #include "fft/lines/line.h"
 
 typedef struct odd_real_line {
     tw_line line;
     const tw_line *inner;
-    size_t length, pair_bytes, own_stack;
+    const tw_dft_kernels *kernels;
+    size_t length, own_stack;
 } odd_real_line;
 
-static void transform(const odd_real_line *self, const tw_scratch *scratch) {
+static void transform_stack(const odd_real_line *self, const tw_scratch *scratch) {
     tw_scratch rest = tw_scratch_after(scratch, self->own_stack, true);
     self->inner->run(self->inner, scratch->stack, scratch->stack, &rest);
 }
 
-static void copy_real_parts(const odd_real_line *self, char *to, size_t to_step, const char *from,
-                            size_t from_step) {
-    tw_copy_lines(to, (tw_steps){.element = (ptrdiff_t)to_step}, from,
-                  (tw_steps){.element = (ptrdiff_t)from_step}, self->pair_bytes / 2, self->length,
-                  1);
-}
-
+/* The signal is taken as a complex one with no imaginary part. */
 static void forward(const tw_line *line, const char *input, char *output,
                     const tw_scratch *scratch) {
     const odd_real_line *self = (const odd_real_line *)line;
-    size_t pair_bytes = self->pair_bytes;
+    size_t scalar_bytes = self->kernels->scalar_bytes;
+    size_t pair_bytes = 2 * scalar_bytes;
     memset(scratch->stack, 0, self->length * pair_bytes);
-    copy_real_parts(self, scratch->stack, pair_bytes, input, pair_bytes / 2);
-    transform(self, scratch);
+    tw_copy_lines(scratch->stack, (tw_steps){.element = (ptrdiff_t)pair_bytes}, input,
+                  (tw_steps){.element = (ptrdiff_t)scalar_bytes}, scalar_bytes, self->length, 1);
+    transform_stack(self, scratch);
     memcpy(output, scratch->stack, (self->length / 2 + 1) * pair_bytes);
-    memset(output + pair_bytes / 2, 0, pair_bytes / 2);
+    memset(output + scalar_bytes, 0, scalar_bytes);
 }
 
-static void halve_real_part(char *pair, size_t pair_bytes) {
-    if (pair_bytes == 2 * sizeof(float))
-        *(float *)(void *)pair /= 2;
-    else
-        *(double *)(void *)pair /= 2;
-}
-
-/* The signal is twice the real part of what half its spectrum gives. */
+/* The sums and differences of the bins' parts are the signal's Hartley transform. That is real and
+ * its own inverse, so a forward transform undoes it. */
 static void inverse(const tw_line *line, const char *input, char *output,
                     const tw_scratch *scratch) {
     const odd_real_line *self = (const odd_real_line *)line;
-    size_t pair_bytes = self->pair_bytes;
-    size_t given = (self->length / 2 + 1) * pair_bytes;
-    memcpy(scratch->stack, input, given);
-    memset(scratch->stack + given, 0, self->length * pair_bytes - given);
-    memset(scratch->stack + pair_bytes / 2, 0, pair_bytes / 2);
-    halve_real_part(scratch->stack, pair_bytes);
-    transform(self, scratch);
-    copy_real_parts(self, output, pair_bytes / 2, scratch->stack, pair_bytes);
+    tw_r2r_line hartley = {TWITE_FFT_HARTLEY, .length = (ptrdiff_t)self->length};
+    self->kernels->real_to_real->store(&hartley, input, scratch->stack);
+    transform_stack(self, scratch);
+    self->kernels->real_to_real->store(&hartley, scratch->stack, output);
 }
 
-const tw_line *tw_plan_odd_real(tw_planner *planner, tw_line_problem problem) {
-    tw_planner_say(planner, "%zu real points, as complex ones:", problem.length);
-    problem.real = false;
-    problem.scale *= problem.inverse ? 2 : 1;
+/* `pairs` is the room that the inner line works in. */
+static const tw_line *plan_around(tw_planner *planner, tw_line_fn *run, tw_line_problem problem,
+                                  size_t pairs) {
     const tw_line *inner = tw_plan_inner_line(planner, problem);
     odd_real_line *self = inner ? tw_arena_array(planner->arena, 1, sizeof *self) : NULL;
     if (!self)
         return NULL;
-    size_t own_stack = tw_stack_bytes(planner, problem.length);
-    *self = (odd_real_line){tw_line_around(problem.inverse ? inverse : forward, own_stack, inner),
-                            inner, problem.length, planner->pair_bytes, own_stack};
+    size_t own_stack = tw_stack_bytes(planner, pairs);
+    *self = (odd_real_line){tw_line_around(run, own_stack, inner), inner, planner->tiers[0],
+                            problem.length, own_stack};
     return &self->line;
+}
+
+const tw_line *tw_plan_odd_inverse(tw_planner *planner, tw_line_problem problem) {
+    if (!problem.inverse)
+        return NULL;
+    tw_planner_say(planner, "%zu real points, back through a Hartley transform:", problem.length);
+    problem.inverse = false;
+    return plan_around(planner, inverse, problem, problem.length / 2 + 1);
+}
+
+const tw_line *tw_plan_real_as_complex(tw_planner *planner, tw_line_problem problem) {
+    tw_planner_say(planner, "%zu real points, as complex ones:", problem.length);
+    problem.real = false;
+    problem.half_wanted = true;
+    return plan_around(planner, forward, problem, problem.length);
 }

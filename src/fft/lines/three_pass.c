@@ -7,7 +7,7 @@
 #include "fft/column.h"
 #include "fft/lines/line.h"
 
-enum { LEAST_BYTES = 256 << 10, SPAN_BYTES = 32 << 10, ENTRY_PIECE = 256 };
+enum { SPAN_BYTES = 32 << 10, ENTRY_PIECE = 256 };
 
 /* The second pass reads memory in bursts, so it prefetches this far ahead. */
 enum { LEAD_BYTES = 64 << 10 };
@@ -103,8 +103,8 @@ static twite_status make_join(three_pass_line *self, tw_arena *arena, const tw_r
         return TWITE_ERROR_MEMORY;
     for (size_t lane = 1; lane < lanes; lane++) {
         for (size_t tile = 0; tile < tiles; tile++)
-            tw_put_point(kernels, twiddles, tile * (lanes - 1) + lane - 1, roots, tile * lanes,
-                         lane, self->column.scale);
+            tw_put_point(kernels, twiddles, tile * (lanes - 1) + lane - 1, roots,
+                         tile * lanes * lane, lane, self->column.scale);
         for (size_t i = 0; i < self->spans * last->radix; i++) {
             size_t first = i / last->radix * self->span + i % last->radix * last->leg;
             tw_put_pair(kernels, turns, i * lanes + lane - 1, tw_root_at(roots, lane * first));
@@ -146,7 +146,7 @@ const tw_line *tw_plan_three_pass(tw_planner *planner, tw_line_problem problem) 
     size_t lanes = planner->tiers[0]->lanes;
     size_t points = problem.length / lanes;
     if (problem.length % lanes || points > UINT32_MAX ||
-        problem.length * planner->pair_bytes <= LEAST_BYTES ||
+        problem.length * planner->pair_bytes <= TW_DIRECT_BYTES ||
         !tw_is_smooth(problem.length, TW_DFT_MAX_PRIME))
         return NULL;
     /* No tile may straddle two legs of the last stage. */

@@ -93,18 +93,20 @@ const tw_pass *tw_plan_rows(tw_planner *planner, const tw_pass_problem *problem)
     bool copied = self->input.copied || self->output.copied;
     if (copied)
         tw_planner_say(planner, "copied to contiguous lines:");
-    const tw_line *line = (copied ? tw_plan_inner_line : tw_plan_line)(planner, problem->line);
-    if (!line)
-        return NULL;
-    self->line = line;
     self->lines = problem->across.length;
-    self->pass = (tw_pass){run_contiguous,    self->lines,  line->buffer_bytes,
-                           line->stack_bytes, line->shares, line};
-    self->kernels = planner->tiers[0];
     self->pitch = tw_stack_bytes(planner, problem->line.real ? problem->line.length / 2 + 1
                                                              : problem->line.length);
     size_t bytes = tw_saturating_product(self->lines, self->pitch);
-    if (!copied && line->prefetch_steps && bytes >= TW_FAR_BYTES) {
+    tw_line_problem each = problem->line;
+    each.flows = !copied && bytes >= TW_FAR_BYTES;
+    const tw_line *line = (copied ? tw_plan_inner_line : tw_plan_line)(planner, each);
+    if (!line)
+        return NULL;
+    self->line = line;
+    self->pass = (tw_pass){run_contiguous,    self->lines,  line->buffer_bytes,
+                           line->stack_bytes, line->shares, line};
+    self->kernels = planner->tiers[0];
+    if (each.flows && line->prefetch_steps) {
         self->pass.run = run_streamed;
         self->may_stream =
             bytes >= TW_STREAMED_BYTES && (!problem->line.real || problem->line.inverse);

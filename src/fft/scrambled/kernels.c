@@ -5,8 +5,21 @@
 
 #include "core/integer.h"
 #include "core/memory.h"
+#include "fft/kernels/lean_eight.h"
 #include "fft/scrambled/legs.h"
 #include "simd/shuffles.h"
+
+INLINE void butterfly_in_place(size_t radix, load_fn *load, float *first, size_t leg,
+                               const float *twiddles) {
+#if VECTOR_BYTES == 32
+    if (radix == 8 && load == load_twiddled) {
+        lean_butterfly_8(first, leg, twiddles);
+        return;
+    }
+#endif
+    any_butterfly(radix, load, &(leg_source){first, leg, twiddles}, store_plain,
+                  &(leg_target){first, leg});
+}
 
 INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float *data,
                   size_t blocks, const float *twiddles, tw_prefetch *prefetch) {
@@ -18,8 +31,7 @@ INLINE void sweep(size_t radix, load_fn *load, const tw_fft_stage *shape, float 
             float *first = data + block * stage.block_pitch + run * stage.run_pitch;
             for (size_t i = 0; i < stage.run_length; i++, first += POINT) {
                 tw_prefetch_step(&ahead);
-                any_butterfly(radix, load, &(leg_source){first, stage.leg, own}, store_plain,
-                              &(leg_target){first, stage.leg});
+                butterfly_in_place(radix, load, first, stage.leg, own);
             }
         }
     }
@@ -32,8 +44,7 @@ INLINE void sweep_last(size_t radix, float *data, size_t pitch, size_t blocks,
     tw_prefetch ahead = *prefetch;
     for (; blocks > 0; blocks--, data += pitch, twiddles += 2 * (radix - 1)) {
         tw_prefetch_step(&ahead);
-        any_butterfly(radix, load_twiddled, &(leg_source){data, POINT, twiddles}, store_plain,
-                      &(leg_target){data, POINT});
+        butterfly_in_place(radix, load_twiddled, data, POINT, twiddles);
     }
     prefetch->next = ahead.next;
 }
