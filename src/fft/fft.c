@@ -140,14 +140,10 @@ static tw_scratch scratch_for(const twite_fft_plan *plan, twite_fft_workspace *w
     return scratch;
 }
 
-twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
-                               const void *input, void *output) {
+__attribute__((noinline)) static twite_status execute(const twite_fft_plan *plan,
+                                                      twite_fft_workspace *workspace,
+                                                      const void *input, void *output) {
     TW_TRY(check_call(plan, workspace, input, output));
-    /* The shortest transforms take some 20 ns, and would feel every further step. */
-    if (plan->only_kernel.run) {
-        plan->only_kernel.run(plan->only_kernel.table, input, output, NULL);
-        return TWITE_OK;
-    }
     if (plan->fixed)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
                        "plan is in fixed point; call twite_fft_execute_fixed");
@@ -156,6 +152,17 @@ twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *
         plan->only_line->run(plan->only_line, input, output, &scratch);
     else
         tw_fft_plan_run(plan, input, output, &scratch);
+    return TWITE_OK;
+}
+
+twite_status twite_fft_execute(const twite_fft_plan *plan, twite_fft_workspace *workspace,
+                               const void *input, void *output) {
+    /* The shortest transforms take some 20 ns, and would feel every further step. */
+    bool is_plain = plan && plan->only_kernel.run && workspace && input && output &&
+                    !overlap(plan, input, output);
+    if (__builtin_expect(!is_plain, 0))
+        return execute(plan, workspace, input, output);
+    plan->only_kernel.run(plan->only_kernel.table, input, output, NULL);
     return TWITE_OK;
 }
 

@@ -96,6 +96,18 @@ static void check_mirror(dft_table kernels) {
     report(equal, (any_kernel *)kernels->mirror, "%s mirror", precision_of(kernels));
 }
 
+static void check_widen(dft_table kernels) {
+    bool equal = true;
+    for (size_t count = 2; count <= 4 * kernels->lanes; count += 2) {
+        const char *numbers = random_pairs(kernels, count / 2, count % 3);
+        char *pairs = random_pairs(kernels, count, 0);
+        kernels->widen(numbers, pairs, count);
+        for (size_t i = 0; i < count; i++)
+            equal &= pair_at(kernels, pairs, i) == scalar_at(kernels, numbers, i);
+    }
+    report(equal, (any_kernel *)kernels->widen, "%s widen", precision_of(kernels));
+}
+
 static void check_untangle(dft_table kernels) {
     error_sum sum = {0};
     for (size_t mirror = 1; mirror <= 3 * kernels->lanes; mirror++) {
@@ -153,6 +165,7 @@ void check_dft_kernels(tw_isa isa) {
         for (int part = 0; part < 3; part++)
             check_turn(kernels, part);
         check_mirror(kernels);
+        check_widen(kernels);
         check_untangle(kernels);
         check_multiply(kernels);
         if (kernels->stream_copy)

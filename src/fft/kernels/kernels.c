@@ -151,6 +151,7 @@ const tw_dft_kernels TABLE = {
     .turn = turn,
     .real_turn = real_turn,
     .mirror = mirror_pairs,
+    .widen = widen,
     .tiny = {TINY_BITS(LIST_TINY)[TW_DFT_LOOPED_BITS] = {VECTOR_BYTES == 64 ? looped_transform
                                                                             : NULL}},
     .untangle = untangle,

@@ -126,6 +126,7 @@ typedef struct tw_dft_kernels {
     tw_dft_turn_fn *turn;
     tw_dft_real_turn_fn *real_turn;
     tw_dft_mirror_fn *mirror;
+    void (*widen)(const char *numbers, void *pairs, size_t count); /* With no imaginary parts. */
     tw_dft_tiny_fn *tiny[TW_DFT_MAX_TINY_BITS + 1][2]; /* [log2 of the pairs][real and forward] */
     tw_dft_untangle_fn *untangle;
     tw_dft_multiply_fn *multiply;

@@ -79,6 +79,16 @@ static void mirror_pairs(const char *input, char *output, size_t count) {
     }
 }
 
+static void widen(const char *restrict input, void *restrict output, size_t count) {
+    scalar *pairs = output;
+    for (size_t i = 0; i < count; i++) {
+        scalar number;
+        memcpy(&number, input + i * SCALAR_BYTES, sizeof number);
+        pairs[2 * i] = number;
+        pairs[2 * i + 1] = 0;
+    }
+}
+
 static void multiply(const char *input, const void *factors, char *output, size_t count) {
     const char *by = factors;
     size_t bytes = count * PAIR_BYTES;

@@ -85,7 +85,7 @@ INLINE void write_untangled(size_t count, const vec *spectrum, const scalar *wei
 
 INLINE void tiny_template(size_t bits, bool real, const scalar *table, const char *input,
                           char *output, const tw_flow *flow) {
-    if (flow)
+    if (__builtin_expect(flow != NULL, 0))
         tw_prefetch_step(&(tw_prefetch){flow->prefetch.next, flow->prefetch.lines});
     size_t rows = (size_t)1 << (bits + 1) / 2;
     size_t columns = (size_t)1 << bits / 2;

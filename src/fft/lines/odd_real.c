@@ -1,7 +1,6 @@
 /* Real signals of odd length, apart from the forward transforms that six_step.c takes. */
 #include <string.h>
 
-#include "fft/copy.h"
 #include "fft/kernels/real_to_real.h"
 #include "fft/lines/line.h"
 
@@ -23,9 +22,7 @@ static void forward(const tw_line *line, const char *input, char *output,
     const odd_real_line *self = (const odd_real_line *)line;
     size_t scalar_bytes = self->kernels->scalar_bytes;
     size_t pair_bytes = 2 * scalar_bytes;
-    memset(scratch->stack, 0, self->length * pair_bytes);
-    tw_copy_lines(scratch->stack, (tw_steps){.element = (ptrdiff_t)pair_bytes}, input,
-                  (tw_steps){.element = (ptrdiff_t)scalar_bytes}, scalar_bytes, self->length, 1);
+    self->kernels->widen(input, scratch->stack, self->length);
     transform_stack(self, scratch);
     memcpy(output, scratch->stack, (self->length / 2 + 1) * pair_bytes);
     memset(output + scalar_bytes, 0, scalar_bytes);
