@@ -149,10 +149,11 @@ twite_status tw_bench_command(int argc, char **argv, tw_console *console) {
     tw_usage usage = {
         "bench",
         "[spectrum|fft|image]... | mpi | offload [OPTION]...",
-        "Times Twite's kernels on this machine: throughput on 1, 2, 4 ... T threads, latency,\n"
-        "share of the roofline and, with a meter, work per joule. By default it times all\n"
-        "three areas. mpi times threaded MPI's messages, and their share of each kernel.\n"
-        "offload times FFTs on each device: in batches, the kernel alone, and single calls.",
+        "Times Twite's kernels on this machine: throughput on 1, 2, 4 ... T threads,\n"
+        "latency, share of the roofline and, with a meter, work per joule. By default it\n"
+        "times all three areas. 'bench mpi' times threaded MPI's messages, and their\n"
+        "share of each kernel. 'bench offload' times FFTs on each device: in batches, as\n"
+        "the kernel alone, and in single calls.",
         "  twite bench spectrum\n"
         "  twite bench --html report.html\n"
         "  twite bench fft --threads 4 --json\n"

@@ -157,8 +157,9 @@ twite_status tw_roofline_command(int argc, char **argv, tw_console *console) {
         {0}};
     tw_usage usage = {
         "roofline", "[OPTION]...",
-        "Measures this machine's peak arithmetic and the bandwidth of its caches and memory,\n"
-        "and shows how near them Twite's kernels run, and yours. With a meter it adds GFLOPS/W.",
+        "Measures this machine's peak arithmetic and the bandwidth of its caches and\n"
+        "memory, and shows how near those limits Twite's kernels and yours run. With an\n"
+        "energy meter it adds GFLOPS/W.",
         "  twite roofline --plot roofline.png\n"
         "  twite roofline --threads 1 --point stencil:2.4G:800M:130ms --json\n"
         "  twite roofline --device opencl",

@@ -30,7 +30,7 @@ static twite_status parse_seconds(const char *text, void *field) {
 
 const tw_option tw_survey_options[] = {
     {"threads", "T", tw_parse_threads, FIELD(threads), .help = "default: the CPUs allowed"},
-    {"seconds", "S", parse_seconds, FIELD(seconds),
+    {"seconds", "SECONDS", parse_seconds, FIELD(seconds),
      .help = "time for the roofs (default 3); the other\nmeasurements scale with it"},
     {0}};
 

@@ -18,7 +18,7 @@ static void print_help(const tw_program *program) {
     printf("Usage: %s\n\n%s\n\nCommands:\n", program->synopsis, program->description);
     for (size_t i = 0; i < program->count; i++)
         printf("  %-12s%s\n", program->commands[i].name, program->commands[i].summary);
-    printf("\n'%s COMMAND --help' lists a command's options; '%s --version' shows the "
+    printf("\n'%s COMMAND --help' lists a command's options.\n'%s --version' shows the "
            "version.\n\nExamples:\n%s\n",
            program->name, program->name, program->examples);
 }

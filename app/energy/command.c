@@ -68,8 +68,9 @@ static const tw_option log_options[] = {
     {"log", "FILE", tw_parse_text, FIELD(log),
      .help = "a file or -; with a command, a FIFO or serial device"},
     {"volts", "V", parse_volts, FIELD(hints.volts), .help = "the voltage of a log of current"},
-    {"from", "S", parse_time, FIELD(from), .help = "start at this time; what is before it is idle"},
-    {"to", "S", parse_time, FIELD(to), .help = "end at this time"},
+    {"from", "SECONDS", parse_time, FIELD(from),
+     .help = "start at this time; what is before it is idle"},
+    {"to", "SECONDS", parse_time, FIELD(to), .help = "end at this time"},
     {"time-column", "C", tw_parse_text, FIELD(hints.columns[TW_TIME]),
      .help = "a column's name, or its number from 1"},
     {"power-column", "C", tw_parse_text, FIELD(hints.columns[TW_POWER]), .help = "likewise"},
@@ -202,9 +203,9 @@ twite_status tw_energy_command(int argc, char **argv, tw_console *console) {
         "energy",
         "[OPTION]... -- COMMAND...\n       twite energy --log FILE [OPTION]... [-- COMMAND...]\n"
         "       twite energy --list",
-        "Measures the joules that the machine uses while a command runs, by RAPL, hwmon, a\n"
-        "battery or NVML, or integrates an external meter's log. The command keeps its output\n"
-        "and exit status, and the report goes to standard error.",
+        "Measures the joules that the machine uses while a command runs, by RAPL, hwmon,\n"
+        "a battery or NVML, or integrates an external meter's log. The command keeps its\n"
+        "output and exit status, and the report goes to standard error.",
         "  twite energy -- twite spectrum obs.dada -o obs.npy --channels 262144\n"
         "  twite energy --idle 5 --plot power.png --json -o energy.json -- make -j\n"
         "  twite energy --log current.csv --volts 3.3 --from 2 --to 12\n"

@@ -107,8 +107,9 @@ twite_status tw_fft_command(int argc, char **argv, tw_console *console) {
     tw_usage usage = {
         "fft",
         "INPUT.npy -o OUTPUT.npy [OPTION]...",
-        "Transforms the last axis of a numpy array, of any length, as numpy.fft does: rfft\n"
-        "for real numbers, and fft for complex ones. INPUT may be - for standard input.",
+        "Transforms the last axis of a numpy array, of any length, as numpy.fft does:\n"
+        "rfft for real numbers, and fft for complex ones. INPUT may be - for standard\n"
+        "input.",
         "  twite fft signal.npy -o spectrum.npy\n"
         "  twite fft spectrum.npy -o back.npy --inverse --real 44100\n"
         "  unzip -p arrays.npz voltages.npy | twite fft - -o spectra.npy --norm ortho",

@@ -31,35 +31,41 @@ static const tw_option options[] = {
     {0}};
 
 static const char description[] =
-    "Takes an image through the steps, and writes it. With no step, it converts. Colour is\n"
-    "kept through gaussian; any other step makes the image gray as it is read. IN and OUT are\n"
-    "PNG, JPEG, TIFF, FITS, PNM, Y4M or .npy, or - for a pipe. PNM and Y4M may have many frames.\n"
+    "Takes an image through the steps, and writes it. With no step, it converts.\n"
+    "Colour is kept through gaussian; any other step makes the image gray as it is\n"
+    "read. IN and OUT are PNG, JPEG, TIFF, FITS, PNM, Y4M or .npy, or - for a pipe.\n"
+    "PNM and Y4M may have many frames.\n"
     "\n"
     "Steps, with their defaults:\n"
-    "  gray                       drop the colour\n"
+    "  gray                      drop the colour\n"
     "  gaussian:sigma=0,size=0,sigma_y=0,size_y=0,border=reflect_101\n"
-    "                             blur; sigma and size follow each other, and 0 for both is 3 x "
-    "3;\n"
-    "                             also border=reflect, replicate or constant, as for the next "
-    "three\n"
-    "  sobel:l2=0,wide=0          magnitude of the gradient; wide=1 does not saturate at 255\n"
-    "  gx, gy                     the gradient rightwards or downwards\n"
+    "                            blur; a sigma or size of 0 follows the other, and\n"
+    "                            with neither the kernel is 3 x 3; border may also\n"
+    "                            be reflect, replicate or constant\n"
+    "  sobel:l2=0,wide=0         the gradient's magnitude; wide=1 does not saturate\n"
+    "                            at 255; it takes border too\n"
+    "  gx, gy                    the gradient rightwards or downwards; they take\n"
+    "                            border too\n"
     "  canny:low=50,high=150,l2=0,blur=0,hop=0\n"
-    "                             edges; hop=1 links only the neighbours of strong pixels;\n"
-    "                             unless pixels are uint8, the defaults follow their range\n"
+    "                            edges; unless pixels are uint8, the default\n"
+    "                            thresholds follow their range; hop=1 links only\n"
+    "                            the neighbours of strong pixels\n"
     "  harris:block=3,k=0.04,measure=harris,window=box\n"
-    "                             corner scores; also measure=eigen or noble, window=gaussian\n"
+    "                            corner scores; measure may also be eigen or noble,\n"
+    "                            and window gaussian\n"
     "  corners:max=0,quality=0.01,distance=10\n"
-    "                             last: a list in .csv or .json, or rings on the picture\n"
+    "                            the last step: a list in .csv or .json, or rings\n"
+    "                            on the picture\n"
     "  highpass:sigma=S, lowpass:sigma=S\n"
-    "                             Gaussian filters through the FFT, with periodic borders";
+    "                            Gaussian filters through the FFT, with periodic\n"
+    "                            borders";
 
-static const char examples[] =
-    "  twite image photo.jpg edges.png gaussian canny:low=50,high=150\n"
-    "  twite image board.png corners.csv harris corners:max=100\n"
-    "  twite image m13.fits stars.fits highpass:sigma=8\n"
-    "  twite image photo.jpg soft.jpg gaussian:size=5\n"
-    "  ffmpeg -i in.mp4 -f yuv4mpegpipe - | twite image - - canny | ffmpeg -i - edges.mp4";
+static const char examples[] = "  twite image photo.jpg edges.png gaussian canny:low=50,high=150\n"
+                               "  twite image board.png corners.csv harris corners:max=100\n"
+                               "  twite image m13.fits stars.fits highpass:sigma=8\n"
+                               "  twite image photo.jpg soft.jpg gaussian:size=5\n"
+                               "  ffmpeg -i in.mp4 -f yuv4mpegpipe - | twite image - - canny |\n"
+                               "      ffmpeg -i - edges.mp4";
 
 enum { MOST_KEYS = 5 };
 

@@ -34,7 +34,7 @@ static const tw_option fold_options[] = {
     {"period", "SECONDS", tw_parse_duration, FIELD(period),
      .help = "the apparent period, with phase 0 at the start"},
     {"polyco", "FILE", tw_parse_text, FIELD(polyco),
-     .help = "or the phase from TEMPO's polynomials"},
+     .help = "take the phase from TEMPO's polynomials instead"},
     {"dm", "DM", parse_dm, offsetof(arguments, request.outputs),
      .help = "remove this dispersion coherently, in pc/cm^3\n(default: the polyco's, or none)"},
     {"bins", "N", parse_bins, FIELD(bins), .help = "in a turn (default: up to 1024)"},
@@ -45,11 +45,13 @@ static const tw_option fold_options[] = {
     {"products", "NAME", tw_parse_products, offsetof(arguments, request.outputs),
      .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
     {"kurtosis", "SIGMA", tw_parse_kurtosis, FIELD(kurtosis),
-     .help = "leave out what is not like noise, as 3"},
+     .help =
+         "leave out interference, by spectral kurtosis beyond\nso many standard deviations, as 3"},
     {"threads", "T", tw_parse_threads, offsetof(arguments, request.threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {"ranks", "N", tw_parse_ranks, offsetof(arguments, ranks),
-     .help = "split the time among N MPI ranks, likewise"},
+     .help = "split the time among N MPI ranks, of one thread\neach by default; the result is the "
+             "same"},
     {0}};
 
 static const tw_option file_options[] = {
@@ -59,7 +61,7 @@ static const tw_option file_options[] = {
     {"plot", "FILE", tw_parse_text, offsetof(arguments, look.plot),
      .help = "also draw the profile, and phase against frequency\nand time: .png, .svg or .pdf"},
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
-     .help = "start a new numbered file after so much data"},
+     .help = "start new numbered files after so much data"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
      .help = "replace files that exist"},
     {0}};

@@ -77,7 +77,7 @@ const tw_option tw_transform_options[] = {
     {"dm", "DM", tw_parse_dm, FIELD(outputs[0].dm),
      .help = "remove this dispersion within each channel,\ncoherently (pc/cm^3)"},
     {"align", NULL, parse_align, FIELD(outputs[0].align),
-     .help = "and the delays between channels, so that times\nare those of the band's centre"},
+     .help = "with --dm, also align the channels, so that times\nare those of the band's centre"},
     {"threads", "T", tw_parse_threads, FIELD(threads),
      .help = "default: the CPUs allowed; the result is the same"},
     {0}};

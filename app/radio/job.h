@@ -9,7 +9,8 @@
 
 #define TW_INPUT_OPTIONS_TITLE "For raw samples, or in place of a header's values"
 
-#define TW_LIVE_OPTIONS_TITLE "Live input: udp://ADDRESS:PORT, rtltcp://HOST:PORT or soapy://ARGS"
+#define TW_LIVE_OPTIONS_TITLE                                                                      \
+    "Live input, from udp://ADDRESS:PORT, rtltcp://HOST[:PORT] or soapy://ARGS"
 
 static inline tw_operands tw_reading_operands(tw_reader_request *request) {
     return (tw_operands){&request->paths, &request->path_count};

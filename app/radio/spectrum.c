@@ -59,7 +59,8 @@ static const tw_option spectra_options[] = {
     {"products", "NAME", tw_parse_products, offsetof(arguments, request.outputs),
      .help = "i (the streams' sum; default), ppqq (each),\ncoherence or stokes"},
     {"kurtosis", "SIGMA", tw_parse_kurtosis, FIELD(kurtosis),
-     .help = "leave out what is not like noise, as 3"},
+     .help =
+         "leave out interference, by spectral kurtosis beyond\nso many standard deviations, as 3"},
     {"blank-dc", NULL, tw_parse_switch, offsetof(arguments, blank_dc),
      .help = "replace each DC spike by its neighbours' mean"},
     {0}};
@@ -68,8 +69,8 @@ static const tw_option file_options[] = {
     {"output", "FILE", tw_parse_text, FIELD(output),
      ".fil, .h5, .fits, .sf, .npy or .csv; - streams .fil", 'o'},
     {"also", "FILE:N:K", parse_also,
-     .help = "also write N channels, with K frames or a time in\na spectrum; ,products= ,bits= and "
-             ",band= may follow"},
+     .help = "also write FILE with N channels, and K frames (or a\ntime) in a spectrum; add its "
+             "own products, bits or\nband as in fast.fil:8:1ms,bits=8"},
     {"bits", "N", tw_parse_power_bits, FIELD(bits),
      .help = "of each value: 2, 4, 8, 16 or 32 in a .fil (default\n32), and 2, 4 or 8 in PSRFITS "
              "(default 8)"},
@@ -88,7 +89,7 @@ static const tw_option file_options[] = {
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
      .help = "start new numbered files after so much data"},
     {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
-     .help = "show the run in a browser (default 127.0.0.1);\n-o may then be left out"},
+     .help = "\nshow the run in a browser (default 127.0.0.1);\n-o may then be left out"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
      .help = "replace files that exist"},
     {0}};
@@ -216,15 +217,17 @@ static twite_status run(arguments *parsed, int argc, char **argv, tw_console *co
     tw_usage usage = {
         "spectrum",
         "INPUT... -o OUTPUT [OPTION]...",
-        "Turns a PSRDADA, VDIF, GUPPI RAW, SigMF, WAV or raw recording, packets or an SDR's\n"
-        "samples into power spectra. Several inputs are one observation, and - is standard\n"
-        "input. Ctrl-C ends the run and keeps the finished spectra.",
+        "Turns a recording, UDP packets or an SDR's samples into power spectra. It reads\n"
+        "PSRDADA, VDIF, GUPPI RAW, SigMF, WAV, .sdriq and raw samples. Several inputs are\n"
+        "one observation, and - is standard input. Ctrl-C ends the run and keeps the\n"
+        "finished spectra.",
         "  twite spectrum obs.dada -o obs.npy --channels 262144 --taps 4 --plot obs.png\n"
         "  twite spectrum obs.vdif -o obs.fil --select 4,5 --channels 4096 --tsamp 256us\n"
         "  twite spectrum obs.000?.raw -o fine.fil --channels 1024 --integrate 3072 \\\n"
         "      --also fast.fil:8:128 --blank-dc\n"
         "  twite spectrum psr.dada -o psr.sf --channels 512 --dm 30 --tsamp 64us\n"
-        "  twite spectrum udp://0.0.0.0:5000 -o obs.fil --tsamp 0.1 --rotate 600 --serve 8080\n"
+        "  twite spectrum udp://0.0.0.0:5000 -o obs.fil --tsamp 0.1 --rotate 600 \\\n"
+        "      --serve 8080\n"
         "  rtl_sdr -f 1420.4M -s 2.4M - | twite spectrum - -o hydrogen.csv \\\n"
         "      --dtype cu8 --rate 2.4M --freq 1420.4M --window hann",
         .groups = groups,

@@ -177,7 +177,8 @@ twite_status tw_synth_command(int argc, char **argv, tw_console *console) {
         "Makes a recording of seeded Gaussian noise, tones, chirps and a pulsar. Values\n"
         "that do not fit the sample type saturate, and their share is reported.",
         "  twite synth -o test.dada --duration 100ms --tone 123M:2 --chirp 200M:300M:4\n"
-        "  twite synth -o psr.dada --rate 100M --freq 1400M --duration 1 --pulsar 5.757ms:30\n"
+        "  twite synth -o psr.dada --rate 100M --freq 1400M --duration 1 \\\n"
+        "      --pulsar 5.757ms:30\n"
         "  twite synth -o sdr.cu8 --dtype cu8 --rate 2M --freq 1090M --tone 1090.25M:8",
         NULL,
         .groups = groups};

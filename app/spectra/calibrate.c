@@ -74,9 +74,12 @@ static const tw_option velocity_options[] = {
      .help = "add the LSRK radio velocity; hydrogen's is\n1420.405752M"},
     {"site", "LAT,LON,HEIGHT", parse_site, FIELD(options),
      .help = "in degrees north and east, and metres"},
-    {"ra", "HH:MM:SS", tw_parse_text, FIELD(options.ra), .help = "J2000, in place of ON's"},
-    {"dec", "DD:MM:SS", tw_parse_text, FIELD(options.dec), .help = "likewise"},
-    {"start", "UTC", tw_parse_text, FIELD(options.start), .help = "likewise"},
+    {"ra", "ANGLE", tw_parse_text, FIELD(options.ra),
+     .help = "J2000 right ascension, as 05:34:31.97 or 83.633deg\n(default: ON's)"},
+    {"dec", "ANGLE", tw_parse_text, FIELD(options.dec),
+     .help = "J2000 declination, as 22:00:52.1 or 22.014\n(default: ON's)"},
+    {"start", "TIME", tw_parse_text, FIELD(options.start),
+     .help = "of the first sample, in ISO 8601 (UTC), or now\n(default: ON's)"},
     {0}};
 
 static const tw_option file_options[] = {
@@ -166,7 +169,7 @@ twite_status tw_calibrate_command(int argc, char **argv, tw_console *console) {
     arguments parsed = {.options.size = sizeof parsed.options, .output.size = sizeof parsed.output};
     const tw_option_group groups[] = {{"Values", value_options, &parsed},
                                       {"Velocity", velocity_options, &parsed},
-                                      {"Files", file_options, &parsed},
+                                      {"Files and results", file_options, &parsed},
                                       {0}};
     tw_usage usage = {
         "calibrate",

@@ -33,7 +33,7 @@ static twite_status parse_off(const char *text, void *field) {
 #define FIELD(name) offsetof(arguments, name)
 
 static const tw_option options[] = {
-    {"output", "PICTURE", tw_parse_text, FIELD(output), ".png, .svg or .pdf", 'o'},
+    {"output", "FILE", tw_parse_text, FIELD(output), ".png, .svg or .pdf", 'o'},
     {"band", "LOW:HIGH", tw_parse_band, FIELD(request.band),
      .help = "only these frequencies, as 1420M:1421M"},
     {"skip", "SECONDS", tw_parse_skip, FIELD(request.skip), .help = "start this far into the file"},
@@ -44,7 +44,7 @@ static const tw_option options[] = {
     {"no-flatten", NULL, parse_off, FIELD(flattens), .help = "draw plain powers, in dB"},
     {"dm", "DM", tw_parse_dm, FIELD(dm),
      .help = "dedisperse, and draw the time series with its\nstrongest pulse"},
-    {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a picture that exists"},
+    {"force", NULL, tw_parse_switch, FIELD(force), .help = "replace a file that exists"},
     {0}};
 
 static void add_to_overview(void *overview, uint64_t index, const float *values) {
@@ -129,9 +129,10 @@ twite_status tw_plot_command(int argc, char **argv, tw_console *console) {
     const tw_option_group groups[] = {{"Options", options, &parsed}, {0}};
     tw_usage usage = {
         "plot",
-        "FILE -o PICTURE [OPTION]...",
-        "Draws a file of spectra of any size: .fil, .h5, PSRFITS or Twite's .npy. It shows\n"
-        "the bandpass, the mean spectrum above it, and a waterfall in units of the noise.",
+        "INPUT -o OUTPUT [OPTION]...",
+        "Draws a file of spectra of any size: .fil, .h5, PSRFITS or Twite's .npy. It\n"
+        "shows the bandpass, the mean spectrum above it, and a waterfall in units of the\n"
+        "noise.",
         "  twite plot obs.fil -o obs.png\n"
         "  twite plot fine.h5 -o tone.png --band 8420.21M:8420.22M\n"
         "  twite plot burst.fil -o burst.png --dm 557 --skip 60 --duration 10",
@@ -140,7 +141,7 @@ twite_status tw_plot_command(int argc, char **argv, tw_console *console) {
     TW_TRY(tw_parse_options(&usage, argc, argv, &console->json));
     if (!parsed.output)
         return TW_FAIL(TWITE_ERROR_ARGUMENT,
-                       "plot: needs an output; give -o PICTURE (.png, .svg or .pdf)");
+                       "plot: needs an output; give -o FILE (.png, .svg or .pdf)");
     if (!isnan(parsed.dm) && !parsed.flattens)
         return TW_FAIL(TWITE_ERROR_ARGUMENT, "--dm always flattens, so it takes no --no-flatten");
     twite_status status = run(&parsed, console);

@@ -17,11 +17,11 @@ static const tw_radio_format *const formats[] = {
 #undef TW_FORMAT
 };
 
-const char tw_radio_format_names[] = "one of"
+static const char format_names[] = "one of"
 #define TW_FORMAT(name) " " #name
 #include "io/read/formats.def"
 #undef TW_FORMAT
-                                     ", or for udp:// vdif, spead or counted";
+                                   ", or for udp:// vdif, spead or counted";
 
 /* VDIF has no magic number: it takes a few packets to tell. */
 enum { VDIF_PROBE_BYTES = 256 << 10 };
@@ -33,8 +33,7 @@ static twite_status named_format(const char *name, const tw_radio_format **forma
             return TWITE_OK;
         }
     }
-    return TW_FAIL(TWITE_ERROR_ARGUMENT, "`input_format`: '%s' is not %s", name,
-                   tw_radio_format_names);
+    return TW_FAIL(TWITE_ERROR_ARGUMENT, "`input_format`: '%s' is not %s", name, format_names);
 }
 
 const tw_radio_format *tw_radio_format_of_content(const char *head, size_t bytes) {

@@ -132,8 +132,6 @@ typedef struct tw_radio_format {
 extern const tw_radio_format tw_live_format;
 bool tw_is_live(const char *path);
 
-extern const char tw_radio_format_names[]; /* As "one of dada raw". */
-
 /* The file must stay in place, and be closed even on failure. */
 twite_status tw_radio_open(tw_radio_file *file, tw_paths paths, const tw_reading *reading,
                            tw_notes *notes, tw_claims *claims);

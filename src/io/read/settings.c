@@ -76,6 +76,12 @@ twite_status tw_parse_skip(const char *text, void *field) {
 
 #define FIELD(name) offsetof(tw_reader_request, name)
 
+static const char format_help[] = "one of"
+#define TW_FORMAT(name) " " #name
+#include "io/read/formats.def"
+#undef TW_FORMAT
+                                  ";\nvdif, spead or counted for udp://";
+
 const tw_option tw_reading_options[] = {
     {"select", "IDS", parse_select, FIELD(reading.select),
      .help = "only these streams or threads, as 4,5 or 0-3"},
@@ -93,7 +99,7 @@ const tw_option tw_reading_options[] = {
      .help = "read samples that do not look like their type"},
     {"wav", "iq|qi|real", parse_wav, FIELD(reading.wav),
      .help = "what WAV channels hold (default iq for two)"},
-    {"input-format", "NAME", tw_parse_text, FIELD(reading.format), .help = tw_radio_format_names},
+    {"input-format", "NAME", tw_parse_text, FIELD(reading.format), .help = format_help},
     {0}};
 
 static twite_status parse_dtype(const char *text, void *field) {
@@ -206,7 +212,7 @@ static twite_status parse_declination(const char *text, void *field) {
 const tw_option tw_recording_options[] = {
     {"dtype", "TYPE", parse_dtype,
      .help = "a SigMF type: ri8, ru8, ri16_le, rf32_le (real),\nci8, cu8, ci16_le, cf32_le "
-             "(complex);\nthe others can only be read"},
+             "(complex);\nother types can be read, but not synthesised"},
     {"rate", "HZ", parse_rate, .help = "samples a second, as 1G or 2.4e6"},
     {"freq", "HZ", parse_centre, .help = "centre of the band, as 1420.4M"},
     {"pols", "1|2", parse_pols, .help = "polarisations, interleaved sample by sample"},
@@ -214,8 +220,8 @@ const tw_option tw_recording_options[] = {
     {"sideband", "SIDE", parse_sideband, .help = "upper (default) or lower"},
     {"source", "NAME", parse_source, .help = "what was observed"},
     {"ra", "ANGLE", parse_right_ascension,
-     .help = "its J2000 position, as 05:34:31.97 or 83.633deg"},
-    {"dec", "ANGLE", parse_declination, .help = "and as 22:00:52.1 or 22.014"},
+     .help = "J2000 right ascension, as 05:34:31.97 or 83.633deg"},
+    {"dec", "ANGLE", parse_declination, .help = "J2000 declination, as 22:00:52.1 or 22.014"},
     {"telescope", "NAME", parse_telescope, .help = "as GBT, Parkes or JBO"},
     {0}};
 
