@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/** Within these, no scale leaves the range of floats. */
+/** The limits of `gain`. Within them, no scale leaves the range of floats. */
 #define TWITE_MIN_GAIN 1e-24
 #define TWITE_MAX_GAIN 1e24
 
@@ -61,10 +61,10 @@ typedef struct twite_channelizer_totals {
     uint64_t valid_rows;
     uint64_t lost_frames; /**< Those with a row that is not valid. */
     uint64_t clipped;     /**< Real and imaginary parts. */
-    /** In 8 bits, each channel is judged over every 64 frames. This is the share of those whose
-     * rounding error was not 20 dB under their power, */
+    /** In 8 bits, each channel is judged over every 64 frames. This is the share of those spans in
+     * which the rounding error was less than 20 dB under the channel's power. */
     double underflow_share;
-    int spoiled; /**< and this says whether any one's error was not. */
+    int spoiled; /**< Nonzero if the error was that large in any span. */
 } twite_channelizer_totals;
 
 typedef struct twite_channelizer twite_channelizer;
@@ -79,7 +79,7 @@ TWITE_API void twite_channelizer_destroy(twite_channelizer *channelizer);
 /** The engine that takes its samples, through twite/stream.h. Destroying either destroys both. */
 TWITE_API twite_engine *twite_channelizer_engine(twite_channelizer *channelizer);
 
-/** After a finish, they are those of the input that ended, until there are frames of the next. */
+/** Gives the totals. After a finish they stay, until the next input has given a frame. */
 TWITE_API twite_status twite_channelizer_count(const twite_channelizer *channelizer,
                                                twite_channelizer_totals *totals);
 

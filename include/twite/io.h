@@ -177,7 +177,7 @@ typedef struct twite_axes {
     double ra_hours, dec_degrees;
     size_t bits; /**< Of each number of a block: 32, or 8 for flags and perhaps voltages. */
     double gain; /**< Such a number is this times the true one. */
-    /** Another program has barycentred them. Twite's files cannot say so. */
+    /** Nonzero: another program has barycentred the spectra. Twite's files cannot say so. */
     int is_shifted;
     double dm; /**< That was removed within each channel; or 0. */
     /** Unless it is 0, the channels are aligned for `dm`, and times are those at so many Hz. */
@@ -195,8 +195,8 @@ typedef struct twite_axes {
 /** What a block of profiles has beside its values. */
 typedef struct twite_subint {
     double seconds;       /**< The last may be shorter than the time step. */
-    double epoch;         /**< From its start to an instant of phase 0 near its middle, */
-    double period;        /**< and the period then. */
+    double epoch;         /**< Seconds from its start to a phase 0 near its middle. */
+    double period;        /**< The apparent period at `epoch`, in seconds. */
     const float *weights; /**< For each channel, the share of its frames that were folded. */
     /** The values before the channels were aligned, with each NaN replaced by its profile's mean,
      * or by 0 if there is none. */
@@ -322,8 +322,8 @@ typedef struct twite_run twite_run;
 TWITE_API twite_status twite_run_create(twite_recording *recording,
                                         const twite_run_options *options, twite_run **created);
 
-/** Before the run has begun. The options are copied, with their text and their sinks. The recording
- * is read once for all outputs. */
+/** Adds an output, before the run has begun. The options are copied, with their text and their
+ * sinks. The recording is read once for all outputs. */
 TWITE_API twite_status twite_run_add(twite_run *run, const twite_output_options *options);
 
 /** Works to the end. A file is NAME.part until it is whole. After a failure, its finished spectra
@@ -340,15 +340,15 @@ typedef struct twite_run_info {
     size_t size;
     uint64_t steps;     /**< Read so far. */
     double seconds;     /**< So far, or until the last file was whole. */
-    size_t threads;     /**< 0 until the run has begun, */
-    const char *isa;    /**< and NULL until then. */
+    size_t threads;     /**< 0 until the run has begun. */
+    const char *isa;    /**< NULL until the run has begun. */
     const char *device; /**< Its full name, or NULL. */
 } twite_run_info;
 
 TWITE_API twite_status twite_run_describe(const twite_run *run, twite_run_info *info);
 
-/** In the order in which they were finished, and NULL past the last. It lasts as long as the run.
- */
+/** Gives the results in the order in which they were finished, and NULL past the last. Each lasts
+ * as long as the run. */
 TWITE_API const twite_result *twite_run_result(const twite_run *run, size_t index);
 
 /** Abandons the outputs of a run that has not ended. Takes NULL. */
@@ -365,7 +365,7 @@ TWITE_API twite_status twite_spectra_open(const char *path, twite_spectra **open
 /** Takes NULL. */
 TWITE_API void twite_spectra_close(twite_spectra *spectra);
 
-/** `expected_spectra` is how many the file has. They last as long as the file is open. */
+/** The axes last while the file is open. Their `expected_spectra` is how many spectra it has. */
 TWITE_API const twite_axes *twite_spectra_axes(const twite_spectra *spectra);
 
 /** What the user should know about the file, or NULL past the last note. */

@@ -1,4 +1,4 @@
-/** The engine that takes samples to a spectrometer or a channelizer.
+/** The engine that takes samples to a spectrometer, a channelizer or a folder.
  *
  * A time step holds one sample of each input: streams (polarisations), and within each stream its
  * coarse channels. The engine cuts the steps into frames, shares those out among its threads, and
@@ -59,8 +59,8 @@ typedef struct twite_dispersion {
     double freq;      /**< The centre of the band on the sky, in Hz. */
     double rate;      /**< Time steps a second. */
     double bandwidth; /**< In Hz. Default: that which the rate gives all the coarse channels. */
-    int align;        /**< Nonzero: the delays between channels go too, */
-    double reference; /**< and times are those at so many Hz, within the band. Default: `freq`. */
+    int align;        /**< Nonzero: the delays between channels are removed too. */
+    double reference; /**< In Hz, within the band: aligned times refer to it. Default: `freq`. */
 } twite_dispersion;
 
 /** What a source is asked for: a stretch of time, of every stream of some coarse channels. */
@@ -101,8 +101,8 @@ typedef struct twite_engine_info {
     /** The rest are 0 without a twite_dispersion. With one, `frame_steps` is only a part of a
      * transform. A transform takes so many time steps, and gives so many frames. */
     size_t transform_steps, transform_frames;
-    uint64_t lead_frames;  /**< The first frame is of the instant so many after the first step. */
-    uint64_t sweep_frames; /**< Aligning gives so many frames fewer in all. */
+    uint64_t lead_frames;  /**< Frames from the first time step to the first frame's instant. */
+    uint64_t sweep_frames; /**< The frames that aligning uses up, in all. */
 } twite_engine_info;
 
 TWITE_API twite_status twite_engine_describe(const twite_engine *engine, twite_engine_info *info);
