@@ -38,7 +38,7 @@ _twite() {
     elif [[ $command == bench ]]; then
       choices='spectrum fft image mpi offload'
     elif [[ $command == image ]] && _twite_has_files "$help"; then
-      choices='gaussian sobel gx gy canny harris corners highpass lowpass'
+      choices='gray gaussian sobel gx gy canny harris corners highpass lowpass'
     fi
   fi
   # Where nothing matches, bash offers file names.

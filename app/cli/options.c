@@ -22,10 +22,16 @@ typedef struct parser {
 
 static void print_option(const tw_option *option) {
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-    width += printf("--%s %s", option->name, option->value ? option->value : "");
+    width += printf("--%s%s%s", option->name, option->value ? " " : "",
+                    option->value ? option->value : "");
+    /* The manual page finds the end of an option by the two spaces after it. */
+    if (width + 2 > HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
     for (const char *line = option->help; *line; width = 0) {
         int length = (int)strcspn(line, "\n");
-        printf("%*s%.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", length, line);
+        printf("%*s%.*s\n", HELP_COLUMN - width, "", length, line);
         line += length + (line[length] != '\0');
     }
 }

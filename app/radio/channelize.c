@@ -19,7 +19,7 @@ static const tw_option file_options[] = {
     {"output-format", "NAME", tw_parse_text, FIELD(output_format),
      .help = "dada or npy, whatever the name says"},
     {"output-order", "tpf|tfp", tw_parse_order, FIELD(output_order),
-     .help = "\nof a .dada: tpf for baseband (default), or tfp\nfor dspsr"},
+     .help = "of a .dada: tpf for baseband (default), or tfp\nfor dspsr"},
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(tw_radio_request, rotate),
      .help = "start new numbered files after so much data"},
     {"force", NULL, tw_parse_switch, offsetof(tw_radio_request, force),

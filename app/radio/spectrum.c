@@ -68,9 +68,10 @@ static const tw_option spectra_options[] = {
 static const tw_option file_options[] = {
     {"output", "FILE", tw_parse_text, FIELD(output),
      ".fil, .h5, .fits, .sf, .npy or .csv; - streams .fil", 'o'},
-    {"also", "FILE:N:K", parse_also,
-     .help = "also write FILE with N channels, and K frames (or a\ntime) in a spectrum; add its "
-             "own products, bits or\nband as in fast.fil:8:1ms,bits=8"},
+    {"also", "FILE:CHANNELS:INTEGRATE", parse_also,
+     .help =
+         "also write FILE with so many channels, and frames\n(or a time) in a spectrum; add its "
+         "own products,\nbits or band as in fast.fil:8:1ms,bits=8"},
     {"bits", "N", tw_parse_power_bits, FIELD(bits),
      .help = "of each value: 2, 4, 8, 16 or 32 in a .fil (default\n32), and 2, 4 or 8 in PSRFITS "
              "(default 8)"},
@@ -89,7 +90,7 @@ static const tw_option file_options[] = {
     {"rotate", "SECONDS", tw_parse_long_duration, offsetof(arguments, request.rotate),
      .help = "start new numbered files after so much data"},
     {"serve", "[ADDRESS:]PORT", tw_parse_text, offsetof(arguments, serve),
-     .help = "\nshow the run in a browser (default 127.0.0.1);\n-o may then be left out"},
+     .help = "show the run in a browser (default 127.0.0.1);\n-o may then be left out"},
     {"force", NULL, tw_parse_switch, offsetof(arguments, request.force),
      .help = "replace files that exist"},
     {0}};

@@ -66,7 +66,8 @@ tw_radices tw_choose_radices(const tw_dft_kernels *kernels, size_t length, bool 
     static const size_t entries[] = {8, 16, 10, 9, 7, 6, 5, 4, 3, 2, 1};
     tw_radices best = {.cost = SIZE_MAX};
     for (size_t i = 0; i < TW_COUNT(entries); i++) {
-        /* These powers of two take the radices of kernels/residues.h, and so get its bits. */
+        /* These powers of two take the radices of kernels/residues.h, so that a line has the same
+         * bits in a large batch as alone. */
         bool as_residues = kernels->residues && !exits && length > 16 && tw_is_power_of_two(length);
         if (length % entries[i] != 0 || (as_residues && entries[i] != 8))
             continue;

@@ -83,8 +83,8 @@ INLINE void enter_real_legs(row_shape shape, const uint32_t *places, const char 
                    &to);
 }
 
-/* Two butterflies share each cache line. Where all 16 of their lines fall in one set of L1, which
- * holds 8, the second one's even legs are copied before they are lost. */
+/* Two butterflies share each cache line of an aligned input. Where all 16 of their lines fall in
+ * one set of L1, which holds 8, the second one's even legs are copied before they are lost. */
 INLINE void enter_real(row_shape shape, const uint32_t *places, const char *input, char *rows,
                        size_t first, size_t end, tw_prefetch prefetch) {
     size_t pitch = shape.length * POINT_BYTES;

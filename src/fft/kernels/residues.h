@@ -13,7 +13,7 @@
  * half of row 0 and the second half of row 8. The finish reads rows 0 to 7 in the first half, and
  * rows 1 to 8 in the second.
  *
- * A real column of 16 points has twice as many rows, each of one point.
+ * A real column of 16 points has 16 rows in place of 8, each of one point.
  */
 #ifndef TW_FFT_KERNELS_RESIDUES_H
 #define TW_FFT_KERNELS_RESIDUES_H
@@ -48,7 +48,7 @@ typedef struct tw_residue_tables {
 } tw_residue_tables;
 
 /* The radix of the next stage of a row, when the stages that are left have `rest` as their product.
- */
+ * tw_choose_radices() must agree with it. */
 static inline size_t tw_residue_radix(size_t rest) {
     return __builtin_ctzll(rest) % 3 ? 4 : 8;
 }
@@ -67,8 +67,8 @@ static inline tw_prefetch tw_residue_output_cursor(const tw_flow *flow, const ch
     return (tw_prefetch){(uintptr_t)output, flow ? flow->prefetch.lines : 0};
 }
 
-/* Steps `first` to `end` - 1 of the entry or of the finish, which each have `length` steps. A real
- * one steps the cursor in each. */
+/* Steps `first` to `end` - 1 of the entry or of the finish, which each have `length` steps. The
+ * kernels for real signals advance the prefetch cursor once in every step. */
 typedef void tw_residue_pass_fn(const tw_residue_tables *tables, const char *from, char *to,
                                 size_t first, size_t end, tw_prefetch prefetch);
 

@@ -7,8 +7,9 @@
 
 enum { LEAST_REAL_POINTS = 8, LEAST_POINTS = 32, PIECE_STEPS = 64 };
 
-/* Of as many pairs as the signal has elements. The 16 legs of a longer real one can defeat the way
- * predictor of a Zen 3's L1, depending on their addresses, and then take three times as long. */
+/* The limit on the length times the bytes of a pair, for a real signal too. The 16 legs of a longer
+ * real one can defeat the way predictor of a Zen 3's L1, depending on their addresses, and then
+ * take three times as long. */
 enum { MOST_BYTES = 1 << 20 };
 
 typedef struct residue_line {

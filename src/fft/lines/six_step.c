@@ -4,9 +4,10 @@
  * rows. The second transforms the columns of that, which leaves the result in natural order.
  * Both passes stride, so three_pass.c is quicker wherever the lanes divide the length.
  *
- * A real signal of odd length goes forward at half the cost. The first pass takes two neighbouring
- * columns as one of pairs, and stores only the lower half of each one's bins. Half of what the
- * second pass makes of those belongs to the upper half of the result, and is mirrored into place.
+ * A real signal of odd length goes forward through half the matrix. The first pass takes two
+ * neighbouring columns as one of pairs, and stores only the lower half of each one's bins. Half of
+ * what the second pass makes of those belongs to the upper half of the result, and is mirrored into
+ * place.
  */
 #include <math.h>
 #include <string.h>
@@ -17,7 +18,8 @@
 
 enum { TURN_COST = 16 };
 
-/* The narrowest vectors have no FMA. */
+/* By this factor, narrower vectors are slower than the model of cost says: the narrowest on x86
+ * have no FMA. */
 static const double NARROW_COST = 1.2;
 
 typedef struct split {
