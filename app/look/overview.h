@@ -40,7 +40,9 @@ typedef struct tw_overview {
     tw_arena arena;
     size_t products, channels;
     uint64_t spectra;
-    tw_mean *means; /* For each product and channel. */
+    /* For each product and channel: the sum of its finite values, and the number of the others. */
+    double *sums;
+    uint64_t *gaps;
     tw_columns columns;
     uint64_t spectra_per_row; /* When the rows run out, pairs of them merge. */
     tw_cell *cells;
@@ -53,8 +55,8 @@ void tw_overview_add(tw_overview *overview, const float *values);
 
 /* NaN where nothing was valid. */
 static inline double tw_overview_mean(const tw_overview *overview, size_t product, size_t channel) {
-    tw_mean mean = overview->means[product * overview->channels + channel];
-    return mean.sum / mean.count;
+    size_t at = product * overview->channels + channel;
+    return overview->sums[at] / (double)(overview->spectra - overview->gaps[at]);
 }
 
 static inline size_t tw_overview_rows(const tw_overview *overview) {
