@@ -18,10 +18,17 @@ enum {
 };
 
 /* Mapping pays for frames up to MAPPED_FRAME_BYTES. */
-enum { MAPPED_FRAME_BYTES = 8 << 10, WINDOW_BYTES = 16 << 20, PUSH_BYTES = 1 << 20 };
+enum { MAPPED_FRAME_BYTES = 2 << 20, WINDOW_BYTES = 16 << 20 };
+
+/* A window is pushed in parts, since one that may hold a dropout has to be read instead. A part has
+ * many frames, because a filter bank copies those at its ends. */
+enum { PUSH_BYTES = 1 << 20, PUSH_FRAMES = 32 };
+
+/* Mapping starts with the time of so many windows in hand, so that one slow one does not end it. */
+enum { TRIAL_WINDOWS = 4 };
 
 /* Bytes a second. Where mapping alone is slower than this, a read is the better copy. */
-static const double least_mapping_speed = 20e9;
+static const double least_mapping_speed = 16e9;
 
 static int fetch(void *context, const twite_planes *planes) {
     tw_feed *self = context;
@@ -66,7 +73,7 @@ static twite_status push_window(void *context, const char *samples) {
     size_t step_bytes = self->info.step_bytes;
     double start = tw_clock();
     while (self->pushed_steps < self->window_steps && !tw_cancelled()) {
-        size_t count = tw_min(PUSH_BYTES / step_bytes, self->window_steps - self->pushed_steps);
+        size_t count = tw_min(self->push_steps, self->window_steps - self->pushed_steps);
         const char *piece = samples + self->pushed_steps * step_bytes;
         if (tw_dropouts_may_be_in(&self->reader->dropouts, piece, count))
             TW_TRY(twite_engine_read_from(engine, fetch, self,
@@ -79,7 +86,7 @@ static twite_status push_window(void *context, const char *samples) {
     return TWITE_OK;
 }
 
-/* A read waits for memory, while short frames in a mapping are prefetched during the transform
+/* A read waits for memory, while frames in a mapping are prefetched during the transform
  * before. That wins only if the file is cached in large pages, which nothing but the clock tells.
  * So this takes whole windows for as long as mapping them is cheap, and leaves the rest to be read.
  */
@@ -134,11 +141,12 @@ static twite_status start(tw_feed *self) {
     size_t frames = tw_clamp(UNIT_FRAMES, LEAST_SHARE_BYTES / frame_bytes,
                              tw_max(MOST_SHARE_BYTES / frame_bytes, 1));
     self->piece = tw_max(info->threads * frames * info->frame_steps, info->batch_steps);
-    self->window_steps = WINDOW_BYTES / info->step_bytes;
+    self->window_steps = WINDOW_BYTES / frame_bytes * info->frame_steps;
+    self->push_steps = tw_max(PUSH_BYTES / frame_bytes, PUSH_FRAMES) * info->frame_steps;
     self->reader->must_buffer = self->count > 1;
     if (self->map && self->count == 1 && !self->cuts->is_cut && info->threads == 1 &&
         frame_bytes <= MAPPED_FRAME_BYTES)
-        self->mapping_credit = WINDOW_BYTES / least_mapping_speed;
+        self->mapping_credit = TRIAL_WINDOWS * WINDOW_BYTES / least_mapping_speed;
     return TWITE_OK;
 }
 

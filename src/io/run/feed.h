@@ -39,7 +39,7 @@ typedef struct tw_feed {
     uint64_t piece;         /* The most steps to take at once. */
     double mapping_credit;  /* Seconds. */
     uint64_t window_first;
-    size_t window_steps, pushed_steps;
+    size_t push_steps, window_steps, pushed_steps;
     double pushing_seconds;
     /* Error messages belong to a thread, so the first fetch to fail leaves its own here. */
     _Atomic twite_status fetch_status;
