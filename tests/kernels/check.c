@@ -57,6 +57,19 @@ void reference_butterfly(const tw_scrambled_kernels *kernels, double complex *ou
     reference_dft(outputs, radix);
 }
 
+void swap_quarters(const tw_scrambled_kernels *kernels, float *runs, size_t count) {
+    for (size_t run = 0; run < count && kernels->lanes == 8; run++) {
+        float *first = runs + tw_fft_offset(kernels, 8 * run);
+        for (size_t i = 0; i < 32; i++) {
+            float *upper = first + i / 4 * 8 + 4 + i % 4;
+            float *lower = upper - 4 + 64;
+            float held = *upper;
+            *upper = *lower;
+            *lower = held;
+        }
+    }
+}
+
 void report(bool passed, any_kernel *kernel, const char *format, ...) {
     char name[128];
     va_list arguments;

@@ -41,6 +41,9 @@ void reference_butterfly(const tw_scrambled_kernels *kernels, double complex *ou
                          const float *first, size_t leg, size_t radix, size_t lane,
                          const float *twiddles, bool per_lane);
 
+/* Goes between runs that are wholly transposed and those that leaves write, either way. */
+void swap_quarters(const tw_scrambled_kernels *kernels, float *runs, size_t count);
+
 enum { MOST_LEGS = 32 };
 
 void check_chain_kernels(tw_isa isa);

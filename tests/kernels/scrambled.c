@@ -133,6 +133,7 @@ static void check_leaves(const tw_scrambled_kernels *kernels, tw_fft_leaves_fn *
                             forbidden_prefetch().next};
     const float *before = copy_of(leaves.data, floats);
     kernel(&leaves);
+    swap_quarters(kernels, leaves.runs, count / lanes);
     error_sum sum = {0};
     for (size_t lane = 0; lane < lanes; lane++) {
         double complex values[LEAVES * TW_FFT_LARGE_LEAF];
@@ -163,6 +164,7 @@ static void check_tiles(const tw_scrambled_kernels *kernels) {
     float *runs = random_floats(span_of(kernels, TILES * lanes));
     kernels->turn_tiles(data, TILES, data + last * 2 * lanes, factor, runs,
                         forbidden_prefetch().next);
+    swap_quarters(kernels, runs, TILES);
     error_sum sum = {0};
     for (size_t first = 0; first < TILES * lanes; first += lanes) {
         for (size_t i = 0; i < lanes; i++) {

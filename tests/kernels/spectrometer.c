@@ -50,17 +50,32 @@ static void compare_entry_lane(const tw_scrambled_kernels *fft, entry_case is,
                   sums[odd]);
 }
 
+/* Gives the entry pieces to copy meanwhile, where it is one that does. */
+static void add_next_pieces(const tw_scrambled_kernels *fft, entry_case is, tw_fft_entry *entry) {
+    if (fft->lanes != fft->radix || is.legs != fft->radix << is.real ||
+        entry->butterflies * fft->lanes != TW_FFT_PIECE_STEPS ||
+        entry->leg_bytes > (size_t)TW_FFT_PIECE_STEPS * TW_FFT_MOST_COPIED_BYTES)
+        return;
+    entry->next_leg_bytes = 3 * entry->leg_bytes + 1;
+    size_t bytes = (is.legs - 1) * entry->next_leg_bytes + entry->leg_bytes;
+    char *next = guarded(bytes, 0);
+    fill_random(next, bytes, TWITE_SAMPLE_U8);
+    entry->next = next;
+    entry->next_copy = guarded(is.legs * entry->leg_bytes, 0);
+}
+
 static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel, entry_case is) {
     size_t legs = is.legs;
     size_t width = fft->lanes * (is.real ? 1 : 2) * number_bytes(is.type);
     error_sum sum = {0};
+    bool copied = true;
     for (size_t i = 0; i < TW_COUNT(slacks); i++) {
-        /* The first two have the shape that is compiled with constant strides. */
+        /* The first two have the shapes that are compiled with constant strides. */
         size_t spread = i < 2 ? 1 : 3;
-        size_t butterflies = i >= 2 ? 2 * fft->radix
-                             : legs >> is.real == TW_FFT_FEW_GROUPS
-                                 ? fft->lanes
-                                 : TW_FFT_PIECE_STEPS / fft->lanes;
+        size_t butterflies = i >= 2                                 ? 2 * fft->radix
+                             : legs >> is.real == TW_FFT_FEW_GROUPS ? fft->lanes
+                             : i == 0 ? TW_FFT_PIECE_STEPS / fft->lanes
+                                      : TW_FFT_SMALL_LEAF;
         size_t bytes = (legs * butterflies - 1) * spread * width + width;
         char *samples = guarded(bytes, slacks[i]);
         fill_random(samples, bytes / number_bytes(is.type), is.type);
@@ -77,11 +92,16 @@ static void check_entry(const tw_scrambled_kernels *fft, tw_fft_entry_fn *kernel
             .run_bits = tw_log2(i < 2 ? butterflies : fft->radix),
             .folded_pitch = spread * fft->lanes,
             .odd_offset = butterflies * spread * fft->lanes};
+        add_next_pieces(fft, is, &entry);
         kernel(&entry);
+        for (size_t leg = 0; entry.next && leg < legs; leg++)
+            copied =
+                copied && memcmp(entry.next_copy + leg * entry.leg_bytes,
+                                 entry.next + leg * entry.next_leg_bytes, entry.leg_bytes) == 0;
         for (size_t j = 0; j < butterflies * fft->lanes; j++)
             compare_entry_lane(fft, is, &entry, j / fft->lanes, j % fft->lanes, &sum);
     }
-    report(error_within(sum, float_tolerance(legs)), (any_kernel *)kernel,
+    report(copied && error_within(sum, float_tolerance(legs)), (any_kernel *)kernel,
            "entry of %zu %s %s legs%s", legs, is.real ? "real" : "complex", type_names[is.type],
            is.windowed ? ", windowed" : "");
 }
@@ -222,13 +242,16 @@ static bool passes_audit(const tw_scrambled_kernels *fft, const audit *self) {
 }
 
 static void check_exit(const tw_scrambled_kernels *fft, tw_fft_exit_fn *kernel, tw_pairing pairing,
-                       bool squares, bool per_lane) {
+                       bool squares, tw_fft_exit_kind kind) {
     enum { RUNS = 3, FIRST = 5 };
+    bool per_lane = kind != TW_FFT_TWIDDLED;
     size_t twiddles_per_run = (fft->radix - 1) * (per_lane ? 2 * fft->lanes : 2);
     const float *data = random_floats(span_of(fft, RUNS * fft->radix));
     const float *twiddles = random_floats(RUNS * twiddles_per_run);
     audit own = start_audit(fft, (FIRST + RUNS * fft->radix) * fft->lanes, pairing, squares);
-    kernel(data, RUNS, twiddles, &own.target, FIRST, &(tw_prefetch){0});
+    float *given = copy_of(data, span_of(fft, RUNS * fft->radix));
+    swap_quarters(fft, given, kind == TW_FFT_FROM_LEAF ? RUNS : 0);
+    kernel(given, RUNS, twiddles, &own.target, FIRST, &(tw_prefetch){0});
     for (size_t run = 0; run < RUNS; run++) {
         for (size_t lane = 0; lane < fft->lanes; lane++) {
             double complex outputs[MOST_LEGS];
@@ -239,8 +262,8 @@ static void check_exit(const tw_scrambled_kernels *fft, tw_fft_exit_fn *kernel, 
                 expect_bin(&own, (FIRST + run * fft->radix + k) * fft->lanes + lane, outputs[k]);
         }
     }
-    report(passes_audit(fft, &own), (any_kernel *)kernel, "exit of pairing %d%s%s", pairing,
-           squares ? ", with squares" : "", per_lane ? ", twisted" : "");
+    report(passes_audit(fft, &own), (any_kernel *)kernel, "exit of kind %d and pairing %d%s", kind,
+           pairing, squares ? ", with squares" : "");
 }
 
 enum { DETECTED = 32 };
@@ -373,10 +396,12 @@ void check_spectrometer_kernels(tw_isa isa) {
         check_gather(fft, entries->gather, type, i % 2);
     }
     check_products(kernels);
-    for (int i = 0; i < 2; i++) {
+    for (tw_fft_exit_kind kind = 0; kind < TW_FFT_EXIT_KINDS; kind++) {
         for (int j = 0; j < 2 * TW_PAIRINGS; j++)
-            check_exit(fft, kernels->exits[j / 2][j % 2][i], (tw_pairing)(j / 2), j % 2, i);
-        check_exit(fft, kernels->far_exits[i], TW_ALONE, false, i);
+            check_exit(fft, kernels->exits[j / 2][j % 2][kind], (tw_pairing)(j / 2), j % 2, kind);
+        check_exit(fft, kernels->far_exits[kind], TW_ALONE, false, kind);
+    }
+    for (int i = 0; i < 2; i++) {
         check_detect(fft, kernels->detect[i], i);
         check_detect_all(fft, kernels->detect_all[i], i);
     }

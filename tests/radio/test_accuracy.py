@@ -56,7 +56,10 @@ def test_every_size(rng, bits, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["ri8", "ci8"])
-@pytest.mark.parametrize("channels", [9, 10, 15, 67, 100, 1000, 1920, 10007, 250000, 3**11])
+# The last folds to a long power of two, so one method hands its frame to another.
+@pytest.mark.parametrize(
+    "channels", [9, 10, 15, 67, 100, 1000, 1920, 10007, 250000, 3**11, 3 * 2**13]
+)
 def test_any_channel_count(rng, channels, dtype):
     data, samples = pack(noise(rng, 3 * frame_length(channels, dtype) + 4096, dtype), dtype)
     expected = spectra(samples, channels, window="hann")

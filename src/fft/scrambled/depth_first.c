@@ -42,8 +42,8 @@ static size_t next_radix(const tw_scrambled_kernels *kernels, size_t length) {
  * sets. */
 static size_t offset_of(const tw_scrambled *plan, size_t point) {
     size_t long_groups =
-        plan->first.group_length > BUNCH ? point >> tw_log2(plan->first.group_length) : 0;
-    return (point + (point >> tw_log2(plan->leaf_points)) + long_groups) *
+        plan->first.group_length > BUNCH ? point >> tw_exact_log2(plan->first.group_length) : 0;
+    return (point + (point >> tw_exact_log2(plan->leaf_points)) + long_groups) *
            tw_fft_point_size(plan->kernels);
 }
 
@@ -92,10 +92,11 @@ static twite_status make_twiddles(tw_scrambled *plan, tw_arena *arena, const tw_
     return TWITE_OK;
 }
 
-/* After the groups, the scratch holds the exit's runs or else the entry's pieces. */
+/* After the groups, the scratch holds the exit's runs, or else two copies of the entry's pieces. */
 static size_t buffer_size(const tw_scrambled *plan) {
     return tw_max(tw_fft_offset(plan->kernels, BUNCH),
-                  plan->legs * TW_FFT_PIECE_STEPS / 2 + TW_FFT_MAX_LANES);
+                  2 * plan->legs * TW_FFT_PIECE_STEPS * TW_FFT_MOST_COPIED_BYTES / sizeof(float) +
+                      TW_FFT_MAX_LANES);
 }
 
 twite_status tw_depth_first_init(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots) {
@@ -111,32 +112,63 @@ twite_status tw_depth_first_init(tw_scrambled *plan, tw_arena *arena, const tw_r
     return make_twiddles(plan, arena, roots);
 }
 
-static void enter(const tw_scrambled *plan, const tw_scrambled_frame *frame, char *buffer,
-                  float *groups) {
+/* The entry for `count` butterflies from `first` on, with the samples where they are. */
+static tw_fft_entry entry_at(const tw_scrambled *plan, const tw_scrambled_frame *frame,
+                             size_t first, size_t count, float *groups) {
     size_t lanes = plan->kernels->lanes;
     size_t legs = plan->legs;
     size_t all = plan->first.group_length;
     size_t width = lanes * frame->sample_bytes;
-    bool copies = !frame->feed && all * width >= CLASHING_BYTES && frame->sample_bytes <= 2;
-    size_t count = frame->feed || copies ? TW_FFT_PIECE_STEPS / lanes : all;
+    tw_fft_entry entry = {frame->samples + first * width,
+                          all * width,
+                          width,
+                          count,
+                          frame->window ? frame->window + first * legs * lanes : NULL,
+                          groups + offset_of(plan, first),
+                          offset_of(plan, all),
+                          tw_exact_log2(plan->leaf_points),
+                          plan->real ? frame->folded + first * lanes : NULL,
+                          lanes,
+                          .odd_offset = all * lanes};
+    if (plan->folds_to_pieces) {
+        /* The folded frame has two vectors for each butterfly, and as many legs as this one. */
+        size_t leg_bits = tw_exact_log2(2 * all) - tw_exact_log2(legs);
+        size_t leg = first >> leg_bits;
+        entry.folded =
+            frame->folded + (first - (leg << leg_bits)) * lanes * legs + leg * TW_FFT_PIECE_STEPS;
+        entry.odd_offset = legs / 2 * TW_FFT_PIECE_STEPS;
+    }
+    if (plan->reads_pieces) {
+        entry.samples = frame->samples + first * width * legs;
+        entry.leg_bytes = entry.next_leg_bytes = count * width;
+        entry.next = first + count < all ? entry.samples + legs * count * width : NULL;
+    }
+    return entry;
+}
+
+static void enter(const tw_scrambled *plan, const tw_scrambled_frame *frame, char *buffer,
+                  float *groups) {
+    size_t lanes = plan->kernels->lanes;
+    size_t all = plan->first.group_length;
+    size_t leg_bytes = all * lanes * frame->sample_bytes;
+    size_t piece_bytes = TW_FFT_PIECE_STEPS * frame->sample_bytes;
+    bool copies = !frame->feed && leg_bytes >= CLASHING_BYTES &&
+                  frame->sample_bytes <= TW_FFT_MOST_COPIED_BYTES;
+    bool goes_by_pieces = frame->feed || copies || plan->folds_to_pieces || plan->reads_pieces;
+    size_t count = goes_by_pieces ? TW_FFT_PIECE_STEPS / lanes : all;
+    char *copy = buffer;
+    if (copies)
+        plan->kernels->copy_pieces(frame->samples, leg_bytes, plan->legs, piece_bytes, copy);
     for (size_t first = 0; first < all; first += count) {
-        tw_fft_entry entry = {frame->samples + first * width,
-                              all * width,
-                              width,
-                              count,
-                              frame->window ? frame->window + first * legs * lanes : NULL,
-                              groups + offset_of(plan, first),
-                              offset_of(plan, all),
-                              tw_log2(plan->leaf_points),
-                              plan->real ? frame->folded + first * lanes : NULL,
-                              lanes,
-                              all * lanes};
+        tw_fft_entry entry = entry_at(plan, frame, first, count, groups);
         if (frame->feed)
             frame->feed(frame->feed_context, first * lanes, &entry);
         if (copies) {
-            plan->kernels->copy_pieces(entry.samples, entry.leg_bytes, legs, count * width, buffer);
-            entry.samples = buffer;
-            entry.leg_bytes = count * width;
+            entry.next = first + count < all ? entry.samples + piece_bytes : NULL;
+            entry.next_leg_bytes = leg_bytes;
+            entry.samples = copy;
+            entry.leg_bytes = piece_bytes;
+            copy = entry.next_copy = copy == buffer ? buffer + plan->legs * piece_bytes : buffer;
         }
         frame->entry(&entry);
     }
@@ -150,9 +182,10 @@ static void split_blocks(const tw_scrambled *plan, float *data, size_t first, si
         size_t radix = stage->shape.radix;
         if ((first & (block - 1)) == 0)
             plan->kernels->stage[radix](
-                &stage->shape, data, tw_max(points >> tw_log2(block), 1),
-                stage->twiddles + 2 * (radix - 1) * (first >> tw_log2(block)), &(tw_prefetch){0});
-        block >>= tw_log2(radix);
+                &stage->shape, data, tw_max(points >> tw_exact_log2(block), 1),
+                stage->twiddles + 2 * (radix - 1) * (first >> tw_exact_log2(block)),
+                &(tw_prefetch){0});
+        block >>= tw_exact_log2(radix);
     }
 }
 
@@ -160,24 +193,33 @@ void tw_depth_first_run(const tw_scrambled *plan, const tw_scrambled_frame *fram
                         tw_prefetch *prefetch) {
     const tw_scrambled_kernels *kernels = plan->kernels;
     const tw_column_stage *last = &plan->first.stages[plan->first.stage_count - 1];
-    size_t leaf_bits = tw_log2(plan->leaf_points);
-    float *groups = scratch;
-    float *buffer = scratch + offset_of(plan, all_points(plan));
-    enter(plan, frame, (char *)buffer, groups);
-    for (size_t first = 0; first < all_points(plan); first += BUNCH) {
-        size_t points = tw_min(BUNCH, all_points(plan) - first);
-        float *data = groups + offset_of(plan, first);
-        split_blocks(plan, data, first, points);
-        tw_fft_leaves leaves = {
-            data,
-            points >> leaf_bits,
-            plan->leaf_twiddles + (first >> leaf_bits) * 4 * tw_fft_point_size(kernels),
-            last[-1].block_points == 16 ? last[-1].twiddles + first / 16 * 6 : NULL,
-            last->twiddles + (first >> tw_log2(last->shape.radix)) * 2 * (last->shape.radix - 1),
-            buffer,
-            tw_scrambled_wanted(plan, frame, first)};
-        kernels->leaves[plan->leaf_points == TW_FFT_LARGE_LEAF](&leaves);
-        frame->exit(buffer, points >> tw_log2(kernels->lanes), plan->twists, frame->exit_context,
-                    first, prefetch);
+    size_t all = all_points(plan);
+    size_t bunch_leaves = BUNCH >> tw_exact_log2(plan->leaf_points);
+    float *buffer = scratch + offset_of(plan, all);
+    enter(plan, frame, (char *)buffer, scratch);
+    tw_fft_leaves_fn *run_leaves = kernels->leaves[plan->leaf_points == TW_FFT_LARGE_LEAF];
+    tw_fft_leaves leaves = {.first_twiddles = plan->leaf_twiddles,
+                            .middle_twiddles = last[-1].twiddles,
+                            .last_twiddles = last->twiddles,
+                            .runs = buffer};
+    /* How far a bunch moves through each table. */
+    size_t first_step = bunch_leaves * 4 * tw_fft_point_size(kernels);
+    size_t middle_step = last[-1].block_points == 16 ? BUNCH / 16 * 6 : 0;
+    size_t last_step =
+        ((size_t)BUNCH >> tw_exact_log2(last->shape.radix)) * 2 * (last->shape.radix - 1);
+    for (size_t first = 0;; first += BUNCH) {
+        size_t points = tw_min(BUNCH, all - first);
+        leaves.data = scratch + offset_of(plan, first);
+        leaves.count = points * bunch_leaves / BUNCH;
+        leaves.wanted = tw_scrambled_wanted(plan, frame, first);
+        split_blocks(plan, leaves.data, first, points);
+        run_leaves(&leaves);
+        frame->exit(buffer, points >> tw_exact_log2(kernels->lanes), plan->twists,
+                    frame->exit_context, first, prefetch);
+        if (first + points == all)
+            return;
+        leaves.first_twiddles += first_step;
+        leaves.middle_twiddles += middle_step;
+        leaves.last_twiddles += last_step;
     }
 }

@@ -61,6 +61,23 @@ typedef struct entry_loads {
     bool windowed;
 } entry_loads;
 
+/* Fetches a butterfly's share of the next pieces. All at once, they would stall the CPU. */
+INLINE void fetch_share(size_t legs, size_t width, const tw_fft_entry *entry, size_t butterfly) {
+    size_t piece_bytes = TW_FFT_PIECE_STEPS / LANES * width;
+    size_t first = butterfly * legs * width;
+    const char *share =
+        entry->next + first / piece_bytes * entry->next_leg_bytes + first % piece_bytes;
+    bool copies = width <= TW_FFT_MOST_COPIED_BYTES * LANES;
+    UNROLL
+    for (size_t i = 0; i < legs * width; i += sizeof(vec)) {
+        const char *from = share + i / piece_bytes * entry->next_leg_bytes + i % piece_bytes;
+        if (i % TW_CACHE_LINE == 0)
+            tw_prefetch_line((uintptr_t)from + (copies ? piece_bytes : 0));
+        if (copies)
+            vec_write(entry->next_copy + first + i, vec_read(from));
+    }
+}
+
 /* With `fetches_next`, it has the whole of a short frame, and brings the next into L1. */
 INLINE void sweep_entry(size_t legs, entry_loads loads, tw_fft_entry entry, bool fetches_next) {
     sample_source from = {entry.samples, entry.leg_bytes, entry.window};
@@ -70,6 +87,8 @@ INLINE void sweep_entry(size_t legs, entry_loads loads, tw_fft_entry entry, bool
         for (size_t i = 0; i < fetched; i += TW_CACHE_LINE)
             __builtin_prefetch(entry.samples + (entry.butterflies + q) * fetched + i);
         leg_target to = {entry.groups + (q + (q >> entry.run_bits)) * POINT, entry.group_pitch};
+        if (entry.next)
+            fetch_share(legs, loads.width, &entry, q);
         if (loads.real) {
             float *sums = entry.folded + q * entry.folded_pitch;
             fold_target folding = {to, sums, sums + entry.odd_offset, legs % 2 == 0};
@@ -86,24 +105,37 @@ INLINE void sweep_entry(size_t legs, entry_loads loads, tw_fft_entry entry, bool
     }
 }
 
-/* A tw_fft_entry_fn. The most common shape of each radix is compiled apart, with constant strides.
- */
-INLINE void entry_template(size_t legs, entry_loads loads, const tw_fft_entry *arguments) {
-    tw_fft_entry entry = *arguments;
-    bool is_few = legs == (loads.real ? 2 * TW_FFT_FEW_GROUPS : TW_FFT_FEW_GROUPS);
-    size_t butterflies = is_few ? LANES : TW_FFT_PIECE_STEPS / LANES;
-    if (entry.leg_bytes != butterflies * loads.width || legs % 2 || LANES != RADIX ||
-        entry.step_bytes != loads.width || entry.folded_pitch != LANES ||
-        entry.butterflies != butterflies || (butterflies - 1) >> entry.run_bits) {
-        sweep_entry(legs, loads, entry, false);
-        return;
-    }
+/* Whether the entry has `butterflies` of them, whose legs lie end to end. */
+INLINE bool is_dense(entry_loads loads, const tw_fft_entry *entry, size_t butterflies) {
+    return entry->butterflies == butterflies && entry->leg_bytes == butterflies * loads.width &&
+           entry->step_bytes == loads.width && entry->folded_pitch == LANES &&
+           (butterflies - 1) >> entry->run_bits == 0;
+}
+
+INLINE void sweep_dense(size_t legs, entry_loads loads, tw_fft_entry entry, size_t butterflies) {
+    bool is_piece = butterflies == TW_FFT_PIECE_STEPS / LANES;
     entry.butterflies = butterflies;
     entry.leg_bytes = butterflies * loads.width;
     entry.step_bytes = loads.width;
     entry.folded_pitch = LANES;
     entry.run_bits = tw_log2(butterflies);
-    sweep_entry(legs, loads, entry, is_few);
+    entry.next = is_piece ? entry.next : NULL;
+    sweep_entry(legs, loads, entry, !is_piece);
+}
+
+/* A tw_fft_entry_fn. The most common shapes are compiled apart, with constant strides. */
+INLINE void entry_template(size_t legs, entry_loads loads, const tw_fft_entry *arguments) {
+    tw_fft_entry entry = *arguments;
+    size_t groups = legs % 2 || LANES != RADIX ? 0 : loads.real ? legs / 2 : legs;
+    size_t short_frame = groups == TW_FFT_FEW_GROUPS ? LANES : TW_FFT_SMALL_LEAF;
+    if (groups == RADIX && is_dense(loads, &entry, TW_FFT_PIECE_STEPS / LANES)) {
+        sweep_dense(legs, loads, entry, TW_FFT_PIECE_STEPS / LANES);
+    } else if (groups && is_dense(loads, &entry, short_frame)) {
+        sweep_dense(legs, loads, entry, short_frame);
+    } else {
+        entry.next = NULL;
+        sweep_entry(legs, loads, entry, false);
+    }
 }
 
 /* What an exit's store is given. */
@@ -112,10 +144,10 @@ typedef struct exit_target {
     size_t first; /* The run's first result. */
 } exit_target;
 
-/* A tw_fft_exit_fn. `load` is load_twiddled, or load_twisted for a twiddle for each lane. */
+/* A tw_fft_exit_fn. `load` is load_twiddled, load_twisted or load_from_leaf. */
 INLINE void exit_template(load_fn *load, store_fn *store, const float *data, size_t runs,
                           const float *twiddles, exit_target to, tw_prefetch *prefetch) {
-    size_t twiddle_size = load == load_twisted ? POINT : 2;
+    size_t twiddle_size = load == load_twiddled ? 2 : POINT;
     tw_prefetch ahead = *prefetch;
     for (size_t run = 0; run < runs; run++) {
         tw_prefetch_step(&ahead);

@@ -9,12 +9,23 @@
 enum { TW_FFT_FEW_GROUPS = 4, TW_FFT_ENTRY_KINDS = 5 };
 
 static inline size_t tw_fft_entry_kind(size_t legs, bool real) {
-    return legs % 2 ? 1 + legs / 2 : legs >> real != TW_FFT_FEW_GROUPS;
+    return legs % 2 ? 1 + legs / 2 : (size_t)(legs >> real != TW_FFT_FEW_GROUPS);
 }
 
 /* The largest entries are quickest where each leg has this many samples in a row, and the next leg
  * follows. Then every address is a constant, and none has to be kept on the stack. */
 enum { TW_FFT_PIECE_STEPS = 256 };
+
+/* To bring wider samples into that order would cost more than it saves. */
+enum { TW_FFT_MOST_COPIED_BYTES = 2 };
+
+/* An exit has one twiddle for all lanes, or one for each, or takes the runs of leaves. */
+typedef enum tw_fft_exit_kind {
+    TW_FFT_TWIDDLED,
+    TW_FFT_TWISTED,
+    TW_FFT_FROM_LEAF,
+    TW_FFT_EXIT_KINDS
+} tw_fft_exit_kind;
 
 /* The first stage of the first pass, on `lanes` adjacent columns. Leg j of butterfly q is row
  * j butterflies + q, found at j leg_bytes + q step_bytes. Output k goes to point q of group k. */
@@ -31,6 +42,11 @@ typedef struct tw_fft_entry {
      * `odd_offset` further on. An odd number of legs has one sum of all. */
     float *folded;
     size_t folded_pitch, odd_offset;
+    /* Or NULL. Where `samples` are a piece of each leg, end to end, these are the next pieces. The
+     * entry copies them to `next_copy` as it goes, or only prefetches them if they are too wide. */
+    const char *next;
+    size_t next_leg_bytes;
+    char *next_copy;
 } tw_fft_entry;
 
 typedef void tw_fft_entry_fn(const tw_fft_entry *entry);

@@ -198,17 +198,37 @@ static void copy_pieces(const char *from, size_t pitch, size_t legs, size_t byte
     }
 }
 
+/* Transposes four points into one half of a leaf's run, or all of them with 16 lanes. */
+enum { TURNED_AT_ONCE = LANES == 8 ? 4 : LANES };
+
+INLINE void store_turned(vec parts[2][RADIX], float *points) {
+#if LANES == 8
+    UNROLL
+    for (size_t part = 0; part < 2; part++) {
+        transpose_quads(parts[part]);
+        UNROLL
+        for (size_t j = 0; j < 4; j++)
+            vec_store(points + j * POINT + part * LANES, parts[part][j]);
+    }
+#else
+    store_tile(parts, 0, points);
+#endif
+}
+
 static void turn_tiles(const float *data, size_t count, const float *last, const float *factor,
                        float *runs, uintptr_t wanted) {
     cvec held = cvec_load(factor);
     for (size_t done = 0; done < count; done++, data += LANES * POINT, runs += RUN) {
         prefetch_tile(wanted, done);
         const float *tile = data < last ? data : last;
-        vec parts[2][RADIX];
         UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            store_in_tiles(parts, i, cvec_mul(cvec_load(tile + i * POINT), held));
-        store_tile(parts, 0, runs);
+        for (size_t first = 0; first < LANES; first += TURNED_AT_ONCE) {
+            vec parts[2][RADIX];
+            UNROLL
+            for (size_t i = 0; i < TURNED_AT_ONCE; i++)
+                store_in_tiles(parts, i, cvec_mul(cvec_load(tile + (first + i) * POINT), held));
+            store_turned(parts, runs + first * POINT);
+        }
     }
 }
 
@@ -246,16 +266,14 @@ INLINE cvec load_later_twiddled(const void *source, size_t leg) {
                     : load_each_twiddled(source, leg);
 }
 
-INLINE void store_in_later_tile(void *target, size_t leg, cvec value) {
-    store_in_tiles(target, 4 + leg, value);
-}
-
 INLINE void turn_two(const float *data, const float *twiddles, float *run) {
-    vec parts[2][RADIX];
-    butterfly(4, load_twiddled, &(leg_source){data, POINT, twiddles}, store_in_tiles, parts);
-    butterfly(4, load_twiddled, &(leg_source){data + 4 * POINT, POINT, twiddles + 6},
-              store_in_later_tile, parts);
-    store_tile(parts, 0, run);
+    UNROLL
+    for (size_t i = 0; i < 2; i++) {
+        vec parts[2][RADIX];
+        butterfly(4, load_twiddled, &(leg_source){data + 4 * i * POINT, POINT, twiddles + 6 * i},
+                  store_in_tiles, parts);
+        store_turned(parts, run + 4 * i * POINT);
+    }
 }
 
 INLINE void any_leaves(size_t points, const tw_fft_leaves *arguments) {

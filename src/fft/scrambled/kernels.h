@@ -58,7 +58,10 @@ enum { TW_FFT_SMALL_LEAF = 16, TW_FFT_LARGE_LEAF = 64 };
  *
  * The first stage has a point of `first_twiddles` for each leg of each leaf, from leg 0 up. The
  * others have twiddles as any stage does, and only three stages have the middle one. The last is
- * transposed as in tw_fft_turn_fn, so that each `lanes` points become a run of `runs`. */
+ * transposed as in tw_fft_turn_fn, so that each `lanes` points become a run of `runs`.
+ *
+ * With 8 lanes, the upper halves of a run's first four points and the lower halves of its last four
+ * are left in each other's places. The exit swaps them as it loads, which needs no shuffle. */
 typedef struct tw_fft_leaves {
     float *data;
     size_t count;
@@ -69,9 +72,9 @@ typedef struct tw_fft_leaves {
 
 typedef void tw_fft_leaves_fn(const tw_fft_leaves *leaves);
 
-/* Multiplies `count` tiles of `lanes` points by the point `factor`, and transposes each into a run.
- * They follow each other without padding, but none starts after `last`. `wanted` is as for leaves.
- */
+/* Multiplies `count` tiles of `lanes` points by the point `factor`, and transposes each into a run,
+ * as leaves do. They follow each other without padding, but none starts after `last`. `wanted` is
+ * as for leaves. */
 typedef void tw_fft_tiles_fn(const float *data, size_t count, const float *last,
                              const float *factor, float *runs, uintptr_t wanted);
 

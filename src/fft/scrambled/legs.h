@@ -39,6 +39,20 @@ INLINE cvec load_twisted(const void *source, size_t leg) {
     return leg == 0 ? x : cvec_mul(x, cvec_load(from->twiddles + POINT * (leg - 1)));
 }
 
+/* The same, for a run that still has to swap its quarters: see tw_fft_leaves. */
+INLINE cvec load_from_leaf(const void *source, size_t leg) {
+#if LANES == 8
+    const leg_source *from = source;
+    const char *first = (const char *)(from->data + leg % 4 * POINT);
+    const char *second = first + 4 * POINT * sizeof(float);
+    cvec x = {vec_load_halves(first, second, leg / 4),
+              vec_load_halves(first + sizeof(vec), second + sizeof(vec), leg / 4)};
+    return leg == 0 ? x : cvec_mul(x, cvec_load(from->twiddles + POINT * (leg - 1)));
+#else
+    return load_twisted(source, leg);
+#endif
+}
+
 INLINE void store_plain(void *target, size_t leg, cvec value) {
     const leg_target *to = target;
     cvec_store(to->data + leg * to->leg, value);

@@ -33,6 +33,12 @@ twite_status tw_scrambled_init(tw_scrambled *plan, tw_arena *arena, const tw_roo
     return own->init(plan, arena, roots);
 }
 
+void tw_scrambled_join(tw_scrambled *plan, tw_scrambled *next) {
+    plan->folds_to_pieces = next->reads_pieces = plan->run == tw_depth_first_run &&
+                                                 next->run == tw_depth_first_run &&
+                                                 next->length >= next->legs * TW_FFT_PIECE_STEPS;
+}
+
 twite_status tw_scrambled_init_columns(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots,
                                        tw_radix_chooser *next_radix) {
     size_t lanes = plan->columns = plan->results_pitch = plan->kernels->lanes;

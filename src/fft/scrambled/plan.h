@@ -27,6 +27,9 @@ struct tw_scrambled {
     size_t length;
     bool real;
     bool is_folded; /* The samples are aligned floats without a window. */
+    /* Whether the samples, and the folded frame, are in the order in which an entry reads them:
+     * the first TW_FFT_PIECE_STEPS of each leg, then the next, and so on. */
+    bool reads_pieces, folds_to_pieces;
     tw_scrambled_run_fn *run;
     size_t legs; /* Of the entry. */
     size_t rows, columns;
@@ -56,7 +59,7 @@ struct tw_scrambled_frame {
     tw_scrambled_feed_fn *feed; /* In place of those two, for long powers of two; or NULL. */
     void *feed_context;
     const float *window; /* In the order of tw_scrambled_window_start(), or NULL. */
-    float *folded;       /* Real input: receives length / G samples. */
+    float *folded;       /* Real input: receives length / G samples, in order or in pieces. */
     tw_fft_exit_fn *exit;
     const void *exit_context;
     /* Or NULL. The exit needs one of these points for each result. The methods for long frames
@@ -73,6 +76,15 @@ twite_status tw_scrambled_init(tw_scrambled *plan, tw_arena *arena, const tw_roo
 static inline bool tw_scrambled_exit_twists(const tw_scrambled *plan) {
     return plan->columns == plan->kernels->radix;
 }
+
+static inline tw_fft_exit_kind tw_scrambled_exit_kind(const tw_scrambled *plan) {
+    if (plan->leaf_points)
+        return TW_FFT_FROM_LEAF;
+    return tw_scrambled_exit_twists(plan) ? TW_FFT_TWISTED : TW_FFT_TWIDDLED;
+}
+
+/* Lets a plan hand its folded frame to the `next` in the order that is quickest for both. */
+void tw_scrambled_join(tw_scrambled *plan, tw_scrambled *next);
 
 /* 0 for complex input. */
 static inline size_t tw_scrambled_folded_length(const tw_scrambled *plan) {

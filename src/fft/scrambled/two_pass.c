@@ -199,9 +199,17 @@ static void both_passes(const tw_scrambled *plan, const tw_scrambled_frame *fram
     size_t lanes = plan->kernels->lanes;
     size_t width = lanes * frame->sample_bytes;
     const float *twiddles = plan->first.stages[0].twiddles;
-    tw_fft_entry entry = {frame->samples, lanes * width, width,           lanes,
-                          frame->window,  runs,          plan->row_pitch, tw_log2(lanes),
-                          frame->folded,  lanes,         lanes * lanes};
+    tw_fft_entry entry = {frame->samples,
+                          lanes * width,
+                          width,
+                          lanes,
+                          frame->window,
+                          runs,
+                          plan->row_pitch,
+                          tw_log2(lanes),
+                          frame->folded,
+                          lanes,
+                          .odd_offset = lanes * lanes};
     frame->entry(&entry);
     for (size_t first = 0; first < plan->row_blocks; first += RUNS_AT_ONCE) {
         size_t count = tw_min(RUNS_AT_ONCE, plan->row_blocks - first);

@@ -150,6 +150,8 @@ static twite_status add_chain(tw_power_plan *plan, tw_arena *arena, const tw_roo
         if (!tw_scrambled_takes(&link->fft))
             break;
         TW_TRY(add_link(plan, arena, roots, entries, number_bytes));
+        if (link > plan->links)
+            tw_scrambled_join(&link[-1].fft, &link->fft);
         length = tw_scrambled_folded_length(&link->fft);
         entries = &plan->kernels->entries[TWITE_SAMPLE_F32][false];
         number_bytes = sizeof(float);
@@ -300,12 +302,11 @@ static tw_power_target target_of(const tw_power_plan *plan, const tw_power_frame
 
 static tw_fft_exit_fn *exit_for(const tw_power_plan *plan, const tw_power_link *link,
                                 const tw_power_frame *frame, const tw_power_target *target) {
-    bool twists = tw_scrambled_exit_twists(&link->fft);
-    bool far = (frame->cold_sums || plan->shape.channels >= FAR_CHANNELS) &&
-               (!twists || link->fft.leaf_points);
+    tw_fft_exit_kind kind = tw_scrambled_exit_kind(&link->fft);
+    bool far = (frame->cold_sums || plan->shape.channels >= FAR_CHANNELS) && kind != TW_FFT_TWISTED;
     if (far && !target->held && !target->squares)
-        return plan->kernels->far_exits[twists];
-    return plan->kernels->exits[tw_pairing_of(target)][target->squares != NULL][twists];
+        return plan->kernels->far_exits[kind];
+    return plan->kernels->exits[tw_pairing_of(target)][target->squares != NULL][kind];
 }
 
 /* Whether each frame, `step` places after another, is the next of the same input. */

@@ -112,10 +112,11 @@ INLINE void add_bins(detection is, const tw_power_target *to, size_t index, size
         add_bins((detection){__VA_ARGS__}, to->context, to->first + leg, leg, x);                  \
     }                                                                                              \
     DEFINE_EXIT(name, twiddled)                                                                    \
-    DEFINE_EXIT(name, twisted)
+    DEFINE_EXIT(name, twisted)                                                                     \
+    DEFINE_EXIT(name, from_leaf)
 
 #define EXITS(name)                                                                                \
-    { name##_twiddled, name##_twisted }
+    { name##_twiddled, name##_twisted, name##_from_leaf }
 
 DEFINE_EXITS(power, TW_ALONE, false, false)
 DEFINE_EXITS(far_power, TW_ALONE, false, true)

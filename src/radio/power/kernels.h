@@ -49,10 +49,10 @@ typedef void tw_detect_all_fn(const float *points, const tw_channel_source *sour
 
 typedef struct tw_power_kernels {
     tw_entry_kernels entries[TW_NUMBER_TYPES][2]; /* [type][windowed] */
-    /* Their context is a tw_power_target. [pairing][with squares][a twiddle for each lane] */
-    tw_fft_exit_fn *exits[TW_PAIRINGS][2][2];
-    tw_fft_exit_fn *far_exits[2]; /* For sums alone, which have left L2. */
-    tw_detect_fn *detect[2];      /* [real] */
+    /* Their context is a tw_power_target. [pairing][with squares][kind] */
+    tw_fft_exit_fn *exits[TW_PAIRINGS][2][TW_FFT_EXIT_KINDS];
+    tw_fft_exit_fn *far_exits[TW_FFT_EXIT_KINDS]; /* For sums alone, which have left L2. */
+    tw_detect_fn *detect[2];                      /* [real] */
     tw_detect_all_fn *detect_all[2];
     /* These take `frames` rows of `channels` pairs, and add to each channel's sum row by row. */
     void (*add_powers)(const float *pairs, size_t frames, size_t channels, float *sums);
