@@ -10,8 +10,13 @@
  *   q_pair_powers(x)      the sum of the squares of each two lanes, as floats; below 2^31
  *   q_read_i8, q_read_u8  Q_LANES bytes at any address, widened
  *   q_read_cells(p, n)    for each cell of 8 lanes, the 16 bytes n further on than the one before
- *   q_pick_bytes(x, i)    for each byte of `i`, that byte of the same cell of `x`; they are below
- * 16 q_pin(x)              as vec_pin()
+ *   q_pick_bytes(x, i)    for each byte of `i`, below 16, that byte of the same cell of `x`
+ *   q_pin(x)              as vec_pin()
+ *
+ * and, for vectors of up to 16 lanes:
+ *
+ *   q_set_cells(p)        the 16 bytes at any address, in each cell
+ *   q_read_halves(p, q, h) as vec_load_halves(); with one cell, only the half of the 32 bytes at p
  */
 #ifndef TW_SIMD_Q15_H
 #define TW_SIMD_Q15_H
@@ -90,6 +95,14 @@ INLINE qvec q_pin(qvec x) {
     __asm__("" : "+v"(x));
     return x;
 }
+#if defined(TW_SIMD_AVX2)
+INLINE qvec q_set_cells(const void *from) {
+    return (qvec)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+}
+INLINE qvec q_read_halves(const char *first, const char *second, size_t half) {
+    return (qvec)vec_load_halves(first, second, half);
+}
+#endif
 
 #elif defined(TW_SIMD_NEON)
 
@@ -194,6 +207,13 @@ INLINE qvec q_read_cells(const char *from, size_t stride) {
     qvec cell;
     memcpy(&cell, from, sizeof cell);
     return cell;
+}
+INLINE qvec q_set_cells(const void *from) {
+    return q_read_cells(from, 0);
+}
+INLINE qvec q_read_halves(const char *first, const char *second, size_t half) {
+    (void)second;
+    return q_read_cells(first + half * VECTOR_BYTES, 0);
 }
 INLINE qvec q_read_i8(const void *from) {
     int8_t __attribute__((vector_size(Q_LANES))) bytes;
@@ -304,6 +324,17 @@ INLINE void q_weave(qvec *a, qvec *b) {
     qvec low = Q_SHUFFLE(*a, *b, Q_WOVEN_LOW, 1);
     *b = Q_SHUFFLE(*a, *b, Q_WOVEN_HIGH, 1);
     *a = low;
+}
+
+#define Q_OTHER(lane, distance) ((lane) ^ (distance) % Q_LANES)
+
+/* The greatest lane, as unsigned. */
+INLINE unsigned q_greatest(qvec x) {
+    x = q_max_unsigned(x, Q_SHUFFLE(x, x, Q_OTHER, 16));
+    x = q_max_unsigned(x, Q_SHUFFLE(x, x, Q_OTHER, 8));
+    x = q_max_unsigned(x, Q_SHUFFLE(x, x, Q_OTHER, 4));
+    x = q_max_unsigned(x, Q_SHUFFLE(x, x, Q_OTHER, 2));
+    return (uint16_t)q_max_unsigned(x, Q_SHUFFLE(x, x, Q_OTHER, 1))[0];
 }
 
 #endif

@@ -148,6 +148,55 @@ def test_the_spectrum_of_one_frame_of_noise(rng, sigma):
     assert decibels(np.sqrt(powers), expected) - 3.01 > 55
 
 
+def moduli_of(numbers, kind):
+    """Those of one frame from `spectrum`, and from numpy. `kind` is r or c, then i or u."""
+    real, unsigned = kind[0] == "r", kind[1] == "u"
+    data = (numbers.view(np.uint8) ^ 128 if unsigned else numbers).tobytes()
+    samples = numbers + 0.5 * unsigned
+    if real:
+        bins = np.fft.rfft(samples)[:-1] / np.sqrt(samples.size)
+    else:
+        bins = np.fft.fftshift(np.fft.fft(samples.view(complex), norm="ortho"))
+    powers = spectrum_of(data, f"--dtype {kind}8 --channels {bins.size}").ravel()
+    return np.sqrt(powers), np.abs(bins)
+
+
+# Between them, these have every kind of stage and of leaf, and every number of folded frames.
+@pytest.mark.parametrize("kind", ["ri", "ru", "ci", "cu"])
+@pytest.mark.parametrize("bits", [12, 13, 14, 15, 16, 17, 19])
+def test_no_spectrum_of_bytes_wraps(bits, kind):
+    index = np.arange(2**bits)
+    # A real square wave has the largest sums of a real butterfly, if its bin is odd.
+    squares = [
+        np.where(np.cos(2 * np.pi * cycles * index / index.size + 0.1) > 0, peak, -peak)
+        for cycles, peak in [(1, 127), (4, 127), (1001, 63), (24, 12)]
+    ]
+    for numbers in [*extremes(index.size, np.int8), *map(rounded, squares)]:
+        actual, expected = moduli_of(numbers, kind)
+        assert np.mean((actual - expected) ** 2) < 10**-4.5 * np.mean((numbers + 0.5) ** 2)
+
+
+@pytest.mark.parametrize(("kind", "bits"), [("ri", 21), ("ru", 22), ("cu", 22), ("ci", 23)])
+def test_the_longest_frames_of_bytes(rng, kind, bits):
+    numbers = rounded(rng.normal(0, 16, 2**bits))
+    assert decibels(*moduli_of(numbers, kind)) - 3.01 > 56
+
+
+@pytest.mark.parametrize("place", [0, 4097, -1])
+def test_a_spike_adds_far_less_noise_than_the_bytes_have_from_rounding(rng, place):
+    numbers = rounded(rng.normal(0, 2, 2**16))
+    numbers[place] = -128
+    actual, expected = moduli_of(numbers, "ri")
+    assert 2 * np.mean((actual - expected) ** 2) < 1 / 12 / 400
+
+
+def test_a_line_leaves_the_floor_of_a_spectrum_alone(rng):
+    samples = rounded(rng.normal(0, 2, 16 * MAIN) + tone(16 * MAIN, 100))
+    powers = spectrum_of(samples.tobytes(), "--dtype ri8 --channels 262144").ravel()
+    ratios = powers / spectra(samples[:, None], 262144).ravel()
+    assert abs(np.median(ratios) - 1) < 1e-3
+
+
 @pytest.mark.parametrize("window", ["hann", "blackman-harris"])
 @pytest.mark.parametrize(("dtype", "spike"), [("ri8", -128), ("ri16_le", -32768)])
 def test_a_window_costs_weak_noise_nothing_even_with_a_spike_under_it(rng, dtype, spike, window):

@@ -93,11 +93,13 @@ INLINE void add_powers_of_point(qpoint x, const vec *scales, float *sums) {
     add_powers(x.im, scales[1], sums + LANES);
 }
 
+/* These scales are any floats, so the product is rounded by itself on every instruction set. */
 static void add_pair_powers(const char *pairs, size_t rows, size_t width, const float *scales,
                             float *sums) {
     for (; rows > 0; rows--) {
         for (size_t i = 0; i < width; i += LANES, pairs += VECTOR_BYTES, sums += LANES)
-            add_powers(q_read(pairs), vec_read(scales + i), sums);
+            vec_write(sums, vec_add(vec_mul(q_pair_powers(q_read(pairs)), vec_read(scales + i)),
+                                    vec_read(sums)));
     }
 }
 

@@ -204,14 +204,10 @@ static twite_status add_filter(tw_power_plan *plan, tw_arena *arena, tw_isa isa,
 static twite_status plan_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa) {
     const tw_frame_shape *shape = &plan->shape;
     size_t channels = shape->channels;
-    bool filtered = shape->taps > 1;
     plan->fixed = tw_arena_array(arena, 1, sizeof *plan->fixed);
     if (!plan->fixed)
         return TWITE_ERROR_MEMORY;
-    tw_q15_problem problem = {tw_block_steps(shape), shape->real, false,
-                              filtered ? TWITE_SAMPLE_I16 : shape->type};
-    TW_TRY(tw_fixed_power_init(plan->fixed, arena, isa, problem,
-                               filtered ? TWITE_WINDOW_RECT : shape->window, plan->places));
+    TW_TRY(tw_fixed_chain_init(plan->fixed, arena, isa, shape, plan->places));
     for (size_t bin = 0; bin < channels / 2 && !shape->real; bin++) {
         uint32_t place = plan->places[bin];
         plan->places[bin] = plan->places[bin + channels / 2];
@@ -219,7 +215,7 @@ static twite_status plan_fixed(tw_power_plan *plan, tw_arena *arena, tw_isa isa)
     }
     plan->sums_size = tw_round_up(plan->fixed->sums_size, plan->fft_kernels->lanes);
     plan->scratch_size = plan->fixed->scratch_bytes / sizeof(float);
-    return add_filter(plan, arena, isa, 2 * plan->fixed->transform.matrix.columns);
+    return add_filter(plan, arena, isa, 2 * plan->fixed->rest.transform.matrix.columns);
 }
 
 static twite_status plan_floats(tw_power_plan *plan, tw_arena *arena, tw_isa isa) {
@@ -423,6 +419,6 @@ void tw_power_add(const tw_power_plan *plan, const tw_power_frame *frames, size_
     for (size_t i = 0; i < count; i++) {
         tw_fixed_frame frame = {&frames[i].blocks, plan->filter,
                                 (char *)(scratch + plan->filtered_offset), frames[i].upcoming};
-        tw_fixed_power_add(plan->fixed, &frame, frames[i].sums, (char *)scratch);
+        tw_fixed_chain_add(plan->fixed, &frame, frames[i].sums, (char *)scratch);
     }
 }

@@ -7,13 +7,13 @@
  * more.
  *
  * A filter bank's filter feeds the first link of a long power of two piece by piece, and otherwise
- * runs just before. Fixed point has a way of its own, in fixed_power.h.
+ * runs just before. Fixed point has a way of its own, in fixed/chain.h.
  */
 #ifndef TW_RADIO_POWER_FUSED_H
 #define TW_RADIO_POWER_FUSED_H
 
 #include "fft/scrambled/plan.h"
-#include "radio/power/fixed_power.h"
+#include "radio/power/fixed/chain.h"
 #include "radio/power/kernels.h"
 
 /* Each link divides the length by 3 or more, from 2^25 samples to no fewer than 16. One more holds
@@ -50,7 +50,7 @@ typedef struct tw_power_plan {
     tw_power_link links[TW_POWER_MAX_LINKS];
     size_t prefetched_lines; /* In each step of the first link. */
     tw_power_lanes lanes;
-    tw_fixed_power *fixed; /* Or NULL. */
+    tw_fixed_chain *fixed; /* Or NULL. */
     size_t sums_size;      /* Floats; a whole number of vectors. */
     size_t scratch_size;   /* Floats. */
     uint32_t *places;      /* For each channel in rising frequency, where its sum is. */

@@ -1,12 +1,12 @@
-/* Adds the power spectra of frames to float sums, as fused.h does, with the transform in 16 bits.
+/* Adds the powers of a frame to float sums, by the two passes of fft/q15/matrix.h.
  *
  * The bins need no order, so the second pass writes none back: each block of it is detected where
  * it is made. A real frame's blocks are made in twos, the second with the mirror images of the
  * first in the same lanes, and are untangled as they are detected. Short frames go through the
  * transform in natural order.
  */
-#ifndef TW_RADIO_POWER_FIXED_POWER_H
-#define TW_RADIO_POWER_FIXED_POWER_H
+#ifndef TW_RADIO_POWER_FIXED_TWO_PASS_H
+#define TW_RADIO_POWER_FIXED_TWO_PASS_H
 
 #include "fft/q15/transform.h"
 #include "radio/filterbank/filter.h"
@@ -38,5 +38,9 @@ typedef struct tw_fixed_frame {
 
 void tw_fixed_power_add(const tw_fixed_power *power, const tw_fixed_frame *input, float *sums,
                         char *scratch);
+
+/* For a plan that is not in blocks, and samples that are `gain` times the true ones. */
+void tw_fixed_power_add_in_order(const tw_fixed_power *power, const char *samples, float gain,
+                                 float *sums, char *scratch);
 
 #endif

@@ -1,4 +1,4 @@
-#include "radio/power/fixed_power.h"
+#include "radio/power/fixed/two_pass.h"
 
 #include "core/error.h"
 #include "core/integer.h"
@@ -246,17 +246,19 @@ static void detect_real(const frame *work, float *sums) {
     }
 }
 
-static void add_in_order(const tw_fixed_power *power, const char *samples, int exponent,
-                         float *sums, char *bins, const tw_scratch *scratch) {
+void tw_fixed_power_add_in_order(const tw_fixed_power *power, const char *samples, float gain,
+                                 float *sums, char *scratch) {
     const tw_q15_transform *transform = &power->transform;
-
+    char *buffers = scratch + data_bytes(power);
     size_t width = transform->matrix.rows;
     int16_t exponents[LEAST_REAL_ROWS];
     float scales[LEAST_REAL_ROWS];
-    tw_q15_run(transform, samples, NULL, bins, exponents, scratch);
+    float unit = 1 / (gain * gain);
+    tw_q15_run(transform, samples, NULL, scratch, exponents,
+               &(tw_scratch){buffers, .stack = buffers + 2 * transform->buffer_bytes});
     for (size_t i = 0; i < width; i++)
-        scales[i] = power_scale(exponent + exponents[i & (transform->output_blocks - 1)]);
-    transform->matrix.kernels->add_pair_powers(bins, transform->matrix.columns, width, scales,
+        scales[i] = unit * power_scale(exponents[i & (transform->output_blocks - 1)]);
+    transform->matrix.kernels->add_pair_powers(scratch, transform->matrix.columns, width, scales,
                                                sums);
 }
 
@@ -273,8 +275,7 @@ void tw_fixed_power_add(const tw_fixed_power *power, const tw_fixed_frame *input
         samples = input->filtered;
     }
     if (!power->in_blocks) {
-        add_in_order(power, samples, exponent, sums, scratch,
-                     &(tw_scratch){buffers, .stack = stack});
+        tw_fixed_power_add_in_order(power, samples, tw_q15_level(-exponent), sums, scratch);
         return;
     }
     frame work = {power,
