@@ -33,10 +33,14 @@ twite_status tw_scrambled_init(tw_scrambled *plan, tw_arena *arena, const tw_roo
     return own->init(plan, arena, roots);
 }
 
+bool tw_scrambled_take_pieces(tw_scrambled *plan) {
+    plan->reads_pieces =
+        plan->run == tw_depth_first_run && plan->length >= plan->legs * TW_FFT_PIECE_STEPS;
+    return plan->reads_pieces;
+}
+
 void tw_scrambled_join(tw_scrambled *plan, tw_scrambled *next) {
-    plan->folds_to_pieces = next->reads_pieces = plan->run == tw_depth_first_run &&
-                                                 next->run == tw_depth_first_run &&
-                                                 next->length >= next->legs * TW_FFT_PIECE_STEPS;
+    plan->folds_to_pieces = plan->run == tw_depth_first_run && tw_scrambled_take_pieces(next);
 }
 
 twite_status tw_scrambled_init_columns(tw_scrambled *plan, tw_arena *arena, const tw_roots *roots,

@@ -83,6 +83,10 @@ static inline tw_fft_exit_kind tw_scrambled_exit_kind(const tw_scrambled *plan) 
     return tw_scrambled_exit_twists(plan) ? TW_FFT_TWISTED : TW_FFT_TWIDDLED;
 }
 
+/* Offers to give a plan floats in pieces, as `reads_pieces` describes. Returns whether it takes
+ * them so. */
+bool tw_scrambled_take_pieces(tw_scrambled *plan);
+
 /* Lets a plan hand its folded frame to the `next` in the order that is quickest for both. */
 void tw_scrambled_join(tw_scrambled *plan, tw_scrambled *next);
 

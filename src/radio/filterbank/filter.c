@@ -151,9 +151,30 @@ static int filter_rest(const tw_filter *filter, tw_filter_pass pass, size_t byte
     return run_pass(filter, &pass, output);
 }
 
+/* Runs a pass over a whole block, and deals its output out in pieces. */
+static void deal_pieces(const tw_filter *filter, tw_filter_fn *kernel, tw_filter_pass *pass,
+                        char *output) {
+    size_t piece_bytes = filter->piece_segments * pass->output_pitch;
+    size_t pieces = filter->rows / filter->legs / filter->piece_segments;
+    pass->segments = filter->piece_segments;
+    for (size_t leg = 0; leg < filter->legs; leg++) {
+        for (size_t piece = 0; piece < pieces; piece++) {
+            pass->output = output + (piece * filter->legs + leg) * piece_bytes;
+            kernel(pass);
+            pass->offset += pass->segments * pass->pitch;
+            pass->weights =
+                (const char *)pass->weights + pass->segments * filter->segment_weight_bytes;
+        }
+    }
+}
+
 int tw_filter_block(const tw_filter *filter, const tw_blocks *blocks, char *output) {
     const char *taps[TWITE_SPECTROMETER_MAX_TAPS];
     tw_filter_pass pass = start_pass(filter, blocks, 0, taps);
+    if (filter->legs) {
+        deal_pieces(filter, filter->kernel, &pass, output);
+        return 0;
+    }
     size_t rest = 2 * filter->shape.channels % TW_FILTER_SEGMENT;
     pass.segments -= rest > 0;
     int exponent = pass.segments ? run_pass(filter, &pass, output) : 0;
@@ -183,7 +204,10 @@ void tw_filter_frames(const tw_filter *filter, const tw_blocks *first, char *out
     list_blocks(filter, *first, filter->shape.taps + TW_FILTER_FRAMES - 1, blocks);
     pass.output = output;
     pass.frame_pitch = frame_pitch;
-    filter->frames_kernel(&pass);
+    if (filter->legs)
+        deal_pieces(filter, filter->frames_kernel, &pass, output);
+    else
+        filter->frames_kernel(&pass);
 }
 
 void tw_filter_pieces(const tw_filter *filter, const tw_blocks *blocks, tw_filter_cut cut,

@@ -23,6 +23,9 @@ typedef struct tw_filter {
     size_t segment_weight_bytes;
     float positions[TW_FILTER_SEGMENT];
     double gain; /* The weights are this times the true ones. */
+    /* Its user may set these for a short block of floats. The block is then cut into so many legs,
+     * and the output has so many segments of each leg in turn, then the next, and so on. */
+    size_t legs, piece_segments;
 } tw_filter;
 
 /* Whether the block is so long that its weights are lines. A power of two can then be cut into

@@ -33,15 +33,24 @@ INLINE void by_table(vec (*unpack)(const void *), size_t bytes, tw_filter_pass p
     }
 }
 
-/* Weighs a segment of `count` taps by the middles and by the slopes of their lines. The positions
- * then multiply the second sum once, and not each tap's slope. */
+/* The positions of a segment's first vector, and how far on those of each next one are. */
+typedef struct line_positions {
+    vec first, step;
+} line_positions;
+
+/* Weighs a segment of `count` taps. The weights move along their lines by additions, since the
+ * units that multiply are the busy ones. */
 INLINE void add_lines(vec (*unpack)(const void *), size_t bytes, size_t count, bool adds,
                       const char *const *taps, const tw_filter_pass *pass, const float *lines,
-                      const vec *positions) {
-    vec weights[8];
+                      line_positions positions) {
+    vec weights[4];
+    vec steps[4];
     UNROLL
-    for (size_t i = 0; i < 2 * count; i++)
-        weights[i] = vec_set(lines[i]);
+    for (size_t tap = 0; tap < count; tap++) {
+        vec slope = vec_pin(vec_set(lines[2 * tap + 1]));
+        weights[tap] = vec_fma(slope, positions.first, vec_set(lines[2 * tap]));
+        steps[tap] = vec_mul(slope, positions.step);
+    }
     tw_prefetch_line((uintptr_t)lines + pass->weights_ahead);
     UNROLL
     for (size_t i = 0; i < count * bytes; i++)
@@ -50,16 +59,14 @@ INLINE void add_lines(vec (*unpack)(const void *), size_t bytes, size_t count, b
     UNROLL
     for (size_t i = 0; i < VECTORS; i++) {
         char *output = pass->output + i * sizeof(vec);
-        vec x = unpack(taps[0] + pass->offset + i * LANES * bytes);
-        vec sum = adds ? vec_fma(x, weights[0], vec_read(output)) : vec_mul(x, weights[0]);
-        vec slope = vec_mul(x, weights[1]);
+        vec sum = adds ? vec_read(output) : vec_set(0);
         UNROLL
-        for (size_t tap = 1; tap < count; tap++) {
-            x = unpack(taps[tap] + pass->offset + i * LANES * bytes);
-            sum = vec_fma(x, weights[2 * tap], sum);
-            slope = vec_fma(x, weights[2 * tap + 1], slope);
+        for (size_t tap = 0; tap < count; tap++) {
+            vec x = unpack(taps[tap] + pass->offset + i * LANES * bytes);
+            sum = adds || tap > 0 ? vec_fma(x, weights[tap], sum) : vec_mul(x, weights[tap]);
+            weights[tap] = vec_add(weights[tap], steps[tap]);
         }
-        vec_write(output, vec_fma(slope, positions[i], sum));
+        vec_write(output, sum);
     }
 }
 
@@ -67,9 +74,9 @@ INLINE void sweep_lines(vec (*unpack)(const void *), size_t bytes, size_t count,
                         tw_filter_pass pass) {
     const float *lines = (const float *)pass.weights + 2 * first;
     const char *taps[4];
-    vec positions[VECTORS];
+    line_positions positions = {vec_read(pass.positions),
+                                vec_set(pass.positions[LANES] - *pass.positions)};
     memcpy(taps, pass.taps + first, count * sizeof *taps);
-    memcpy(positions, pass.positions, sizeof positions);
     for (size_t run = 0; run < pass.runs; run++) {
         KEEP_LOOP
         for (size_t i = 0; i < pass.segments; i++, lines += 2 * pass.tap_count) {
@@ -94,52 +101,58 @@ INLINE void by_lines(vec (*unpack)(const void *), size_t bytes, const tw_filter_
         sweep_lines(unpack, bytes, 4, first, *pass);
 }
 
-/* The sums of so many vectors of each frame take half the registers. */
-enum { WIDTH = LANES == 16 ? 4 : 2 };
-
-/* Adds `count` taps to those sums. Each block is converted once for all the frames that have it. */
-INLINE void add_taps(vec (*unpack)(const void *), size_t bytes, size_t count,
-                     const char *const *blocks, size_t offset, const float *weights,
-                     vec sums[TW_FILTER_FRAMES][WIDTH]) {
+/* Adds `count` taps from `first` on to a segment of each frame. Each block is converted once for
+ * all the frames that have it. */
+INLINE void add_taps(vec (*unpack)(const void *), size_t bytes, size_t count, bool adds,
+                     size_t first, const tw_filter_pass *pass) {
+    enum { MOST_BLOCKS = 4 + TW_FILTER_FRAMES - 1 };
+    const float *weights = (const float *)pass->weights + first * TW_FILTER_SEGMENT;
+    const char *blocks[MOST_BLOCKS];
     UNROLL
-    for (size_t i = 0; i < WIDTH; i++) {
+    for (size_t block = 0; block < count + TW_FILTER_FRAMES - 1; block++) {
+        blocks[block] = pass->taps[first + block] + pass->offset;
+    }
+    KEEP_LOOP
+    for (size_t i = 0; i < TW_FILTER_SEGMENT; i += LANES) {
         vec own[4];
+        vec sums[TW_FILTER_FRAMES];
+        char *output = pass->output + i * sizeof(float);
         UNROLL
         for (size_t tap = 0; tap < count; tap++)
-            own[tap] = vec_pin(vec_read(weights + tap * TW_FILTER_SEGMENT + i * LANES));
+            own[tap] = vec_pin(vec_read(weights + tap * TW_FILTER_SEGMENT + i));
         UNROLL
         for (size_t block = 0; block < count + TW_FILTER_FRAMES - 1; block++) {
-            vec samples = unpack(blocks[block] + offset + i * LANES * bytes);
-            if (i == 0 && block < count)
-                __builtin_prefetch(blocks[block] + offset + 2 * TW_FILTER_SEGMENT * bytes);
+            vec samples = unpack(blocks[block] + i * bytes);
             UNROLL
-            for (size_t tap = 0; tap < count; tap++) {
-                if (tap <= block && block - tap < TW_FILTER_FRAMES)
-                    sums[block - tap][i] = vec_fma(samples, own[tap], sums[block - tap][i]);
+            for (size_t frame = 0; frame < TW_FILTER_FRAMES; frame++) {
+                char *sum = output + frame * pass->frame_pitch;
+                if (block == frame)
+                    sums[frame] =
+                        adds ? vec_fma(samples, own[0], vec_read(sum)) : vec_mul(samples, own[0]);
+                else if (block > frame && block < frame + count)
+                    sums[frame] = vec_fma(samples, own[block - frame], sums[frame]);
+                if (block + 1 == frame + count)
+                    vec_write(sum, sums[frame]);
             }
         }
     }
 }
 
+/* Blocks are often a power of two apart, and then share a set of L1. So only the 7 that four taps
+ * need are read at a time, a whole segment of each. Up to four taps come first. */
 INLINE void frames_to_floats(vec (*unpack)(const void *), size_t bytes, tw_filter_pass pass) {
-    for (size_t first = 0; first < pass.segments * TW_FILTER_SEGMENT;
-         first += (size_t)WIDTH * LANES) {
-        size_t within = first % TW_FILTER_SEGMENT;
-        const float *weights =
-            (const float *)pass.weights + (first - within) * pass.tap_count + within;
-        vec sums[TW_FILTER_FRAMES][WIDTH] = {0};
-        size_t tap = 0;
-        for (; tap + 4 <= pass.tap_count; tap += 4)
-            add_taps(unpack, bytes, 4, pass.taps + tap, first * bytes,
-                     weights + tap * TW_FILTER_SEGMENT, sums);
-        for (; tap < pass.tap_count; tap++)
-            add_taps(unpack, bytes, 1, pass.taps + tap, first * bytes,
-                     weights + tap * TW_FILTER_SEGMENT, sums);
+    size_t first_count = (pass.tap_count - 1) % 4 + 1;
+    for (; pass.segments > 0; pass.segments--) {
         UNROLL
-        for (size_t i = 0; i < (size_t)TW_FILTER_FRAMES * WIDTH; i++)
-            vec_write(pass.output + i / WIDTH * pass.frame_pitch +
-                          (first + i % WIDTH * LANES) * sizeof(float),
-                      sums[i / WIDTH][i % WIDTH]);
+        for (size_t count = 1; count <= 4; count++) {
+            if (count == first_count)
+                add_taps(unpack, bytes, count, false, 0, &pass);
+        }
+        for (size_t first = first_count; first < pass.tap_count; first += 4)
+            add_taps(unpack, bytes, 4, true, first, &pass);
+        pass.weights = (const float *)pass.weights + pass.tap_count * TW_FILTER_SEGMENT;
+        pass.offset += pass.pitch;
+        pass.output += pass.output_pitch;
     }
 }
 

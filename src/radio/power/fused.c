@@ -226,9 +226,14 @@ static twite_status plan_floats(tw_power_plan *plan, tw_arena *arena, tw_isa isa
     plan->number_bytes = tw_number_bytes(type);
     TW_TRY(tw_roots_init(&roots, arena, tw_block_steps(shape)));
     TW_TRY(add_chain(plan, arena, &roots, &plan->kernels->entries[type][windowed]));
-    const tw_scrambled *first = &plan->links[0].fft;
+    tw_scrambled *first = &plan->links[0].fft;
     TW_TRY(add_filter(plan, arena, isa,
                       first->leaf_points ? 0 : first->columns * (shape->real ? 1 : 2)));
+    if (plan->filter && !tw_filter_is_long(shape) && tw_scrambled_take_pieces(first)) {
+        plan->filter->legs = first->legs;
+        plan->filter->piece_segments =
+            TW_FFT_PIECE_STEPS * (shape->real ? 1U : 2U) / TW_FILTER_SEGMENT;
+    }
     plan->held_offset = tw_round_up(plan->scratch_size, TW_FFT_MAX_LANES);
     size_t held = tw_max(2 * plan->sums_size,
                          first->leaf_points ? tw_scrambled_lead(first) + first->scratch_size : 0);
