@@ -15,6 +15,8 @@ from oracle import WINDOWS, frame_length, noise, pack, relative_error, spectra
 library_test = pytest.mark.unsanitized
 
 MAIN = 2**19
+# The most that a full-scale byte among weak ones may add: 26 dB below their own rounding.
+SPIKE_NOISE = 1 / 12 / 400
 
 
 def rounded(values, dtype=np.int8):
@@ -173,7 +175,7 @@ def test_no_spectrum_of_bytes_wraps(bits, kind):
     ]
     for numbers in [*extremes(index.size, np.int8), *map(rounded, squares)]:
         actual, expected = moduli_of(numbers, kind)
-        assert np.mean((actual - expected) ** 2) < 10**-4.5 * np.mean((numbers + 0.5) ** 2)
+        assert np.mean((actual - expected) ** 2) < 1e-5 * np.mean(numbers**2.0) + SPIKE_NOISE
 
 
 @pytest.mark.parametrize(("kind", "bits"), [("ri", 21), ("ru", 22), ("cu", 22), ("ci", 23)])
@@ -187,7 +189,7 @@ def test_a_spike_adds_far_less_noise_than_the_bytes_have_from_rounding(rng, plac
     numbers = rounded(rng.normal(0, 2, 2**16))
     numbers[place] = -128
     actual, expected = moduli_of(numbers, "ri")
-    assert 2 * np.mean((actual - expected) ** 2) < 1 / 12 / 400
+    assert 2 * np.mean((actual - expected) ** 2) < SPIKE_NOISE
 
 
 def test_a_line_leaves_the_floor_of_a_spectrum_alone(rng):

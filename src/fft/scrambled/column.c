@@ -7,8 +7,10 @@ enum { NO_RUNS = 31 };
 size_t tw_column_next_radix(const tw_scrambled_kernels *kernels, size_t length) {
     if (!tw_is_power_of_two(length)) {
         size_t odd = length % 5 == 0 ? 5 : length % 3 == 0 ? 3 : 7;
-        /* A stage of radix 2 alone would be little more than a pass over memory. */
-        return length % 4 == 2 && odd < 7 ? 2 * odd : odd;
+        /* A stage of radix 2 alone would be little more than a pass over memory. Two of radix 10
+         * save a pass too. */
+        bool has_two_tens = length % 8 == 4 && length % 25 == 0;
+        return (length % 4 == 2 && odd < 7) || has_two_tens ? 2 * odd : odd;
     }
     if (length <= kernels->radix)
         return length;

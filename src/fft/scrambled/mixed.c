@@ -14,7 +14,7 @@
 enum { LEAST_LEAF_TILES = 6 };
 
 /* So many are turned, and go out, at once. */
-enum { BUNCH_TILES = 4 };
+enum { BUNCH_TILES = 16 };
 
 static size_t odd_radix(size_t length) {
     return length % 5 == 0 ? 5 : length % 7 == 0 ? 7 : 3;

@@ -20,9 +20,9 @@ enum {
 /* Mapping pays for frames up to MAPPED_FRAME_BYTES. */
 enum { MAPPED_FRAME_BYTES = 2 << 20, WINDOW_BYTES = 16 << 20 };
 
-/* A window is pushed in parts, since one that may hold a dropout has to be read instead. A part has
- * many frames, because a filter bank copies those at its ends. */
-enum { PUSH_BYTES = 1 << 20, PUSH_FRAMES = 32 };
+/* A window is pushed in parts, so that a cancellation is prompt. A part has many frames, because a
+ * filter bank copies those at its ends. */
+enum { PUSH_BYTES = 4 << 20, PUSH_FRAMES = 32 };
 
 /* Mapping starts with the time of so many windows in hand, so that one slow one does not end it. */
 enum { TRIAL_WINDOWS = 4 };
