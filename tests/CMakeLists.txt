@@ -12,7 +12,8 @@ target_link_libraries(test_support PUBLIC twite_static m)
 add_executable(kernels kernels/check.c kernels/dft.c kernels/dft_plans.c kernels/dft_stages.c
                kernels/q15.c kernels/scrambled.c kernels/power.c kernels/spectrometer.c
                kernels/convert.c kernels/expand.c kernels/filter.c kernels/separate.c
-               kernels/voltages.c kernels/image.c kernels/chain.c kernels/dedisperse.c)
+               kernels/voltages.c kernels/image.c kernels/chain.c kernels/dedisperse.c
+               kernels/fixed_links.c)
 target_link_libraries(kernels PRIVATE test_support)
 
 set(conformance_sources mpi/conformance.c mpi/collectives.c mpi/messages.c)

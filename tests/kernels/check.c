@@ -112,6 +112,7 @@ int main(void) {
         check_dedisperse_kernels(isa);
         check_dft_kernels(isa);
         check_expand_kernels(isa);
+        check_fixed_links(isa);
         check_image_kernels(isa);
         check_q15_kernels();
         check_scrambled_kernels(isa);

@@ -51,6 +51,7 @@ void check_convert_kernels(tw_isa isa);
 void check_dedisperse_kernels(tw_isa isa);
 void check_dft_kernels(tw_isa isa);
 void check_expand_kernels(tw_isa isa);
+void check_fixed_links(tw_isa isa);
 void check_image_kernels(tw_isa isa);
 void check_q15_kernels(void);
 void check_scrambled_kernels(tw_isa isa);

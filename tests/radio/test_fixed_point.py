@@ -1,8 +1,10 @@
 """The fixed-point transform and spectrometer, against numpy in double.
 
-As a script, it prints the table of signal to quantisation noise in docs/performance.md.
+As a script, it prints the tables of signal to quantisation noise in docs/performance.md.
 """
 
+import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -236,31 +238,49 @@ def test_the_spectrometer_has_the_same_scale_and_options(rng, channels, dtype):
     assert np.array_equal(one, three)
 
 
-def main():
+def transform_decibels(rows, measure):
+    actual = np.concatenate([values_of(*fixed_transform(row, True)) for row in rows])
+    return measure(actual, np.concatenate([reference(row, True) for row in rows]))
+
+
+def spectrum_decibels(rows, measure):
+    """A modulus shows only the part of the error along its bin. The offsets make up for that."""
+    actual, expected = np.concatenate([moduli_of(row, "ri") for row in rows], axis=1)
+    if measure is decibels:
+        return decibels(actual, expected) - 3.01
+    return 20 * np.log10(np.median(expected) / np.median(np.abs(actual - expected))) - 4.84
+
+
+def print_table(title, signals, sizes, decibels_of):
     rng = np.random.default_rng(1)
-    signals = {
-        "int8 noise, sigma 2": (np.int8, 2, 0),
-        "sigma 16": (np.int8, 16, 0),
-        "sigma 40": (np.int8, 40, 0),
-        "int16 noise, sigma 4000": (np.int16, 4000, 0),
-        "sigma 16 and a tone of equal power": (np.int8, 16, 16 * np.sqrt(2)),
-        "sigma 2 and a tone of amplitude 100": (np.int8, 2, 100),
-    }
-    sizes = 4, 7, 10, 13, 16, 19, 22
-    print("| real samples |", " | ".join(f"2^{bits}" for bits in sizes), "|")
+    print(f"| {title} |", " | ".join(f"2^{bits}" for bits in sizes), "|")
     print("|---|" + "--:|" * len(sizes))
-    for name, (dtype, sigma, amplitude) in signals.items():
+    for name, (dtype, sigma, amplitude, spike) in signals.items():
         cells = []
         for length in (2**bits for bits in sizes):
+            steady = tone(length, amplitude) + spike * (np.arange(length) == 5)
             frames = range(max(1, min(2**16 // length, 256)))
-            rows = [
-                rounded(rng.normal(0, sigma, length) + tone(length, amplitude), dtype)
-                for _ in frames
-            ]
-            actual = np.concatenate([values_of(*fixed_transform(row, True)) for row in rows])
-            expected = np.concatenate([reference(row, True) for row in rows])
-            cells.append((median_decibels if amplitude else decibels)(actual, expected))
+            rows = [rounded(rng.normal(0, sigma, length) + steady, dtype) for _ in frames]
+            cells.append(decibels_of(rows, median_decibels if amplitude else decibels))
         print(f"| {name} |", " | ".join(f"{cell:.1f}" for cell in cells), "|")
+    print()
+
+
+def main():
+    signals = {
+        "int8 noise, sigma 2": (np.int8, 2, 0, 0),
+        "sigma 16": (np.int8, 16, 0, 0),
+        "sigma 40": (np.int8, 40, 0, 0),
+        "int16 noise, sigma 4000": (np.int16, 4000, 0, 0),
+        "sigma 16 and a tone of equal power": (np.int8, 16, 16 * np.sqrt(2), 0),
+        "sigma 2 and a tone of amplitude 100": (np.int8, 2, 100, 0),
+        "sigma 2 and one sample of 127": (np.int8, 2, 0, 127),
+    }
+    print_table("two passes, real samples", signals, range(4, 23, 3), transform_decibels)
+    of_bytes = {name: signal for name, signal in signals.items() if signal[0] == np.int8}
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        print_table("depth first, real samples", of_bytes, range(13, 23, 3), spectrum_decibels)
 
 
 if __name__ == "__main__":

@@ -29,21 +29,18 @@ static const tw_q15_twiddle *round_twiddles(tw_arena *arena, const tw_column *co
     return twiddles;
 }
 
-/* Up to this growth, two stages share one search for the greatest modulus. Each further bit would
- * cost 3 dB. A small leaf's first two stages are such a pair already. */
-enum { MOST_UNSEEN_GROWTH = 16 };
-
+/* Two stages of radix 4 share one search for the greatest modulus. A third would cost 6 dB, so the
+ * stage before a small leaf always notes it: that leaf's first two stages are such a pair. */
 static void plan_stages(tw_fixed_link *link, tw_arena *arena, const tw_column *column) {
-    for (size_t growth = 1; column->stages[link->stage_count].block_points > link->leaf_points;) {
+    for (bool is_blind = false;
+         column->stages[link->stage_count].block_points > link->leaf_points;) {
         size_t index = link->stage_count++;
         size_t radix = column->stages[index].shape.radix;
-        size_t leg_leaves = column->stages[index].block_points / radix / link->leaf_points;
-        bool notes = growth * radix * column->stages[index + 1].shape.radix > MOST_UNSEEN_GROWTH ||
-                     link->leaf_points == TW_FIXED_SMALL_LEAF;
-        growth = notes ? 1 : growth * radix;
-        link->stages[index] =
-            (tw_fixed_outer_stage){link->kernels->stage[tw_exact_log2(radix) - 1][notes], notes,
-                                   radix, leg_leaves, round_twiddles(arena, column, index, 32768)};
+        is_blind = !is_blind && radix == 4 && link->leaf_points == TW_FIXED_LARGE_LEAF;
+        link->stages[index] = (tw_fixed_outer_stage){
+            is_blind ? link->kernels->blind_stage : link->kernels->stage[tw_exact_log2(radix) - 1],
+            is_blind, radix, column->stages[index].block_points / radix / link->leaf_points,
+            round_twiddles(arena, column, index, 32768)};
     }
 }
 
@@ -241,7 +238,7 @@ static void split(const tw_fixed_link *link, const tw_fixed_outer_stage *stage, 
         unsigned energy =
             stage->kernel(&(tw_fixed_stage){data, stage->leg_leaves, link->leaf_points,
                                             stage->twiddles + block * (stage->radix - 1), factor});
-        energy = stage->notes ? energy : energy_after(blocks.energy, stage->radix, factor);
+        energy = stage->is_blind ? energy_after(blocks.energy, stage->radix, factor) : energy;
         split(link, stage + 1,
               (siblings){data, stage->leg_leaves * (link->leaf_points + 1), block * stage->radix,
                          stage->radix, energy, tw_fixed_times_factor(blocks.gain, factor)},

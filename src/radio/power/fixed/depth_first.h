@@ -14,7 +14,7 @@ enum { TW_FIXED_MAX_STAGES = 4 };
 
 typedef struct tw_fixed_outer_stage {
     tw_fixed_stage_fn *kernel;
-    bool notes;
+    bool is_blind;
     size_t radix;
     size_t leg_leaves;
     const tw_q15_twiddle *twiddles;

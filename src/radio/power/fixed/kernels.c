@@ -56,17 +56,15 @@ INLINE unsigned stage_template(size_t radix, bool notes, tw_fixed_stage stage) {
     return notes ? q_greatest(own.energy) : 0;
 }
 
-#define DEFINE_STAGES(radix)                                                                       \
-    static unsigned fixed_stage_##radix(const tw_fixed_stage *stage) {                             \
-        return stage_template(radix, false, *stage);                                               \
-    }                                                                                              \
-    static unsigned noting_stage_##radix(const tw_fixed_stage *stage) {                            \
-        return stage_template(radix, true, *stage);                                                \
+#define DEFINE_STAGE(name, radix, notes)                                                           \
+    static unsigned name(const tw_fixed_stage *stage) {                                            \
+        return stage_template(radix, notes, *stage);                                               \
     }
 
-DEFINE_STAGES(2)
-DEFINE_STAGES(4)
-DEFINE_STAGES(8)
+DEFINE_STAGE(noting_stage_2, 2, true)
+DEFINE_STAGE(noting_stage_4, 4, true)
+DEFINE_STAGE(noting_stage_8, 8, true)
+DEFINE_STAGE(blind_stage_4, 4, false)
 
 static void small_fixed_leaves(const tw_fixed_leaves *leaves) {
     leaves_template(TW_FIXED_SMALL_LEAF, *leaves);
@@ -86,8 +84,7 @@ const tw_fixed_kernels TABLE = {
     .complex_gather =
         {[TWITE_SAMPLE_I8] = gather_complex_i8, [TWITE_SAMPLE_U8] = gather_complex_u8},
     .entry = {complex_entry, real_entry},
-    .stage = {{fixed_stage_2, noting_stage_2},
-              {fixed_stage_4, noting_stage_4},
-              {fixed_stage_8, noting_stage_8}},
+    .stage = {noting_stage_2, noting_stage_4, noting_stage_8},
+    .blind_stage = blind_stage_4,
     .leaves = {small_fixed_leaves, large_fixed_leaves},
 };

@@ -121,9 +121,9 @@ typedef struct tw_fixed_kernels {
     tw_fixed_gather_fn *real_gather[TW_Q15_TYPES];
     tw_fixed_gather_fn *complex_gather[2]; /* For the types of bytes. */
     tw_fixed_entry_fn *entry[2];           /* [real] */
-    /* [log2(radix) - 1][notes the energy]. Without that, they return 0. */
-    tw_fixed_stage_fn *stage[3][2];
-    tw_fixed_leaves_fn *leaves[2]; /* [large] */
+    tw_fixed_stage_fn *stage[3];           /* Radix 2, 4, 8. */
+    tw_fixed_stage_fn *blind_stage;        /* Radix 4. It notes no energy, and returns 0. */
+    tw_fixed_leaves_fn *leaves[2];         /* [large] */
 } tw_fixed_kernels;
 
 /* `isa` is available. */
