@@ -6,11 +6,7 @@
 #include "core/integer.h"
 #include "unpack/shape.h"
 
-/* Noise never has so many zeros in a row. */
-enum { DROPOUT_NUMBERS = 64 };
-
-/* No recorder's packet is shorter, so a long plane needs few probes. */
-enum { PACKET_BYTES = 1024, PROBED_STEPS = 8 };
+enum { PROBED_STEPS = 8 };
 
 /* An input is noisy if it is so at the start, or at a quarter of the places. One burst among zeros
  * is more likely a test signal. */
@@ -47,7 +43,7 @@ twite_status tw_dropouts_init(tw_dropouts *self, tw_arena *arena, const tw_radio
                       recording->coarse_channels,
                       sample_bytes,
                       numbers,
-                      tw_max(DROPOUT_NUMBERS / numbers, PACKET_BYTES / step_bytes),
+                      tw_max(TW_DROPOUT_NUMBERS / numbers, TW_DROPOUT_BYTES / step_bytes),
                       tw_arena_array(arena, inputs, sizeof(tw_noise_evidence)),
                       tw_arena_array(arena, file->selected.count, sizeof(size_t)),
                       .room = tw_arena_array(arena, tw_max(ROOM_BYTES, inputs * sample_bytes), 1)};
@@ -94,7 +90,8 @@ static twite_status look_at(tw_dropouts *self, const tw_radio_file *file, uint64
                          weight);
         size_t silent = 0;
         for (size_t stream = 0; stream < self->streams; stream++)
-            silent += self->noisy_channels[stream] > 0 && planes.stream_pitch >= DROPOUT_NUMBERS &&
+            silent += self->noisy_channels[stream] > 0 &&
+                      planes.stream_pitch >= TW_DROPOUT_NUMBERS &&
                       is_zero(self->room + stream * planes.stream_pitch, planes.stream_pitch);
         self->parts_streams = self->parts_streams || (silent > 0 && silent < self->streams);
     }
@@ -220,7 +217,7 @@ static twite_status look_beyond(const lane *own, const twite_planes *planes, boo
     TW_TRY(fetch_into(self, own->file, &beyond, room));
     size_t zeros = count_zeros(own, &beyond, forward ? 0 : beyond.count, forward);
     *steps += zeros;
-    if (zeros == beyond.count && *steps * own->step_numbers >= DROPOUT_NUMBERS)
+    if (zeros == beyond.count && *steps * own->step_numbers >= TW_DROPOUT_NUMBERS)
         *steps = own->least_steps;
     return TWITE_OK;
 }
@@ -279,7 +276,7 @@ twite_status tw_dropouts_report(const tw_dropouts *self, const tw_radio_file *fi
         /* A format that is fetched by channel loses its packets by channel too. */
         if (planes->channels > 1 && file->source_channels == 0 && noisy > 0)
             TW_TRY(scan(&(lane){self, file, stretch, stream, planes->first_channel,
-                                planes->channels, tw_divide_up(DROPOUT_NUMBERS, noisy), noisy},
+                                planes->channels, tw_divide_up(TW_DROPOUT_NUMBERS, noisy), noisy},
                         planes));
     }
     return TWITE_OK;

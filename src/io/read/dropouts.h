@@ -9,6 +9,10 @@
 
 #include "io/read/radio_file.h"
 
+/* The least of a dropout. Noise never has so many zeros in a row. No recorder's packet has fewer
+ * bytes, so a long plane needs few probes. */
+enum { TW_DROPOUT_NUMBERS = 64, TW_DROPOUT_BYTES = 1024 };
+
 /* All zeros is a recording without dropouts. */
 typedef struct tw_dropouts {
     size_t streams, channels; /* Of the planes. */

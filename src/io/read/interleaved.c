@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "io/read/dropouts.h"
 #include "io/read/sample_check.h"
 
 /* Small enough to be in L2 still when the spectrometer takes it. */
@@ -194,6 +195,29 @@ static twite_status read_past_zeros(tw_input_file *input) {
     return TWITE_OK;
 }
 
+/* Whether zeros at a stretch's end are a dropout depends on those beyond it. So a pipe's buffer
+ * keeps this many bytes on either side, unless its time steps are too wide for that. */
+static size_t margin_bytes(const tw_radio_file *file) {
+    const tw_interleaved_state *state = file->state;
+    if (file->input.seekable || !file->format->fills_with_zeros)
+        return 0;
+    size_t bytes = tw_round_up(tw_max(TW_DROPOUT_NUMBERS * state->step_bytes, TW_DROPOUT_BYTES),
+                               heap_bytes(state));
+    return bytes <= STREAM_BYTES / 2 ? bytes : 0;
+}
+
+/* How many steps of these heaps are to wait for those that follow. A pipe that is slow, and does
+ * not end in a zero, gives all that it has. */
+static size_t steps_held_back(const tw_radio_file *file, const char *samples, size_t heaps) {
+    const tw_interleaved_state *state = file->state;
+    size_t bytes = heap_bytes(state);
+    size_t waiting = file->input.ended ? 0 : tw_min(margin_bytes(file) / bytes, heaps);
+    if (waiting && heaps * bytes <= STREAM_BYTES &&
+        !memchr(samples + (heaps - 1) * bytes, 0, bytes))
+        return 0;
+    return waiting * state->layout.heap_steps;
+}
+
 /* Shortens the stretch to what has come. */
 static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     tw_interleaved_state *state = file->state;
@@ -202,9 +226,12 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     /* Short runs are taken from the buffer until it is used up, and not each moved to its start. */
     size_t wanted = tw_max(STREAM_BYTES, heap_bytes(state));
     uint64_t wanted_end = tw_lesser(end_of(state, &state->run), stretch->offset + wanted);
+    size_t margin = margin_bytes(file);
+    size_t kept = tw_at_most(
+        margin, tw_lesser(stretch->offset - input->position, stretch->offset - state->run.offset));
     if (stretch->offset < input->position || wanted_end > input->position + input->buffered ||
         !state->layout.find_run)
-        TW_TRY(tw_input_read_from(input, stretch->offset, wanted));
+        TW_TRY(tw_input_read_from(input, stretch->offset - kept, kept + wanted + margin));
     if (stretch->first == 0 && !input->seekable && file->format->fills_with_zeros)
         TW_TRY(read_past_zeros(input));
     size_t before = stretch->offset > input->position
@@ -215,7 +242,13 @@ static twite_status buffer_stretch(tw_radio_file *file, tw_stretch *stretch) {
     size_t passed = (size_t)((stretch->first - state->run.first) % heap_steps);
     stretch->buffered = true;
     stretch->samples = input->buffer + before;
-    stretch->count = held ? tw_lesser(held - passed, stretch->count) : 0;
+    size_t given = held - steps_held_back(file, stretch->samples, bytes / heap_bytes(state));
+    stretch->count = given ? tw_lesser(given - passed, stretch->count) : 0;
+    if (margin && stretch->count) {
+        uint64_t rest = state->run.steps - (stretch->first - state->run.first);
+        stretch->steps_before = kept / heap_bytes(state) * heap_steps + passed;
+        stretch->steps_after = tw_lesser(held - passed, rest) - stretch->count;
+    }
     stretch->ended = input->ended && held == 0;
     if (stretch->ended)
         measure(file, state, input->position + input->buffered);

@@ -1,11 +1,13 @@
 """Zeros that a recorder wrote for lost samples are gaps. Other zeros are data."""
 
+import fcntl
+import termios
 from pathlib import Path
 
 import numpy as np
 import pytest
 import test_guppi
-from command import report, twite
+from command import report, start, twite, wait_until
 from oracle import bins, in_groups, noise, pack, read_fil, relative_error, spectra, write_dada
 from test_untidy_spectra import strongest_pulse
 
@@ -52,6 +54,26 @@ def test_just_the_frames_with_a_dropout_are_left_out(seed, dtype, pols, channels
         results.append(np.load("out.npy")[0])
     assert np.array_equal(*results)
     assert relative_error(results[0], powers.mean(0, where=~lost[..., None])) < 1e-5
+
+
+# Zeros from `first` to `end`, counted from a frame's start at which the pipe pauses.
+@pytest.mark.parametrize(
+    ("first", "end", "lost_frames"), [(-1400, 20, 2), (-20, 1400, 2), (-500, 0, 0), (-500, 600, 2)]
+)
+def test_a_pipe_that_pauses_at_some_zeros_loses_what_the_file_does(rng, first, end, lost_frames):
+    pause = 40 * 4096
+    signal = rng.choice([-30, -11, 7, 19], (2 * pause, 1))
+    signal[pause + first : pause + end] = 0
+    record(signal)
+    data = Path("in.dada").read_bytes()
+    summary = report("spectrum in.dada -o file.npy --channels 2048")
+    assert summary["lost_samples"] == lost_frames * 4096
+    with start("spectrum - -o pipe.npy --channels 2048") as process:
+        process.stdin.write(data[:-pause])
+        process.stdin.flush()
+        wait_until(lambda: fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
+        process.communicate(data[-pause:])
+    assert np.array_equal(np.load("pipe.npy"), np.load("file.npy"))
 
 
 @pytest.mark.parametrize("source", ["in.dada", "in.dada --threads 1", "-"])
