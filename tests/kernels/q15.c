@@ -14,7 +14,7 @@ static const double tolerance = 1.78e-3;
 
 /* They change only when the arithmetic does. */
 static const uint64_t transform_digest = 0xAD110B513C0DAAC7U;
-static const uint64_t spectrum_digest = 0xCFED6F84F9B202ACU;
+static const uint64_t spectrum_digest = 0x3FC66F0F1AD71282U;
 
 static const uint64_t filter_bank_digest = 0xD55DB82BD34457F6U;
 

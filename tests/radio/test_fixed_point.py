@@ -194,6 +194,15 @@ def test_a_spike_adds_far_less_noise_than_the_bytes_have_from_rounding(rng, plac
     assert 2 * np.mean((actual - expected) ** 2) < SPIKE_NOISE
 
 
+@pytest.mark.parametrize("channels", [4096, 262144])
+def test_an_offset_makes_no_false_lines(rng, channels):
+    samples = rounded(rng.normal(100, 2, 32 * channels))
+    powers = spectrum_of(samples.tobytes(), f"--dtype ri8 --channels {channels} --trust-dtype")
+    ratios = powers.ravel() / spectra(samples[:, None], channels).ravel()
+    assert abs(ratios[0] - 1) < 1e-4
+    assert np.abs(ratios - 1).max() < 0.25
+
+
 def test_a_line_leaves_the_floor_of_a_spectrum_alone(rng):
     samples = rounded(rng.normal(0, 2, 16 * MAIN) + tone(16 * MAIN, 100))
     powers = spectrum_of(samples.tobytes(), "--dtype ri8 --channels 262144").ravel()

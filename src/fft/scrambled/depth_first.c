@@ -20,6 +20,10 @@ enum { BUNCH = TW_FFT_LARGE_LEAF };
  * each leg is then first copied to a buffer, unless its samples are wide. */
 enum { CLASHING_BYTES = 2048 };
 
+/* An entry copies only pieces that have no padding among their points. */
+_Static_assert(CLASHING_BYTES / TW_FFT_MOST_COPIED_BYTES / TW_FFT_MAX_LANES >= TW_FFT_LARGE_LEAF,
+               "frames that are copied have large leaves");
+
 static size_t group_points(const tw_scrambled *plan) {
     return tw_scrambled_points(plan) / plan->kernels->radix / plan->kernels->lanes;
 }

@@ -42,8 +42,9 @@ typedef struct tw_fft_entry {
      * `odd_offset` further on. An odd number of legs has one sum of all. */
     float *folded;
     size_t folded_pitch, odd_offset;
-    /* Or NULL. Where `samples` are a piece of each leg, end to end, these are the next pieces. The
-     * entry copies them to `next_copy` as it goes, or only prefetches them if they are too wide. */
+    /* Or NULL. The next pieces, for an entry of the kernels' radix whose `samples` are a piece of
+     * each leg, end to end, and go to points without padding. The entry copies them to `next_copy`
+     * as it goes, or only prefetches them if they are too wide. */
     const char *next;
     size_t next_leg_bytes;
     char *next_copy;

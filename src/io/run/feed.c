@@ -21,7 +21,7 @@ enum {
 enum { MAPPED_FRAME_BYTES = 2 << 20, WINDOW_BYTES = 16 << 20 };
 
 /* A window is pushed in parts, so that a cancellation is prompt. A part has many frames, because a
- * filter bank copies those at its ends. */
+ * filter bank copies those at its ends. So long frames make one part of the whole window. */
 enum { PUSH_BYTES = 4 << 20, PUSH_FRAMES = 32 };
 
 /* Mapping starts with the time of so many windows in hand, so that one slow one does not end it. */

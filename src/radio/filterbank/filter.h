@@ -23,8 +23,9 @@ typedef struct tw_filter {
     size_t segment_weight_bytes;
     float positions[TW_FILTER_SEGMENT];
     double gain; /* The weights are this times the true ones. */
-    /* Its user may set these for a short block of floats. The block is then cut into so many legs,
-     * and the output has so many segments of each leg in turn, then the next, and so on. */
+    /* With 0 `legs`, a whole block comes out in order. For a short block of floats, the user may
+     * set them. The block is then cut into that many equal legs, and the output has the first
+     * `piece_segments` of each leg, then the next, and so on. */
     size_t legs, piece_segments;
 } tw_filter;
 

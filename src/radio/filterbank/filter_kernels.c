@@ -139,7 +139,8 @@ INLINE void add_taps(vec (*unpack)(const void *), size_t bytes, size_t count, bo
 }
 
 /* Blocks are often a power of two apart, and then share a set of L1. So only the 7 that four taps
- * need are read at a time, a whole segment of each. Up to four taps come first. */
+ * need are read at a time, a whole segment of each. The first 1 to 4 taps leave a multiple of four.
+ */
 INLINE void frames_to_floats(vec (*unpack)(const void *), size_t bytes, tw_filter_pass pass) {
     size_t first_count = (pass.tap_count - 1) % 4 + 1;
     for (; pass.segments > 0; pass.segments--) {

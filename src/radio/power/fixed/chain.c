@@ -47,6 +47,27 @@ twite_status tw_fixed_chain_init(tw_fixed_chain *chain, tw_arena *arena, tw_isa 
     return TWITE_OK;
 }
 
+/* A folded frame keeps all of the samples' offset, but less and less of their noise, which would
+ * be lost beside it. So the offset is taken out, and bin 0 comes from the exact sum. */
+static void add_last_folded(const tw_fixed_power *rest, int16_t *folded, float gain, float *sums,
+                            char *scratch) {
+    size_t count = rest->transform.problem.length;
+    int16_t least = INT16_MAX;
+    int16_t most = INT16_MIN;
+    int total = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = (int16_t)(folded[i] < least ? folded[i] : least);
+        most = (int16_t)(folded[i] > most ? folded[i] : most);
+        total += folded[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        folded[i] = (int16_t)(folded[i] - (least + most) / 2);
+    float bin = (float)total / gain;
+    float first = sums[0] + bin * bin;
+    tw_fixed_power_add_in_order(rest, (const char *)folded, gain, sums, scratch);
+    sums[0] = first;
+}
+
 void tw_fixed_chain_add(const tw_fixed_chain *chain, const tw_fixed_frame *frame, float *sums,
                         char *scratch) {
     if (chain->link_count == 0) {
@@ -62,5 +83,5 @@ void tw_fixed_chain_add(const tw_fixed_chain *chain, const tw_fixed_frame *frame
         sums += chain->links[i].sums_size;
     }
     if (chain->has_rest)
-        tw_fixed_power_add_in_order(&chain->rest, own.samples, own.gain, sums, scratch);
+        add_last_folded(&chain->rest, own.folded, own.gain, sums, scratch);
 }

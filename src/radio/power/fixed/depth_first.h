@@ -31,7 +31,7 @@ typedef struct tw_fixed_link {
     size_t scratch_bytes; /* Whole cache lines. */
 } tw_fixed_link;
 
-/* Int16 has to be real. */
+/* Whether the frame is long enough. The caller must not offer complex int16. */
 static inline bool tw_fixed_link_takes(tw_q15_problem problem) {
     return problem.length >= (size_t)TW_FIXED_GROUPS * TW_FIXED_PIECE * TW_FIXED_LANES
                                  << problem.real;

@@ -7,8 +7,8 @@
  *
  * A block of points has one gain, by which its numbers exceed the true ones. A stage multiplies by
  * a factor that rides on its twiddles, and is as large as lets the worst sum fit. For that it needs
- * the greatest modulus of its input, which costs a third more to note. So about every second stage
- * notes it, and the one after a stage that did not allows for the most that it can be.
+ * the greatest modulus of its input. A stage that notes the greatest modulus that it writes costs a
+ * third more, so only about every second does. After a blind one, the worst case is assumed.
  */
 #ifndef TW_RADIO_POWER_FIXED_KERNELS_H
 #define TW_RADIO_POWER_FIXED_KERNELS_H
@@ -25,7 +25,8 @@ enum {
     TW_FIXED_PIECE = 16, /* The points of each leg that an entry takes at once. */
     TW_FIXED_SMALL_LEAF = 16,
     TW_FIXED_LARGE_LEAF = 64,
-    /* No part of an entry's output is more than 10.06 times the greatest of its input. */
+    /* No part of an entry's output is more than 10.06 times the greatest of its input. A modulus
+       may be 11.3 times that, so energies are unsigned. */
     TW_FIXED_ENTRY_PEAK = 3240,
     /* A little under a quarter, over 2^15. Any nearer, and small numbers would often come near a
      * tie and always be rounded the same way, which changes their power. */
@@ -52,8 +53,8 @@ static inline float tw_fixed_times_factor(float gain, int factor) {
     return gain * ((float)factor * 0x1p-15F);
 }
 
-/* A bound on the magnitudes of `count` numbers, a multiple of 4096. For bytes, it may be 128 where
- * 64 would not do. */
+/* A bound on the magnitudes of `count` numbers, a multiple of 4096. For bytes, it stops early and
+ * returns 128 once a magnitude reaches 64. */
 typedef unsigned tw_fixed_peak_fn(const char *numbers, size_t count);
 
 /* A piece of each leg. Samples are multiplied by `up`, and int16 ones then by `down` over 2^15. */

@@ -8,7 +8,7 @@
 enum { POINT_BYTES = sizeof(tw_fixed_point), ROW_BYTES = POINT_BYTES / 2 };
 
 /* `part` goes over the offsets of a row's vectors. */
-#define EACH_PART(part) for (size_t part = 0; part < ROW_BYTES; part += VECTOR_BYTES)
+#define EACH_PART(part) for (size_t part = 0; (part) < ROW_BYTES; (part) += VECTOR_BYTES)
 
 INLINE qpoint read_part(const tw_fixed_point *point, size_t part) {
     return (qpoint){q_pin(q_read((const char *)point->re + part)),
