@@ -18,7 +18,7 @@ enum {
 };
 
 /* Mapping pays for frames up to MAPPED_FRAME_BYTES. */
-enum { MAPPED_FRAME_BYTES = 2 << 20, WINDOW_BYTES = 16 << 20 };
+enum { MAPPED_FRAME_BYTES = 1 << 20, WINDOW_BYTES = 16 << 20 };
 
 /* A window is pushed in parts, so that a cancellation is prompt. A part has many frames, because a
  * filter bank copies those at its ends. So long frames make one part of the whole window. */

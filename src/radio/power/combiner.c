@@ -75,8 +75,13 @@ static size_t flag_input(const tw_combiner *combiner, size_t input, float *means
     const double *squares = combiner->squares + input * combiner->backend->sums_size;
     tw_kurtosis_test test = tw_kurtosis_test_of((double)combiner->valid_frames[input]);
     double to_sum = 1 / mean_scale(combiner, input);
+    size_t channels = layout->geometry.shape.channels;
     size_t count = 0;
-    for (size_t channel = 0; channel < layout->geometry.shape.channels; channel++) {
+    for (size_t channel = 0; channel < channels; channel++) {
+        /* Neighbouring channels lie far apart, where the hardware cannot foresee them. */
+        size_t later = combiner->backend->places[tw_min(channel + 32, channels - 1)];
+        __builtin_prefetch(means + later);
+        __builtin_prefetch(squares + later);
         size_t place = combiner->backend->places[channel];
         bool flagged = tw_kurtosis_flags(layout, test, channel, (double)means[place] * to_sum,
                                          squares[place] * combiner->backend->square_unit);
