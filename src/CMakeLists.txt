@@ -14,7 +14,7 @@ twite_add_layer(unpack USES simd KERNELS convert_kernels.c expand_kernels.c sepa
 twite_add_layer(stream USES unpack)
 twite_add_layer(radio/filterbank USES stream fft KERNELS filter_kernels.c store_kernels.c)
 twite_add_layer(radio/dedisperse USES radio/filterbank KERNELS kernels.c)
-twite_add_layer(radio/power USES radio/dedisperse KERNELS kernels.c fixed/kernels.c)
+twite_add_layer(radio/power USES radio/dedisperse KERNELS kernels.c fixed/kernel_table.c)
 twite_add_layer(radio/voltage USES radio/dedisperse)
 twite_add_layer(radio/fold USES radio/power)
 twite_add_layer(offload USES radio/power measure EXCEPT "opencl/|fpga/|module.c")

@@ -211,7 +211,9 @@ static size_t margin_bytes(const tw_radio_file *file) {
 static size_t steps_held_back(const tw_radio_file *file, const char *samples, size_t heaps) {
     const tw_interleaved_state *state = file->state;
     size_t bytes = heap_bytes(state);
-    size_t waiting = file->input.ended ? 0 : tw_min(margin_bytes(file) / bytes, heaps);
+    bool has_all =
+        file->input.ended || tw_input_known_end(&file->input) >= end_of(state, &state->run);
+    size_t waiting = has_all ? 0 : tw_min(margin_bytes(file) / bytes, heaps);
     if (waiting && heaps * bytes <= STREAM_BYTES &&
         !memchr(samples + (heaps - 1) * bytes, 0, bytes))
         return 0;

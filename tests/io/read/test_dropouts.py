@@ -76,6 +76,17 @@ def test_a_pipe_that_pauses_at_some_zeros_loses_what_the_file_does(rng, first, e
     assert np.array_equal(np.load("pipe.npy"), np.load("file.npy"))
 
 
+@pytest.mark.parametrize("size", [4096, 100_000, 1 << 19, (1 << 19) + 512, 3 << 19])
+@pytest.mark.parametrize("is_promised", [False, True])
+def test_a_pipe_that_ends_in_a_zero_is_read_to_its_end(rng, size, is_promised):
+    data = rng.bytes(size - 1) + bytes(1)
+    write_dada(
+        "in.dada", data, NBIT=8, NDIM=1, NPOL=1, **{"FILE_SIZE": size} if is_promised else {}
+    )
+    summary = report("spectrum - -o out.npy --channels 16", input=Path("in.dada").read_bytes())
+    assert (summary["samples"], summary["lost_samples"]) == (size, 0)
+
+
 @pytest.mark.parametrize("source", ["in.dada", "in.dada --threads 1", "-"])
 @pytest.mark.parametrize("bits", [8, 32])
 def test_dropouts_make_no_pulse_in_a_filterbank(rng, source, bits):

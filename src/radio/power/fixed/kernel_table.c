@@ -1,4 +1,4 @@
-/* Compiled once per instruction set. */
+/* The kernels that kernels.h describes. Compiled once per instruction set. */
 
 /* A point fills only half of a vector of AVX-512, so that takes the vocabulary of AVX2. */
 #if defined(TW_SIMD_AVX512)
